@@ -1,0 +1,35 @@
+"""Dialogue acts. A turn is a list of items, each written `act(slot=value)`."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from dm.errors import InputError
+
+_WRITTEN = re.compile(r"\s*(\w+)\s*(?:\(\s*(?:(\w+)\s*(?:=(.*))?)?\))?\s*", re.DOTALL)
+
+
+class Item(NamedTuple):
+    act: str
+    slot: str = ""
+    value: str = ""  # empty in an `inform` when the user named a place that we do not know
+
+    def __str__(self) -> str:
+        return f"{self.act}({self.slot}={self.value})" if self.value else f"{self.act}({self.slot})"
+
+    @classmethod
+    def read(cls, written: str) -> "Item":
+        if not (match := _WRITTEN.fullmatch(written)):
+            raise InputError(f"{written!r} is not an act. Write it as hello, request(to) or confirm(to=Harlem).")
+        return cls(*(part.strip() for part in match.groups("")))
+
+
+class Hypothesis(NamedTuple):
+    """An item that may have been said, and the recogniser's confidence in it."""
+
+    item: Item
+    score: float
+
+
+def written(items: Iterable[Item]) -> str:
+    return " & ".join(map(str, items))

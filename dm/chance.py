@@ -1,0 +1,28 @@
+"""Seeded draws. Every part that draws has a stream of its own, so that one cannot shift another's."""
+
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
+from zlib import crc32
+
+from numpy.random import Generator, default_rng
+
+T = TypeVar("T")
+
+
+def stream(seed: int, purpose: str, *numbers: int) -> Generator:
+    """The same generator for the same arguments, in any process."""
+    return default_rng([seed, crc32(purpose.encode()), *numbers])
+
+
+def pick(rng: Generator, options: Sequence[T]) -> T:
+    """One of `options`, without the conversion to an array that `Generator.choice` pays for."""
+    return options[int(rng.random() * len(options))]
+
+
+def weighted(rng: Generator, chances: Mapping[T, float]) -> T:
+    """A key of `chances`, whose values sum to 1."""
+    left = rng.random()
+    for option, chance in chances.items():
+        if (left := left - chance) < 0:
+            return option
+    return max(chances, key=chances.__getitem__)

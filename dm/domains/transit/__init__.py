@@ -1,0 +1,1 @@
+"""Trips by public transport: timetable, router, places, and the words for them."""

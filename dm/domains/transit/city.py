@@ -1,0 +1,119 @@
+"""The transit domain on a real timetable: what the manager looks up, and the language around it."""
+
+import math
+from datetime import datetime, timedelta
+from functools import cache, cached_property
+from pathlib import Path
+
+from dm.domain import Offer, Ontology, Query
+from dm.domains.transit.clock import timing
+from dm.domains.transit.gazetteer import Entry, Gazetteer
+from dm.domains.transit.geography import Point
+from dm.domains.transit.names import key_of
+from dm.domains.transit.nlg import Nlg
+from dm.domains.transit.ontology import trip_ontology
+from dm.domains.transit.router import MAX_TRANSFERS, Journey, Router
+from dm.domains.transit.slu import Slu
+from dm.domains.transit.timetable import NEW_YORK, Timetable
+
+METRES_A_MILE = 1609.344
+CARD_PLACES_OF_A_KIND = 200
+CITY_RADIUS_METRES = 25_000  # stations further than this from the middle make for very long tasks
+_MINUTE = timedelta(minutes=1)
+
+
+class City:
+    def __init__(self, timetable: Timetable) -> None:
+        self.timetable = timetable
+        self.router = Router(timetable)
+        self.gazetteer = Gazetteer(timetable)
+        self.slu = Slu(self.gazetteer)
+        self.nlg = Nlg(self.slu.places)
+
+    @cached_property
+    def card_places(self) -> dict[str, Point]:
+        """The places that tasks are drawn from and that noise confuses: each is found by its name alone."""
+        middle = self.router.footpaths.positions.mean(axis=0).tolist()
+        places = {entry.name: entry.point for entry in self.gazetteer.entries if entry.kind == "landmark"}
+        for kind in ("station", "corner", "stop"):
+            entries = [entry for entry in self.gazetteer.entries if entry.kind == kind]
+            entries = [entry for entry in entries if math.dist(entry.position, middle) < CITY_RADIUS_METRES] or entries
+            if kind != "stop" or len(places) < CARD_PLACES_OF_A_KIND:
+                spread = entries[:: max(1, len(entries) // CARD_PLACES_OF_A_KIND)]
+                places |= {entry.name: entry.point for entry in spread if self._is_plain(entry)}
+        return places
+
+    @cached_property
+    def ontology(self) -> Ontology:
+        return trip_ontology(tuple(self.card_places))
+
+    def locate(self, name: str) -> Point | None:
+        entry = self.gazetteer.by_name.get(name)
+        return entry.point if entry else None
+
+    def is_ambiguous(self, slot: str, value: str) -> bool:
+        return bool(value) and len(self.slu.places.options(value)) > 1
+
+    def look_up(self, query: Query, now: datetime) -> Offer | None:
+        slot, when = timing(query, now)
+        return self._offer(query, when, arrive_by=slot == "arrival_time")
+
+    def alternative(self, offer: Offer, which: str, now: datetime) -> Offer | None:
+        query = offer.query
+        departure, arrival = (datetime.fromisoformat(offer.record[end]) for end in ("departure", "arrival"))
+        if which == "next":
+            return self._offer(query, departure + _MINUTE, arrive_by=False)
+        if which == "previous":
+            return self._offer(query, arrival - _MINUTE, arrive_by=True)
+        if which == "last":
+            return self._offer(query, departure.replace(hour=23, minute=59), arrive_by=True)
+        numbered = self.look_up(query, now)
+        for _ in range(0 if which == "first" else int(which) - 1):
+            numbered = numbered and self.alternative(numbered, "next", now)
+        return numbered
+
+    def _offer(self, query: Query, when: datetime, arrive_by: bool) -> Offer | None:
+        origin, destination = (self.gazetteer.by_name[query[end]].place for end in ("from", "to"))
+        if origin == destination or self.timetable.day_number(when.date()) is None:
+            return None
+        vehicle = query.get("vehicle", "any")
+        journey = self.router.route(
+            origin,
+            destination,
+            when,
+            arrive_by=arrive_by,
+            vehicle=None if vehicle == "any" else vehicle,
+            max_transfers=int(query.get("transfers", MAX_TRANSFERS)),
+        )
+        return Offer(query, _facts(journey, query), journey.as_json()) if journey else None
+
+    def _is_plain(self, entry: Entry) -> bool:
+        """Whether the entry's name, typed as it stands, is understood as that entry and nothing more.
+
+        A station called "Northern Blvd" is not, since a person would take it for the whole street.
+        """
+        if key_of(entry.name) in self.gazetteer.streets:
+            return False
+        parsed = self.slu.understand(f"to {entry.name}")
+        return entry.name == entry.label and [item[1:] for item, _, _ in parsed] == [("to", entry.name)]
+
+
+@cache
+def load_city(timetable: Path | None = None) -> City:
+    """The city of a timetable file; by default, New York."""
+    return City(Timetable.load(timetable or NEW_YORK))
+
+
+def _facts(journey: Journey, query: Query) -> dict[str, str]:
+    # Whole minutes, so that the duration is the difference of the times that the user sees.
+    departure, arrival = (moment.replace(second=0) for moment in (journey.departure, journey.arrival))
+    return {
+        "duration": str((arrival - departure) // _MINUTE),
+        "departure_time": f"{departure:%H:%M}",
+        "arrival_time": f"{arrival:%H:%M}",
+        "transfers": str(journey.transfers),
+        "stops": str(sum(leg.stops for leg in journey.rides)),
+        "distance": f"{sum(leg.metres for leg in journey.legs) / METRES_A_MILE:.1f}",
+        "from": query["from"],
+        "to": query["to"],
+    }

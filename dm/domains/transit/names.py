@@ -1,0 +1,88 @@
+"""Place names: the key that all spellings of one name share, and the form that people like to read."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from dm.words import Token, tokenize
+
+Key = tuple[str, ...]
+
+_SPELLINGS = {
+    "st": "street streets str saint",
+    "av": "avenue avenues ave aves avs",
+    "blvd": "boulevard bl blv",
+    "rd": "road",
+    "pl": "place",
+    "dr": "drive",
+    "ln": "lane la",
+    "ct": "court",
+    "ter": "terrace terr",
+    "pkwy": "parkway pky pkway py",
+    "hwy": "highway",
+    "expy": "expressway expwy exp",
+    "tpke": "turnpike tpk tnpk",
+    "sq": "square sqr",
+    "pk": "park",
+    "plz": "plaza plza",
+    "ctr": "center centre cntr",
+    "cir": "circle",
+    "hts": "heights",
+    "jct": "junction",
+    "ft": "fort",
+    "mt": "mount",
+    "bldg": "building",
+    "station": "sta stn",
+    "terminal": "term",
+    "theater": "theatre",
+    "university": "univ uni",
+    "hospital": "hosp",
+    "garden": "gardens gdns gdn",
+    "broadway": "bway bdwy",
+    "lexington": "lex",
+    "brooklyn": "bklyn",
+    "n": "north",
+    "s": "south",
+    "e": "east",
+    "w": "west",
+}
+_CANONICAL = {other: short for short, others in _SPELLINGS.items() for other in others.split()}
+SPELT_OUT = frozenset(_CANONICAL)
+STREET_TYPES = frozenset({"st", "av", "blvd", "rd", "pl", "dr", "ln", "ct", "ter", "pkwy", "hwy", "expy", "tpke"})
+_DIRECTIONS = ("n", "s", "e", "w")
+_ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
+_CAPITALS = re.compile(r"\b(Jfk|Lga|Lirr|Sbs|Ltd|Fdr|Li|Si|Gw|Ny|Nyc|Rfk|Acp)\b")
+
+
+def key_word(word: str) -> str:
+    if word[0].isdigit() and (match := _ORDINAL.fullmatch(word)):
+        return match[1]
+    return _CANONICAL.get(word, word)
+
+
+def key_words(tokens: Iterable[Token]) -> list[str]:
+    return [key_word(token.word) for token in tokens]
+
+
+@lru_cache(maxsize=2**14)
+def key_of(name: str) -> Key:
+    return tuple(word for word in key_words(tokenize(name)) if word != ",")
+
+
+def without_direction(street: Key) -> Key:
+    """ "W 42 St" as "42 St", but "West St" as it is."""
+    return street[1:] if len(street) > 2 and street[0] in _DIRECTIONS else street
+
+
+def street_spellings(street: Key) -> set[Key]:
+    """A street in full, and without its direction, its type or both."""
+    forms = {street, without_direction(street)}
+    return forms | {form[:-1] for form in forms if len(form) > 1 and form[-1] in STREET_TYPES}
+
+
+def readable(name: str) -> str:
+    """A feed's "WILLIS AV/E 138 ST" as "Willis Av & E 138 St". A name in mixed case is left alone."""
+    if not name.isupper():
+        return name
+    titled = re.sub(r"[\w']+", lambda word: word[0].capitalize(), name)
+    return re.sub(r"\s*/\s*", " & ", _CAPITALS.sub(lambda word: word[0].upper(), titled))

@@ -1,0 +1,81 @@
+"""The parts of the transit system on their own, for `parse` and `route`: plain values in, JSON out."""
+
+import json
+import re
+from datetime import date, datetime, time
+from typing import Any
+
+from dm.acts import Item
+from dm.domains.transit.city import City
+from dm.domains.transit.clock import WEEKDAYS
+from dm.domains.transit.gazetteer import distinct
+from dm.domains.transit.geography import Place
+from dm.domains.transit.timetable import Timetable
+from dm.errors import InputError
+
+MAX_TEXT = 20_000
+_COORDINATES = re.compile(r"\s*(-?\d+(?:\.\d*)?)\s*,\s*(-?\d+(?:\.\d*)?)\s*")
+
+
+def parse_line(city: City, line: bytes) -> dict[str, Any]:
+    try:
+        turn = json.loads(line)
+    except ValueError as error:
+        raise InputError(f'not JSON ({error}). Write {{"text": "..."}} on each line.') from None
+    if (
+        not isinstance(turn, dict)
+        or not isinstance(turn.get("text"), str)
+        or not isinstance(turn.get("system") or "", str)
+    ):
+        raise InputError('expected {"text": "...", "system": "request(to)"}, where "system" may be left out.')
+    if len(turn["text"]) > MAX_TEXT:
+        raise InputError(f'"text" is over {MAX_TEXT} characters. Give one turn a line.')
+    system = [Item.read(item) for item in re.split(r"(?<=\))\s*&", turn["system"])] if turn.get("system") else []
+    items = [
+        {"act": act, "slot": slot or None, "value": value or None, "span": span, "lat": lat, "lon": lon}
+        for (act, slot, value), span, point in city.slu.understand(turn["text"], system)
+        for lat, lon in [point or (None, None)]
+    ]
+    return {"items": items}
+
+
+def route(
+    city: City, origin: str, destination: str, day: str, clock: time, arrive_by: bool, vehicle: str
+) -> dict[str, Any]:
+    when = datetime.combine(_date(day, city.timetable), clock)
+    ends = _place(city, origin), _place(city, destination)
+    journey = city.router.route(*ends, when, arrive_by=arrive_by, vehicle=None if vehicle == "any" else vehicle)
+    return journey.as_json() if journey else {"departure": None, "arrival": None, "transfers": None, "legs": []}
+
+
+def _place(city: City, name: str) -> Place:
+    if match := _COORDINATES.fullmatch(name):
+        lat, lon = map(float, match.groups())
+        if abs(lat) > 90 or abs(lon) > 180:
+            raise InputError(f"{name!r} is not on Earth. Write lat,lon in degrees, such as 40.7359,-73.9906.")
+        return Place(name, (lat, lon))
+    options = city.slu.places.options(name)
+    if len(options) != 1:
+        options = distinct(city.gazetteer.by_feed_name.get(name.strip().casefold(), [])) or options
+    if not options:
+        raise InputError(f"There is no place called {name!r}. Give a stop, a street corner, a landmark or lat,lon.")
+    if len(options) > 1:
+        examples = "; ".join(entry.name for entry in options[:10])
+        raise InputError(f"{name!r} is {len(options)} places. Choose one, such as: {examples}.")
+    return options[0].place
+
+
+def _date(text: str, timetable: Timetable) -> date:
+    weekdays = [number for number, name in enumerate(WEEKDAYS) if len(text) > 2 and name.startswith(text.lower())]
+    if weekdays:
+        for day in timetable.fullest_week:
+            if day.weekday() == weekdays[0]:
+                return day
+        raise InputError(f"The timetable has no {text}. It runs from {timetable.days[0]} to {timetable.days[-1]}.")
+    try:
+        day = date.fromisoformat(text)
+    except ValueError:
+        raise InputError(f"--day {text!r} is not a day. Write a weekday, or a date as YYYY-MM-DD.") from None
+    if timetable.day_number(day) is None or not 1970 < day.year < 9999:
+        raise InputError(f"The timetable has no {day}. Choose a day from {timetable.days[0]} to {timetable.days[-1]}.")
+    return day

@@ -1,0 +1,121 @@
+"""The compact timetable: every trip of one or more GTFS feeds, in a few flat arrays."""
+
+import zipfile
+from dataclasses import dataclass, fields
+from datetime import date, datetime, time, timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dm.domains.transit.ragged import Flags, Floats, Ints, starts
+from dm.files import pack, unpack, write_whole
+
+FORMAT_VERSION = 1
+NEW_YORK = Path(__file__).parent / "data" / "new-york.npz"
+VEHICLES = ("bus", "subway", "train", "ferry")
+NO_TRANSFER = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Timetable:
+    """A *pattern* is a route's list of *calls* at stops. A *profile* is one way of timing a pattern, in
+    seconds after its start. A *trip* is a profile, a start time, and the service that says on which days."""
+
+    timezone: str
+    credit: str
+    first_day: str
+    repeats_weekly: bool
+    service_days: Flags  # (services, days from first_day)
+
+    stop_name: NDArray[np.str_]
+    stop_point: Floats  # (stops, 2)
+    transfers: Ints  # (rules, 3): from stop, to stop, least seconds or NO_TRANSFER
+
+    pattern_route: NDArray[np.str_]
+    pattern_headsign: NDArray[np.str_]
+    pattern_vehicle: Ints  # into VEHICLES
+    pattern_length: Ints
+    call_stop: Ints
+    call_boards: Flags
+    call_alights: Flags
+
+    # Profiles are stored as gaps, which compress far better than running totals.
+    profile_pattern: Ints
+    ride_seconds: Ints  # since leaving the call before
+    dwell_seconds: Ints
+
+    trip_profile: Ints
+    trip_start: Ints  # seconds into the service day; may pass 24 hours
+    trip_service: Ints
+
+    @classmethod
+    def load(cls, path: Path = NEW_YORK) -> "Timetable":
+        remedy = "Make one with `crowdstage timetable import FEED.zip --out FILE`."
+        arrays = unpack("timetable", FORMAT_VERSION, path.read_bytes(), path, remedy)
+        values: dict[str, Any] = {name: array if array.ndim else array.item() for name, array in arrays.items()}
+        return cls(**values)
+
+    def save(self, path: Path) -> None:
+        arrays = {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
+        write_whole(path, pack("timetable", FORMAT_VERSION, arrays, zipfile.ZIP_LZMA))
+
+    @cached_property
+    def pattern_first(self) -> Ints:
+        return starts(self.pattern_length)
+
+    @cached_property
+    def profile_first(self) -> Ints:
+        return starts(self.pattern_length[self.profile_pattern])
+
+    @cached_property
+    def departs(self) -> Ints:
+        """Seconds from a profile's start to leaving each of its calls."""
+        total = np.cumsum(self.ride_seconds + self.dwell_seconds, dtype=np.int64)
+        before = np.concatenate(([0], total))[self.profile_first[:-1]]
+        return (total - np.repeat(before, np.diff(self.profile_first))).astype(np.int32)
+
+    @cached_property
+    def arrives(self) -> Ints:
+        arrives: Ints = self.departs - self.dwell_seconds
+        return arrives
+
+    @cached_property
+    def stop_vehicles(self) -> Flags:
+        """(stops, VEHICLES): what calls at each stop."""
+        served = np.zeros((len(self.stop_name), len(VEHICLES)), dtype=bool)
+        served[self.call_stop, np.repeat(self.pattern_vehicle, self.pattern_length)] = True
+        return served
+
+    @cached_property
+    def days(self) -> list[date]:
+        first = date.fromisoformat(self.first_day)
+        return [first + timedelta(days=n) for n in range(self.service_days.shape[1])]
+
+    @cached_property
+    def fullest_week(self) -> list[date]:
+        """The first seven days running that have close to the most trips: where bare weekdays point."""
+        trips = np.bincount(self.trip_service, minlength=len(self.service_days)) @ self.service_days
+        weekly = np.convolve(trips, np.ones(min(7, len(trips))), mode="valid")
+        first = int(np.argmax(weekly >= 0.95 * weekly.max()))
+        return self.days[first : first + 7]
+
+    def day_number(self, day: date) -> int | None:
+        """The column of `service_days` that holds `day`, if any does."""
+        number = (day - self.days[0]).days
+        if self.repeats_weekly:
+            number %= 7
+        return number if 0 <= number < len(self.days) else None
+
+    def timestamp(self, local: datetime) -> int:
+        return int(local.replace(tzinfo=ZoneInfo(self.timezone)).timestamp())
+
+    def local(self, timestamp: int) -> datetime:
+        return datetime.fromtimestamp(timestamp, ZoneInfo(self.timezone)).replace(tzinfo=None)
+
+    def day_origin(self, day: date) -> int:
+        """GTFS counts from twelve hours before noon, which is not midnight when the clocks change."""
+        return self.timestamp(datetime.combine(day, time(12))) - 12 * 3600

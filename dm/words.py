@@ -1,0 +1,87 @@
+"""Typed text as tokens: lower case, no accents or apostrophes, and numbers as digits."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import NamedTuple
+
+_TOKEN = re.compile(
+    r"""(?P<meridiem>(?<![^\W\d])[ap]\.\s?m\b\.?)
+      | (?P<number>\d+[:.]\d\d?(?!\d)|\d+)(?P<suffix>(?:st|nd|rd|th)\b)?
+      | (?P<arrow>-*=*[>\u2192\u27a1])
+      | (?P<word>[^\W\d_]+(?:['\u2019`][^\W\d_]+)*)
+      | (?P<sign>[&/@])
+      | (?P<pause>[,;?!\n]|(?<=[^\W\d_]{5})\.(?=\s)|(?<=\d)\.(?=\s))""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_SIGNS = {"&": "and", "/": "and", "@": "at"}
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+_SMALL_ORDINALS = (
+    "zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
+    "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth"
+)
+_TENS = dict(
+    zip(
+        ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"],
+        range(20, 100, 10),
+        strict=True,
+    )
+)
+_CARDINALS = {word: n for n, word in enumerate(_SMALL.split())} | _TENS | {"fourty": 40, "hundred": 100}
+_ORDINALS = {word: n for n, word in enumerate(_SMALL_ORDINALS.split())} | {
+    f"{word[:-1]}ieth": n for word, n in _TENS.items()
+}
+
+
+class Token(NamedTuple):
+    word: str  # "," for any pause; "42nd" for an ordinal, however it was written
+    start: int
+    end: int
+
+
+def tokenize(text: str) -> list[Token]:
+    tokens: list[Token] = []
+    spelt = 0  # the number so far, while the last token is a number in words that could go on
+    for match in _TOKEN.finditer(text):
+        word, start = _word(match), match.start()
+        number = _CARDINALS.get(word, _ORDINALS.get(word))
+        if number is None:
+            if spelt and spelt % 100 == 0 and word == "and":
+                continue
+            spelt = 0
+        else:
+            if 0 < spelt < 10 and number == 100:
+                number, start = spelt * 100, tokens.pop().start
+            elif spelt and (
+                (spelt % 100 == 0 and number < 100) or (spelt % 100 >= 20 and spelt % 10 == 0 and number < 10)
+            ):
+                number, start = spelt + number, tokens.pop().start
+            word, spelt = (ordinal(number), 0) if word in _ORDINALS else (str(number), number)
+        tokens.append(Token(word, start, match.end()))
+    return tokens
+
+
+def ordinal(number: int) -> str:
+    return f"{number}{'th' if 10 < number % 100 < 14 else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
+
+
+def sentence(tokens: Iterable[Token]) -> str:
+    return " ".join(token.word for token in tokens)
+
+
+def _word(match: re.Match[str]) -> str:
+    if number := match["number"]:
+        return ordinal(int(number)) if match["suffix"] and number.isdecimal() and len(number) < 5 else number
+    if match["pause"]:
+        return ","
+    if match["arrow"]:
+        return "to"
+    if match["sign"]:
+        return _SIGNS[match["sign"]]
+    word = match[0].lower()
+    if word.isascii() and word.isalpha():
+        return word
+    return "".join(filter(str.isalpha, unicodedata.normalize("NFKD", word)))
