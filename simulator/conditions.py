@@ -1,0 +1,19 @@
+"""A condition: one system under test, at one level of noise."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Condition(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+    name: Annotated[str, Field(min_length=1, max_length=60)]
+    policy: str = "handcrafted"
+    error_rate: Annotated[float, Field(ge=0, le=1)] = 0.0
+    learn: bool | Annotated[int, Field(ge=0)] = False  # a number: from that many dialogues, then freeze
+    reward: Literal["judge", "opinion"] = "judge"
+
+    def learns_after(self, dialogues: int) -> bool:
+        """Whether the policy is still learning, once it has learnt from this many dialogues."""
+        return self.learn if isinstance(self.learn, bool) else dialogues < self.learn
