@@ -1,0 +1,8 @@
+"""The log, and what can be learnt from it. Start with `report`.
+
+The names in `__init__.pyi` are the API. Each is imported on first use, which keeps `--help` quick.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
