@@ -1,0 +1,38 @@
+"""The `crowdstage` command: each package's commands, under one name."""
+
+from typing import Any
+
+import click
+
+import analysis.commands
+import dm.commands
+import simulator.commands
+import webchat.commands
+from dm.errors import InputError
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(2)
+
+
+@click.group(
+    cls=Commands,
+    commands=[
+        *dm.commands.COMMANDS,
+        *simulator.commands.COMMANDS,
+        *analysis.commands.COMMANDS,
+        *webchat.commands.COMMANDS,
+    ],
+)
+@click.version_option(package_name="crowdstage")
+def main() -> None:
+    """Find out whether a dialogue system works for real people. To try it: crowdstage demo"""
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+"""What a worker's client may send, and how it is turned down."""
+
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, Field, StrictBool, StrictInt, ValidationError
+
+MAX_TEXT = 500
+MAX_COMMENT = 5000
+
+Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^\P{Cc}*$", coerce_numbers_to_str=True)]
+Typed = Annotated[str, Field(max_length=MAX_COMMENT, coerce_numbers_to_str=True)]
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Refusal(Exception):
+    """A request that changed nothing. The message is written for the worker."""
+
+    def __init__(self, error: str, message: str, status: int = 400) -> None:
+        super().__init__(message)
+        self.error, self.message, self.status = error, message, status
+
+    def as_json(self) -> dict[str, str]:
+        return {"error": self.error, "message": self.message}
+
+
+class Join(BaseModel):
+    worker: Name
+    secret: Name
+    consent: StrictBool = False
+
+
+class Message(BaseModel):
+    id: Name
+    task: StrictInt
+
+
+class Say(Message):
+    stage: StrictInt
+    text: Annotated[str, Field(min_length=0)]  # a constraint also makes pydantic refuse broken Unicode
+
+
+class Next(Message):
+    stage: StrictInt
+    found: StrictBool
+    answer: Annotated[dict[Name, Typed], Field(max_length=20)] | None = None
+
+
+class Survey(Message):
+    answers: Annotated[dict[Name, Typed], Field(max_length=20)] = {}
+
+
+def read(model: type[Model], data: Any) -> Model:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        field = ".".join(map(str, problem["loc"])) or "the message"
+        raise Refusal("bad_message", f"Sorry, we could not use that ({field:.60}: {problem['msg']}).") from None
+
+
+def unavailable() -> Refusal:
+    return Refusal("unavailable", "Sorry, we could not save that just now. Nothing is lost: please try again.", 503)

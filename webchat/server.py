@@ -1,0 +1,56 @@
+"""Serving a study on gevent's own web server."""
+
+import gc
+import signal
+import socket
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import gevent
+from filelock import FileLock, Timeout
+from gevent.pywsgi import WSGIServer
+
+from dm.errors import InputError
+from webchat.app import create_app
+from webchat.study import load_study
+
+
+class _Server(WSGIServer):
+    def handle(self, sock: Any, address: Any) -> None:
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms to be sent
+        super().handle(sock, address)
+
+
+def serve(folder: Path, host: str, port: int, announce: Callable[[str], None]) -> None:
+    """Serve until interrupted. Every acknowledged message is already on disk, so stopping needs no care."""
+    load_study(folder)
+    try:
+        with FileLock(folder / ".serving", timeout=0):
+            _run(folder, host, port, announce)
+    except Timeout:
+        raise InputError(f"{folder} is already being served. Stop the other server first.") from None
+
+
+def _run(folder: Path, host: str, port: int, announce: Callable[[str], None]) -> None:
+    app = create_app(folder)
+    server = _Server((host, port), app, backlog=2048, log=None)  # an access log would hold addresses
+    try:
+        server.start()
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port or --host."
+        ) from None
+    gc.freeze()  # full collections of the timetable's objects would pause every chat
+
+    batches = app.config["BATCHES"]
+    address = f"http://{f'[{host}]' if ':' in host else host}:{server.server_port}"
+    batches.log.set_setting("address", address)
+    links = [f"Workers:    {address}/task/{batch['name']}" for batch in batches.summary() if batch["status"] == "open"]
+    links = links or [f"No batch is open. Start one with `crowdstage batch new NAME --study {folder}`."]
+    announce("\n".join([*links, f"Researcher: {address}/admin?key={app.config['ADMIN_KEY']}"]))
+
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        gevent.signal_handler(stop, server.close)
+    server.serve_forever(stop_timeout=0)
+    batches.log.close()

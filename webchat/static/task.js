@@ -1,0 +1,146 @@
+// The worker's side of the protocol: join, connect, and send each message until it is answered.
+
+import { keep, randomName, recall } from "./storage.js";
+import { $, draw, show, showError } from "./view.js";
+
+const RETRY_MS = 3000;
+const FORMS = { say: "say-form", next: "stage-form", survey: "survey-form" };
+const root = new URL("..", location.href);
+const settings = JSON.parse($("page").dataset.settings);
+const worker = settings.worker ?? recall(`${location.pathname}:guest`) ?? keep(`${location.pathname}:guest`, `guest-${randomName(4)}`);
+const own = (name) => `${location.pathname}:${worker}:${name}`;
+
+let socket = null;
+let state = null;
+// Kept until it is answered. The server knows it by its id, so sending it twice does no harm.
+let unsent = recall(own("unsent"));
+
+function start() {
+  const fromLink = new URLSearchParams(location.hash.slice(1)).get("resume");
+  if (fromLink) {
+    keep(own("secret"), fromLink);
+    keep(own("consented"), true);
+    history.replaceState(null, "", location.pathname + location.search);
+  }
+  if (recall(own("consented"))) join();
+  else if (settings.unavailable && !settings.secret) block(settings.unavailable);
+  else show("welcome");
+}
+
+async function join() {
+  const secret = recall(own("secret")) ?? keep(own("secret"), settings.secret ?? randomName(16));
+  let answer;
+  try {
+    const response = await fetch(new URL(`api/batches/${settings.batch}/join`, root), {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify({ worker, secret, consent: true }),
+    });
+    answer = await response.json();
+  } catch {
+    $("connection").hidden = false;
+    return setTimeout(join, RETRY_MS);
+  }
+  $("connection").hidden = true;
+  if (answer.error) return block(answer.message);
+  keep(own("consented"), true);
+  $("resume-link").value = `${root}task/${settings.batch}?${new URLSearchParams({ worker })}#${new URLSearchParams({ resume: secret })}`;
+  $("resume").hidden = false;
+  connect(answer.token);
+}
+
+function connect(token) {
+  socket?.off().disconnect();
+  socket = io({ path: `${root.pathname}socket.io`, auth: { token }, transports: ["websocket", "polling"], tryAllTransports: true, forceNew: true });
+  socket.on("connect", () => {
+    $("connection").hidden = true;
+    transmit();
+  });
+  socket.on("disconnect", () => {
+    $("connection").hidden = false;
+    if (!socket.active) setTimeout(join, RETRY_MS);
+  });
+  socket.on("connect_error", (error) => {
+    if (socket.active) $("connection").hidden = false;
+    else block(error.message);
+  });
+  socket.on("refused", ({ message }) => block(message));
+  socket.on("state", (latest) => {
+    state = latest;
+    if (draw(state, unsent)) restoreDraft();
+  });
+}
+
+function block(message) {
+  $("blocked-message").textContent = message;
+  show("blocked");
+}
+
+function send(event, fields) {
+  if (unsent) return false;
+  const data = { id: randomName(8), task: state.task, stage: state.stage, ...fields };
+  unsent = keep(own("unsent"), { event, data, after: state.transcript.length });
+  for (const form of Object.values(FORMS)) showError(form, "");
+  draw(state, unsent);
+  transmit();
+  return true;
+}
+
+function transmit() {
+  const message = unsent;
+  if (!message || !socket.connected) return;
+  socket.timeout(3 * RETRY_MS).emit(message.event, message.data, (failure, answer) => {
+    if (unsent !== message) return;
+    showError(FORMS[message.event], answer?.error ? answer.message : "");
+    if (failure || answer.error === "unavailable") return setTimeout(transmit, RETRY_MS);
+    unsent = keep(own("unsent"), null);
+    if (answer.error && message.event === "say") $("text").value ||= message.data.text;
+    if (state) draw(state, unsent);
+  });
+}
+
+// Half-typed messages and answers survive a reload too.
+const step = () => `${state.status} ${state.task} ${state.stage}`;
+const stepForm = () => $(state.status === "survey" ? FORMS.survey : FORMS.next);
+const entries = (form) => Object.fromEntries(new FormData(form));
+
+function saveDraft() {
+  if (state) keep(own("draft"), { step: step(), text: $("text").value, fields: entries(stepForm()) });
+}
+
+function restoreDraft() {
+  const draft = recall(own("draft"));
+  if (draft?.step !== step()) return;
+  $("text").value = draft.text;
+  for (const [name, value] of Object.entries(draft.fields)) stepForm().elements[name].value = value;
+}
+
+function onSubmit(form, action) {
+  $(form).addEventListener("submit", (event) => {
+    event.preventDefault();
+    action();
+  });
+}
+
+onSubmit("consent-form", join);
+onSubmit(FORMS.say, () => {
+  const text = $("text").value.trim();
+  if (!text) showError(FORMS.say, "Please type a message first.");
+  else if (send("say", { text })) $("text").value = "";
+  saveDraft();
+  $("text").focus();
+});
+onSubmit(FORMS.next, () => send("next", { found: true, answer: entries($(FORMS.next)) }));
+onSubmit(FORMS.survey, () => send("survey", { answers: entries($(FORMS.survey)) }));
+$("give-up").addEventListener("click", () => send("next", { found: false, answer: entries($(FORMS.next)) }));
+$("retry").addEventListener("click", () => location.reload());
+$("resume-link").addEventListener("focus", (event) => event.target.select());
+$("copy").addEventListener("click", async () => {
+  getSelection().selectAllChildren($("code"));
+  // The clipboard API is missing on plain HTTP.
+  const copied = await (navigator.clipboard?.writeText(state.code).then(() => true, () => false) ?? document.execCommand("copy"));
+  $("copy").textContent = copied ? "Copied" : "Selected: now copy it";
+});
+$("page").addEventListener("input", saveDraft);
+addEventListener("hashchange", start);
+start();

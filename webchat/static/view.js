@@ -1,0 +1,126 @@
+// Draws the server's state. Text only ever enters the page as text.
+
+export const $ = (id) => document.getElementById(id);
+
+const CARD_TITLES = {
+  connection: "Ask for this trip",
+  details: "Ask about that trip",
+  "changed goal": "Your plans have changed",
+};
+let drawnStep = null;
+
+function element(tag, properties, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+export function show(screen) {
+  if (!$(screen).hidden) return;
+  for (const section of $("page").querySelectorAll(":scope > section")) section.hidden = section.id !== screen;
+  document.body.dataset.screen = screen;
+  $(screen).querySelector("h2").focus();
+}
+
+export function showError(form, message) {
+  $(form).querySelector(".error").textContent = message;
+}
+
+// Returns whether this is a new step, whose fields are blank.
+export function draw(state, unsent) {
+  const step = `${state.status} ${state.task} ${state.stage}`;
+  const isNew = step !== drawnStep;
+  drawnStep = step;
+  show(state.status);
+  $("task-count").hidden = state.tasks === 1 || state.status === "done";
+  $("task-count").textContent = `Task ${state.task} of ${state.tasks}`;
+
+  if (state.status === "chatting") {
+    if (isNew) drawCard(state);
+    drawActions(state, unsent);
+    drawTranscript(state, unsent);
+    if (isNew) $(matchMedia("(pointer: coarse)").matches ? "card-title" : "text").focus();
+  } else if (state.status === "survey" && isNew) {
+    drawSurvey(state);
+  } else if (state.status === "done") {
+    $("code").textContent = state.code;
+    $("done-notice").textContent = state.notice;
+  }
+  return isNew;
+}
+
+function drawCard({ card, stage }) {
+  [...$("steps").children].forEach((item, index) => {
+    item.className = index + 1 < stage ? "passed" : "";
+    item.ariaCurrent = index + 1 === stage ? "step" : null;
+  });
+  $("card-title").textContent = CARD_TITLES[card.title];
+  $("now").textContent = card.now;
+  $("facts").replaceChildren(
+    ...card.facts.map(({ slot, label, text }) =>
+      element("div", { className: slot }, element("dt", {}, label), element("dd", {}, text)),
+    ),
+  );
+  $("answers").replaceChildren(
+    ...card.ask.map(({ slot, label }) => {
+      const input = element("input", { name: slot, maxLength: 200, autocomplete: "off", required: true });
+      return element("label", { className: "field" }, label, input);
+    }),
+  );
+}
+
+function drawActions(state, unsent) {
+  $("found").disabled = !state.can_finish || Boolean(unsent);
+  $("give-up").disabled = !state.can_give_up || Boolean(unsent);
+  const task = state.card.ask.length
+    ? "Ask the assistant, then type its answers here, or “it didn't tell me”."
+    : "Press “I have it” once the assistant offers a trip that matches.";
+  $("stage-hint").textContent = state.can_give_up ? task : `${task} You can give up after three messages.`;
+}
+
+function drawTranscript(state, unsent) {
+  const starts = state.turns ? state.stage_starts : [...state.stage_starts, state.transcript.length];
+  const lines = [...state.transcript, null].flatMap((line, index) => {
+    const isNewest = index === state.transcript.length;
+    const marker = index > 1 && starts.includes(index) ? [["marker", (isNewest && state.notice) || "Next step"]] : [];
+    return isNewest ? marker : [...marker, [line.speaker, line.text]];
+  });
+  if (unsent?.event === "say" && unsent.after === state.transcript.length) lines.push(["user", unsent.data.text]);
+
+  // Lines that are already right stay, so that a screen reader announces only the new ones.
+  const log = $("transcript");
+  lines.forEach(([className, text], index) => {
+    const old = log.children[index];
+    if (old?.className === className && old.source === text) return;
+    const line = element("div", { className, dir: "auto", source: text }, ...(className === "system" ? replyLines(text) : [text]));
+    if (old) old.replaceWith(line);
+    else log.append(line);
+  });
+  while (log.children.length > lines.length) log.lastChild.remove();
+  log.classList.toggle("waiting", unsent?.event === "say");
+  // A long offer is shown from its first line, which says what the assistant heard.
+  const last = log.lastChild;
+  log.scrollTop = last.className === "system" ? last.offsetTop - 8 : log.scrollHeight;
+}
+
+// A trip's steps ("• 8:05 am: Walk to ...") are set out as a timeline.
+function replyLines(text) {
+  return text.split("\n").map((line) => {
+    const [, time, step] = line.match(/^• (.+? [ap]m): (.*)/) ?? [];
+    return time ? element("p", { className: "leg" }, element("b", {}, `${time} `), element("span", {}, step)) : element("p", {}, line);
+  });
+}
+
+function drawSurvey(state) {
+  $("survey-form").reset();
+  $("survey-notice").textContent = state.notice;
+  $("survey-done").textContent = state.task < state.tasks ? "Go to the next task" : "Get my code";
+  $("questions").replaceChildren(
+    ...state.questions.map(({ name, label, choices }) => {
+      const options = choices.map((value) =>
+        element("label", {}, element("input", { type: "radio", name, value, required: true }), value),
+      );
+      return element("fieldset", {}, element("legend", {}, label), element("div", { className: "choices" }, ...options));
+    }),
+  );
+}
