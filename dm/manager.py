@@ -82,8 +82,9 @@ class Manager:
     def _by_rule(self, state: State, heard: Heard) -> list[Item]:
         """The reply where no policy is needed, or else nothing."""
         ontology, belief = self.domain.ontology, state.belief
+        about_the_offer = state.offer and state.wanted  # "how long from start to finish?" names no new place
         for slot in ontology.required:
-            if heard.get(("inform", slot)) == "":
+            if heard.get(("inform", slot)) == "" and not about_the_offer:
                 state.looked_up = None
                 return [Item("unknown", slot), Item("request", slot)]
         if belief.before and (question := self._disambiguate(belief)):

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 _TOKEN = re.compile(
     r"""(?P<meridiem>(?<![^\W\d])[ap]\.\s?m\b\.?)
-      | (?P<number>\d+[:.]\d\d?(?!\d)|\d+)(?P<suffix>(?:st|nd|rd|th)\b)?
+      | (?P<number>\d+[:.]\d\d?(?!\d)|\d+)(?P<suffix>(?:(?<=1)(?<!11)st|nd|rd|th)\b)?
       | (?P<arrow>-*=*[>\u2192\u27a1])
       | (?P<word>[^\W\d_]+(?:['\u2019`][^\W\d_]+)*)
       | (?P<sign>[&/@])
-      | (?P<pause>[,;?!\n]|(?<=[^\W\d_]{5})\.(?=\s)|(?<=\d)\.(?=\s))""",
+      | (?P<pause>[,;?!\n]|\.(?=\s))""",
     re.VERBOSE | re.IGNORECASE,
 )
+_ABBREVIATION = re.compile(r"[a-z]|st|ave?|sq|ft|mt|blvd|rd|pl|dr|pkwy|hts|jr|bldg|ctr")
 _SIGNS = {"&": "and", "/": "and", "@": "at"}
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
@@ -46,6 +47,8 @@ def tokenize(text: str) -> list[Token]:
     tokens: list[Token] = []
     spelt = 0  # the number so far, while the last token is a number in words that could go on
     for match in _TOKEN.finditer(text):
+        if match[0] == "." and tokens and _ABBREVIATION.fullmatch(tokens[-1].word):
+            continue
         word, start = _word(match), match.start()
         number = _CARDINALS.get(word, _ORDINALS.get(word))
         if number is None:
@@ -68,8 +71,9 @@ def ordinal(number: int) -> str:
     return f"{number}{'th' if 10 < number % 100 < 14 else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
 
 
-def sentence(tokens: Iterable[Token]) -> str:
-    return " ".join(token.word for token in tokens)
+def sentence(tokens: Iterable[tuple[str, *tuple[object, ...]]]) -> str:
+    """The tokens' words, one space apart: what templates are matched against."""
+    return " ".join([token[0] for token in tokens])
 
 
 def _word(match: re.Match[str]) -> str:
@@ -84,4 +88,4 @@ def _word(match: re.Match[str]) -> str:
     word = match[0].lower()
     if word.isascii() and word.isalpha():
         return word
-    return "".join(filter(str.isalpha, unicodedata.normalize("NFKD", word)))
+    return "".join(filter(str.isalpha, unicodedata.normalize("NFKD", word).lower())) or ","

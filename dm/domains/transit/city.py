@@ -2,7 +2,7 @@
 
 import math
 from datetime import datetime, timedelta
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from dm.domain import Offer, Ontology, Query
@@ -12,7 +12,7 @@ from dm.domains.transit.geography import Point
 from dm.domains.transit.names import key_of
 from dm.domains.transit.nlg import Nlg
 from dm.domains.transit.ontology import trip_ontology
-from dm.domains.transit.router import MAX_TRANSFERS, Journey, Router
+from dm.domains.transit.router import Journey, Router
 from dm.domains.transit.slu import Slu
 from dm.domains.transit.timetable import NEW_YORK, Timetable
 
@@ -73,18 +73,15 @@ class City:
         return numbered
 
     def _offer(self, query: Query, when: datetime, arrive_by: bool) -> Offer | None:
-        origin, destination = (self.gazetteer.by_name[query[end]].place for end in ("from", "to"))
-        if origin == destination or self.timetable.day_number(when.date()) is None:
+        ends = self.gazetteer.by_name[query["from"]].place, self.gazetteer.by_name[query["to"]].place
+        if ends[0] == ends[1] or self.timetable.day_number(when.date()) is None:
             return None
         vehicle = query.get("vehicle", "any")
-        journey = self.router.route(
-            origin,
-            destination,
-            when,
-            arrive_by=arrive_by,
-            vehicle=None if vehicle == "any" else vehicle,
-            max_transfers=int(query.get("transfers", MAX_TRANSFERS)),
+        search = partial(
+            self.router.route, *ends, when, arrive_by=arrive_by, vehicle=None if vehicle == "any" else vehicle
         )
+        # A limit on transfers is a preference: a trip with more is better than none.
+        journey = ("transfers" in query and search(max_transfers=int(query["transfers"]))) or search()
         return Offer(query, _facts(journey, query), journey.as_json()) if journey else None
 
     def _is_plain(self, entry: Entry) -> bool:

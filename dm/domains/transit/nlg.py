@@ -13,10 +13,10 @@ from numpy.random import Generator
 from dm.acts import Item
 from dm.chance import pick
 from dm.domain import Offer, Query
+from dm.domains.transit.choices import MAX_LISTED
 from dm.domains.transit.clock import NOW, TIME_SLOTS, WEEKDAYS, spoken, timing
 from dm.domains.transit.names import readable
 from dm.domains.transit.places import PlaceFinder
-from dm.domains.transit.slu import MAX_LISTED
 
 REPLIES = Path(__file__).parent / "data" / "replies.toml"
 _SIGN_TRIMMINGS = re.compile(r"^(?:LIMITED|LTD|SELECT BUS|RUSH) (?=.)| (?i:via) .*")
@@ -35,12 +35,17 @@ class Nlg:
             if act == "inform":
                 parts += [self._fill(rng, act, slot, value=_fact(slot, value)) for _, slot, value in items]
             elif act == "offer" and offer:
-                parts.append(
-                    f"{self._fill(rng, act, phrases=_trip(offer.query, now))}\n{_itinerary(offer.record, now)}\n"
-                )
+                parts.append(self._offer(offer, now, rng))
             else:
                 parts.append(self._sentence(items, now, rng))
         return " ".join(parts).replace("\n ", "\n").strip()
+
+    def _offer(self, offer: Offer, now: datetime, rng: Generator) -> str:
+        query, act = dict(offer.query), "offer"
+        if "transfers" in query and int(offer.facts["transfers"]) > int(query["transfers"]):
+            act = "offer_with_more_transfers"
+            del query["transfers"]
+        return f"{self._fill(rng, act, phrases=_trip(query, now))}\n{_itinerary(offer.record, now)}\n"
 
     def _sentence(self, items: list[Item], now: datetime, rng: Generator) -> str:
         act, slot, value = items[0]

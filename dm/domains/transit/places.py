@@ -11,7 +11,7 @@ from dm.domains.transit.gazetteer import Entry, Gazetteer, distinct
 from dm.domains.transit.names import SPELT_OUT, STREET_TYPES, Key, key_of, key_word, key_words
 from dm.words import Token, ordinal, tokenize
 
-_LINKS = frozenset({",", "in", "on", "the", "near", "at", "and"})
+LINKS = frozenset({",", "in", "on", "the", "near", "at", "and"})
 _CLOCK_WORDS = frozenset({"am", "pm", "oclock", "o", "a", "p"})
 _CLOSE_ENOUGH = 88
 
@@ -55,24 +55,14 @@ class PlaceFinder:
             at = best.end if best else at + 1
         return found
 
-    def closest(self, tokens: Sequence[Token], start: int, end: int) -> Mention | None:
+    def closest(self, tokens: Sequence[Token]) -> Mention | None:
         """For words that must be a place: the name that they nearly spell, ignoring spaces."""
-        typed = "".join(key_words(tokens[start:end]))
+        typed = "".join(key_words(tokens))
         match = process.extractOne(typed, self._phrases.keys(), scorer=fuzz.ratio, score_cutoff=_CLOSE_ENOUGH)
         if not match or _digits(match[0]) != _digits(typed):
             return None
         key = self._phrases[match[0]]
-        return Mention(start, end, self.gazetteer.names[key], key)
-
-    def choose(self, options: Sequence[Entry], tokens: Sequence[Token]) -> list[Entry]:
-        """Those of `options` that an answer to "which one?" fits best; none if it tells none apart."""
-        tokens = [token for token in tokens if token.word != "1" or token.end - token.start == 1]  # "the one on..."
-        said = set(key_words(tokens)) - _LINKS - STREET_TYPES
-        if len(tokens) > 1 and not said & {"train", "line", "trains"}:
-            said -= {"a"}
-        scores = [3 * len(said & _marks(entry)) + len(said & set(key_of(entry.near))) for entry in options]
-        best = [entry for entry, score in zip(options, scores, strict=True) if score == max(scores)]
-        return distinct(best) if len(best) < len(options) else []
+        return Mention(0, len(tokens), self.gazetteer.names[key], key)
 
     def _find_options(self, name: str) -> list[Entry]:
         """The places that a whole name may mean: none, one or several."""
@@ -87,7 +77,7 @@ class PlaceFinder:
                 ",",
             }:
                 return mention.options
-        closest = self.closest(tokens, 0, len(tokens))
+        closest = self.closest(tokens)
         return closest.options if closest else []
 
     def _starting_at(self, tokens: Sequence[Token], start: int) -> Iterator[Mention]:
@@ -152,9 +142,11 @@ class PlaceFinder:
     def _narrowed(self, mention: Mention, tokens: Sequence[Token]) -> Mention:
         """Take in a following "in Brooklyn" or "on the 6"."""
         at = mention.end
-        while at < min(len(tokens), mention.end + 3) and tokens[at].word in _LINKS - {"at"}:
+        while at < min(len(tokens), mention.end + 3) and tokens[at].word in LINKS - {"at"}:
             at += 1
         words = key_words(tokens[at : at + 2])
+        if any(len(other.key) > 1 for other in self._starting_at(tokens, at)):
+            return mention  # "Brooklyn Museum" is the next place, not this one's borough
         for borough in {entry.borough for entry in mention.options} - {""}:
             if tuple(words[: len(key := key_of(borough))]) == key:
                 options = [entry for entry in mention.options if entry.borough == borough]
@@ -164,10 +156,6 @@ class PlaceFinder:
             if len(on_line) == 1 and (words[0] != "a" or words[1:] in ([], ["train"], ["line"], ["and"])):
                 return mention._replace(end=at + 1 + (words[1:] in (["train"], ["line"])), options=on_line)
         return mention
-
-
-def _marks(entry: Entry) -> set[str]:
-    return {*key_of(entry.label), *key_of(entry.borough), *(line.lower() for line in entry.lines)}
 
 
 def _is_street_number(key: Key, at: int) -> bool:

@@ -34,7 +34,9 @@ _CLOCK = re.compile(
 _CUE = re.compile(
     r"\b(at|by|around|about|before|after|for|till|until|than|time( is)?|leav\w+|depart\w*|arriv\w+|it|to) $"
 )
-_COUNTED = re.compile(rf" (transfers?|changes?|stops?|people|persons?|tickets?|of|train|line|{_MINUTES}|{_HOURS})\b")
+_COUNTED = re.compile(
+    rf" (transfers?|changes?|stops?|people|persons?|seats?|tickets?|different|of|train|line|{_MINUTES}|{_HOURS})\b"
+)
 _MORNING = re.compile(r"\bmorning\b")
 _LATER = re.compile(r"\b(afternoon|evening|tonight|night)\b")
 

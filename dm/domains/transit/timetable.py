@@ -76,7 +76,8 @@ class Timetable:
         """Seconds from a profile's start to leaving each of its calls."""
         total = np.cumsum(self.ride_seconds + self.dwell_seconds, dtype=np.int64)
         before = np.concatenate(([0], total))[self.profile_first[:-1]]
-        return (total - np.repeat(before, np.diff(self.profile_first))).astype(np.int32)
+        total -= np.repeat(before, np.diff(self.profile_first))
+        return total.astype(np.int32)
 
     @cached_property
     def arrives(self) -> Ints:

@@ -1,0 +1,96 @@
+import pytest
+from conftest import run
+
+from dm import Item, make_policy
+from dm.acts import Hypothesis
+from dm.domains.transit.ontology import thesis_ontology, trip_ontology
+from dm.tracker import Belief
+from simulator import Chat
+
+
+@pytest.fixture(params=["handcrafted", "tuned", "gpsarsa"])
+def chat(request, city):
+    return Chat(city, make_policy(request.param))
+
+
+def query(chat):
+    return chat.dialogue.system.offer.query
+
+
+def test_a_trip_is_asked_for_in_pieces_and_then_asked_about(chat):
+    assert chat.say("I'd like to go to Yankee Stadium").acts[-1] == Item("request", "from")
+    assert "subway" in chat.say("union square").reply
+    facts = chat.dialogue.system.offer.facts
+    reply = chat.say("how long does it take and how far is it?").reply
+    assert f"{facts['duration']} minutes" in reply
+    assert f"{facts['distance']} miles" in reply
+
+
+def test_a_changed_goal_replaces_the_old_trip(chat):
+    chat.say("from SoHo to Harlem by subway, arriving by 10 am")
+    reply = chat.say("now from Bronx Zoo to Yankee Stadium by bus at 5 pm").reply
+    assert query(chat) == {"from": "Bronx Zoo", "to": "Yankee Stadium", "vehicle": "bus", "departure_time": "17:00"}
+    assert "Harlem" not in reply
+
+
+def test_thanks_goodbye_and_nonsense_leave_the_trip_standing(chat):
+    chat.say("from SoHo to Harlem")
+    offer = chat.dialogue.system.offer
+    for text in ["thanks!", "bye", "asdf qwer", "", "help", "no", "will it rain in Astoria?"]:
+        assert chat.say(text).reply
+        assert chat.dialogue.system.offer == offer
+    chat.say("start over")
+    assert chat.dialogue.system.offer is None
+
+
+def test_an_ambiguous_place_gets_a_question_and_an_unknown_one_an_apology(chat):
+    assert "Which do you mean" in chat.say("from Fulton Street to Harlem").reply
+    chat.say("Brooklyn")
+    assert query(chat)["from"] == "Fulton St (G)"
+    assert "don't know that destination" in chat.say("actually, to Narnia").reply
+
+
+def test_the_next_trip_is_later_and_a_missing_one_is_admitted(chat):
+    chat.say("from SoHo to Harlem")
+    first = chat.dialogue.system.offer.record["departure"]
+    chat.say("what about the next one")
+    assert chat.dialogue.system.offer.record["departure"] > first
+    assert "can't find a connection" in chat.say("by ferry").reply
+    assert chat.dialogue.system.offer is None
+
+
+def test_noise_follows_the_seed(city):
+    def heard(seed):
+        return Chat(city, make_policy("handcrafted"), 0.3, seed).say("from SoHo to Harlem by bus").nbest
+
+    assert heard(1) == heard(1) != heard(2)
+
+
+def test_chat_command():
+    result = run("chat", input="from SoHo to Harlem\nhow many transfers?\n")
+    assert "You arrive at" in result.stdout
+    assert "transfer" in result.stdout.splitlines()[-1]
+    assert "not for travel" in result.stderr
+
+
+def update(belief, ontology, system, *scored):
+    belief.update([Hypothesis(Item.read(item), score) for item, score in scored], [Item.read(system)], ontology)
+    return belief.slots["to"]
+
+
+def test_the_tracker_follows_the_thesis():
+    belief, ontology = Belief(), thesis_ontology("AB")
+    assert update(belief, ontology, "hello", ("inform(to=A)", 0.5), ("inform(to=B)", 0.2)) == {"A": 0.5, "B": 0.1}
+    assert update(belief, ontology, "implconfirm(to=A)", ("affirm", 0.9)) == {"A": 0.5, "B": 0.1}
+    assert update(belief, ontology, "confirm(to=A)", ("negate", 0.8)) == pytest.approx({"A": 0.1, "B": 0.18})
+    assert update(belief, ontology, "confirm(to=B)", ("affirm", 0.5)) == pytest.approx({"A": 0.05, "B": 0.59})
+
+
+def test_a_faintly_heard_change_of_mind_still_beats_the_offered_value():
+    belief = Belief({"to": {"A": 1.0}}, settled={"to": "A"})
+    assert update(belief, trip_ontology("AB"), "offer(to=A)", ("inform(to=B)", 0.3)) == {"B": 0.3}
+
+
+def test_a_limit_on_transfers_is_kept_if_it_can_be_and_never_blocks_a_trip(chat):
+    assert "with no transfers" in chat.say("from Union Square to Yankee Stadium, no transfers").reply
+    assert "so few transfers" in chat.say("from Wave Hill to Staten Island Zoo").reply

@@ -1,0 +1,140 @@
+import re
+import shutil
+
+import pytest
+from conftest import run, run_json
+from playwright.sync_api import expect, sync_playwright
+from workers import ANSWERS, QUESTIONS, join
+
+from analysis import Log
+from simulator.trips import LABELS
+
+ONE_LEARNER = '[[conditions]]\nname = "learner"\npolicy = "gpsarsa"\nlearn = true\n'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens a link in a fresh profile. The test fails on any script error or request to another host."""
+    contexts, problems = [], []
+
+    def open_(url, **options):
+        contexts.append(browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", problems.append)
+        page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or problems.append(request.url))
+        page.goto(url)
+        return page
+
+    yield open_
+    for context in contexts:
+        context.close()
+    assert problems == []
+
+
+def consent(page):
+    page.get_by_label("I agree").focus()
+    for key in ("Space", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#facts")).to_be_visible()
+
+
+def say(page, text):
+    replies = page.locator(".system").count()
+    page.get_by_label("Your message").fill(text)
+    page.keyboard.press("Enter")
+    expect(page.locator(".system")).to_have_count(replies + 1)
+    return page.locator(".system").last.inner_text()
+
+
+def do_trip(page):
+    assert "You arrive" in say(page, page.locator("#facts").inner_text().replace("\n", " "))
+    page.get_by_role("button", name="I have it").press("Enter")
+
+
+def test_a_whole_task_reaches_the_log_and_the_report(serve, open_page):
+    server = serve(ONE_LEARNER)
+    page = open_page(f"{server.url}/task/main")
+    expect(page.get_by_text("noisy on purpose")).to_be_visible()
+    consent(page)
+    expect(page.get_by_label("Your message")).to_be_focused()
+    expect(page.get_by_role("button", name="I have it")).to_be_disabled()
+    do_trip(page)
+
+    expect(page.locator("#answers input")).to_have_count(2)
+    for slot in [field.get_attribute("name") for field in page.locator("#answers input").all()]:
+        page.get_by_label(LABELS[slot]).fill(re.search(ANSWERS[slot], say(page, QUESTIONS[slot]))[1])
+    page.reload()  # keeps the typed answers
+    page.get_by_role("button", name="I have it").click()
+    expect(page.get_by_text("Your plans have changed")).to_be_visible()
+    do_trip(page)
+
+    expect(page.locator("fieldset")).to_have_count(3)
+    for choice in page.get_by_label("Agree", exact=True).all():
+        choice.check()
+    page.get_by_label("Anything to add").fill("Nice.")
+    page.get_by_role("button", name="Get my code").click()
+    page.get_by_role("button", name="Copy code").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    (paid,) = run_json("batch", "workers", "main", "--study", server.folder)
+    assert page.evaluate("navigator.clipboard.readText()") == paid["code"]
+    page.reload()
+    expect(page.locator("#code")).to_have_text(paid["code"])
+
+    with Log.for_reading(server.folder) as log:
+        turns = log.rows("select * from turns order by number")
+        assert '"comment": "Nice."' in log.value("select survey from dialogues")
+    assert [turn["stage"] for turn in turns] == [1, 2, 2, 3]
+    assert all(
+        turns[0][column] for column in ("text", "parse", "nbest", "belief", "act", "reply", "offer", "respond_ms")
+    )
+    (condition,) = run_json("report", server.folder)["conditions"]
+    assert [stage["success"] for stage in condition["stages"]] == [1, 1, 1]
+    assert (condition["episodes_learnt"], condition["stages"][1]["answer_right"]["success"]) == (2, 1)
+    assert "100% (0-100)" in run("report", server.folder).stdout
+
+
+def test_on_a_phone_markup_stays_text_and_a_restart_loses_nothing(serve, open_page):
+    server = serve()
+    page = open_page(
+        f"{server.url}/task/main?worker=%22%3E%3Cb%3E", viewport={"width": 360, "height": 640}, is_mobile=True
+    )
+    consent(page)
+    markup = "<img src=x onerror=alert(1)>" + "w" * 200 + "\U0001f600"
+    say(page, markup)
+    expect(page.locator(".user")).to_have_text(markup)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    for part in ("#facts", "#text", "#found"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+
+    server.kill()
+    expect(page.get_by_text("Reconnecting")).to_be_visible()
+    page.get_by_label("Your message").fill("from SoHo to Harlem")
+    page.keyboard.press("Enter")
+    server.start()
+    expect(page.locator(".system")).to_have_count(3, timeout=20_000)
+    expect(page.locator(".user")).to_have_count(2)
+
+
+def test_another_device_needs_the_resume_link_and_a_latecomer_is_told_at_once(serve, open_page):
+    server = serve(places=2)
+    link = f"{server.url}/task/main?worker=ann"
+    consent(first := open_page(link))
+    say(first, "hello")
+
+    stranger = open_page(link)
+    stranger.get_by_label("I agree").check()
+    stranger.get_by_role("button", name="Start").click()
+    expect(stranger.get_by_text("already started in another browser")).to_be_visible()
+    stranger.goto(first.locator("#resume-link").input_value())
+    expect(stranger.locator(".user")).to_have_text(["hello"])
+    say(stranger, "help")
+    expect(first.locator(".user")).to_have_text(["hello", "help"])
+
+    join(server, "bob")
+    expect(open_page(f"{server.url}/task/main?worker=cy").get_by_text("have been taken")).to_be_visible()

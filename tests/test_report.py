@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+from conftest import run, run_json
+
+from analysis import Log
+from analysis.intervals import Sample, compare, holm, wilson
+
+CLEAN = """dialogue,worker,condition,stage,success
+1,ann,old,1,1
+1,ann,old,2,0
+2,bob,old,1,0
+3,ann,new,1,1
+3,ann,new,2,1
+4,bob,new,1,1
+4,bob,new,2,0
+"""
+
+
+def report_of(tmp_path, text, *options):
+    (tmp_path / "outcomes.csv").write_text(text, newline="")
+    return run("report", tmp_path / "outcomes.csv", *options)
+
+
+def test_wilson_and_holm_match_worked_examples():
+    assert wilson(81 / 263, 263)[1:] == pytest.approx((0.2553, 0.3662), abs=1e-4)
+    assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
+
+
+@pytest.mark.parametrize("workers", [10, 40])
+def test_intervals_cover_the_truth_when_workers_differ(workers):
+    rng, covered, false_alarms = np.random.default_rng(workers), [], []
+    for truth in np.linspace(0.2, 0.9, 800):
+        skills = rng.beta(2.33 * truth, 2.33 * (1 - truth), workers)  # a within-worker correlation of 0.3
+        one, other = (
+            Sample((str(n), rng.random() < skill) for n, skill in enumerate(skills) for _ in range(rng.integers(1, 6)))
+            for _ in range(2)
+        )
+        _, low, high = one.estimate()
+        (_, below, above), p = compare(one, other)
+        covered.append(low <= truth <= high)
+        false_alarms.append(p < 0.05)
+        assert (p < 0.05) == (below > 0 or above < 0)
+    assert 0.935 <= np.mean(covered) <= 0.98
+    assert 0.01 <= np.mean(false_alarms) <= 0.06
+
+
+def test_few_workers_who_always_succeed_prove_little():
+    assert Sample([("ann", True)] * 50).estimate() == (1, 0, 1)
+    assert Sample((str(n % 5), True) for n in range(50)).estimate().low < 0.5
+
+
+def test_a_csv_is_reported_with_missing_stages_as_failures(tmp_path):
+    (tmp_path / "outcomes.csv").write_text(CLEAN)
+    report = run_json("report", tmp_path / "outcomes.csv")
+    rates = {c["name"]: [(stage["n"], stage["success"]) for stage in c["stages"]] for c in report["conditions"]}
+    assert rates == {"old": [(2, 0.5), (2, 0.0)], "new": [(2, 1.0), (2, 0.5)]}
+    assert [(row["control"], row["difference"]) for row in report["comparisons"]] == [("old", 0.5), ("old", 0.5)]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        "My study;;\n\n" + CLEAN.replace(",", ";") + ";;;;\n",
+        CLEAN.replace(",", "\t").replace("dialogue", "Dialogue "),
+        CLEAN.replace(",1\n", ",TRUE\n").replace(",0\n", ", no\n").replace("4,bob,new", "4,bob,New"),
+        CLEAN.replace(",1,", ",1.0,").replace(",0\n", ",0.0\n"),
+    ],
+)
+def test_a_csv_as_people_save_it_gives_the_same_report(tmp_path, saved):
+    assert report_of(tmp_path, saved, "--json").stdout == report_of(tmp_path, CLEAN, "--json").stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace("worker", "person"), "no column for worker"),
+        (CLEAN + "5,cy,new,1,maybe\n", "line 9: success is 'maybe'"),
+        (CLEAN + "5,,new,1,1\n", "line 9: worker is empty"),
+        (CLEAN + "4,bob,new,2,1\n", "line 9: dialogue '4' has stage 2 twice"),
+        ("", "The header must name"),
+    ],
+)
+def test_a_bad_csv_is_explained(tmp_path, text, message):
+    result = report_of(tmp_path, text)
+    assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
+
+
+def test_names_stay_text_in_the_html_report(tmp_path):
+    report_of(tmp_path, CLEAN.replace("new", "<script>$x$</script>"), "--out", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert (page.count("<svg"), "<script" in page, "&lt;script&gt;$x$" in page) == (3, False, True)
+
+
+def test_a_study_with_no_dialogues_shows_the_simulator_alone(tmp_path):
+    run("init", tmp_path)
+    assert "no such log" in run("report", tmp_path).stderr
+    run("batch", "new", "first", "--study", tmp_path)
+    for condition in run_json("report", tmp_path, "--out", tmp_path / "report.html")["conditions"]:
+        stage = condition["stages"][0]
+        assert (stage["n"], stage["success"]) == (0, None)
+        assert stage["simulator"]["low"] > stage["baselines"]["random"]["high"]
+
+
+def test_a_log_is_never_overwritten_and_a_newer_one_is_refused(tmp_path):
+    with Log.for_writing(tmp_path) as log:
+        log.table("_sqlite_migrations").insert({"migration_set": "crowdstage", "name": "999_future"})
+    assert "would overwrite" in run("report", tmp_path, "--out", tmp_path / "study.db").stderr
+    assert "newer crowdstage" in run("report", tmp_path).stderr

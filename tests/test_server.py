@@ -1,0 +1,203 @@
+import csv
+import io
+import json
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import requests
+import socketio
+from conftest import QUIET_STUDY, run, run_json
+from workers import Worker, join, request_for
+
+from analysis import Log
+from analysis.history import History
+
+NOISY_LEARNER = '[[conditions]]\nname = "learner"\npolicy = "gpsarsa"\nlearn = true\nerror_rate = 0.3\n'
+
+
+def rows(server, sql):
+    with Log.for_reading(server.folder) as log:
+        return log.rows(sql)
+
+
+def successes(server):
+    return [row["success"] for row in rows(server, "select success from stages order by dialogue, stage")]
+
+
+def test_workers_finish_and_the_report_and_exports_agree(serve):
+    server = serve(tasks=2)
+    assert server.url.startswith("http://127.0.0.1:")
+    assert requests.get(f"{server.url}/health").status_code == 200
+    for name in ("ann", "=1+1"):
+        worker = Worker(server, name)
+        assert (worker.do_task()["task"], worker.state["code"]) == (2, None)
+        assert not {"baseline", "learner", "success"} & set(json.dumps(worker.state).split('"'))
+        assert len(worker.do_task()["code"]) == 10
+    Worker(server, "unfinished").say("hello")
+
+    assert successes(server) == [1] * 12
+    assert {row["answer_right"] for row in rows(server, "select * from stages where stage = 2")} == {1}
+    report = run_json("report", server.folder)
+    assert [(c["dialogues"], c["workers"], c["episodes_learnt"]) for c in report["conditions"]] == [
+        (2, 2, 0),
+        (2, 2, 4),
+    ]
+    assert report["conditions"][1]["stages"][2]["simulator"]["success"] == 1
+
+    exported = run("export", server.folder, "--format", "csv").stdout
+    assert {row["worker"] for row in csv.DictReader(io.StringIO(exported))} == {"ann", "'=1+1"}
+    (server.folder / "out.csv").write_text(exported)
+    assert run_json("report", server.folder / "out.csv")["comparisons"] == report["comparisons"]
+    lines = list(map(json.loads, run("export", server.folder, "--format", "jsonl").stdout.splitlines()))
+    assert [line["status"] for line in lines] == ["finished"] * 4 + ["active"]
+    assert [turn["speaker"] for turn in lines[-1]["turns"]] == ["system", "user", "system"]
+
+
+def test_a_different_trip_fails_whatever_the_worker_claims(serve):
+    worker = Worker(server := serve(), "ann")
+    card = worker.state["card"]
+    card["facts"][0]["text"], card["facts"][1]["text"] = card["facts"][1]["text"], card["facts"][0]["text"]
+    worker.say(request_for(card))
+    worker.send("next", found=True)
+    assert rows(server, "select success, opinion from stages where stage = 1") == [{"success": 0, "opinion": 1}]
+
+
+def test_bad_messages_are_refused_politely_and_change_nothing(serve):
+    worker = Worker(server := serve(), "ann")
+    refused = [
+        (worker.say(" \n"), "empty"),
+        (worker.say("x" * 10_000), "too_long"),
+        (worker.say("\ud800"), "bad_message"),
+        (worker.say(None), "bad_message"),
+        (worker.socket.call("say", "junk"), "bad_message"),
+        (worker.say("hi", stage=2), "stale"),
+        (worker.say("hi", task=2), "stale"),
+        (worker.send("next", found=True), "too_soon"),
+        (worker.send("survey", answers={}), "too_soon"),
+    ]
+    assert [answer["error"] for answer, _ in refused] == [error for _, error in refused]
+    assert rows(server, "select * from turns") == []
+    for text in ("\U0001f600", "<script>alert(1)</script>\0'; drop table turns; --"):
+        assert worker.say(text)["text"]
+        assert worker.state["transcript"][-2]["text"] == text
+    assert worker.send("next", found=False)["error"] == "too_soon"
+    worker.say("third")
+    assert worker.send("next", found=False)["stage"] == 3  # nothing was offered, so nothing to ask about
+    for _ in range(20):
+        worker.say("hmm")
+    assert worker.state["status"] == "survey"
+    assert "too_fast" in [worker.say("")["error"] for _ in range(300)]
+
+
+def test_places_secrets_and_batch_states(serve):
+    server = serve(places=3)
+    requests.get(f"{server.url}/task/main?worker=browsing")
+    assert join(server, "ann", consent=False).status_code == 400
+    assert join(server, "ann", batch="other").status_code == 404
+    ann = Worker(server, "ann")
+    assert join(server, "ann", secret="guess").status_code == 403
+    with pytest.raises(socketio.exceptions.ConnectionError):
+        socketio.Client().connect(server.url, auth={"token": "guess"}, transports=["websocket"])
+
+    with ThreadPoolExecutor(10) as pool:
+        answers = list(pool.map(lambda n: join(server, f"w{n}").status_code, range(10)))
+    assert sorted(answers) == [200] * 2 + [409] * 8
+    run("batch", "close", "main", "--study", server.folder)
+    assert join(server, "late").json()["error"] == "closed"
+
+    secret = run("batch", "reissue", "main", "ann", "--study", server.folder).stdout.strip().partition("#resume=")[2]
+    other_device = Worker(server, "ann", secret=secret)
+    other_device.say("hello")
+    assert ann.pushed.get(timeout=10) == other_device.state
+    stored = b"".join(path.read_bytes() for path in server.folder.glob("study.db*"))
+    assert not any(credential.encode() in stored for credential in ("s3cret", secret, ann.token))
+
+
+def test_overlapping_dialogues_are_learnt_once_each_across_a_crash(serve):
+    server = serve(NOISY_LEARNER)
+    workers = [Worker(server, f"w{number}") for number in range(6)]
+    replies = [worker.say(request_for(worker.state["card"]), id="first") for worker in workers]
+    for worker in workers[:3]:
+        worker.do_task()
+    server.kill()
+    server.start()
+
+    for worker, reply in zip(workers[3:], replies[3:], strict=True):
+        before = worker.state
+        worker.connect()
+        assert worker.state == before
+        assert worker.say("something else", id="first") == reply
+        assert worker.state == before
+    with ThreadPoolExecutor(3) as pool:
+        assert all(state["code"] for state in pool.map(Worker.do_task, workers[3:]))
+    Worker(server, "late").say("hello")
+
+    assert sorted(row["dialogue"] for row in rows(server, "select * from lessons")) == [1, 2, 3, 4, 5, 6]
+    versions = rows(server, "select distinct dialogue, policy_version from turns order by dialogue")
+    assert [row["policy_version"] for row in versions] == [0] * 6 + [6]
+    with Log.for_writing(server.folder) as log:
+        replayed, stepwise = History(log).learner("learner", 6), History(log)
+        stepwise.save("learner", 4, stepwise.learner("learner", 4))
+        assert History(log).learner("learner", 6).to_bytes() == replayed.to_bytes()
+    assert replayed.episodes == run_json("report", server.folder)["conditions"][0]["episodes_learnt"] == 12
+
+
+def test_a_learner_freezes_after_its_number_of_dialogues(serve):
+    server = serve(NOISY_LEARNER.replace("true", "2"))
+    for number in range(4):
+        Worker(server, f"w{number}").do_task()
+    history = rows(server, "select policy_version, explores from dialogues")
+    assert [tuple(row.values()) for row in history] == [(0, 1), (1, 1), (2, 0), (2, 0)]
+
+
+def test_an_idle_worker_counts_as_a_drop_out_keeps_their_pay_and_frees_the_place(serve):
+    server = serve("idle_minutes = 0.03\n" + QUIET_STUDY, places=2)
+    started, silent = Worker(server, "started"), Worker(server, "silent")
+    started.do_stage()
+    assert started.pushed.get(timeout=20)["code"]
+    assert silent.pushed.get(timeout=20)["error"] == "released"
+    assert [join(server, name).status_code for name in ("silent", "replacement", "extra")] == [200, 200, 409]
+    counted = [c for c in run_json("report", server.folder)["conditions"] if c["dialogues"]]
+    assert [[stage["success"] for stage in c["stages"]] for c in counted] == [[1, 0, 0]]
+
+
+def test_a_fault_costs_one_turn_and_a_locked_log_is_admitted(serve):
+    break_once = """
+from dm.domains.transit.nlg import Nlg
+say, calls = Nlg.say, iter(range(10**6))
+Nlg.say = lambda *arguments: 1 / 0 if next(calls) == 1 else say(*arguments)
+"""
+    worker = Worker(server := serve(NOISY_LEARNER.replace("0.3", "0"), prelude=break_once), "ann")
+    assert "went wrong on our side" in worker.say(request_for(worker.state["card"]))["text"]
+    lock = sqlite3.connect(server.folder / "study.db")
+    lock.execute("begin immediate")
+    assert worker.say("hello")["error"] == "unavailable"
+    lock.close()
+    assert worker.do_task()["code"]
+    assert successes(server) == [1, 1, 1]
+    (condition,) = run_json("report", server.folder)["conditions"]
+    assert (condition["episodes_learnt"], condition["episodes_skipped"]) == (1, 1)
+
+
+def test_editing_a_condition_that_has_run_never_blends_two_versions(serve):
+    worker = Worker(server := serve(), "ann")
+    assert "already being served" in run("serve", server.folder).stderr
+    (server.folder / "study.toml").write_text(QUIET_STUDY + "error_rate = 0.5\n")
+    assert "error_rate was 0.0" in run("batch", "new", "second", "--study", server.folder).stderr
+    server.kill()
+    server.start()
+    worker.connect()
+    assert worker.do_task()["code"]
+    assert {row["error_rate"] for row in rows(server, "select * from conditions")} == {0}
+
+
+def test_the_researchers_pages_need_the_key(serve):
+    Worker(server := serve(), "<i>ann</i>").do_task()
+    for page in ("/admin", "/admin/report", "/admin?key=guess"):
+        assert requests.get(server.url + page).status_code == 401
+    browser = requests.Session()
+    assert "&lt;i&gt;ann" in browser.get(server.admin).text
+    assert "<svg" in browser.get(f"{server.url}/admin/report").text
+    server.process.terminate()
+    assert server.process.wait(timeout=10) == 0

@@ -1,0 +1,165 @@
+import os
+import subprocess
+import sys
+from datetime import datetime
+
+import numpy as np
+import pytest
+from conftest import run_json
+
+from dm import Item, make_policy
+from dm.chance import stream
+from dm.domains.transit.router import Router
+from simulator import Dialogue, Setup, take_turn
+from simulator.answers import is_right
+from simulator.dialogue import end_stage, lose_turn
+from simulator.judge import unmet
+from simulator.noise import mishear
+from simulator.storage import dialogue_from_json, to_json
+from simulator.tasks import Stage, Task
+from simulator.trips import staged_task
+from simulator.world import Sketch
+
+WORLD = Sketch.of_new_york()
+NOW = datetime(2026, 10, 20, 8, 10)
+GOAL = {"from": "Penn Station", "to": "Citi Field", "departure_time": "09:00", "vehicle": "train"}
+TASK = Task(
+    NOW,
+    (
+        Stage("connection", GOAL),
+        Stage("details", ask=("duration", "stops")),
+        Stage("changed", GOAL | {"to": "Bronx Zoo"}),
+    ),
+)
+
+
+@pytest.mark.parametrize("error_rate", [0.15, 0.3, 0.5])
+def test_noise_has_the_thesis_rates(error_rate):
+    rng, truth = np.random.default_rng(0), Item("inform", "to", "Citi Field")
+    lists = [mishear([truth], WORLD.ontology, error_rate, rng) for _ in range(6000)]
+    answers = [mishear([Item("affirm")], WORLD.ontology, error_rate, rng)[0].item.act for _ in range(6000)]
+    assert np.mean([nbest[0].item != truth for nbest in lists]) == pytest.approx(1.4 * error_rate, abs=0.02)
+    assert np.mean([truth not in dict(nbest) for nbest in lists]) == pytest.approx(error_rate, abs=0.02)
+    assert np.mean([len(nbest) for nbest in lists]) == pytest.approx(3, abs=0.07)
+    assert answers.count("negate") / 6000 == pytest.approx(error_rate / 2, abs=0.02)
+    assert all(sum(dict(nbest).values()) <= 1 for nbest in lists)
+    assert mishear([truth], WORLD.ontology, 0, rng) == [(truth, 1.0)]
+
+
+@pytest.mark.parametrize(
+    ("change", "failed"),
+    [
+        ({"from": "Madison Square Garden", "departure_time": "+50", "day": "tuesday", "transfers": "0"}, []),
+        ({"from": "Times Square"}, ["from"]),
+        ({"from": "Citi Field", "to": "Penn Station"}, ["from", "to"]),
+        ({"departure_time": "21:00"}, ["departure_time"]),
+        ({"departure_time": "09:05"}, ["departure_time"]),
+        ({"departure_time": "", "arrival_time": "09:00"}, ["departure_time"]),
+        ({"day": "tomorrow"}, ["departure_time"]),
+        ({"vehicle": ""}, ["vehicle"]),
+    ],
+)
+def test_the_judge(change, failed):
+    assert unmet(GOAL, {slot: value for slot, value in (GOAL | change).items() if value}, WORLD, NOW) == failed
+
+
+@pytest.mark.parametrize(
+    ("slot", "typed", "told", "right"),
+    [
+        ("duration", "1 hour 5 minutes", "65", True),
+        ("duration", "1h05", "65", True),
+        ("duration", "1:05", "65", True),
+        ("duration", "about thirty four mins", "34", True),
+        ("duration", "1 hour", "65", False),
+        ("transfers", "None", "0", True),
+        ("transfers", "no idea", "0", False),
+        ("transfers", "it didn't tell me", "0", False),
+        ("stops", "twelve stops", "12", True),
+        ("distance", "6,3 mi", "6.3", True),
+        ("distance", "8", "6.3", False),
+    ],
+)
+def test_typed_answers(slot, typed, told, right):
+    assert is_right(slot, typed, told) is right
+
+
+def say(dialogue, goal=None, ask=()):
+    items = [Item("inform", *pair) for pair in (goal or {}).items()] + [Item("request", slot) for slot in ask]
+    take_turn(
+        dialogue, items or [Item("null")], Setup(WORLD, make_policy("gpsarsa"), 0), stream(0, "a"), stream(0, "b")
+    )
+    assert dialogue_from_json(to_json(dialogue)) == dialogue
+
+
+def test_an_episode_costs_a_point_a_turn_and_pays_on_the_chosen_verdict():
+    dialogue = Dialogue.start(TASK)
+    say(dialogue, {"from": "Penn Station"})
+    say(dialogue, GOAL)
+    say(dialogue, ask=["stops"])
+    (outcome,) = end_stage(dialogue, WORLD, "gave_up")
+    assert (outcome.success, outcome.opinion) == (True, False)
+    assert outcome.episode("judge").rewards == [-1, 18]
+    assert outcome.episode("opinion").rewards == [-1, -2]
+
+
+@pytest.mark.parametrize(
+    ("trip", "asked", "success"),
+    [
+        (GOAL, ["duration", "stops"], True),
+        (GOAL, ["duration"], False),
+        (GOAL | {"vehicle": "bus"}, ["duration", "stops"], False),
+    ],
+)
+def test_details_count_only_when_both_are_about_the_right_trip(trip, asked, success):
+    dialogue = Dialogue.start(TASK)
+    say(dialogue, trip)
+    end_stage(dialogue, WORLD, "found")
+    say(dialogue, ask=asked)
+    assert end_stage(dialogue, WORLD, "found")[0].success is success
+
+
+def test_with_no_offer_the_details_are_skipped_and_an_off_task_episode_too():
+    dialogue = Dialogue.start(TASK)
+    say(dialogue)
+    first, second = end_stage(dialogue, WORLD, "found")
+    assert (first.success, first.skip_reason, second.success, second.ending) == (False, "off_task", False, "skipped")
+
+
+def test_leaving_is_a_failed_episode_and_a_fault_is_no_episode():
+    left, faulted = Dialogue.start(TASK), Dialogue.start(TASK)
+    say(left, GOAL)
+    say(faulted, GOAL)
+    lose_turn(faulted)
+    outcomes = end_stage(left, WORLD, "left")
+    assert [outcome.success for outcome in outcomes] == [True, False, False]
+    assert outcomes[0].episode().rewards == [-1]
+    assert end_stage(faulted, WORLD, "found")[0].episode() is None
+
+
+def test_drawn_tasks_are_solvable_and_really_change(city):
+    for seed in range(25):
+        task = staged_task(city, stream(seed, "test"))
+        first, details, changed = task.stages
+        assert city.look_up(first.goal, task.now) and city.look_up(changed.goal, task.now)
+        assert unmet(changed.goal, first.goal, city, task.now)[:2] == ["from", "to"]
+        assert len(changed.goal) == 4
+        assert len(set(details.ask) - {"from", "to"}) == 2
+
+
+@pytest.mark.parametrize(("error_rate", "reference"), [(0.15, 0.972), (0.3, 0.867), (0.5, 0.345)])
+def test_handcrafted_matches_the_thesis_code(error_rate, reference):
+    assert run_json("simulate", "--error-rate", error_rate, "--dialogues", 600)["success"] == pytest.approx(
+        reference, abs=0.07
+    )
+
+
+def test_staged_simulation_never_calls_the_router(monkeypatch):
+    monkeypatch.delattr(Router, "route")
+    result = run_json("simulate", "--task", "staged", "--dialogues", 100)
+    assert result["stages"] == [{"stage": stage, "success": 1.0} for stage in (1, 2, 3)]
+
+
+def test_a_seed_gives_the_same_result_in_any_process():
+    command = [sys.executable, "-m", "crowdstage", "simulate", "--task=staged", "--error-rate=0.3", "--dialogues=60"]
+    one, other = (subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": seed}) for seed in "12")
+    assert one.splitlines()[1:] == other.splitlines()[1:]

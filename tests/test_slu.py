@@ -1,0 +1,142 @@
+import csv
+import json
+from datetime import datetime
+
+import pytest
+from conftest import run, shared
+from hypothesis import given
+from hypothesis import strategies as st
+from rapidfuzz import fuzz, process, utils
+
+from dm import Item
+from dm.domains.transit.geography import metres_between
+from dm.domains.transit.landmarks import landmarks
+
+MORNING = datetime(2026, 10, 20, 8, 10)
+
+
+def understood(city, text, *system):
+    parsed = city.slu.understand(text, [Item.read(act) for act in system], MORNING)
+    return {str(item).removeprefix("inform") for item, _, _ in parsed} - {"(task=connection)"}
+
+
+@pytest.mark.parametrize(
+    ("text", "items"),
+    [
+        ("from union sq to the Brooklyn Musuem", "(from=Union Square); (to=Brooklyn Museum)"),
+        ("TO HARLEM FROM SOHO BY BUS", "(from=SoHo); (to=Harlem); (vehicle=bus)"),
+        ("times sq -> jfk", "(from=Times Square); (to=JFK Airport)"),
+        (
+            "I'm at moma and need to be at the met by noon",
+            "(from=Museum of Modern Art); (to=Metropolitan Museum of Art); (arrival_time=12:00)",
+        ),
+        (
+            "From: Macy's To: Citi Field Leave at: 8:30 pm",
+            "(from=Herald Square); (to=Citi Field); (departure_time=20:30)",
+        ),
+        ("It's 8:10 am now, I want to leave Penn Station at 9", "(from=Penn Station); (departure_time=09:00)"),
+        ("to lex and fifty-ninth", "(to=E 59 St & Lexington Av)"),
+        ("to 59th street & lexington avenue", "(to=E 59 St & Lexington Av)"),
+        ("to 86 st on the 1", "(to=86 St (1))"),
+        ("from Port Authority Bus Terminal", "(from=Port Authority Bus Terminal)"),
+        ("to the Astor Place subway station", "(to=Astor Pl)"),
+        (
+            "Not that one. Avenue H & E 48 St, Brooklyn Museum",
+            "negate(); (from=Avenue H & E 48 St); (to=Brooklyn Museum)",
+        ),
+        ("to narnia", "(to)"),
+        ("not by bus, by train", "deny(vehicle=bus); (vehicle=train)"),
+        ("leave by 9", "(departure_time=09:00)"),
+        ("at 7", "(departure_time=19:00)"),
+        ("at half past six in the morning", "(departure_time=06:30)"),
+        ("quarter to 5pm", "(departure_time=16:45)"),
+        ("arrive 20.15 tomorrow", "(arrival_time=20:15); (day=tomorrow)"),
+        ("at eight forty five p.m.", "(departure_time=20:45)"),
+        ("930am", "(departure_time=09:30)"),
+        ("12:05 am", "(departure_time=00:05)"),
+        ("in an hour and a half", "(departure_time=+90)"),
+        ("what time do I get there", "request(arrival_time)"),
+        ("is there a later one", "(alternative=next)"),
+        ("thanks, bye", "thankyou(); bye()"),
+        ("what's the weather in Harlem", "(task=weather); (city=Harlem)"),
+        ("\U0001f600 <b></b>", "null()"),
+    ],
+)
+def test_a_turn_on_its_own(city, text, items):
+    assert understood(city, text) == set(items.split("; "))
+
+
+@pytest.mark.parametrize(
+    ("system", "text", "items"),
+    [
+        (["request(from)"], "union square", "(from=Union Square)"),
+        (["request(to)"], "guggenhiem", "(to=Guggenheim Museum)"),
+        (["request(departure_time)"], "9", "(departure_time=09:00)"),
+        (["request(departure_time)"], "I need to arrive by 9", "(arrival_time=09:00)"),
+        (["request(vehicle)"], "no preference", "(vehicle=any)"),
+        (["confirm(to=Astoria)"], "no, not Astoria, Astor Place", "negate(); deny(to=Astoria); (to=Astor Pl)"),
+        (["select(to=SoHo)", "select(to=NoHo)"], "the second one", "(to=NoHo)"),
+        (["disambiguate(to=Fulton St)"], "the one in Brooklyn", "(to=Fulton St (G))"),
+        (["disambiguate(to=23rd St)"], "the one on the 6", "(to=23 St-Baruch College)"),
+        (["disambiguate(to=Madison Av)"], "at 79th", "(to=Madison Av & E 79 St)"),
+        (["offer"], "how long is it, and how many stops does the train make?", "request(duration); request(stops)"),
+        (["offer"], "do I have to change trains?", "request(transfers)"),
+        (["which_end(place=SoHo)"], "that's my destination", "(to=SoHo)"),
+    ],
+)
+def test_a_turn_that_leans_on_the_question(city, system, text, items):
+    assert understood(city, text, *system) == set(items.split("; "))
+
+
+def test_every_card_place_is_understood_at_either_end(city):
+    places = list(city.card_places)
+    assert len(places) > 400
+    for origin, destination in zip(places, reversed(places), strict=True):
+        wanted = {f"(from={origin})", f"(to={destination})", "(departure_time=17:05)", "(vehicle=bus)"}
+        assert understood(city, f"from {origin} to {destination} at 5:05 pm by bus".lower()) == wanted
+
+
+WORDS = "from to at by 8 12:99 0 25 half past in hour pm the not and & / - , 5th av st 86 harlem one \u00bc \u0663"
+
+
+@given(
+    st.text(max_size=80) | st.lists(st.sampled_from(WORDS.split()), max_size=14).map(" ".join),
+    st.sampled_from(["hello", "request(to)", "request(arrival_time)", "disambiguate(to=86th St)", "select(to=SoHo)"]),
+)
+def test_any_text_gives_items_with_spans_inside_it(city, text, system):
+    parsed = city.slu.understand(text, [Item.read(system)], MORNING)
+    assert parsed
+    assert all(0 <= span[0] < span[1] <= len(text) for _, span, _ in parsed if span)
+
+
+def test_parse_prints_spans_and_coordinates():
+    lines = '{"text": "to Union Square", "system": "hello"}\n\n{"text": "narnia", "system": "request(to)"}\n'
+    known, unknown = (json.loads(line)["items"] for line in run("parse", input=lines).stdout.splitlines())
+    assert known == [
+        {"act": "inform", "slot": "to", "value": "Union Square", "span": [3, 15], "lat": 40.7356, "lon": -73.9905}
+    ]
+    assert unknown == [{"act": "inform", "slot": "to", "value": None, "span": [0, 6], "lat": None, "lon": None}]
+
+
+@pytest.mark.parametrize("line", ["to Harlem", "[1]", '{"text": 3}', '{"text": "hi", "system": "(("}'])
+def test_parse_names_a_bad_line(line):
+    result = run("parse", input=f'{{"text": "hi"}}\n{line}\n')
+    assert (result.exit_code, "line 2" in result.stderr) == (2, True)
+
+
+def test_landmarks_are_where_the_city_says():
+    with shared("data/places/points_of_interest.csv").open(encoding="utf-8") as file:
+        reference = list(csv.DictReader(file))
+    names = [utils.default_process(row["name"]) for row in reference]
+    sights = [landmark for landmark in landmarks() if not landmark.is_area]
+    confirmed = sum(
+        any(
+            metres_between(place.point, (float(reference[row]["lat"]), float(reference[row]["lon"]))) < 300
+            for name in (place.name, *also)
+            for _, _, row in process.extract(
+                utils.default_process(name), names, scorer=fuzz.token_set_ratio, score_cutoff=88, limit=60
+            )
+        )
+        for place, also, *_ in sights
+    )
+    assert confirmed > 0.9 * len(sights)

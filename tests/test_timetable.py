@@ -1,0 +1,170 @@
+import csv
+import io
+import zipfile
+from datetime import date, datetime, time, timedelta
+
+import numpy as np
+import pytest
+from conftest import run, run_json, shared
+from feeds import TOWN, write_feed
+
+from dm import import_feeds
+from dm.domains.transit.geography import Place
+from dm.domains.transit.timetable import Timetable
+from dm.files import pack
+
+
+@pytest.fixture
+def town(tmp_path):
+    assert run("timetable", "import", write_feed(tmp_path / "town.zip"), "--out", tmp_path / "town.npz").exit_code == 0
+    return tmp_path / "town.npz"
+
+
+def rides(timetable, origin, destination, day, *when):
+    found = run_json("route", "--from", origin, "--to", destination, "--day", day, *when, "--timetable", timetable)
+    return [(leg["route"], leg["departure"], leg["arrival"]) for leg in found["legs"] if leg["mode"] != "walk"]
+
+
+def test_a_journey_walks_between_stops_onto_a_frequency_trip(town):
+    assert rides(town, "Ash Gate", "Elm Isle", "2027-03-02", "--depart", "07:45") == [
+        ("12", "2027-03-02T08:00:00", "2027-03-02T08:30:00"),
+        ("F1", "2027-03-02T09:00:00", "2027-03-02T09:15:00"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("origin", "day", "when", "departure"),
+    [
+        ("Birch Mill", "2027-03-02", "--depart 07:00", "2027-03-02T08:10:00"),  # a blank time lies halfway
+        ("Cedar Cross", "2027-03-02", "--depart 08:00", "2027-03-02T09:21:00"),  # the 08:21 takes nobody on
+        ("Cedar Cross", "2027-03-06", "--depart 00:05", "2027-03-06T00:10:00"),  # Friday's train, on Saturday
+        ("Ash Gate", "2027-03-06", "--arrive 00:30", "2027-03-05T23:50:00"),
+        ("Ash Gate", "2027-03-02", "--arrive 09:29", "2027-03-02T08:00:00"),
+        ("Ash Gate", "2027-03-10", "--depart 09:00", "2027-03-11T08:00:00"),  # the 10th is cancelled
+        ("Ash Gate", "2027-03-28", "--depart 00:30", "2027-03-28T08:00:00"),  # an added day, as the clocks change
+        ("Ash Gate", "tuesday", "--depart 07:00 --vehicle train", "2027-03-23T23:50:00"),
+        ("51.0,0.0", "2027-03-02", "--depart 8:00am", "2027-03-02T08:00:00"),
+    ],
+)
+def test_route_follows_the_feed(town, origin, day, when, departure):
+    (ride,) = rides(town, origin, "Dock Head", day, *when.split())
+    assert ride[1] == departure
+
+
+def test_no_route_exits_1_with_no_legs(town):
+    result = run("route", "--from", "Dock Head", "--to", "Ash Gate", "--depart", "08:00", "--timetable", town, "--json")
+    assert result.exit_code == 1
+    assert '"legs": []' in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--from Narnia --to Harlem --depart 08:00", "no place called 'Narnia'"),
+        ("--from 86st --to Harlem --depart 08:00", "Choose one, such as: 86 St"),
+        ("--from 95,0 --to Harlem --depart 08:00", "not on Earth"),
+        ("--from SoHo --to Harlem --depart 25:00", "--depart"),
+        ("--from SoHo --to Harlem", "Give one of --depart"),
+        ("--from SoHo --to Harlem --depart 08:00 --day someday", "is not a day"),
+    ],
+)
+def test_route_explains_bad_input(arguments, message):
+    result = run("route", *arguments.split())
+    assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
+
+
+def test_only_a_repeating_timetable_maps_other_dates_to_their_weekday(town):
+    trip = ["route", "--from", "Union Square", "--to", "Yankee Stadium", "--depart", "08:10", "--day"]
+    reference, later = (str(run_json(*trip, day)) for day in ("tuesday", "2031-03-04"))
+    assert "2026-10-20T" in reference
+    assert later == reference.replace("2026-10-20", "2031-03-04")
+    outside = run(
+        "route",
+        "--from",
+        "Ash Gate",
+        "--to",
+        "Elm Isle",
+        "--depart",
+        "08:00",
+        "--day",
+        "2031-03-04",
+        "--timetable",
+        town,
+    )
+    assert "from 2027-03-01 to 2027-04-30" in outside.stderr
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace(",", ", "),
+        lambda text: text.replace("\n", "\n\n", 1) + ",,\n\n",
+        lambda text: text.partition("\n")[0].upper() + "\n" + "\n".join(reversed(text.split("\n")[1:])),
+    ],
+)
+def test_an_untidy_feed_gives_the_same_journeys(town, tmp_path, saved):
+    feed = write_feed(tmp_path / "untidy.zip", {name: saved(text) for name, text in TOWN.items()}, folder="gtfs/2027/")
+    import_feeds([feed]).save(tmp_path / "untidy.npz")
+    trip = "Birch Mill", "Elm Isle", "2027-03-02", "--depart", "07:45"
+    assert rides(tmp_path / "untidy.npz", *trip) == rides(town, *trip)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "message"),
+    [
+        (
+            "stop_times.txt",
+            "09:10:00,09:10:00",
+            "9h10,9h10",
+            "stop_times.txt, line 7: arrival_time '9h10' is not a time",
+        ),
+        ("stop_times.txt", "24:25:00,24:25:00", "00:25:00,00:25:00", "line 12: time runs backwards"),
+        ("stop_times.txt", ",e,2", ",zz,2", "line 14: stop_id 'zz' is not in stops.txt"),
+        ("stop_times.txt", "b2,09:00:00,09:00:00", "b2,,", "line 6: a trip's first and last stops need a time"),
+        ("stops.txt", "51.15", "north", "stops.txt, line 7: stop_lat 'north' is not a latitude"),
+        ("stops.txt", "stop_name", "name", "no column stop_name"),
+        ("stops.txt", "Elm", "\u00c9lm", "Name its encoding with --encoding"),
+        ("agency.txt", "Europe/London", "Town Time", "not an IANA time zone"),
+        ("trips.txt", TOWN["trips.txt"], "", "trips.txt is missing or empty"),
+    ],
+)
+def test_a_broken_feed_is_explained_and_nothing_is_written(tmp_path, name, old, new, message):
+    feed = write_feed(tmp_path / "feed.zip", TOWN | {name: TOWN[name].replace(old, new)}, encoding="cp1252")
+    result = run("timetable", "import", feed, "--out", tmp_path / "out.npz")
+    assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
+    assert not (tmp_path / "out.npz").exists()
+
+
+@pytest.mark.parametrize(("data", "message"), [(b"junk", "not a crowdstage"), (pack("timetable", 99, {}), "Upgrade")])
+def test_a_file_that_is_not_our_timetable_is_refused(tmp_path, data, message):
+    (tmp_path / "t.npz").write_bytes(data)
+    with pytest.raises(ValueError, match=message):
+        Timetable.load(tmp_path / "t.npz")
+
+
+def test_shipped_subway_rides_are_in_the_mta_feed(city):
+    archive = zipfile.ZipFile(shared("data/gtfs/mta/subway.zip"))
+
+    def table(name):
+        return csv.DictReader(io.TextIOWrapper(archive.open(name), "utf-8"))
+
+    names = {row["stop_id"]: row["stop_name"] for row in table("stops.txt")}
+    routes = {row["route_id"]: row["route_short_name"] for row in table("routes.txt")}
+    trips = {row["trip_id"]: routes[row["route_id"]] for row in table("trips.txt") if row["service_id"] == "Weekday"}
+    leaving, arriving = {}, {}
+    for row in table("stop_times.txt"):
+        if route := trips.get(row["trip_id"]):
+            leaving.setdefault((route, names[row["stop_id"]], row["departure_time"]), set()).add(row["trip_id"])
+            arriving.setdefault((route, names[row["stop_id"]], row["arrival_time"]), set()).add(row["trip_id"])
+
+    rng, places, checked = np.random.default_rng(0), list(city.card_places.items()), 0
+    for number in range(100):
+        ends = [Place(*places[index]) for index in rng.integers(len(places), size=2)]
+        when = datetime.combine(date(2026, 10, 21), time(6)) + timedelta(minutes=9 * number)
+        journey = city.router.route(*ends, when, arrive_by=number % 2 == 1, vehicle="subway")
+        for leg in journey.rides if journey else []:
+            boarded = leaving[leg.route, leg.origin, f"{leg.departure:%H:%M:%S}"]
+            assert boarded & arriving[leg.route, leg.destination, f"{leg.arrival:%H:%M:%S}"]
+            checked += 1
+    assert checked > 50
