@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -52,19 +53,35 @@ def from_log(log: Log) -> list[Result]:
 
 def from_csv(path: Path) -> list[Result]:
     results: dict[tuple[str, str, str], Result] = {}
+    first_rows: list[str] = []
     spellings: dict[str, str] = {}
     for where, (dialogue, worker, condition, stage, success) in _csv_rows(path):
-        number = re.fullmatch(r"(?:stage ?)?(\d{1,3})", _ZERO_DECIMALS.sub("", stage.lower()))
+        number = re.fullmatch(r"(?:stage ?)?(\d{1,3})", _ZERO_DECIMALS.sub("", _folded(stage)))
         if not number:
             raise InputError(f"{where}: stage is {stage!r}. Number the stages 1, 2, 3.")
-        if (passed := _TRUTH.get(_ZERO_DECIMALS.sub("", success.lower()))) is None:
+        if (passed := _TRUTH.get(_ZERO_DECIMALS.sub("", _folded(success)))) is None:
             raise InputError(f"{where}: success is {success!r}. Write 1 or 0, true or false, or yes or no.")
-        condition = spellings.setdefault(condition.casefold(), condition)
-        result = results.setdefault((dialogue, worker, condition), Result(worker, condition))
-        if int(number[1]) in result.stages:
+        worker, condition = _folded(worker), spellings.setdefault(_folded(condition), condition)
+        if (key := (_folded(dialogue), worker, condition)) not in results:
+            results[key] = Result(worker, condition)
+            first_rows.append(where)
+        if int(number[1]) in results[key].stages:
             raise InputError(f"{where}: dialogue {dialogue!r} has stage {number[1]} twice. Remove one of the rows.")
-        result.stages[int(number[1])] = Verdicts(passed)
+        results[key].stages[int(number[1])] = Verdicts(passed)
+
+    # A slip in one row would otherwise split its dialogue in two, and count the missing stages as failures.
+    first_stage = min((min(result.stages) for result in results.values()), default=None)
+    for where, (key, result) in zip(first_rows, results.items(), strict=True):
+        if first_stage not in result.stages:
+            raise InputError(
+                f"{where}: dialogue {key[0]!r} has no stage {first_stage} with this worker and condition. "
+                "Add that row, or spell all three the same way in each of the dialogue's rows."
+            )
     return list(results.values())
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def _csv_rows(path: Path) -> Iterator[tuple[str, list[str]]]:

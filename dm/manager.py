@@ -89,7 +89,7 @@ class Manager:
                 return [Item("unknown", slot), Item("request", slot)]
         if belief.before and (question := self._disambiguate(belief)):
             return question
-        if (place := heard.get(("inform", "place"))) is not None:
+        if (place := heard.get(("inform", "place"))) is not None and not about_the_offer:
             return [Item("which_end", "place", place)] if place else [Item("unknown", "place"), *_asked(state)]
 
         if belief.before and state.looked_up is None:

@@ -9,7 +9,7 @@ _TOKEN = re.compile(
     r"""(?P<meridiem>(?<![^\W\d])[ap]\.\s?m\b\.?)
       | (?P<number>\d+[:.]\d\d?(?!\d)|\d+)(?P<suffix>(?:(?<=1)(?<!11)st|nd|rd|th)\b)?
       | (?P<arrow>-*=*[>\u2192\u27a1])
-      | (?P<word>[^\W\d_]+(?:['\u2019`][^\W\d_]+)*)
+      | (?P<word>[^\W\d_](?:['\u2019`]?[^\W\d_]|[\u0300-\u036f])*)
       | (?P<sign>[&/@])
       | (?P<pause>[,;?!\n]|\.(?=\s))""",
     re.VERBOSE | re.IGNORECASE,

@@ -63,7 +63,7 @@ def test_a_csv_is_reported_with_missing_stages_as_failures(tmp_path):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         "My study;;\n\n" + CLEAN.replace(",", ";") + ";;;;\n",
         CLEAN.replace(",", "\t").replace("dialogue", "Dialogue "),
-        CLEAN.replace(",1\n", ",TRUE\n").replace(",0\n", ", no\n").replace("4,bob,new", "4,bob,New"),
+        CLEAN.replace(",1\n", ",TRUE\n").replace(",0\n", ", no\n").replace("4,bob,new", "4,BOB,New"),
         CLEAN.replace(",1,", ",1.0,").replace(",0\n", ",0.0\n"),
     ],
 )
@@ -78,6 +78,7 @@ def test_a_csv_as_people_save_it_gives_the_same_report(tmp_path, saved):
         (CLEAN + "5,cy,new,1,maybe\n", "line 9: success is 'maybe'"),
         (CLEAN + "5,,new,1,1\n", "line 9: worker is empty"),
         (CLEAN + "4,bob,new,2,1\n", "line 9: dialogue '4' has stage 2 twice"),
+        (CLEAN.replace("1,ann,old,1", "1,anne,old,1"), "line 3: dialogue '1' has no stage 1"),
         ("", "The header must name"),
     ],
 )

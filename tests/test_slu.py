@@ -1,6 +1,8 @@
 import csv
 import json
+import tomllib
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 from conftest import run, shared
@@ -140,3 +142,17 @@ def test_landmarks_are_where_the_city_says():
         for place, also, *_ in sights
     )
     assert confirmed > 0.9 * len(sights)
+
+
+def test_each_phrasing_gives_the_cards_facts_and_no_other(city):
+    facts = {"from": "Union Square", "to": "Citi Field", "time": "9:35 am", "vehicle": "bus"}
+    phrasings = tomllib.loads(Path(__file__).with_name("phrasings.toml").read_text(encoding="utf-8"))
+    for kind, sentences in phrasings.items():
+        for sentence in sentences:
+            items = understood(city, sentence.format(**facts), "offer")
+            if kind in ("duration", "transfers", "stops", "distance"):
+                assert f"request({kind})" in items, sentence
+            else:
+                wanted = {f"({slot}={facts[slot]})" for slot in ("from", "to", "vehicle") if f"{{{slot}}}" in sentence}
+                wanted |= {f"({end}_time=09:35)" for end in ("departure", "arrival") if end in kind}
+                assert kind == "change" or {i for i in items if i[0] == "("} - {"(day=today)"} == wanted, sentence

@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA
 
 from dm.domains.transit.gazetteer import Entry, Gazetteer, distinct
 from dm.domains.transit.names import SPELT_OUT, STREET_TYPES, Key, key_of, key_word, key_words
-from dm.words import Token, ordinal, tokenize
+from dm.words import Token, ordinal, sentence, tokenize
 
 LINKS = frozenset({",", "in", "on", "the", "near", "at", "and"})
 _CLOCK_WORDS = frozenset({"am", "pm", "oclock", "o", "a", "p"})
@@ -89,7 +89,8 @@ class PlaceFinder:
             if key in gazetteer.names and sound:
                 yield Mention(start, end, gazetteer.names[key], key, typos)
             if key in gazetteer.streets:
-                yield from self._corners(tokens, Mention(start, end, [], key, typos))
+                if not ordinary or sentence(tokens[end : end + 1]) == "and":
+                    yield from self._corners(tokens, Mention(start, end, [], key, typos))
                 if sound and len(key) > 1 and key[-1] in STREET_TYPES and key not in gazetteer.names:
                     crossings = (gazetteer.corners[street].values() for street in sorted(gazetteer.streets[key]))
                     along = [entry for corners in crossings for entries in corners for entry in entries]

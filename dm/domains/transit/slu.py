@@ -68,9 +68,10 @@ class Slu:
             role = templates.role_before(before) or templates.role_after(after)
             role = role or (said_as.get(word.value, "") if act == "deny" else "")
             named.append(_NamedPlace(word, act, role, outright=before.removesuffix(" the").endswith(role)))
-        # Strange words are not a place if one that we know has the same role: "I'm new to town, going to SoHo".
-        known = {(place.act, place.role) for place in named if place.word.value}
-        named = [place for place in named if place.word.value or (place.act, place.role) not in known]
+        # Strange words are no place if known ones fill their role: "I'm new to town, going to SoHo".
+        known = [place for place in named if place.word.value]
+        filled = ENDS if len(known) > 1 else [place.role for place in known if place.act == "inform"]
+        named = [place for place in named if place.word.value or place.role not in filled]
         _share_out_ends([place for place in named if place.act == "inform"])
 
         corrected = next((place.role for place in named if place.act == "deny" and place.role), asked)
