@@ -25,7 +25,8 @@ def report(source: Path, out: Path | None, as_json: bool) -> None:
     \b
     crowdstage report demo-study --out report.html
     """
-    _require_new_file(out, source)
+    if out and out.exists() and out.suffix not in (".html", ".htm"):
+        raise dm.InputError(f"--out {out} would overwrite a file that is not a report. Choose a name ending in .html.")
     result = analysis.report(source)
     if out:
         dm.write_whole(out, analysis.as_html(result).encode())
@@ -43,7 +44,8 @@ def export(source: Path, form: str, out: Path | None) -> None:
     \b
     crowdstage export demo-study --format jsonl > dialogues.jsonl
     """
-    _require_new_file(out, source)
+    if out and out.resolve() in (path.resolve() for path in (source, source / "study.db", source / "study.toml")):
+        raise dm.InputError(f"--out {out} would overwrite the study's own data. Choose another file.")
     text = io.StringIO()
     with analysis.Log.for_reading(source) as log:
         (analysis.write_csv if form == "csv" else analysis.write_jsonl)(log, text)
@@ -51,11 +53,6 @@ def export(source: Path, form: str, out: Path | None) -> None:
         dm.write_whole(out, text.getvalue().encode())
     else:
         click.echo(text.getvalue().encode(), nl=False)
-
-
-def _require_new_file(out: Path | None, source: Path) -> None:
-    if out and out.resolve() in (path.resolve() for path in (source, source / "study.db", source / "study.toml")):
-        raise dm.InputError(f"--out {out} would overwrite the study's own data. Choose another file.")
 
 
 COMMANDS = [report, export]

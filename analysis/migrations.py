@@ -61,7 +61,8 @@ create table policies (
     primary key (condition, version)
 );
 create table messages (
-    worker text not null references workers, id text not null, answer text not null, primary key (worker, id)
+    worker text not null references workers, id text not null, event text not null, answer text not null,
+    primary key (worker, id)
 )
 """
 

@@ -1,6 +1,5 @@
 """`parse`, `route` and `timetable import`."""
 
-import codecs
 import json
 import sys
 from datetime import datetime
@@ -107,7 +106,7 @@ def import_feeds(
     crowdstage timetable import subway.zip buses.zip --out city.npz
     """
     try:
-        codecs.lookup(encoding)
+        "text".encode(encoding)
     except LookupError:
         raise click.BadParameter(f"{encoding!r} is unknown. Try cp1252 or utf-16.", param_hint="--encoding") from None
     if out.resolve() in [feed.resolve() for feed in feeds]:

@@ -15,8 +15,9 @@ from dm.domain import Domain, Offer, Query
 from dm.policies.base import Policy, Step
 from dm.tracker import Belief
 
-GREETING = Item("hello")
+GREETING, WHAT_TO_CHANGE = Item("hello"), Item("what_to_change")
 QUESTIONS = ("request", "confirm", "select", "disambiguate", "which_end")
+BEYOND_DOUBT = 0.9
 
 Heard = dict[tuple[str, str], str]  # (act, slot) -> the likeliest value
 
@@ -46,83 +47,62 @@ class Manager:
 
     def respond(self, state: State, nbest: Sequence[Hypothesis], rng: Generator) -> Response:
         """Answer one turn, and move `state` on."""
-        heard = _likeliest(nbest)
+        best = _likeliest(nbest)
+        heard = {item[:2]: item.value for item, _ in best}
         if ("restart", "") in heard:
-            state.belief, state.offer, state.looked_up, state.wanted, state.said = (
-                Belief(),
-                None,
-                None,
-                [],
-                [],
-            )
-        state.belief.update(nbest, state.said, self.domain.ontology)
+            state.belief, state.offer, state.looked_up, state.wanted, state.said = Belief(), None, None, [], []
         state.wanted += [slot for act, slot in heard if act == "request" and slot not in state.wanted]
-        if state.looked_up is not None and self._departs(state, heard, state.looked_up):
-            state.looked_up = None
+        if aside := self._doubtful_aside(state, best):
+            state.said = [*self._answers(state), aside._replace(act="confirm")]
+            return Response(state.said)
 
-        acts, step = self._by_rule(state, heard), None
+        state.belief.update(nbest, state.said, self.domain.ontology)
+        if state.looked_up is not None and self._has_departed(state.belief, heard, state.looked_up):
+            state.looked_up = None
+        acts, step = self._clarify(state, heard) or self._by_rule(state, heard), None
         if not acts:
             acts, step = self.policy.decide(state.belief, self.domain.ontology, rng, self.explore)
             if query := {item.slot: item.value for item in acts if item.act == "offer"}:
                 acts = self._look_up(state, query)
-        if ("inform", "via") in heard:
-            acts = [Item("cannot", "via"), *acts]
-        state.said = acts
-        return Response(acts, step)
+        state.said = [Item("cannot", "via"), *acts] if ("inform", "via") in heard else acts
+        return Response(state.said, step)
 
-    def _departs(self, state: State, heard: Heard, query: Query) -> bool:
-        """Whether this turn gave a value that `query` lacks, or denied one that it has."""
-        slots = self.domain.ontology.slots
+    def _doubtful_aside(self, state: State, best: list[Hypothesis]) -> Item | None:
+        """In "how long to the zoo?", one unsure value that differs from the offer was probably misheard."""
+        if not (state.wanted and state.offer and state.looked_up):
+            return None
+        news = [(item, score) for item, score in best if item.act == "inform" and self._differs(item, state.looked_up)]
+        return news[0][0] if len(news) == 1 and news[0][1] < BEYOND_DOUBT else None
+
+    def _has_departed(self, belief: Belief, heard: Heard, query: Query) -> bool:
+        """Whether this turn brought a value that `query` lacks, or denied one that it has."""
         return any(
-            (value == query.get(slot, slots[slot].default)) == (act == "deny")
-            for (act, slot), value in heard.items()
-            if act in ("inform", "deny") and slot in slots and value
+            self._differs(Item("inform", slot, belief.best(slot)[0]), query)
+            or (slot in query and heard.get(("deny", slot)) == query[slot])
+            for slot in belief.before
         )
 
-    def _by_rule(self, state: State, heard: Heard) -> list[Item]:
-        """The reply where no policy is needed, or else nothing."""
-        ontology, belief = self.domain.ontology, state.belief
-        about_the_offer = state.offer and state.wanted  # "how long from start to finish?" names no new place
-        for slot in ontology.required:
-            if heard.get(("inform", slot)) == "" and not about_the_offer:
-                state.looked_up = None
-                return [Item("unknown", slot), Item("request", slot)]
-        if belief.before and (question := self._disambiguate(belief)):
-            return question
-        if (place := heard.get(("inform", "place"))) is not None and not about_the_offer:
-            return [Item("which_end", "place", place)] if place else [Item("unknown", "place"), *_asked(state)]
+    def _differs(self, item: Item, query: Query) -> bool:
+        slots = self.domain.ontology.slots
+        return item.slot in slots and item.value not in ("", query.get(item.slot, slots[item.slot].default))
 
-        if belief.before and state.looked_up is None:
+    def _clarify(self, state: State, heard: Heard) -> list[Item]:
+        """The question for a turn that left a slot unusable: unknown, ambiguous, or rejected with nothing new."""
+        ontology = self.domain.ontology
+        if ontology.thesis_rules:
             return []
-        if which := heard.get(("inform", "alternative")):
-            return self._alternative(state, which)
-        if state.offer and (answers := self._answers(state, state.offer, heard)):
-            return answers + _asked(state)
-        return self._small_talk(state, {act for act, _ in heard}, heard)
-
-    def _small_talk(self, state: State, acts: set[str], heard: Heard) -> list[Item]:
-        """The reply to a turn that neither changes the goal nor asks about the offer."""
-        if "repeat" in acts:
-            return state.said
-        if "help" in acts:
-            return [Item("help"), *_asked(state)]
-        if "bye" in acts or ("thankyou" in acts and state.offer):
-            return [Item("bye" if "bye" in acts else "welcome")]
-        if not self.domain.ontology.thesis_rules:
-            if heard.get(("inform", "task"), "connection") != "connection":
-                return [Item("off_topic"), *_asked(state)]
-            if acts <= {"null"}:
-                return [
-                    Item("not_understood"),
-                    *(_asked(state) or [Item("hint", "offer" if state.offer else "")]),
-                ]
-        if state.looked_up is None:
-            return [item for item in state.said if item.act == "disambiguate"]
-        if state.belief.before or state.offer is None:
-            return self._present(state, state.looked_up)
-        return [
-            Item("what_to_change" if acts & {"negate", "deny"} and Item("reqmore") not in state.said else "reqmore")
-        ]
+        if not (state.offer and state.wanted):  # "how long from start to finish?" names no new place
+            for slot in ontology.required:
+                if heard.get(("inform", slot)) == "":
+                    state.looked_up = None
+                    return [Item("unknown", slot), Item("request", slot)]
+            if (place := heard.get(("inform", "place"))) is not None:
+                return [Item("which_end", "place", place)] if place else [Item("unknown", "place"), *_asked(state)]
+        if not _asked(state) and not any(act == "inform" and slot in ontology.slots for act, slot in heard):
+            for slot in (slot for act, slot in heard if act == "deny" and slot in ontology.slots):
+                rival = ontology.slots[slot].rival
+                return [Item("request", rival if state.belief.best(rival)[0] else slot)]
+        return self._disambiguate(state.belief) if state.belief.before else []
 
     def _disambiguate(self, belief: Belief) -> list[Item]:
         for slot in self.domain.ontology.required:
@@ -131,9 +111,39 @@ class Manager:
                 return [Item("disambiguate", slot, value)]
         return []
 
+    def _by_rule(self, state: State, heard: Heard) -> list[Item]:
+        """The reply to a turn that leaves the goal as it was. Nothing means that the policy decides."""
+        acts = {act for act, _ in heard}
+        if state.belief.before and state.looked_up is None:
+            return []
+        if state.offer and (which := heard.get(("inform", "alternative"))):
+            return self._alternative(state, state.offer, which)
+        if answers := self._answers(state):
+            return answers + _asked(state)
+        if "repeat" in acts:
+            return state.said
+        if "help" in acts:
+            return [Item("help"), *_asked(state)]
+        if "bye" in acts or ("thankyou" in acts and state.offer and not state.belief.before):
+            return [Item("bye" if "bye" in acts else "welcome")]
+        if self.domain.ontology.thesis_rules:
+            return []
+        if heard.get(("inform", "task"), "connection") != "connection":
+            return [Item("off_topic"), *_asked(state)]
+        if acts <= {"null"}:
+            return [Item("not_understood"), *(_asked(state) or [Item("hint", "offer" if state.offer else "")])]
+        if state.looked_up is None:
+            return [item for item in state.said if item.act == "disambiguate"]
+        if state.offer is None:
+            return self._present(state, state.looked_up) if "inform" in acts else [WHAT_TO_CHANGE]
+        if "inform" in acts and state.belief.before:
+            return self._present(state, state.looked_up)
+        objects = acts & {"negate", "deny"} and state.said[-1].act not in ("reqmore", "welcome", "confirm")
+        return [WHAT_TO_CHANGE if objects else Item("reqmore")]
+
     def _look_up(self, state: State, query: Query) -> list[Item]:
-        ontology, belief = self.domain.ontology, state.belief
-        if not ontology.thesis_rules:
+        belief = state.belief
+        if not self.domain.ontology.thesis_rules:
             if question := self._disambiguate(belief):
                 return question
             if state.offer and state.offer.query == query:
@@ -147,33 +157,35 @@ class Manager:
         return self._present(state, query)
 
     def _present(self, state: State, query: Query) -> list[Item]:
-        act = "offer" if state.offer else "no_match"
-        acts = [Item(act, slot, value) for slot, value in query.items()]
-        return acts + self._answers(state, state.offer, {}) if state.offer else acts
+        """The standing offer; or else that `query` found nothing, and a way forward."""
+        if state.offer:
+            return [Item("offer", *pair) for pair in state.offer.query.items()] + self._answers(state)
+        slots = self.domain.ontology.slots
+        looser = [Item("confirm", name, "any") for name in query if query[name] != slots[name].default == "any"]
+        return [*(Item("no_match", *pair) for pair in query.items()), *(looser[:1] or [WHAT_TO_CHANGE])]
 
-    def _alternative(self, state: State, which: str) -> list[Item]:
-        if state.offer is None:
-            return []
-        if not (other := self.domain.alternative(state.offer, which, state.now)):
+    def _alternative(self, state: State, offer: Offer, which: str) -> list[Item]:
+        if not (other := self.domain.alternative(offer, which, state.now)):
             return [Item("no_alternative")]
-        state.offer = other
+        state.offer, state.looked_up = other, state.looked_up and other.query
         return self._present(state, other.query)
 
-    def _answers(self, state: State, offer: Offer, heard: Heard) -> list[Item]:
-        """The details that were asked for, and those that the user wanted to check."""
-        checked = [slot for act, slot in heard if act == "confirm"]
-        known = offer.query | offer.facts
-        slots, state.wanted = dict.fromkeys(state.wanted + checked), []
-        return [Item("inform", slot, known[slot]) for slot in slots if slot in known]
+    def _answers(self, state: State) -> list[Item]:
+        """The details that were asked for, once there is an offer to tell them of."""
+        if not state.offer:
+            return []
+        facts, wanted, state.wanted = state.offer.facts, state.wanted, []
+        return [Item("inform", slot, facts[slot]) for slot in wanted if slot in facts]
 
 
-def _likeliest(nbest: Sequence[Hypothesis]) -> Heard:
+def _likeliest(nbest: Sequence[Hypothesis]) -> list[Hypothesis]:
+    """The best hypothesis for each act and slot."""
     best: dict[tuple[str, str], Hypothesis] = {}
     for hypothesis in nbest:
         key = hypothesis.item[:2]
         if key not in best or hypothesis.score > best[key].score:
             best[key] = hypothesis
-    return {key: hypothesis.item.value for key, hypothesis in best.items()}
+    return list(best.values())
 
 
 def _asked(state: State) -> list[Item]:

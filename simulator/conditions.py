@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 class Condition(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
-    name: Annotated[str, Field(min_length=1, max_length=60)]
+    name: Annotated[str, Field(pattern=r"\S", max_length=60)]
     policy: str = "handcrafted"
     error_rate: Annotated[float, Field(ge=0, le=1)] = 0.0
     learn: bool | Annotated[int, Field(ge=0)] = False  # a number: from that many dialogues, then freeze

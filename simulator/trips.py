@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from dm.chance import pick, weighted
 from dm.domain import Ontology, Query
-from dm.domains.transit.city import City
+from dm.domains.transit.city import City, span_of
 from dm.domains.transit.clock import TIME_SLOTS, WEEKDAYS, spoken, timing
 from dm.domains.transit.geography import metres_between
 from dm.domains.transit.timetable import VEHICLES
@@ -34,7 +34,6 @@ DETAILS = ("duration", "transfers", "stops", "distance")  # an offer states none
 APART_METRES = 3 * PLACE_TOLERANCE_METRES  # so that no place can pass for two of a task's
 VEHICLE_SHARES = {"subway": 4, "bus": 4, "train": 2, "ferry": 1}
 LONGEST_TRIP = timedelta(hours=2)  # waiting included
-TRIES = 300
 
 ANY_DAY = date(2026, 10, 20)  # with no timetable behind it, the date makes no difference
 THESIS_TURN_LIMIT = 120
@@ -55,7 +54,7 @@ def single_task(ontology: Ontology, rng: Generator) -> Task:
     return Task(datetime.combine(ANY_DAY, time()), (stage,), THESIS_TURN_LIMIT)
 
 
-def staged_task(world: World, rng: Generator) -> Task:
+def staged_task(world: World, rng: Generator, tries: int = 50_000) -> Task:
     """The three-stage task. In a real city each goal is checked to have a sensible trip."""
     city = world if isinstance(world, City) else None
     days = city.timetable.fullest_week if city else [ANY_DAY]
@@ -63,7 +62,7 @@ def staged_task(world: World, rng: Generator) -> Task:
     vehicles = [vehicle for vehicle, share in VEHICLE_SHARES.items() if vehicle in running for _ in range(share)]
 
     goals: list[Query] = []
-    for attempt in range(TRIES):
+    for attempt in range(tries):
         if not goals or attempt % 30 == 0:  # the day or the first goal may be what cannot be built on
             goals, now = [], datetime.combine(pick(rng, days), time(7)) + _five_minutes(rng, 0, 11 * 60)
         goal = _goal(world.ontology, now, vehicles, rng, complete=bool(goals))
@@ -121,7 +120,7 @@ def _ends_are_apart(goal: Query, earlier: list[Query], world: World) -> bool:
 def _is_solvable(goal: Query, city: City, now: datetime) -> bool:
     if not (offer := city.look_up(goal, now)):
         return False
-    departure, arrival = (datetime.fromisoformat(offer.record[end]) for end in ("departure", "arrival"))
+    departure, arrival = span_of(offer)
     asked = timing(goal, now)[1]
     in_good_time = departure >= now and max(arrival, asked) - min(departure, asked) <= LONGEST_TRIP
     return in_good_time and offer.facts["stops"] != "0" and int(offer.facts["transfers"]) <= 3

@@ -1,7 +1,7 @@
 import pytest
 from conftest import run
 
-from dm import Item, make_policy
+from dm import Item, Manager, make_policy
 from dm.acts import Hypothesis
 from dm.domains.transit.ontology import thesis_ontology, trip_ontology
 from dm.tracker import Belief
@@ -94,3 +94,50 @@ def test_a_faintly_heard_change_of_mind_still_beats_the_offered_value():
 def test_a_limit_on_transfers_is_kept_if_it_can_be_and_never_blocks_a_trip(chat):
     assert "with no transfers" in chat.say("from Union Square to Yankee Stadium, no transfers").reply
     assert "so few transfers" in chat.say("from Wave Hill to Staten Island Zoo").reply
+
+
+def test_an_alternative_that_misses_the_time_no_longer_claims_it(chat):
+    chat.say("from Union Square to Yankee Stadium arriving by 5 pm")
+    assert "arriving by 5:00 pm" in chat.say("an earlier one").reply
+    assert "arriving by" not in chat.say("the last one").reply
+    assert query(chat)["departure_time"] > "23:00"
+    chat.say("I need to arrive by 5 pm")
+    assert query(chat)["arrival_time"] == "17:00"
+
+
+@pytest.mark.parametrize("text", ["which train do I take", "is it by bus?", "how many stops away is Yankee Stadium?"])
+def test_a_question_about_the_trip_leaves_it_alone(chat, text):
+    chat.say("from Union Square to Yankee Stadium")
+    offer = chat.dialogue.system.offer
+    assert [item.act for item in chat.say(text).acts] == ["inform"]
+    assert chat.dialogue.system.offer == offer
+
+
+def test_an_unsure_place_in_a_question_is_checked_before_it_replaces_the_trip(chat):
+    chat.say("from Union Square to Yankee Stadium")
+    manager, state = Manager(chat.city, chat.setup.policy), chat.dialogue.system
+    heard = [Hypothesis(Item("request", "stops"), 0.9), Hypothesis(Item("inform", "to", "Citi Field"), 0.5)]
+    assert [item[:2] for item in manager.respond(state, heard, None).acts] == [("inform", "stops"), ("confirm", "to")]
+    assert query(chat)["to"] == "Yankee Stadium"
+    chat.say("yes")
+    assert query(chat)["to"] == "Citi Field"
+
+
+@pytest.mark.parametrize(
+    ("turns", "change"),
+    [
+        (["no", "the destination", "Citi Field"], {"to": "Citi Field"}),
+        (["no", "the time", "6 pm"], {"arrival_time": "18:00"}),
+        (["the start is wrong", "SoHo"], {"from": "SoHo"}),
+        (["no subway please", "bus"], {"vehicle": "bus"}),
+        (["no bus"], {"vehicle": "bus"}),
+        (["by ferry", "yes"], {"vehicle": "any"}),
+        (["by ferry", "no", "the vehicle", "any"], {"vehicle": "any"}),
+    ],
+)
+def test_a_trip_can_be_repaired(chat, turns, change):
+    chat.say("from Union Square to Yankee Stadium by subway, arriving by 5 pm")
+    before = query(chat)
+    for text in turns:
+        chat.say(text)
+    assert query(chat) == before | change

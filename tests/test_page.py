@@ -136,5 +136,10 @@ def test_another_device_needs_the_resume_link_and_a_latecomer_is_told_at_once(se
     say(stranger, "help")
     expect(first.locator(".user")).to_have_text(["hello", "help"])
 
+    first.goto(f"{link}#resume=damaged")
+    first.get_by_role("button", name="Try again").click()
+    expect(first.locator(".user")).to_have_count(2)
+
     join(server, "bob")
+    expect(open_page(link).get_by_label("I agree")).to_be_visible()  # full, but not to those in it
     expect(open_page(f"{server.url}/task/main?worker=cy").get_by_text("have been taken")).to_be_visible()

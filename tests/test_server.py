@@ -8,6 +8,7 @@ import pytest
 import requests
 import socketio
 from conftest import QUIET_STUDY, run, run_json
+from feeds import TOWN, write_feed
 from workers import Worker, join, request_for
 
 from analysis import Log
@@ -82,7 +83,8 @@ def test_bad_messages_are_refused_politely_and_change_nothing(serve):
         assert worker.say(text)["text"]
         assert worker.state["transcript"][-2]["text"] == text
     assert worker.send("next", found=False)["error"] == "too_soon"
-    worker.say("third")
+    worker.say("third", id="used")
+    assert worker.send("next", found=False, id="used")["error"] == "bad_message"
     assert worker.send("next", found=False)["stage"] == 3  # nothing was offered, so nothing to ask about
     for _ in range(20):
         worker.say("hmm")
@@ -190,6 +192,34 @@ def test_editing_a_condition_that_has_run_never_blends_two_versions(serve):
     worker.connect()
     assert worker.do_task()["code"]
     assert {row["error_rate"] for row in rows(server, "select * from conditions")} == {0}
+
+    (server.folder / "study.toml").write_text(QUIET_STUDY.replace("baseline", "renamed"))
+    assert run("batch", "new", "second", "--study", server.folder).exit_code == 0
+    assert [c["name"] for c in run_json("report", server.folder)["conditions"]] == ["renamed", "learner", "baseline"]
+
+
+def test_a_study_runs_on_its_own_timetable(serve, tmp_path):
+    frequent = TOWN | {"frequencies.txt": TOWN["frequencies.txt"] + "b2,06:00:00,23:00:00,600\n"}
+    run("timetable", "import", write_feed(tmp_path / "town.zip", frequent), "--out", tmp_path / "town.npz")
+    server = serve()
+    (tmp_path / "study.toml").write_text('timetable = "town.npz"\n' + QUIET_STUDY)
+    assert "Restart the server" in run("batch", "new", "second", "--study", tmp_path).stderr
+    server.kill()
+    server.start()
+    worker = Worker(server, "ann")
+    assert worker.state["card"]["facts"][0]["text"] in TOWN["stops.txt"]
+    worker.do_task()
+    assert successes(server) == [1, 1, 1]
+
+
+def test_answers_typed_before_the_turn_limit_are_kept(serve):
+    worker = Worker(server := serve(), "ann")
+    worker.do_stage()
+    answer = {detail["slot"]: "7" for detail in worker.state["card"]["ask"]}
+    for _ in range(20):
+        worker.say("hmm", answer=answer)
+    (stage,) = rows(server, "select ending, answer from stages where stage = 2")
+    assert (stage["ending"], json.loads(stage["answer"])) == ("turn_limit", answer)
 
 
 def test_the_researchers_pages_need_the_key(serve):

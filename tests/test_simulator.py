@@ -55,7 +55,7 @@ def test_noise_has_the_thesis_rates(error_rate):
         ({"departure_time": "21:00"}, ["departure_time"]),
         ({"departure_time": "09:05"}, ["departure_time"]),
         ({"departure_time": "", "arrival_time": "09:00"}, ["departure_time"]),
-        ({"day": "tomorrow"}, ["departure_time"]),
+        ({"day": "tomorrow"}, ["day"]),
         ({"vehicle": ""}, ["vehicle"]),
     ],
 )

@@ -21,6 +21,11 @@ class Admission:
             return batch
         raise Refusal("no_batch", "There is no study at this address. Please check your link.", 404)
 
+    def has_begun(self, batch: str, worker: str | None) -> bool:
+        return bool(
+            self.log.row("select 1 from workers where batch = ? and id = ? and status != 'released'", batch, worker)
+        )
+
     def free_seat(self, batch: Row) -> int:
         """The lowest seat that nobody holds, so that a replacement keeps the conditions balanced."""
         if batch["status"] != "open":

@@ -34,7 +34,8 @@ def create_app(folder: Path) -> Flask:
     """The app for a study's folder. Its config holds the batches and the researcher's key."""
     study = load_study(folder)
     city = load_city(folder / study.timetable if study.timetable else None)
-    staged_task(city, stream(study.seed, "trial"))  # a timetable with no tasks fails here, not for a worker
+    # With far fewer tries than a worker's task gets, so that a thin timetable fails here and never there.
+    staged_task(city, stream(study.seed, "trial"), tries=500)
     batches = Batches(folder, Log.for_writing(folder))
     _record_settings(batches, study, city)
     dialogues = Dialogues(batches.log, city)
@@ -62,7 +63,13 @@ def _record_settings(batches: Batches, study: Study, city: City) -> None:
         with log.transaction():
             batches.adopt(study)
     except StudyChanged as change:  # workers may be under way, so this must not stop a restart
-        logger.warning("%s Until then, every batch keeps the settings that it had.", change)
+        logger.warning("%s", change)
+    for batch in log.rows("select name, settings from batches where status = 'open'"):
+        if Study.model_validate_json(batch["settings"]) != study:
+            logger.warning(
+                "Batch %s began under an earlier study.toml, and keeps it. Open a new batch for the changes.",
+                batch["name"],
+            )
     log.set_setting("places", city.card_places)
 
 
@@ -79,5 +86,6 @@ def _do_chores(sockets: Sockets, dialogues: Dialogues) -> None:
             for worker in sockets.admission.expire_idle():
                 sockets.push_state(worker)
             dialogues.history.save_long_replays()
+            dialogues.log.execute("pragma wal_checkpoint(passive)")  # so that study.db by itself is never far behind
         except Exception:
             logger.exception("Housekeeping failed, and will be tried again")

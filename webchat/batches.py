@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import BaseFileLock, FileLock, Timeout
+
 from analysis.history import History
 from analysis.log import Log, Row, timestamp
 from dm.errors import InputError, suggest
@@ -38,6 +40,8 @@ class Batches:
         with self.log.transaction():
             if self.log.row("select 1 from batches where name = ?", name):
                 raise InputError(f"There is already a batch {name!r}. Choose another name.")
+            if _is_being_served(self.folder) and self._timetable_hash(study) != self.log.setting("timetable"):
+                raise InputError(f"{self.folder / STUDY_FILE}: timetable has changed. Restart the server first.")
             number = self.log.value("select count(*) + 1 from batches")
             batch = {"name": name, "number": number, "places": places, "tasks": tasks, "status": "open"}
             self.log.table("batches").insert(batch | {"settings": study.model_dump_json(), "created_at": timestamp()})
@@ -48,9 +52,7 @@ class Batches:
         log = self.log
         started = log.rows(f"select settings from batches where {_STARTED}")
         in_use = {condition["name"] for batch in started for condition in json.loads(batch["settings"])["conditions"]}
-        timetable = (
-            hashlib.sha256((self.folder / study.timetable).read_bytes()).hexdigest() if study.timetable else None
-        )
+        timetable = self._timetable_hash(study)
         if started and timetable != log.setting("timetable"):
             raise InputError(
                 f"{self.folder / STUDY_FILE}: timetable has changed since workers began. "
@@ -65,6 +67,9 @@ class Batches:
                 self._require_unchanged(condition, recorded[condition.name])
             else:
                 self._record(condition)
+        in_order = dict.fromkeys([*(condition.name for condition in study.conditions), *log.conditions()])
+        for position, name in enumerate(in_order, start=1):
+            log.execute("update conditions set position = ? where name = ?", [position, name])
         log.execute(f"update batches set settings = ? where not {_STARTED}", [study.model_dump_json()])
         for key, value in {
             "title": study.title,
@@ -99,6 +104,9 @@ class Batches:
             name,
         )
 
+    def _timetable_hash(self, study: Study) -> str | None:
+        return hashlib.sha256((self.folder / study.timetable).read_bytes()).hexdigest() if study.timetable else None
+
     def _require(self, name: str) -> None:
         names = [batch["name"] for batch in self.log.rows("select name from batches order by number")]
         if name not in names:
@@ -106,8 +114,7 @@ class Batches:
             raise InputError(f"There is no batch {name!r}. {fix}")
 
     def _record(self, condition: Condition) -> None:
-        position = self.log.value("select coalesce(max(position), 0) + 1 from conditions")
-        row = condition.model_dump() | {"position": position, "learn": json.dumps(condition.learn)}
+        row = condition.model_dump() | {"position": 0, "learn": json.dumps(condition.learn)}
         self.log.table("conditions").insert(row)
         if isinstance(policy := make_policy(condition.policy, self.folder), Learner):
             History(self.log).save(condition.name, 0, policy)
@@ -123,6 +130,18 @@ class Batches:
                 f"{self.folder / STUDY_FILE}: condition {condition.name!r} has already run, and {', '.join(changes)}. "
                 "Restore that, or give the changed condition a new name."
             )
+
+
+def serving_lock(folder: Path) -> BaseFileLock:
+    return FileLock(folder / ".serving", timeout=0)
+
+
+def _is_being_served(folder: Path) -> bool:
+    try:
+        with serving_lock(folder):
+            return False
+    except Timeout:
+        return True
 
 
 @contextmanager

@@ -76,10 +76,12 @@ class Desk:
 
     def _once(self, worker: str, message: M, handle: Callable[[Row, M], Json]) -> Json:
         """A message is committed with its answer, so sending it again changes nothing."""
-        log = self.log
+        log, event = self.log, type(message).__name__.lower()
         with log.transaction():
-            if earlier := log.value("select answer from messages where worker = ? and id = ?", worker, message.id):
-                first_answer: Json = json.loads(earlier)
+            if earlier := log.row("select event, answer from messages where worker = ? and id = ?", worker, message.id):
+                if earlier["event"] != event:
+                    raise Refusal("bad_message", "Sorry, that message's id has been used for another kind of message.")
+                first_answer: Json = json.loads(earlier["answer"])
                 return first_answer
             status, row = (
                 log.value("select status from workers where id = ?", worker),
@@ -88,7 +90,7 @@ class Desk:
             if status != "active" or message.task != row["position"]:
                 raise Refusal(*RELEASED) if status == "released" else Refusal(*STALE)
             answer = handle(row, message)
-            log.execute("insert into messages values (?, ?, ?)", [worker, message.id, json.dumps(answer)])
+            log.execute("insert into messages values (?, ?, ?, ?)", [worker, message.id, event, json.dumps(answer)])
             log.execute("update workers set seen_at = ? where id = ?", [timestamp(), worker])
         return answer
 
@@ -98,7 +100,7 @@ class Desk:
             raise Refusal("empty", "Please type a message first.")
         if len(message.text) > MAX_TEXT:
             raise Refusal("too_long", f"Sorry, that is too long. Please keep a message under {MAX_TEXT} characters.")
-        return {"text": self.dialogues.reply(row, dialogue, message.text)}
+        return {"text": self.dialogues.reply(row, dialogue, message.text, message.answer)}
 
     def _next(self, row: Row, message: Next) -> Json:
         dialogue = _at_stage(row, message.stage)

@@ -72,7 +72,7 @@ class Dialogues:
         )
         log.execute("update workers set dialogue = ? where id = ?", [number, worker])
 
-    def reply(self, row: Row, dialogue: Dialogue, text: str) -> str:
+    def reply(self, row: Row, dialogue: Dialogue, text: str, answer: Mapping[str, str] | None) -> str:
         number = self.log.value("select count(*) + 1 from turns where dialogue = ?", row["id"])
         condition, fault = self._condition(row), None
         try:
@@ -111,7 +111,7 @@ class Dialogues:
             }
         )
         if dialogue.is_out_of_turns:
-            self.end_stage(row, dialogue, "turn_limit")
+            self.end_stage(row, dialogue, "turn_limit", answer)
         else:
             self._save(row, dialogue)
         return exchange.reply

@@ -34,15 +34,17 @@ class Message(BaseModel):
     task: StrictInt
 
 
-class Say(Message):
+class InStage(Message):
     stage: StrictInt
+    answer: Annotated[dict[Name, Typed], Field(max_length=20)] | None = None  # so far, since a turn may end the stage
+
+
+class Say(InStage):
     text: Annotated[str, Field(min_length=0)]  # a constraint also makes pydantic refuse broken Unicode
 
 
-class Next(Message):
-    stage: StrictInt
+class Next(InStage):
     found: StrictBool
-    answer: Annotated[dict[Name, Typed], Field(max_length=20)] | None = None
 
 
 class Survey(Message):

@@ -8,15 +8,25 @@ from pathlib import Path
 from typing import Any
 
 import gevent
-from filelock import FileLock, Timeout
-from gevent.pywsgi import WSGIServer
+from filelock import Timeout
+from gevent.pywsgi import WSGIHandler, WSGIServer
 
 from dm.errors import InputError
 from webchat.app import create_app
+from webchat.batches import serving_lock
 from webchat.study import load_study
 
 
+class _Handler(WSGIHandler):
+    def run_application(self) -> None:
+        super().run_application()
+        if self.headers.get("Upgrade"):  # or a WebSocket's last bytes would be read as a new request
+            self.close_connection = True
+
+
 class _Server(WSGIServer):
+    handler_class = _Handler
+
     def handle(self, sock: Any, address: Any) -> None:
         sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms to be sent
         super().handle(sock, address)
@@ -26,7 +36,7 @@ def serve(folder: Path, host: str, port: int, announce: Callable[[str], None]) -
     """Serve until interrupted. Every acknowledged message is already on disk, so stopping needs no care."""
     load_study(folder)
     try:
-        with FileLock(folder / ".serving", timeout=0):
+        with serving_lock(folder):
             _run(folder, host, port, announce)
     except Timeout:
         raise InputError(f"{folder} is already being served. Stop the other server first.") from None

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from dm.domains.transit.timetable import Timetable
 from dm.errors import InputError, suggest
 from dm.files import write_whole
 from dm.policies import make_policy
@@ -76,6 +77,8 @@ def load_study(folder: Path) -> Study:
         raise InputError(
             f"{path}: timetable {study.timetable!r} is not there. Make it with `crowdstage timetable import`."
         )
+    if study.timetable:
+        Timetable.load(folder / study.timetable)
     for number, condition in enumerate(study.conditions, start=1):
         if problem := _condition_problem(condition, study.conditions[: number - 1], folder):
             raise InputError(f"{path}: condition {number}, {problem}")

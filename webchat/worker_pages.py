@@ -44,7 +44,8 @@ def worker_pages(admission: Admission, credit: str) -> Blueprint:
             "unavailable": None,
         }
         try:
-            admission.free_seat(batch)
+            if not admission.has_begun(name, settings["worker"]):
+                admission.free_seat(batch)
         except Refusal as refusal:
             settings["unavailable"] = refusal.message
         study = Study.model_validate_json(batch["settings"])

@@ -17,18 +17,15 @@ let unsent = recall(own("unsent"));
 
 function start() {
   const fromLink = new URLSearchParams(location.hash.slice(1)).get("resume");
-  if (fromLink) {
-    keep(own("secret"), fromLink);
-    keep(own("consented"), true);
-    history.replaceState(null, "", location.pathname + location.search);
-  }
-  if (recall(own("consented"))) join();
-  else if (settings.unavailable && !settings.secret) block(settings.unavailable);
+  history.replaceState(null, "", location.pathname + location.search);
+  if (fromLink) join(fromLink);
+  else if (recall(own("consented"))) join();
+  else if (settings.unavailable) block(settings.unavailable);
   else show("welcome");
 }
 
-async function join() {
-  const secret = recall(own("secret")) ?? keep(own("secret"), settings.secret ?? randomName(16));
+// A link's secret is kept only once it has worked, so a damaged link cannot replace a good secret.
+async function join(secret = recall(own("secret")) ?? keep(own("secret"), settings.secret ?? randomName(16))) {
   let answer;
   try {
     const response = await fetch(new URL(`api/batches/${settings.batch}/join`, root), {
@@ -39,10 +36,11 @@ async function join() {
     answer = await response.json();
   } catch {
     $("connection").hidden = false;
-    return setTimeout(join, RETRY_MS);
+    return setTimeout(join, RETRY_MS, secret);
   }
   $("connection").hidden = true;
   if (answer.error) return block(answer.message);
+  keep(own("secret"), secret);
   keep(own("consented"), true);
   $("resume-link").value = `${root}task/${settings.batch}?${new URLSearchParams({ worker })}#${new URLSearchParams({ resume: secret })}`;
   $("resume").hidden = false;
@@ -126,7 +124,7 @@ onSubmit("consent-form", join);
 onSubmit(FORMS.say, () => {
   const text = $("text").value.trim();
   if (!text) showError(FORMS.say, "Please type a message first.");
-  else if (send("say", { text })) $("text").value = "";
+  else if (send("say", { text, answer: entries($(FORMS.next)) })) $("text").value = "";
   saveDraft();
   $("text").focus();
 });

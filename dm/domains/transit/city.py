@@ -1,12 +1,13 @@
 """The transit domain on a real timetable: what the manager looks up, and the language around it."""
 
 import math
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cache, cached_property, partial
 from pathlib import Path
 
 from dm.domain import Offer, Ontology, Query
-from dm.domains.transit.clock import timing
+from dm.domains.transit.clock import TIME_SLOTS, WEEKDAYS, timing
 from dm.domains.transit.gazetteer import Entry, Gazetteer
 from dm.domains.transit.geography import Point
 from dm.domains.transit.names import key_of
@@ -19,6 +20,7 @@ from dm.domains.transit.timetable import NEW_YORK, Timetable
 METRES_A_MILE = 1609.344
 CARD_PLACES_OF_A_KIND = 200
 CITY_RADIUS_METRES = 25_000  # stations further than this from the middle make for very long tasks
+STILL_THE_SAME_TIME = timedelta(hours=1)  # how far an alternative may be from the time asked for
 _MINUTE = timedelta(minutes=1)
 
 
@@ -56,11 +58,26 @@ class City:
 
     def look_up(self, query: Query, now: datetime) -> Offer | None:
         slot, when = timing(query, now)
-        return self._offer(query, when, arrive_by=slot == "arrival_time")
+        searched = {name: value for name, value in query.items() if name == slot or name not in TIME_SLOTS}
+        return self._offer(searched, when, arrive_by=slot == "arrival_time")
 
     def alternative(self, offer: Offer, which: str, now: datetime) -> Offer | None:
-        query = offer.query
-        departure, arrival = (datetime.fromisoformat(offer.record[end]) for end in ("departure", "arrival"))
+        """One that no longer fits the time that was asked for carries its own, for the user and the judge."""
+        other = self._neighbour(offer, which, now)
+        if other is None:
+            return None
+        departure, arrival = span_of(other)
+        slot, asked = timing(offer.query, now)
+        if departure < now:
+            return None
+        if timedelta() <= (asked - arrival if slot == "arrival_time" else departure - asked) <= STILL_THE_SAME_TIME:
+            return other
+        query = {name: value for name, value in offer.query.items() if name not in (*TIME_SLOTS, "day")}
+        day = {"day": WEEKDAYS[departure.weekday()]} if departure.date() != now.date() else {}
+        return replace(other, query=query | {"departure_time": f"{departure:%H:%M}"} | day)
+
+    def _neighbour(self, offer: Offer, which: str, now: datetime) -> Offer | None:
+        query, (departure, arrival) = offer.query, span_of(offer)
         if which == "next":
             return self._offer(query, departure + _MINUTE, arrive_by=False)
         if which == "previous":
@@ -69,7 +86,7 @@ class City:
             return self._offer(query, departure.replace(hour=23, minute=59), arrive_by=True)
         numbered = self.look_up(query, now)
         for _ in range(0 if which == "first" else int(which) - 1):
-            numbered = numbered and self.alternative(numbered, "next", now)
+            numbered = numbered and self._neighbour(numbered, "next", now)
         return numbered
 
     def _offer(self, query: Query, when: datetime, arrive_by: bool) -> Offer | None:
@@ -101,6 +118,11 @@ def load_city(timetable: Path | None = None) -> City:
     return City(Timetable.load(timetable or NEW_YORK))
 
 
+def span_of(offer: Offer) -> tuple[datetime, datetime]:
+    """When the offered trip leaves, and when it arrives."""
+    return datetime.fromisoformat(offer.record["departure"]), datetime.fromisoformat(offer.record["arrival"])
+
+
 def _facts(journey: Journey, query: Query) -> dict[str, str]:
     # Whole minutes, so that the duration is the difference of the times that the user sees.
     departure, arrival = (moment.replace(second=0) for moment in (journey.departure, journey.arrival))
@@ -111,6 +133,7 @@ def _facts(journey: Journey, query: Query) -> dict[str, str]:
         "transfers": str(journey.transfers),
         "stops": str(sum(leg.stops for leg in journey.rides)),
         "distance": f"{sum(leg.metres for leg in journey.legs) / METRES_A_MILE:.1f}",
+        "vehicle": ", then ".join(f"the {leg.route} {leg.mode}" for leg in journey.rides) or "a walk",
         "from": query["from"],
         "to": query["to"],
     }

@@ -15,7 +15,7 @@ from dm.domains.transit.timetable import NO_TRANSFER, Timetable
 METRES_A_SECOND = 1.0
 CHANGE_METRES = 300
 CHANGE_SECONDS = 60  # the least that a change takes, where the feed does not say
-ACCESS_METRES = 800
+ACCESS_METRES = 1100
 FAR_ACCESS_METRES = 2000  # tried only when no stop is nearer
 
 

@@ -53,17 +53,14 @@ class Nlg:
         if act == "implconfirm":
             return self._fill(rng, act, phrases=_phrases(values))
         if act == "confirm":
-            return self._fill(rng, act, wish=_wish(slot, value))
+            return self._fill(rng, "confirm_any" if value == "any" else act, wish=_wish(slot, value))
         if act == "select":
             return self._fill(rng, act, first=_wish(slot, value), second=_wish(slot, items[1].value))
         if act == "disambiguate":
             return self._which(value, rng)
         if act == "no_match":
-            if values["from"] == values["to"]:
-                return self._fill(rng, "same_place", value=values["to"])
-            limited = values.get("vehicle", "any") != "any"
-            advice = "Would another vehicle do?" if limited else "Would another time or a place nearby do?"
-            return self._fill(rng, act, phrases=_trip(values, now), advice=advice)
+            act = "same_place" if values["from"] == values["to"] else act
+            return self._fill(rng, act, value=values["to"], phrases=_trip(values, now))
         return self._fill(rng, act, slot, value=value)
 
     def _which(self, value: str, rng: Generator) -> str:
@@ -123,7 +120,7 @@ def _trip(query: Query, now: datetime) -> str:
     slot, when = timing(query, now)
     searched = {name: value for name, value in query.items() if name not in TIME_SLOTS} | {slot: query.get(slot, NOW)}
     if when.date() != now.date():
-        searched.setdefault("day", "tomorrow")
+        searched = {"day": "tomorrow"} | searched | {slot: f"{when:%H:%M}"}
     return _phrases(searched)
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dm.domains.transit.footpaths import ACCESS_METRES, METRES_A_SECOND, Footpaths
+from dm.domains.transit.footpaths import METRES_A_SECOND, Footpaths
 from dm.domains.transit.geography import Place, cartesian, metres_between
 from dm.domains.transit.network import Network, Networks
 from dm.domains.transit.raptor import Path, Search
@@ -15,6 +15,7 @@ from dm.domains.transit.timetable import VEHICLES, Timetable
 TRANSFER_PENALTY = 5 * 60  # the seconds that one more ride has to save
 MAX_TRANSFERS = 5
 AT_THE_STOP_METRES = 30
+WALK_ALL_THE_WAY_METRES = 1600
 
 
 class Leg(NamedTuple):
@@ -88,7 +89,7 @@ class Router:
     ) -> Journey | None:
         """The best journey within a day of `when`; with a `vehicle`, one that rides it and nothing else."""
         options = [self._ride(origin, destination, when, arrive_by, vehicle, max_transfers)]
-        if vehicle is None and (metres := metres_between(origin.point, destination.point)) <= 2 * ACCESS_METRES:
+        if vehicle is None and (metres := metres_between(origin.point, destination.point)) <= WALK_ALL_THE_WAY_METRES:
             took = timedelta(seconds=int(metres / METRES_A_SECOND))
             leaves = when - took if arrive_by else when
             options.append(Journey((Leg("walk", origin.name, destination.name, leaves, leaves + took, int(metres)),)))

@@ -14,7 +14,7 @@ from dm.domains.transit.geography import Point
 from dm.domains.transit.outline import Word, around, occurrences, outline, word_span
 from dm.domains.transit.places import PlaceFinder
 from dm.domains.transit.templates import templates
-from dm.manager import GREETING, QUESTIONS
+from dm.manager import GREETING, QUESTIONS, WHAT_TO_CHANGE
 from dm.words import sentence, tokenize
 
 ENDS = ("from", "to")
@@ -55,7 +55,9 @@ class Slu:
         expected = _EXPECTED.get(asked, "") if Item("request", asked) in question or asked in TIME_SLOTS else ""
         words = outline(tokens, self.places, self.templates, now, expected)
         found = [*self._places(words, asked, system), *self._times(words, asked)]
-        found += self._phrases(words, after_offer=not question and not set(system) <= {GREETING})
+        found += self._phrases(words, system)
+        if WHAT_TO_CHANGE in system and sentence(words).removesuffix(" ,").endswith("time"):
+            return [Parsed(Item("deny", "departure_time"))]  # elsewhere, "the time" asks how long it takes
         found = self._reconciled(found, words, asked)
         found.sort(key=lambda parsed: parsed.span or (len(text), 0))
         return list({parsed.item: parsed for parsed in found}.values()) or [Parsed(Item("null"))]
@@ -92,8 +94,10 @@ class Slu:
             act = "deny" if self.templates.denial.search(before) else "inform"
             yield Parsed(Item(act, slot, word.value), (word.start, word.end))
 
-    def _phrases(self, words: list[Word], after_offer: bool) -> Iterator[Parsed]:
+    def _phrases(self, words: list[Word], system: Sequence[Item]) -> Iterator[Parsed]:
         """Each template's matches, which are struck out so that a later template cannot read them again."""
+        after_offer = any(item.act not in (GREETING.act, "implconfirm", *QUESTIONS) for item in system)
+        heard_vehicles = {item.value for item in system if item.slot == "vehicle" and item.act != "inform"}
         left, text, is_question = list(words), sentence(words), False
         for item, template in self.templates.items_for({word.word for word in words}):
             matches = list(template.finditer(text))
@@ -101,11 +105,13 @@ class Slu:
                 left[span] = [word._replace(word="_") for word in left[span]]
                 is_question |= item.act == "request"
                 act = item.act
-                if item.slot == "vehicle":
+                if item[:2] == ("inform", "vehicle"):
                     before = around(words, span)[0]
                     if is_question and after_offer and not self.templates.wish.search(before):
                         continue  # in "when does the train arrive?", the train is the one on offer
-                    act = "deny" if self.templates.denial.search(before) else act
+                    # "No bus" is a refusal, unless it corrects another vehicle and only lacks its comma.
+                    refused = before.split()[-1:] == ["no"] and heard_vehicles <= {item.value}
+                    act = "deny" if refused or self.templates.denial.search(before) else act
                 yield Parsed(item._replace(act=act), (words[span][0].start, words[span][-1].end))
             text = sentence(left) if matches else text
 
