@@ -1,5 +1,6 @@
 """The `crowdstage` command: each package's commands, under one name."""
 
+import gc
 from typing import Any
 
 import click
@@ -32,6 +33,7 @@ class Commands(click.Group):
 @click.version_option(package_name="crowdstage")
 def main() -> None:
     """Find out whether a dialogue system works for real people. To try it: crowdstage demo"""
+    gc.set_threshold(100_000)  # start-up makes many objects and no garbage; collecting takes a sixth of it
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ class Slot(NamedTuple):
 class Ontology:
     slots: Mapping[str, Slot]
     requestable: tuple[str, ...]
+    either_way: tuple[str, ...] = ()  # details that stay the same when the required slots swap values
     # The thesis's own manager: it expects one goal, and so never forgets a value that it has offered.
     thesis_rules: bool = False
     required: tuple[str, ...] = field(init=False)

@@ -52,6 +52,9 @@ class Manager:
         if ("restart", "") in heard:
             state.belief, state.offer, state.looked_up, state.wanted, state.said = Belief(), None, None, [], []
         state.wanted += [slot for act, slot in heard if act == "request" and slot not in state.wanted]
+        if self._asks_in_reverse(state, heard):
+            state.said = self._answers(state)
+            return Response(state.said)
         if aside := self._doubtful_aside(state, best):
             state.said = [*self._answers(state), aside._replace(act="confirm")]
             return Response(state.said)
@@ -66,6 +69,14 @@ class Manager:
                 acts = self._look_up(state, query)
         state.said = [Item("cannot", "via"), *acts] if ("inform", "via") in heard else acts
         return Response(state.said, step)
+
+    def _asks_in_reverse(self, state: State, heard: Heard) -> bool:
+        """Asking "how far is A from B?" about a trip from A to B does not ask for the way back."""
+        ontology = self.domain.ontology
+        if not (state.offer and set(state.wanted) & set(ontology.either_way)):
+            return False
+        named = [heard.get(("inform", slot)) for slot in reversed(ontology.required)]
+        return named == [state.offer.query[slot] for slot in ontology.required]
 
     def _doubtful_aside(self, state: State, best: list[Hypothesis]) -> Item | None:
         """In "how long to the zoo?", one unsure value that differs from the offer was probably misheard."""

@@ -105,7 +105,15 @@ def test_an_alternative_that_misses_the_time_no_longer_claims_it(chat):
     assert query(chat)["arrival_time"] == "17:00"
 
 
-@pytest.mark.parametrize("text", ["which train do I take", "is it by bus?", "how many stops away is Yankee Stadium?"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "which train do I take",
+        "is it by bus?",
+        "how far is Union Square from Yankee Stadium?",
+        "how many stops away is Yankee Stadium?",
+    ],
+)
 def test_a_question_about_the_trip_leaves_it_alone(chat, text):
     chat.say("from Union Square to Yankee Stadium")
     offer = chat.dialogue.system.offer

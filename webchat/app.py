@@ -34,8 +34,8 @@ def create_app(folder: Path) -> Flask:
     """The app for a study's folder. Its config holds the batches and the researcher's key."""
     study = load_study(folder)
     city = load_city(folder / study.timetable if study.timetable else None)
-    # With far fewer tries than a worker's task gets, so that a thin timetable fails here and never there.
-    staged_task(city, stream(study.seed, "trial"), tries=500)
+    if study.timetable:  # with far fewer tries than a worker's task gets, so that a thin one fails here, not there
+        staged_task(city, stream(study.seed, "trial"), tries=500)
     batches = Batches(folder, Log.for_writing(folder))
     _record_settings(batches, study, city)
     dialogues = Dialogues(batches.log, city)

@@ -9,25 +9,35 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from dm.domains.transit.geography import Point, cartesian
-from dm.domains.transit.ragged import Flags, Ints
+from dm.domains.transit.ragged import Flags, Ints, starts
 from dm.domains.transit.timetable import NO_TRANSFER, Timetable
 
 METRES_A_SECOND = 1.0
 CHANGE_METRES = 300
 CHANGE_SECONDS = 60  # the least that a change takes, where the feed does not say
+FORBIDDEN_SECONDS = 10**7
 ACCESS_METRES = 1100
 FAR_ACCESS_METRES = 2000  # tried only when no stop is nearer
 
 
-class Changes(NamedTuple):
-    """Every way to change vehicles, staying at a stop included."""
+class Changes:
+    """Every way to change vehicles, staying at a stop included, grouped by the stop where it ends."""
 
-    origin: Ints
-    target: Ints
-    seconds: Ints
+    def __init__(self, origin: Ints, target: Ints, seconds: Ints) -> None:
+        order = np.argsort(target, kind="stable")
+        self.origin, self.seconds = origin[order], seconds[order].astype(np.int32)
+        self.first = starts(np.bincount(target))
 
-    def mirrored(self) -> "Changes":
-        return Changes(self.target, self.origin, self.seconds)
+    def ready(self, arrived: Ints) -> Ints:
+        """By stop: the soonest that one can board there, given when rides reached each stop."""
+        soonest: Ints = np.minimum.reduceat(arrived.take(self.origin) + self.seconds, self.first[:-1])
+        return soonest
+
+    def best_to(self, stop: int, arrived: Ints) -> tuple[int, int]:
+        """The stop that the soonest change to `stop` starts from, and its seconds."""
+        ways = slice(self.first[stop], self.first[stop + 1])
+        best = ways.start + np.argmin(arrived[self.origin[ways]] + self.seconds[ways])
+        return int(self.origin[best]), int(self.seconds[best])
 
 
 class Access(NamedTuple):
@@ -50,8 +60,9 @@ class Footpaths:
         # The feed's own rules come first, so they are the ones that `unique` keeps.
         rules = np.concatenate([timetable.transfers, walks])
         rules = rules[np.unique(rules[:, 0] * count + rules[:, 1], return_index=True)[1]]
-        origin, target, seconds = rules[rules[:, 2] != NO_TRANSFER].T.copy()
-        self.changes = Changes(origin, target, seconds.astype(np.int32))
+        origin, target, seconds = rules.T
+        seconds = np.where(seconds == NO_TRANSFER, FORBIDDEN_SECONDS, seconds)
+        self.changes, self.mirrored_changes = Changes(origin, target, seconds), Changes(target, origin, seconds)
 
     def access(self, point: Point, usable: Flags) -> Access:
         """The `usable` stops within a walk of `point`."""

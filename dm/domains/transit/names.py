@@ -52,7 +52,8 @@ SPELT_OUT = frozenset(_CANONICAL)
 STREET_TYPES = frozenset({"st", "av", "blvd", "rd", "pl", "dr", "ln", "ct", "ter", "pkwy", "hwy", "expy", "tpke"})
 _DIRECTIONS = ("n", "s", "e", "w")
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
-_CAPITALS = re.compile(r"\b(Jfk|Lga|Lirr|Sbs|Ltd|Fdr|Li|Si|Gw|Ny|Nyc|Rfk|Acp)\b")
+_CAPITALS = frozenset({"JFK", "LGA", "LIRR", "SBS", "LTD", "FDR", "LI", "SI", "GW", "NY", "NYC", "RFK", "ACP"})
+_WORD = re.compile(r"[\w']+")
 
 
 def key_word(word: str) -> str:
@@ -85,5 +86,9 @@ def readable(name: str) -> str:
     """A feed's "WILLIS AV/E 138 ST" as "Willis Av & E 138 St". A name in mixed case is left alone."""
     if not name.isupper():
         return name
-    titled = re.sub(r"[\w']+", lambda word: word[0].capitalize(), name)
-    return re.sub(r"\s*/\s*", " & ", _CAPITALS.sub(lambda word: word[0].upper(), titled))
+    return " & ".join(map(_titled, name.split("/")))
+
+
+@lru_cache(maxsize=2**14)
+def _titled(street: str) -> str:
+    return _WORD.sub(lambda word: word[0] if word[0] in _CAPITALS else word[0].capitalize(), street.strip())

@@ -34,35 +34,47 @@ class Network:
 
     @cached_property
     def slot_line(self) -> Ints:
-        return np.repeat(np.arange(len(self.line_pattern), dtype=np.int32), np.diff(self.line_first_slot))
+        return np.repeat(np.arange(len(self.line_pattern)), np.diff(self.line_first_slot))
+
+    @cached_property
+    def slot_position(self) -> Ints:
+        return (np.arange(len(self.slot_stop)) - self.line_first_slot[self.slot_line]).astype(np.int32)
+
+    @cached_property
+    def slot_first_trip(self) -> Ints:
+        return self.line_first_trip[self.slot_line].astype(np.int32)
+
+    @cached_property
+    def slot_no_trip(self) -> Ints:
+        """One past the last trip of each slot's line."""
+        return self.line_first_trip[self.slot_line + 1].astype(np.int32)
 
     @cached_property
     def _trip_keys(self) -> Ints:
         lines = np.arange(len(self.line_pattern))
         return np.repeat(lines * LINE_STRIDE, np.diff(self.line_first_trip)) + self.trip_start
 
-    def arrival(self, trips: Ints, positions: Ints) -> Ints:
-        return self._at(self.arrives, trips, positions)
+    def arrival(self, trips: Ints, slots: Ints) -> Ints:
+        return self._at(self.arrives, trips, slots)
 
-    def departure(self, trips: Ints, positions: Ints) -> Ints:
-        return self._at(self.departs, trips, positions)
+    def departure(self, trips: Ints, slots: Ints) -> Ints:
+        return self._at(self.departs, trips, slots)
 
-    def _at(self, seconds: Ints, trips: Ints, positions: Ints) -> Ints:
-        times: Ints = self.trip_start.take(trips) + seconds.take(self.trip_offsets.take(trips) + positions)
+    def _at(self, seconds: Ints, trips: Ints, slots: Ints) -> Ints:
+        calls = self.trip_offsets.take(trips) + self.slot_position.take(slots)
+        times: Ints = self.trip_start.take(trips) + seconds.take(calls)
         return times
 
-    def first_trips(self, slots: Ints, ready: Ints) -> tuple[Ints, Ints]:
-        """Those of `slots` that a trip still leaves at `ready` or later, and the first such trip of each."""
-        lines = self.slot_line[slots].astype(np.int64)
-        positions, ends = slots - self.line_first_slot[lines], self.line_first_trip[lines + 1]
-        trips = np.searchsorted(self._trip_keys, lines * LINE_STRIDE + ready - self.slot_slowest[slots])
+    def first_trips(self, slots: Ints, ready: Ints) -> Ints:
+        """The first trip to leave each slot at `ready` or later. Each must have one."""
+        earliest_start = self.slot_line.take(slots) * LINE_STRIDE + (ready - self.slot_slowest.take(slots))
+        trips = np.searchsorted(self._trip_keys, earliest_start)
         # That guess assumed the slowest running, so it may be a few trips early.
-        unsure = np.flatnonzero(trips < ends)
-        while unsure.size:
-            unsure = unsure[self.departure(trips[unsure], positions[unsure]) < ready[unsure]]
-            trips[unsure] += 1
-            unsure = unsure[trips[unsure] < ends[unsure]]
-        return slots[trips < ends], trips[trips < ends]
+        early = np.flatnonzero(self.departure(trips, slots) < ready)
+        while early.size:
+            trips[early] += 1
+            early = early[self.departure(trips.take(early), slots.take(early)) < ready.take(early)]
+        return trips
 
 
 class Networks:

@@ -19,7 +19,7 @@ def trip_ontology(places: Sequence[str]) -> Ontology:
         "day": Slot(DAYS, default="today"),
         "transfers": Slot(("0", "1", "2", "3")),
     }
-    return Ontology(slots, REQUESTABLE)
+    return Ontology(slots, REQUESTABLE, either_way=("distance",))
 
 
 def thesis_ontology(places: Sequence[str]) -> Ontology:

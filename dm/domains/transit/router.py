@@ -130,7 +130,7 @@ class Router:
             return None
         search = Search(
             network,
-            footpaths.changes.mirrored() if mirrored else footpaths.changes,
+            footpaths.mirrored_changes if mirrored else footpaths.changes,
             wanted[table.pattern_vehicle[network.line_pattern]],
             entry,
             exit_,

@@ -56,7 +56,7 @@ class Slu:
         words = outline(tokens, self.places, self.templates, now, expected)
         found = [*self._places(words, asked, system), *self._times(words, asked)]
         found += self._phrases(words, system)
-        if WHAT_TO_CHANGE in system and sentence(words).removesuffix(" ,").endswith("time"):
+        if WHAT_TO_CHANGE in system and self.templates.cues["the_time"].fullmatch(sentence(words)):
             return [Parsed(Item("deny", "departure_time"))]  # elsewhere, "the time" asks how long it takes
         found = self._reconciled(found, words, asked)
         found.sort(key=lambda parsed: parsed.span or (len(text), 0))
@@ -86,10 +86,7 @@ class Slu:
 
     def _times(self, words: list[Word], asked: str) -> Iterator[Parsed]:
         for word, before, after in occurrences("TIME", words):
-            before, after = (
-                before.rpartition("TIME")[2].strip(),
-                after.partition("TIME")[0].strip() + " TIME" * ("TIME" in after),
-            )
+            before = before.rpartition("TIME")[2].strip()  # the words before another time belong to that one
             slot = self.templates.time_role(before, after) or (asked if asked in TIME_SLOTS else "departure_time")
             act = "deny" if self.templates.denial.search(before) else "inform"
             yield Parsed(Item(act, slot, word.value), (word.start, word.end))
@@ -107,8 +104,10 @@ class Slu:
                 act = item.act
                 if item[:2] == ("inform", "vehicle"):
                     before = around(words, span)[0]
-                    if is_question and after_offer and not self.templates.wish.search(before):
-                        continue  # in "when does the train arrive?", the train is the one on offer
+                    # In "when does the train arrive?" the train is the one on offer, and may well be a subway.
+                    in_passing = is_question and after_offer and (item.value == "train" or "PLACE" not in text)
+                    if in_passing and not self.templates.wish.search(before):
+                        continue
                     # "No bus" is a refusal, unless it corrects another vehicle and only lacks its comma.
                     refused = before.split()[-1:] == ["no"] and heard_vehicles <= {item.value}
                     act = "deny" if refused or self.templates.denial.search(before) else act
