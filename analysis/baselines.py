@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import groupby
 
 from analysis.history import History
 from analysis.intervals import Estimate, wilson
@@ -42,9 +41,9 @@ class Baselines:
         if condition.policy in FIXED:
             return {"simulator": self._of_fixed(condition.policy, condition.error_rate, specs), **predictions}
         # A learner is simulated as it stood at the time: each share of the sample meets its middle version.
-        runs = []
-        for _, numbered in groupby(enumerate(sample), key=lambda pair: pair[0] * SNAPSHOTS // SAMPLE):
-            versions, share = zip(*(row for _, row in numbered), strict=True)
+        runs, size = [], SAMPLE // SNAPSHOTS
+        for start in range(0, SAMPLE, size):
+            versions, share = zip(*sample[start : start + size], strict=True)
             runs.append((self.history.policy(condition, versions[len(versions) // 2]), share))
         return {"simulator": self._run(runs, condition.error_rate), **predictions}
 

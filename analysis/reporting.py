@@ -107,7 +107,9 @@ def _comparisons(groups: dict[str, list[Result]], stages: dict[int, str]) -> lis
     control = next(iter(groups), "")
     rows: list[Json] = []
     for name, results in groups.items():
-        for stage in stages if name != control and results and groups[control] else ():
+        if name == control or not results or not groups[control]:
+            continue
+        for stage in stages:
             (difference, low, high), p = compare(_sample(results, [stage]), _sample(groups[control], [stage]))
             rows.append(
                 {

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 Query = dict[str, str]  # slot -> value
@@ -23,10 +24,10 @@ class Ontology:
     either_way: tuple[str, ...] = ()  # details that stay the same when the required slots swap values
     # The thesis's own manager: it expects one goal, and so never forgets a value that it has offered.
     thesis_rules: bool = False
-    required: tuple[str, ...] = field(init=False)
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "required", tuple(name for name, slot in self.slots.items() if slot.required))
+    @cached_property
+    def required(self) -> tuple[str, ...]:
+        return tuple(name for name, slot in self.slots.items() if slot.required)
 
 
 @dataclass(frozen=True)

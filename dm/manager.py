@@ -109,10 +109,10 @@ class Manager:
                     return [Item("unknown", slot), Item("request", slot)]
             if (place := heard.get(("inform", "place"))) is not None:
                 return [Item("which_end", "place", place)] if place else [Item("unknown", "place"), *_asked(state)]
-        if not _asked(state) and not any(act == "inform" and slot in ontology.slots for act, slot in heard):
-            for slot in (slot for act, slot in heard if act == "deny" and slot in ontology.slots):
-                rival = ontology.slots[slot].rival
-                return [Item("request", rival if state.belief.best(rival)[0] else slot)]
+        denied = [slot for act, slot in heard if act == "deny" and slot in ontology.slots]
+        if denied and not _asked(state) and not any(("inform", slot) in heard for slot in ontology.slots):
+            rival = ontology.slots[denied[0]].rival
+            return [Item("request", rival if state.belief.best(rival)[0] else denied[0])]
         return self._disambiguate(state.belief) if state.belief.before else []
 
     def _disambiguate(self, belief: Belief) -> list[Item]:

@@ -1,6 +1,5 @@
 """Places in a batch: taking one, coming back to it, and losing it by staying away."""
 
-import json
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
@@ -9,6 +8,7 @@ from simulator.storage import dialogue_from_json
 from webchat import credentials
 from webchat.dialogues import Dialogues
 from webchat.protocol import Join, Refusal
+from webchat.settings import settings_of
 
 
 class Admission:
@@ -77,7 +77,7 @@ class Admission:
         """Close the work of those who have been silent too long. Our own downtime is not their silence."""
         log, expired = self.log, []
         for batch in log.rows("select name, tasks, settings from batches"):
-            cutoff = datetime.now(UTC) - timedelta(minutes=json.loads(batch["settings"])["idle_minutes"])
+            cutoff = datetime.now(UTC) - timedelta(minutes=settings_of(batch).idle_minutes)
             if cutoff < self.serving_since:
                 continue
             idle = "select id from workers where batch = ? and status = 'active' and seen_at < ?"

@@ -13,11 +13,12 @@ from dm.domains.transit.city import City, load_city
 from simulator.trips import staged_task
 from webchat.admin_pages import admin_pages
 from webchat.admission import Admission
-from webchat.batches import Batches, StudyChanged
+from webchat.batches import Batches
 from webchat.desk import Desk
 from webchat.dialogues import Dialogues
+from webchat.settings import StudyChanged, adopt, settings_of
 from webchat.sockets import Sockets
-from webchat.study import Study, load_study
+from webchat.study import Study
 from webchat.worker_pages import worker_pages
 
 CHORE_SECONDS = 2
@@ -30,9 +31,8 @@ _HEADERS = {
 logger = logging.getLogger(__name__)
 
 
-def create_app(folder: Path) -> Flask:
+def create_app(folder: Path, study: Study) -> Flask:
     """The app for a study's folder. Its config holds the batches and the researcher's key."""
-    study = load_study(folder)
     city = load_city(folder / study.timetable if study.timetable else None)
     if study.timetable:  # with far fewer tries than a worker's task gets, so that a thin one fails here, not there
         staged_task(city, stream(study.seed, "trial"), tries=500)
@@ -61,11 +61,11 @@ def _record_settings(batches: Batches, study: Study, city: City) -> None:
     log = batches.log
     try:
         with log.transaction():
-            batches.adopt(study)
+            adopt(log, batches.folder, study)
     except StudyChanged as change:  # workers may be under way, so this must not stop a restart
         logger.warning("%s", change)
     for batch in log.rows("select name, settings from batches where status = 'open'"):
-        if Study.model_validate_json(batch["settings"]) != study:
+        if settings_of(batch) != study:
             logger.warning(
                 "Batch %s began under an earlier study.toml, and keeps it. Open a new batch for the changes.",
                 batch["name"],

@@ -22,6 +22,7 @@ from simulator.storage import dialogue_from_json, task_from_json, to_json
 from simulator.trips import staged_task
 from simulator.typed import Exchange, greeting, typed_turn
 from webchat.assignment import assign
+from webchat.settings import settings_of
 from webchat.study import Study
 
 APOLOGY = "Sorry, something went wrong on our side. Please try that again. It does not affect your pay."
@@ -44,7 +45,7 @@ class Dialogues:
     def start(self, worker: str, position: int) -> None:
         log = self.log
         seat = log.rows("select seat, batches.* from workers join batches on name = batch where id = ?", worker)[0]
-        study = Study.model_validate_json(seat["settings"])
+        study = settings_of(seat)
         block, condition = assign(study, seat["number"], seat["seat"], position)
         task = self._task(study, seat, block, position)
         dialogue = Dialogue.start(task_from_json(task["spec"]))

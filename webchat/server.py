@@ -9,6 +9,7 @@ from typing import Any
 
 import gevent
 from filelock import Timeout
+from flask import Flask
 from gevent.pywsgi import WSGIHandler, WSGIServer
 
 from dm.errors import InputError
@@ -34,16 +35,15 @@ class _Server(WSGIServer):
 
 def serve(folder: Path, host: str, port: int, announce: Callable[[str], None]) -> None:
     """Serve until interrupted. Every acknowledged message is already on disk, so stopping needs no care."""
-    load_study(folder)
+    study = load_study(folder)
     try:
         with serving_lock(folder):
-            _run(folder, host, port, announce)
+            _run(create_app(folder, study), host, port, announce)
     except Timeout:
         raise InputError(f"{folder} is already being served. Stop the other server first.") from None
 
 
-def _run(folder: Path, host: str, port: int, announce: Callable[[str], None]) -> None:
-    app = create_app(folder)
+def _run(app: Flask, host: str, port: int, announce: Callable[[str], None]) -> None:
     server = _Server((host, port), app, backlog=2048, log=None)  # an access log would hold addresses
     try:
         server.start()
@@ -57,7 +57,7 @@ def _run(folder: Path, host: str, port: int, announce: Callable[[str], None]) ->
     address = f"http://{f'[{host}]' if ':' in host else host}:{server.server_port}"
     batches.log.set_setting("address", address)
     links = [f"Workers:    {address}/task/{batch['name']}" for batch in batches.summary() if batch["status"] == "open"]
-    links = links or [f"No batch is open. Start one with `crowdstage batch new NAME --study {folder}`."]
+    links = links or [f"No batch is open. Start one with `crowdstage batch new NAME --study {batches.folder}`."]
     announce("\n".join([*links, f"Researcher: {address}/admin?key={app.config['ADMIN_KEY']}"]))
 
     for stop in (signal.SIGINT, signal.SIGTERM):

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from webchat.admission import Admission
 from webchat.protocol import MAX_COMMENT, MAX_TEXT, Join, Refusal, read, unavailable
-from webchat.study import Study
+from webchat.settings import settings_of
 
 WORKER_PARAMETERS = ("worker", "PROLIFIC_PID", "participantId", "user_id")
 
@@ -48,7 +48,7 @@ def worker_pages(admission: Admission, credit: str) -> Blueprint:
                 admission.free_seat(batch)
         except Refusal as refusal:
             settings["unavailable"] = refusal.message
-        study = Study.model_validate_json(batch["settings"])
+        study = settings_of(batch)
         limits = {"max_text": MAX_TEXT, "max_comment": MAX_COMMENT, "idle_minutes": study.idle_minutes}
         return render_template(
             "task.html",

@@ -1,7 +1,7 @@
 // The worker's side of the protocol: join, connect, and send each message until it is answered.
 
 import { keep, randomName, recall } from "./storage.js";
-import { $, draw, show, showError } from "./view.js";
+import { $, draw, show, showError, stepOf } from "./view.js";
 
 const RETRY_MS = 3000;
 const FORMS = { say: "say-form", next: "stage-form", survey: "survey-form" };
@@ -98,17 +98,16 @@ function transmit() {
 }
 
 // Half-typed messages and answers survive a reload too.
-const step = () => `${state.status} ${state.task} ${state.stage}`;
 const stepForm = () => $(state.status === "survey" ? FORMS.survey : FORMS.next);
 const entries = (form) => Object.fromEntries(new FormData(form));
 
 function saveDraft() {
-  if (state) keep(own("draft"), { step: step(), text: $("text").value, fields: entries(stepForm()) });
+  if (state) keep(own("draft"), { step: stepOf(state), text: $("text").value, fields: entries(stepForm()) });
 }
 
 function restoreDraft() {
   const draft = recall(own("draft"));
-  if (draft?.step !== step()) return;
+  if (draft?.step !== stepOf(state)) return;
   $("text").value = draft.text;
   for (const [name, value] of Object.entries(draft.fields)) stepForm().elements[name].value = value;
 }

@@ -1,6 +1,7 @@
 // Draws the server's state. Text only ever enters the page as text.
 
 export const $ = (id) => document.getElementById(id);
+export const stepOf = (state) => `${state.status} ${state.task} ${state.stage}`;
 
 const CARD_TITLES = {
   connection: "Ask for this trip",
@@ -28,7 +29,7 @@ export function showError(form, message) {
 
 // Returns whether this is a new step, whose fields are blank.
 export function draw(state, unsent) {
-  const step = `${state.status} ${state.task} ${state.stage}`;
+  const step = stepOf(state);
   const isNew = step !== drawnStep;
   drawnStep = step;
   show(state.status);

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 
+from dm.domains.transit.clock import WEEKDAYS
 from dm.domains.transit.feed import Feed, Table
 from dm.domains.transit.ragged import Flags, Ints
 from dm.domains.transit.timetable import NO_TRANSFER, VEHICLES, Timetable
@@ -18,7 +19,6 @@ from dm.errors import InputError
 
 Key = TypeVar("Key")
 
-WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 BLANK = -1
 YEARS_AHEAD = 5  # some feeds run until the year 9999
 
@@ -140,13 +140,13 @@ class _Merger:
 
     def _add_services(self, feed: Feed, trips: Table) -> list[Any]:
         """Each trip's service number, or None if it never runs in the chosen dates."""
-        weekly = feed.table("calendar.txt", f"service_id start_date end_date {WEEKDAYS}", may_be_absent=True)
+        weekly = feed.table("calendar.txt", f"service_id start_date end_date {' '.join(WEEKDAYS)}", may_be_absent=True)
         changes = feed.table("calendar_dates.txt", "service_id date exception_type", may_be_absent=True)
         days: dict[str, set[int]] = defaultdict(set)
         for service, start, end, *runs in zip(
             weekly.column("service_id"),
             *(weekly.column(name, _ordinal, "a date as YYYYMMDD") for name in ("start_date", "end_date")),
-            *(weekly.column(name, {"0": False, "1": True}.__getitem__, "0 or 1") for name in WEEKDAYS.split()),
+            *(weekly.column(name, {"0": False, "1": True}.__getitem__, "0 or 1") for name in WEEKDAYS),
             strict=True,
         ):
             span = range(max(start, self.first), min(end, self.last) + 1)

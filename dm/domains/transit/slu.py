@@ -54,10 +54,9 @@ class Slu:
 
         expected = _EXPECTED.get(asked, "") if Item("request", asked) in question or asked in TIME_SLOTS else ""
         words = outline(tokens, self.places, self.templates, now, expected)
-        found = [*self._places(words, asked, system), *self._times(words, asked)]
-        found += self._phrases(words, system)
         if WHAT_TO_CHANGE in system and self.templates.cues["the_time"].fullmatch(sentence(words)):
             return [Parsed(Item("deny", "departure_time"))]  # elsewhere, "the time" asks how long it takes
+        found = [*self._places(words, asked, system), *self._times(words, asked), *self._phrases(words, system)]
         found = self._reconciled(found, words, asked)
         found.sort(key=lambda parsed: parsed.span or (len(text), 0))
         return list({parsed.item: parsed for parsed in found}.values()) or [Parsed(Item("null"))]
