@@ -130,7 +130,9 @@ class Manager:
         if state.offer and (which := heard.get(("inform", "alternative"))):
             return self._alternative(state, state.offer, which)
         if answers := self._answers(state):
-            return answers + _asked(state)
+            names_the_unknown = any(act == "inform" and not value for (act, _), value in heard.items())
+            caveat = [Item("unknown_in_question")] if names_the_unknown else []
+            return caveat + answers + _asked(state)
         if "repeat" in acts:
             return state.said
         if "help" in acts:

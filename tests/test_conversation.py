@@ -149,3 +149,9 @@ def test_a_trip_can_be_repaired(chat, turns, change):
     for text in turns:
         chat.say(text)
     assert query(chat) == before | change
+
+
+def test_a_question_about_an_unknown_place_says_which_trip_it_answers_for(chat):
+    chat.say("from SoHo to Harlem")
+    assert [item.act for item in chat.say("how long to Narnia?").acts] == ["unknown_in_question", "inform"]
+    assert query(chat)["to"] == "Harlem"
