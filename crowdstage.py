@@ -7,6 +7,7 @@ import click
 
 import analysis.commands
 import dm.commands
+import dm.domain_commands
 import simulator.commands
 import webchat.commands
 from dm.errors import InputError
@@ -25,6 +26,7 @@ class Commands(click.Group):
     cls=Commands,
     commands=[
         *dm.commands.COMMANDS,
+        *dm.domain_commands.COMMANDS,
         *simulator.commands.COMMANDS,
         *analysis.commands.COMMANDS,
         *webchat.commands.COMMANDS,

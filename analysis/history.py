@@ -6,9 +6,12 @@ Saved policies and the cache only shorten the replay, so nothing can be learnt t
 
 import json
 from collections import OrderedDict
+from collections.abc import Collection
+from pathlib import Path
 
 from analysis.log import Log
-from dm.policies import FIXED
+from dm.errors import InputError
+from dm.policies import is_own, load_learner
 from dm.policies.base import Policy
 from dm.policies.learner import Episode, Learner
 from simulator.conditions import Condition
@@ -18,37 +21,70 @@ LESSONS_BETWEEN_SAVES = 100
 
 
 class History:
-    def __init__(self, log: Log) -> None:
-        self.log = log
+    def __init__(self, log: Log, folder: Path | None = None) -> None:
+        """Only with the study's `folder` is a researcher's own policy loaded."""
+        self.log, self.folder = log, folder
         self._cache: OrderedDict[tuple[str, int], Learner] = OrderedDict()
+        self._fixed: dict[str, Policy] = {}
+        self._unlearnings = None
 
     def latest_version(self, condition: str) -> int:
         return self.log.value("select max(version) from lessons where condition = ?", condition) or 0
 
+    def has_learner(self, condition: str) -> bool:
+        return bool(self.log.value("select 1 from policies where condition = ?", condition))
+
+    def can_rebuild(self, condition: Condition) -> bool:
+        return self.folder is not None or not is_own(condition.policy)
+
     def policy(self, condition: Condition, version: int) -> Policy:
-        return FIXED[condition.policy]() if condition.policy in FIXED else self.learner(condition.name, version)
+        if self.has_learner(condition.name):
+            return self.learner(condition.name, version)
+        if not self.can_rebuild(condition) or condition.policy.endswith(".npz"):
+            raise InputError(f"The log does not hold the policy of {condition.name!r}, {condition.policy}.")
+        if (key := condition.model_dump_json()) not in self._fixed:
+            self._fixed[key] = condition.make_policy(self.folder or Path())
+        return self._fixed[key]
 
     def learner(self, condition: str, version: int) -> Learner:
         """`version` must be committed: what is cached here outlives a rollback."""
+        if (unlearnings := self.log.setting("unlearnings")) != self._unlearnings:  # perhaps by another process
+            self._cache.clear()
+            self._unlearnings = unlearnings
         if (condition, version) not in self._cache:
-            self._cache[condition, version] = self._replay(condition, version)
+            saved = self.log.value(
+                "select max(version) from policies where condition = ? and version <= ?", condition, version
+            )
+            held = (other for name, other in self._cache if name == condition and saved <= other <= version)
+            start = max(held, default=saved)
+            earlier = self._cache.get((condition, start)) or self._saved(condition, start)
+            self._cache[condition, version] = self._taught(earlier, condition, start, version, ())
             if len(self._cache) > CACHED_VERSIONS:
                 self._cache.popitem(last=False)
         self._cache.move_to_end((condition, version))
         return self._cache[condition, version]
+
+    def replay(self, condition: str, version: int, without: Collection[str] = ()) -> Learner:
+        """The learner, rebuilt from its first version, with no lessons from the workers in `without`."""
+        return self._taught(self._saved(condition, 0), condition, 0, version, without)
 
     def teach(self, condition: Condition, dialogue: int) -> None:
         """Make a closed dialogue the condition's next lesson, if it is learning and there is anything to learn."""
         version = self.latest_version(condition.name)
         episodes = self.log.value("select count(episode) from stages where dialogue = ?", dialogue)
         if episodes and condition.learns_after(version):
-            lesson = {
-                "condition": condition.name,
-                "version": version + 1,
-                "dialogue": dialogue,
-                "episodes": episodes,
-            }
+            lesson = {"condition": condition.name, "version": version + 1, "dialogue": dialogue, "episodes": episodes}
             self.log.table("lessons").insert(lesson)
+
+    def unlearn(self, worker: str) -> None:
+        """Empty a worker's lessons, in every version. Call it in a transaction. Versions keep their numbers."""
+        theirs = "dialogue in (select id from dialogues where worker = ?)"
+        for condition, first in self.log.execute(
+            f"select condition, min(version) from lessons where {theirs} group by condition", [worker]
+        ).fetchall():
+            self.log.execute("delete from policies where condition = ? and version >= ?", [condition, first])
+        self.log.execute(f"update lessons set episodes = 0 where {theirs}", [worker])
+        self.log.set_setting("unlearnings", (self.log.setting("unlearnings") or 0) + 1)
 
     def save(self, condition: str, version: int, learner: Learner) -> None:
         self.log.table("policies").insert({"condition": condition, "version": version, "npz": learner.to_bytes()})
@@ -56,23 +92,20 @@ class History:
     def save_long_replays(self) -> None:
         for condition, saved in self.log.execute("select condition, max(version) from policies group by 1").fetchall():
             if (latest := self.latest_version(condition)) >= saved + LESSONS_BETWEEN_SAVES:
-                self.save(condition, latest, self.learner(condition, latest))
+                with self.log.transaction():  # so that nothing is unlearnt between the replay and the save
+                    self.save(condition, latest, self.learner(condition, latest))
 
-    def _replay(self, condition: str, version: int) -> Learner:
-        log = self.log
-        saved = log.value("select max(version) from policies where condition = ? and version <= ?", condition, version)
-        start = max(
-            (held for name, held in self._cache if name == condition and saved <= held <= version),
-            default=saved,
-        )
-        learner = self._cache.get((condition, start)) or Learner.from_bytes(
-            log.value("select npz from policies where condition = ? and version = ?", condition, start),
-            f"the log's policy for {condition!r}",
-        )
-        for (episode,) in log.execute(
-            "select episode from lessons join stages using (dialogue)"
-            " where condition = ? and version > ? and version <= ? and episode is not null order by version, stage",
-            [condition, start, version],
+    def _saved(self, condition: str, version: int) -> Learner:
+        data = self.log.value("select npz from policies where condition = ? and version = ?", condition, version)
+        return load_learner(data or b"", f"the log's policy for {condition!r}")
+
+    def _taught(self, learner: Learner, condition: str, since: int, until: int, without: Collection[str]) -> Learner:
+        for worker, episode in self.log.execute(
+            "select worker, episode from lessons join stages using (dialogue) join dialogues on id = dialogue"
+            " where lessons.condition = ? and version > ? and version <= ? and episodes and episode is not null"
+            " order by version, stage",
+            [condition, since, until],
         ).fetchall():
-            learner = learner.after(Episode(**json.loads(episode)))
+            if worker not in without:
+                learner = learner.after(Episode(**json.loads(episode)))
         return learner

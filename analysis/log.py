@@ -11,12 +11,17 @@ from typing import Any
 from sqlite_utils import Database
 
 from analysis.migrations import migrations
+from dm.domains import from_sketch
 from dm.errors import InputError
 from simulator.conditions import Condition
+from simulator.metadata import Metadata
+from simulator.simulation import Simulation
 
 LOG_NAME = "study.db"
 # A dialogue counts once it has a typed turn and is closed.
 COUNTED = "dialogues.status != 'active' and exists (select 1 from turns where turns.dialogue = dialogues.id)"
+
+JSON_KEYS = ("settings", "learn")  # of a condition
 
 Row = dict[str, Any]
 
@@ -35,18 +40,46 @@ class Log(Database):
         return log
 
     @classmethod
-    def for_reading(cls, source: Path) -> "Log":
-        """Open a log, or a study's, as it is at this moment. Nothing can be written through it."""
+    def for_reading(cls, source: Path, rehearsal: bool | None = None) -> "Log":
+        """Open a log, or a study's, as it is at this moment. Nothing can be written through it.
+
+        By default, a log that no person has typed in gives way to its rehearsal, if it has one.
+        """
+        log = cls.for_following(source)
+        log.begin()  # one snapshot, however much the server writes meanwhile
+        if rehearsal or (rehearsal is None and not log.value("select 1 from turns")):
+            if image := log.value("select log from rehearsal"):
+                log.close()
+                log = cls(sqlite3.connect(":memory:", isolation_level=None), execute_plugins=False)
+                log.conn.deserialize(image)
+                log.execute("pragma query_only = true")
+            elif rehearsal:
+                log.close()
+                raise InputError(f"{source} has no rehearsal. Run `crowdstage rehearse` first.")
+        return log
+
+    @classmethod
+    def for_following(cls, source: Path) -> "Log":
+        """Open a log for reading, so that each query sees all that has been committed."""
         path = source / LOG_NAME if source.is_dir() else source
         if not path.is_file():
             raise InputError(f"{path}: no such log. A study has one once `crowdstage batch new` has run.")
         with _explained(path):
             uri = f"{path.resolve().as_uri()}?mode=ro"
             log = cls(sqlite3.connect(uri, uri=True, isolation_level=None), execute_plugins=False)
-            log.begin()  # one snapshot, however much the server writes meanwhile
             if not log._require_known_format(path):
                 raise InputError(f"{path}: not a crowdstage log. Give a study's folder or its {LOG_NAME}.")
         return log
+
+    @property
+    def is_simulated(self) -> bool:
+        return bool(self.setting("simulated"))
+
+    def keep_rehearsal(self, image: bytes) -> None:
+        """Store a rehearsal's own log, in place of the last one."""
+        with self.transaction():
+            self.execute("delete from rehearsal")
+            self.execute("insert into rehearsal values (?)", [image])
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -76,8 +109,14 @@ class Log(Database):
 
     def conditions(self) -> dict[str, Condition]:
         """By name, the control first."""
-        rows = self.rows("select name, policy, error_rate, learn, reward from conditions order by position")
-        return {row["name"]: Condition(**row | {"learn": json.loads(row["learn"])}) for row in rows}
+        rows = self.rows(f"select {', '.join(Condition.model_fields)} from conditions order by position")
+        return {row["name"]: Condition(**row | {key: json.loads(row[key]) for key in JSON_KEYS}) for row in rows}
+
+    def simulation(self) -> Simulation:
+        """The study's domain and users, at act level."""
+        if not (sketch := self.setting("sketch")):
+            raise InputError("This log has no study in it yet. Open a batch with `crowdstage batch new`.")
+        return Simulation(from_sketch(sketch), Metadata.model_validate(self.setting("metadata")).without_code())
 
     def transcript(self, dialogue: Row) -> list[dict[str, str]]:
         lines = [{"speaker": "system", "text": dialogue["greeting"]}]

@@ -8,8 +8,8 @@ migrations = Migrations("crowdstage")
 _FIRST_SCHEMA = """
 create table study (key text primary key, value text not null);
 create table conditions (
-    name text primary key, position integer not null, policy text not null, error_rate real not null,
-    learn text not null, reward text not null
+    name text primary key, position integer not null, policy text not null, settings text not null,
+    error_rate real not null, confusions text not null, learn text not null, reward text not null
 );
 create table batches (
     name text primary key, number integer not null unique, places integer not null, tasks integer not null,
@@ -40,7 +40,8 @@ create table dialogues (
 create index dialogues_by_worker on dialogues (worker);
 create table turns (
     dialogue integer not null references dialogues, number integer not null, stage integer not null,
-    text text not null, parse text not null, nbest text not null, belief text not null, act text not null,
+    text text not null, parse text not null, nbest text not null, concepts integer not null, misheard integer not null,
+    belief text not null, q_values text, act text not null,
     reply text not null, offer text, policy_version integer not null, fault text,
     understand_ms real not null, respond_ms real not null, at text not null,
     primary key (dialogue, number)
@@ -63,7 +64,8 @@ create table policies (
 create table messages (
     worker text not null references workers, id text not null, event text not null, answer text not null,
     primary key (worker, id)
-)
+);
+create table rehearsal (log blob not null)
 """
 
 

@@ -8,14 +8,13 @@ from analysis.baselines import REFERENCES, SAMPLE, Baselines, Prediction
 from analysis.intervals import Estimate, Sample, compare, holm
 from analysis.log import COUNTED, Log
 from analysis.results import Result, from_csv, from_log
-from simulator.trips import STAGE_NAMES
 
 Json = dict[str, Any]
 
 _SQLITE_MAGIC = b"SQLite format 3"
 
 
-def report(source: str | Path) -> Json:
+def report(source: str | Path, rehearsal: bool | None = None) -> Json:
     """Per-stage success for each condition of a study's folder, a log, or a CSV of outcomes."""
     path = Path(source)
     if path.is_file():
@@ -23,7 +22,7 @@ def report(source: str | Path) -> Json:
             is_log = file.read(len(_SQLITE_MAGIC)) == _SQLITE_MAGIC or path.suffix == ".db"
         if not is_log:
             return _of_csv(path)
-    with Log.for_reading(path) as log:
+    with Log.for_reading(path, rehearsal) as log:
         return _of_log(log)
 
 
@@ -42,7 +41,7 @@ def _of_csv(path: Path) -> Json:
 
 def _of_log(log: Log) -> Json:
     settings, baselines = log.conditions(), Baselines(log)
-    stages = dict(enumerate(STAGE_NAMES, start=1))
+    stages = dict(enumerate(baselines.simulation.metadata.task.stages, start=1))
     groups = _grouped(from_log(log), list(settings))
     conditions = [
         _condition(name, groups[name], stages, baselines.predict(condition))
@@ -51,7 +50,8 @@ def _of_log(log: Log) -> Json:
         for name, condition in settings.items()
     ]
     return {
-        "title": log.setting("title"),
+        "title": log.setting("title") + " (a rehearsal: every worker is simulated)" * log.is_simulated,
+        "simulated": log.is_simulated,
         "simulated_dialogues": SAMPLE,
         "conditions": conditions,
         "comparisons": _comparisons(groups, stages),

@@ -15,7 +15,9 @@ from dm import load_city, make_policy, written
 from dm.chance import pick, stream
 from dm.words import ordinal
 from simulator.dialogue import Dialogue, Setup, end_stage
-from simulator.trips import card, staged_task
+from simulator.goals import Goals
+from simulator.loading import load_metadata
+from simulator.tasks import card
 from simulator.typed import typed_turn
 
 PHRASINGS = Path(__file__).with_name("phrasings.toml")
@@ -49,9 +51,10 @@ def measure(phrasings: Phrasings, tasks: int, seed: int) -> dict[int, float]:
     """Success by stage. The turns of each failed stage go to standard error."""
     city, rng = load_city(), stream(seed, "own words")
     setup = Setup(city, make_policy("handcrafted"), 0)
+    goals = Goals(city, load_metadata(city))
     passed: Counter[int] = Counter()
     for _ in range(tasks):
-        dialogue = Dialogue.start(staged_task(city, rng))
+        dialogue = Dialogue.start(goals.staged_task(rng))
         facts: dict[str, str] = {}
         while not dialogue.is_over:
             stage = dialogue.stage
@@ -61,7 +64,7 @@ def measure(phrasings: Phrasings, tasks: int, seed: int) -> dict[int, float]:
             else:
                 facts = {
                     fact["slot"]: retyped(fact["slot"], fact["text"], rng)
-                    for fact in card(dialogue.task, stage)["facts"]
+                    for fact in card(dialogue.task, stage, city, goals.metadata)["facts"]
                 }
                 turns = turns_for_trip(facts, phrasings, rng)
                 if dialogue.stage_index:

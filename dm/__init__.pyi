@@ -1,5 +1,9 @@
 from .acts import Item as Item
 from .acts import written as written
+from .belief import Belief as Belief
+from .domain import Ontology as Ontology
+from .domains import load_domain as load_domain
+from .domains.table.drafting import new_domain as new_domain
 from .domains.transit.city import load_city as load_city
 from .domains.transit.gtfs import import_feeds as import_feeds
 from .domains.transit.requests import parse_line as parse_line
@@ -7,6 +11,7 @@ from .domains.transit.requests import route as route
 from .errors import InputError as InputError
 from .files import write_whole as write_whole
 from .manager import Manager as Manager
+from .policies import for_domain as for_domain
 from .policies import make_policy as make_policy
 from .policies.gp import GPSarsa as GPSarsa
 from .policies.learner import Learner as Learner

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from dm.errors import InputError
 
 _WRITTEN = re.compile(r"\s*(\w+)\s*(?:\(\s*(?:(\w+)\s*(?:=(.*))?)?\))?\s*", re.DOTALL)
+_BETWEEN_ITEMS = re.compile(r"(?<=\))\s*&\s*(?=\w+\()")
 
 
 class Item(NamedTuple):
@@ -33,3 +34,8 @@ class Hypothesis(NamedTuple):
 
 def written(items: Iterable[Item]) -> str:
     return " & ".join(map(str, items))
+
+
+def read_items(turn: str) -> list[Item]:
+    """The reverse of `written`."""
+    return [Item.read(item) for item in _BETWEEN_ITEMS.split(turn) if item]

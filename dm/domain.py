@@ -1,33 +1,59 @@
-"""What the dialogue manager has to know about a domain."""
+"""What the rest of the product knows about a domain: its slots, its look-up and, for people, its language."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from numpy.random import Generator
+
+from dm.acts import Item
+from dm.provider import Provider
 
 Query = dict[str, str]  # slot -> value
+
+ANY = "any"
+TASK = "task"  # the slot that says what the user has come for
 
 
 class Slot(NamedTuple):
     values: Sequence[str]  # what the noise may turn a value into
     required: bool = False
     default: str = ""  # what a query that leaves the slot out means
+    assumed: bool = False  # a goal that leaves the slot out means the default too, where others are left free
     rival: str = ""  # a slot that a new value of this one replaces
-    topic: bool = False  # says what the dialogue is about; only its default can be looked up
+    form_of: str = ""  # a slot that this one says in another way
+    group: str = ""  # the part of the goal that it belongs to, if the goal has several
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ontology:
+    name: str  # a saved policy runs only on the ontology of this name
     slots: Mapping[str, Slot]
-    requestable: tuple[str, ...]
+    requestable: tuple[str, ...] = ()
     either_way: tuple[str, ...] = ()  # details that stay the same when the required slots swap values
-    # The thesis's own manager: it expects one goal, and so never forgets a value that it has offered.
-    thesis_rules: bool = False
+    asides: Mapping[str, "Ontology"] = field(default_factory=dict)  # other tasks, which leave the main offer standing
+    opener: str = ""  # a slot that the thesis's rules now and then ask for first
+    featured: tuple[str, ...] = ()  # the slots of the thesis's features, if they are not simply the first six
+    thesis_rules: bool = False  # the thesis's own manager, which expects one goal
 
     @cached_property
     def required(self) -> tuple[str, ...]:
         return tuple(name for name, slot in self.slots.items() if slot.required)
+
+    @cached_property
+    def searchable(self) -> tuple[str, ...]:
+        """The slots of a query for the main task."""
+        elsewhere = {TASK, *(slot for aside in self.asides.values() for slot in aside.required)}
+        return tuple(name for name in self.slots if name not in elsewhere)
+
+    @cached_property
+    def every_slot(self) -> Mapping[str, Slot]:
+        """With those of the asides."""
+        return {name: slot for part in (*self.asides.values(), self) for name, slot in part.slots.items()}
 
 
 @dataclass(frozen=True)
@@ -35,17 +61,75 @@ class Offer:
     query: Query  # what was looked up: the judge compares this with the goal
     facts: dict[str, str]  # the answer for each requestable slot
     record: dict[str, Any] = field(default_factory=dict)  # the domain's own description of what it found
+    found: Query = field(default_factory=dict)  # the match's own values, which outrank the query's for the judge
 
 
-class Domain(Protocol):
-    @property
-    def ontology(self) -> Ontology: ...
+class Domain:
+    """A domain at act level. Here every query finds a match at once, which is all that simulation needs."""
+
+    ontology: Ontology
+    data: Provider  # what goals are drawn from
+    users: Path | None = None  # the file that describes its goals, stages and users
 
     def look_up(self, query: Query, now: datetime) -> Offer | None:
         """The best match for `query`, if there is one."""
+        return Offer(query, dict.fromkeys(self.ontology.requestable, "?"))
 
     def alternative(self, offer: Offer, which: str, now: datetime) -> Offer | None:
         """Another match for the same query: the next, the previous, and so on."""
+        return offer
 
     def is_ambiguous(self, slot: str, value: str) -> bool:
         """Whether `value` names several things, so that the user has to choose."""
+        return False
+
+    def agrees(self, slot: str, wanted: str, given: str, now: datetime) -> bool:
+        """Whether two values that are written differently mean the same."""
+        return False
+
+    def show(self, slot: str, value: str) -> str:
+        """A value as people read and say it."""
+        return value
+
+    def draw_clock(self, rng: Generator) -> datetime:
+        """The day and time of a new task's story."""
+        return datetime(2026, 10, 20, 12)
+
+    def fit(self, goal: Query, earlier: Sequence[Query], now: datetime, rng: Generator) -> Query | None:
+        """A drawn goal made to suit its story, or None if it cannot be solved or is too like an earlier one."""
+        return None if any(other.items() <= goal.items() for other in earlier) else goal
+
+
+@dataclass(eq=False)
+class Sketch(Domain):
+    """A domain that is no more than its slots and data."""
+
+    ontology: Ontology
+    data: Provider
+    users: Path | None = None
+
+
+class Service(Domain, ABC):
+    """A domain that people can talk to."""
+
+    credit = ""  # a line about its data, shown to workers
+
+    @abstractmethod
+    def understand(self, text: str, system: Sequence[Item], now: datetime) -> list[Item]:
+        """The items in a turn, given the system's last turn. Never none: the least is `null()`."""
+
+    @abstractmethod
+    def say(self, acts: Sequence[Item], offer: Offer | None, now: datetime, rng: Generator) -> str:
+        """The system's acts in words."""
+
+    @abstractmethod
+    def label(self, slot: str) -> str:
+        """What a card calls the slot."""
+
+    @abstractmethod
+    def is_right(self, slot: str, typed: str, told: str) -> bool:
+        """Whether a worker's typed answer is what the system told them."""
+
+    @abstractmethod
+    def sketch(self) -> dict[str, Any]:
+        """JSON from which `dm.domains.from_sketch` rebuilds the domain at act level, with no other file."""

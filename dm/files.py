@@ -1,4 +1,4 @@
-"""Whole-or-nothing writes, and the versioned .npz archives that hold timetables and policies."""
+"""Reading text, whole-or-nothing writes, and the versioned .npz archives that hold timetables and policies."""
 
 import io
 import lzma
@@ -13,6 +13,19 @@ from numpy.typing import NDArray
 from dm.errors import InputError
 
 Arrays = Mapping[str, NDArray[Any]]
+
+
+def read_text(path: Path, encoding: str = "utf-8") -> str:
+    try:
+        return path.read_text(encoding=encoding).removeprefix("\ufeff")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
+    except UnicodeError:
+        raise InputError(
+            f'{path} is not {encoding.upper()}. Save it again as UTF-8 (in a spreadsheet, as "CSV UTF-8").'
+        ) from None
+    except LookupError:
+        raise InputError(f"The encoding {encoding!r} is unknown. Try cp1252 or utf-16.") from None
 
 
 def write_whole(path: Path, data: bytes) -> None:

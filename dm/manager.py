@@ -4,22 +4,32 @@ Fixed rules take the turns that have one sensible answer. While the goal is stil
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import NamedTuple
 
 from numpy.random import Generator
 
 from dm.acts import Hypothesis, Item
-from dm.domain import Domain, Offer, Query
-from dm.policies.base import Policy, Step
-from dm.tracker import Belief
+from dm.belief import Belief
+from dm.domain import ANY, TASK, Domain, Offer, Ontology, Query
+from dm.policies.base import Decision, Policy, offer
+from dm.trackers import TRACKERS
 
 GREETING, WHAT_TO_CHANGE = Item("hello"), Item("what_to_change")
 QUESTIONS = ("request", "confirm", "select", "disambiguate", "which_end")
 BEYOND_DOUBT = 0.9
 
 Heard = dict[tuple[str, str], str]  # (act, slot) -> the likeliest value
+
+
+@dataclass
+class Aside:
+    """A question on another topic, such as the weather."""
+
+    task: str
+    belief: Belief = field(default_factory=Belief)
+    offer: Offer | None = None
+    is_open: bool = True  # until the user goes back to the main task
 
 
 @dataclass
@@ -32,11 +42,15 @@ class State:
     offer: Offer | None = None  # the offer that stands
     looked_up: Query | None = None  # the last query, for as long as the user has not departed from it
     wanted: list[str] = field(default_factory=list)  # details asked for and not yet given
+    aside: Aside | None = None  # the latest
 
+    @property
+    def offer_in_hand(self) -> Offer | None:
+        """The one that the system's last turn is about."""
+        return self.aside.offer if self.aside and self.aside.is_open else self.offer
 
-class Response(NamedTuple):
-    acts: list[Item]
-    step: Step | None = None  # what a learner needs to know of the decision, if it made one
+    def offer_for(self, task: str | None) -> Offer | None:
+        return self.aside.offer if self.aside and self.aside.task == task else self.offer
 
 
 @dataclass(frozen=True)
@@ -45,30 +59,63 @@ class Manager:
     policy: Policy
     explore: bool = False
 
-    def respond(self, state: State, nbest: Sequence[Hypothesis], rng: Generator) -> Response:
+    def respond(self, state: State, nbest: Sequence[Hypothesis], rng: Generator) -> Decision:
         """Answer one turn, and move `state` on."""
         best = _likeliest(nbest)
         heard = {item[:2]: item.value for item, _ in best}
         if ("restart", "") in heard:
-            state.belief, state.offer, state.looked_up, state.wanted, state.said = Belief(), None, None, [], []
+            vars(state).update(vars(State(state.now, said=[])))
+        decision = Decision(self._on_aside(state, nbest, heard)) or self._on_task(state, nbest, best, heard, rng)
+        state.said = decision.acts
+        return decision
+
+    def _on_aside(self, state: State, nbest: Sequence[Hypothesis], heard: Heard) -> list[Item]:
+        """Rules alone serve an aside: they ask for what is missing, and then look it up."""
+        ontology, aside = self.domain.ontology, state.aside
+        if (task := heard.get(("inform", TASK), "")) in ontology.asides:
+            if not (aside and aside.is_open and aside.task == task):
+                aside = Aside(task)
+        elif not (aside and aside.is_open):
+            return []
+        elif not _goes_on_with(ontology.asides[aside.task], heard):
+            aside.is_open = not any(slot for _, slot in heard)
+            return []
+        assert aside
+        state.aside, part = aside, ontology.asides[aside.task]
+        TRACKERS["bayes"](aside.belief, nbest, state.said, part)
+        for slot in part.required:
+            if is_unknown := heard.get(("inform", slot)) == "":
+                aside.belief.forget(slot)
+            if not (value := aside.belief.best(slot)[0]):
+                return [*[Item("unknown", slot)] * is_unknown, Item("request", slot)]
+            if self.domain.is_ambiguous(slot, value):
+                return [Item("disambiguate", slot, value)]
+        query = {TASK: aside.task} | {item.slot: item.value for item in offer(aside.belief, part)}
+        aside.offer = self.domain.look_up(query, state.now)
+        return [Item("offer" if aside.offer else "no_match", *pair) for pair in query.items()]
+
+    def _on_task(
+        self, state: State, nbest: Sequence[Hypothesis], best: list[Hypothesis], heard: Heard, rng: Generator
+    ) -> Decision:
+        ontology = self.domain.ontology
         state.wanted += [slot for act, slot in heard if act == "request" and slot not in state.wanted]
         if self._asks_in_reverse(state, heard):
-            state.said = self._answers(state)
-            return Response(state.said)
-        if aside := self._doubtful_aside(state, best):
-            state.said = [*self._answers(state), aside._replace(act="confirm")]
-            return Response(state.said)
+            return Decision(self._answers(state))
+        if doubtful := self._doubtful_value(state, best):
+            return Decision([*self._answers(state), doubtful._replace(act="confirm")])
 
-        state.belief.update(nbest, state.said, self.domain.ontology)
+        last_turn = [] if Item("offer", TASK) in [item._replace(value="") for item in state.said] else state.said
+        TRACKERS[self.policy.tracker](state.belief, nbest, last_turn, ontology)
         if state.looked_up is not None and self._has_departed(state.belief, heard, state.looked_up):
             state.looked_up = None
-        acts, step = self._clarify(state, heard) or self._by_rule(state, heard), None
-        if not acts:
-            acts, step = self.policy.decide(state.belief, self.domain.ontology, rng, self.explore)
-            if query := {item.slot: item.value for item in acts if item.act == "offer"}:
-                acts = self._look_up(state, query)
-        state.said = [Item("cannot", "via"), *acts] if ("inform", "via") in heard else acts
-        return Response(state.said, step)
+        decision = Decision(self._clarify(state, heard) or self._by_rule(state, heard))
+        if not decision:
+            decision = self.policy.decide(state.belief, ontology, rng, self.explore)
+            if query := {item.slot: item.value for item in decision.acts if item.act == "offer"}:
+                decision = replace(decision, acts=self._look_up(state, query))
+        if ("inform", "via") in heard:
+            return replace(decision, acts=[Item("cannot", "via"), *decision.acts])
+        return decision
 
     def _asks_in_reverse(self, state: State, heard: Heard) -> bool:
         """Asking "how far is A from B?" about a trip from A to B does not ask for the way back."""
@@ -78,7 +125,7 @@ class Manager:
         named = [heard.get(("inform", slot)) for slot in reversed(ontology.required)]
         return named == [state.offer.query[slot] for slot in ontology.required]
 
-    def _doubtful_aside(self, state: State, best: list[Hypothesis]) -> Item | None:
+    def _doubtful_value(self, state: State, best: list[Hypothesis]) -> Item | None:
         """In "how long to the zoo?", one unsure value that differs from the offer was probably misheard."""
         if not (state.wanted and state.offer and state.looked_up):
             return None
@@ -100,10 +147,8 @@ class Manager:
     def _clarify(self, state: State, heard: Heard) -> list[Item]:
         """The question for a turn that left a slot unusable: unknown, ambiguous, or rejected with nothing new."""
         ontology = self.domain.ontology
-        if ontology.thesis_rules:
-            return []
         if not (state.offer and state.wanted):  # "how long from start to finish?" names no new place
-            for slot in ontology.required:
+            for slot in ontology.slots:
                 if heard.get(("inform", slot)) == "":
                     state.looked_up = None
                     return [Item("unknown", slot), Item("request", slot)]
@@ -139,11 +184,7 @@ class Manager:
             return [Item("help"), *_asked(state)]
         if "bye" in acts or ("thankyou" in acts and state.offer and not state.belief.before):
             return [Item("bye" if "bye" in acts else "welcome")]
-        if self.domain.ontology.thesis_rules:
-            return []
-        if heard.get(("inform", "task"), "connection") != "connection":
-            return [Item("off_topic"), *_asked(state)]
-        if acts <= {"null"}:
+        if acts <= {"null", "silence"}:
             return [Item("not_understood"), *(_asked(state) or [Item("hint", "offer" if state.offer else "")])]
         if state.looked_up is None:
             return [item for item in state.said if item.act == "disambiguate"]
@@ -156,15 +197,14 @@ class Manager:
 
     def _look_up(self, state: State, query: Query) -> list[Item]:
         belief = state.belief
-        if not self.domain.ontology.thesis_rules:
-            if question := self._disambiguate(belief):
-                return question
-            if state.offer and state.offer.query == query:
-                # The user wants a change that was too faint to act on: ask, rather than offer the old trip.
-                for slot in belief.before:
-                    if belief.best(slot)[0] not in ("", query.get(slot)):
-                        return [Item("request", slot)]
-            state.looked_up = query
+        if question := self._disambiguate(belief):
+            return question
+        if state.offer and state.offer.query == query:
+            # The user wants a change that was too faint to act on: ask, rather than offer the old trip.
+            for slot in belief.before:
+                if belief.best(slot)[0] not in ("", query.get(slot)):
+                    return [Item("request", slot)]
+        state.looked_up = query
         state.offer = self.domain.look_up(query, state.now)
         belief.settled = dict(query)
         return self._present(state, query)
@@ -174,11 +214,11 @@ class Manager:
         if state.offer:
             return [Item("offer", *pair) for pair in state.offer.query.items()] + self._answers(state)
         slots = self.domain.ontology.slots
-        looser = [Item("confirm", name, "any") for name in query if query[name] != slots[name].default == "any"]
+        looser = [Item("confirm", name, ANY) for name in query if query[name] != slots[name].default == ANY]
         return [*(Item("no_match", *pair) for pair in query.items()), *(looser[:1] or [WHAT_TO_CHANGE])]
 
-    def _alternative(self, state: State, offer: Offer, which: str) -> list[Item]:
-        if not (other := self.domain.alternative(offer, which, state.now)):
+    def _alternative(self, state: State, standing: Offer, which: str) -> list[Item]:
+        if not (other := self.domain.alternative(standing, which, state.now)):
             return [Item("no_alternative")]
         state.offer, state.looked_up = other, state.looked_up and other.query
         return self._present(state, other.query)
@@ -199,6 +239,11 @@ def _likeliest(nbest: Sequence[Hypothesis]) -> list[Hypothesis]:
         if key not in best or hypothesis.score > best[key].score:
             best[key] = hypothesis
     return list(best.values())
+
+
+def _goes_on_with(aside: Ontology, heard: Heard) -> bool:
+    slots = {slot for act, slot in heard if act in ("inform", "deny")}
+    return bool(slots) and slots <= aside.slots.keys()
 
 
 def _asked(state: State) -> list[Item]:

@@ -2,7 +2,7 @@ from .conditions import Condition as Condition
 from .dialogue import Dialogue as Dialogue
 from .dialogue import Setup as Setup
 from .dialogue import take_turn as take_turn
-from .runs import experiment as experiment
 from .runs import simulate as simulate
 from .runs import train as train
+from .simulation import Scenario as Scenario
 from .typed import Chat as Chat

@@ -2,17 +2,17 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 import dm
 import simulator
-from dm.commands import timetable_option
+from dm.commands import FILE, timetable_option
 
-T = TypeVar("T")
 Command = Callable[..., None]
 
 
@@ -20,6 +20,22 @@ def _rate(_context: click.Context, _option: click.Parameter, value: float) -> fl
     if not 0 <= value <= 1:
         raise click.BadParameter(f"{value:g} is not from 0 to 1. Write 15% as 0.15.")
     return value
+
+
+def _settings(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
+    settings = {}
+    for key, equals, value in (pair.partition("=") for pair in pairs):
+        if not equals:
+            raise click.BadParameter(f"{key!r} has no value. Write KEY=VALUE, such as kernel=sum.")
+        try:
+            settings[key.strip().replace("-", "_")] = json.loads(value)
+        except ValueError:
+            settings[key.strip().replace("-", "_")] = value.strip()
+    return settings
+
+
+def _names(_context: click.Context, _option: click.Parameter, text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, text.split(","))))
 
 
 def _options(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -33,36 +49,60 @@ def _options(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
 
 def system_options(policy: str) -> Callable[[Command], Command]:
     return _options(
-        click.option("--domain", type=click.Choice(["transit"]), default="transit", expose_value=False),
-        click.option("--policy", default=policy, show_default=True, help="A policy's name, or FILE.npz."),
+        click.option("--domain", default="transit", show_default=True, help="transit, travel, or a domain's folder."),
+        click.option("--policy", default=policy, show_default=True, help="A name, FILE.npz, or module:Class."),
+        click.option(
+            "--set", "settings", multiple=True, callback=_settings, metavar="KEY=VALUE", help="Of the policy."
+        ),
         click.option("--error-rate", default=0.0, callback=_rate, show_default=True, help="From 0 to 1."),
+        click.option(
+            "--confusions",
+            type=click.Choice(["sound", "uniform"]),
+            help="What a value is misheard as.  [default: sound, but uniform in a single task]",
+        ),
         click.option("--seed", type=click.IntRange(min=0), default=1, show_default=True),
     )
 
 
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of text.")
+users_option = click.option("--users", type=FILE, help="A metadata file, read over the domain's own.")
 run_options = _options(
     click.option("--dialogues", type=click.IntRange(min=1), default=1000, show_default=True),
     click.option("--task", type=click.Choice(["single", "staged"]), default="single", show_default=True),
+    click.option("--stages", default="", callback=_names, metavar="A,B,...", help="In place of the usual three."),
+    users_option,
+    click.option("--level", type=click.Choice(["act", "text"]), default="act", show_default=True),
     click.option("--prior", type=click.Choice(["simulator", "none"]), default="simulator", show_default=True),
-    click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a summary."),
+    json_option,
 )
 
 
 @click.command()
 @system_options("handcrafted")
 @run_options
-def simulate(policy: str, error_rate: float, seed: int, dialogues: int, task: str, prior: str, as_json: bool) -> None:
+@click.option("--processes", type=click.IntRange(1, 61), default=1, show_default=True, help="The result is the same.")
+def simulate(
+    policy: str,
+    settings: dict[str, Any],
+    prior: str,
+    error_rate: float,
+    seed: int,
+    dialogues: int,
+    processes: int,
+    as_json: bool,
+    **scenario: Any,
+) -> None:
     """Measure a policy against simulated users. It never learns or explores.
 
     \b
     crowdstage simulate --policy handcrafted --error-rate 0.3 --task staged
     """
-    world, tasks = simulator.experiment(task, dialogues, seed)
-    chosen = dm.make_policy(policy, prior=prior != "none")
-    _show(
-        simulator.simulate(chosen, world, _with_progress(tasks, dialogues), error_rate, seed).as_json(),
-        as_json,
-    )
+    chosen = dm.make_policy(policy, **_with_prior(policy, settings, prior))
+    with progress(dialogues) as advance:
+        tally = simulator.simulate(
+            chosen, simulator.Scenario(**scenario), dialogues, error_rate, seed, processes, advance
+        )
+    _show(tally.as_json() | {"error_rate": error_rate}, as_json)
 
 
 @click.command()
@@ -70,37 +110,54 @@ def simulate(policy: str, error_rate: float, seed: int, dialogues: int, task: st
 @run_options
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), metavar="FILE.npz")
 def train(
-    policy: str, error_rate: float, seed: int, dialogues: int, task: str, prior: str, as_json: bool, out: Path
+    policy: str,
+    settings: dict[str, Any],
+    prior: str,
+    error_rate: float,
+    seed: int,
+    dialogues: int,
+    as_json: bool,
+    out: Path,
+    **scenario: Any,
 ) -> None:
     """Train a learner against simulated users, and save it.
 
     \b
     crowdstage train --policy gpsarsa --error-rate 0.3 --dialogues 500 --out policy.npz
     """
-    learner = dm.make_policy(policy, prior=prior != "none")
+    learner = dm.make_policy(policy, **_with_prior(policy, settings, prior))
     if not isinstance(learner, dm.Learner):
-        raise dm.InputError(f"--policy {policy} does not learn. Train gpsarsa, gpsarsa-thesis or a saved policy.")
-    if out.suffix != ".npz" or not out.parent.is_dir():
-        raise dm.InputError(f"--out {out} must end in .npz, and be in a folder that exists.")
-    world, tasks = simulator.experiment(task, dialogues, seed)
-    learner, tally = simulator.train(learner, world, _with_progress(tasks, dialogues), error_rate, seed)
+        raise dm.InputError(f"--policy {policy} does not learn. Train gpsarsa, hla, another learner or a saved policy.")
+    require_policy_path(out)
+    with progress(dialogues) as advance:
+        learner, tally = simulator.train(learner, simulator.Scenario(**scenario), dialogues, error_rate, seed, advance)
     dm.write_whole(out, learner.to_bytes())
-    _show(tally.as_json(), as_json)
+    _show(tally.as_json() | {"error_rate": error_rate}, as_json)
 
 
 @click.command()
 @system_options("gpsarsa")
 @timetable_option
 @click.option("--verbose", is_flag=True, help="Also show each turn's parse, N-best list and act.")
-def chat(policy: str, error_rate: float, seed: int, timetable: Path | None, verbose: bool) -> None:
+def chat(
+    domain: str,
+    policy: str,
+    settings: dict[str, Any],
+    error_rate: float,
+    confusions: Any,
+    seed: int,
+    timetable: Path | None,
+    verbose: bool,
+) -> None:
     """Talk to the dialogue system in the terminal. Ctrl-D ends the chat.
 
     \b
     crowdstage chat --error-rate 0.15 --verbose
     """
-    city = dm.load_city(timetable)
-    conversation = simulator.Chat(city, dm.make_policy(policy), error_rate, seed)
-    click.echo(f"It is {conversation.now:%A %H:%M}. {city.timetable.credit}".strip(), err=True)
+    service = dm.load_domain(domain, timetable=timetable)
+    chosen = dm.for_domain(dm.make_policy(policy, **settings), service.ontology)
+    conversation = simulator.Chat(service, chosen, error_rate, seed, confusions or "sound")
+    click.echo(f"It is {conversation.now:%A %H:%M}. {service.credit}".strip(), err=True)
     click.echo(conversation.greeting)
     while True:
         click.echo("> " * sys.stdin.isatty(), nl=False, err=True)
@@ -108,24 +165,40 @@ def chat(policy: str, error_rate: float, seed: int, timetable: Path | None, verb
             break
         exchange = conversation.say(line)
         if verbose:
-            heard = ", ".join(f"{item} {score:.2f}" for item, score in exchange.nbest)
-            click.echo(
-                f"  parse: {dm.written(exchange.parse)}\n  heard: {heard}\n  act:   {dm.written(exchange.acts)}",
-                err=True,
-            )
+            notes = {
+                "parse": dm.written(exchange.parse),
+                "heard": ", ".join(f"{item} {score:.2f}" for item, score in exchange.nbest),
+                "Q": ", ".join(f"{act} {q:.1f} (var. {v:.1f})" for act, (q, v) in (exchange.values or {}).items()),
+                "act": dm.written(exchange.acts),
+            }
+            click.echo("\n".join(f"  {name + ':':6} {note}" for name, note in notes.items() if note), err=True)
         click.echo(exchange.reply)
 
 
-def _with_progress(items: Iterable[T], length: int) -> Iterator[T]:
+@contextmanager
+def progress(length: int, label: str = "") -> Iterator[Callable[[int], None]]:
+    """A bar on a terminal's standard error, and the function that moves it on."""
+    steps = max(1, length // 500)
     hidden = not sys.stderr.isatty()
-    with click.progressbar(items, length, file=sys.stderr, hidden=hidden, update_min_steps=50) as progress:
-        yield from progress
+    with click.progressbar(length=length, label=label, file=sys.stderr, hidden=hidden, update_min_steps=steps) as bar:
+        yield bar.update
+
+
+def require_policy_path(out: Path) -> None:
+    if out.suffix != ".npz" or not out.parent.is_dir():
+        raise dm.InputError(f"--out {out} must end in .npz, and be in a folder that exists.")
+
+
+def _with_prior(policy: str, settings: dict[str, Any], prior: str) -> dict[str, Any]:
+    """Every other policy starts with nothing learnt anyway."""
+    return {"prior": prior} | settings if policy == "gpsarsa" else settings
 
 
 def _show(result: dict[str, Any], as_json: bool) -> None:
     lines = [
         f"{result['dialogues']} simulated dialogues in {result['seconds']:.1f} s",
         f"success {result['success']:.1%}, reward {result['reward']:.1f}, turns {result['turns']:.1f}",
+        f"error rate {result['error_rate']:.1%} nominal, {result['concept_error_rate']:.1%} of concepts in fact",
         *(f"stage {stage['stage']}: {stage['success']:.1%}" for stage in result["stages"] if len(result["stages"]) > 1),
     ]
     click.echo(json.dumps(result, indent=2) if as_json else "\n".join(lines))

@@ -2,32 +2,38 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from numpy.random import Generator
 
 from dm.acts import Hypothesis, Item
-from dm.domain import Query
+from dm.domain import TASK, Domain, Query, Service
 from dm.manager import Manager, State
-from dm.policies.base import Policy
+from dm.policies.base import Decision, Policy
 from dm.policies.learner import Episode
-from simulator import answers, judge
-from simulator.noise import mishear
+from dm.thesis_manager import ThesisManager
+from simulator import judge
+from simulator.metadata import Noise
+from simulator.noise import Channel, Confusions
+from simulator.outcomes import Ending, Outcome
 from simulator.tasks import Stage, Task
-from simulator.world import World
-
-SUCCESS_REWARD = 20
-
-Ending = Literal["found", "gave_up", "turn_limit", "left", "skipped", "not_reached"]
 
 
-class Setup(NamedTuple):
+class Setup:
     """What stays the same throughout a dialogue."""
 
-    world: World
-    policy: Policy
-    error_rate: float
-    explore: bool = False
+    def __init__(
+        self,
+        domain: Domain,
+        policy: Policy,
+        error_rate: float = 0,
+        explore: bool = False,
+        confusions: Confusions = "uniform",
+        noise: Noise | None = None,
+    ) -> None:
+        self.domain, self.policy, self.explore = domain, policy, explore
+        self.channel = Channel(domain, error_rate, noise or Noise(), confusions)
+        self.manager = (ThesisManager if domain.ontology.thesis_rules else Manager)(domain, policy, explore)
 
 
 @dataclass
@@ -37,7 +43,8 @@ class Progress:
     turns: int = 0
     named_a_value: bool = False
     faulted: bool = False
-    episode: Episode = field(default_factory=lambda: Episode([], [], []))
+    episode: Episode = field(default_factory=lambda: Episode([], [], []))  # its rewards count turns, for now
+    first_offer_right: bool | None = None  # set when a policy that stops at its first offer has made it
 
 
 @dataclass
@@ -73,48 +80,27 @@ class Dialogue:
 
 class Turn(NamedTuple):
     nbest: list[Hypothesis]
-    acts: list[Item]
-
-
-class Outcome(NamedTuple):
-    """A stage's three verdicts, which are never merged, and what a learner may take from it."""
-
-    stage: int  # from 1
-    ending: Ending
-    turns: int
-    success: bool  # the judge's
-    answer_right: bool | None = None  # the typed answers, against what the system said
-    opinion: bool | None = None  # the user's own
-    decisions: Episode | None = None  # with the turns' costs, but not yet the reward for success
-    skip_reason: str | None = None  # why a stage with a goal gave no episode
-
-    def episode(self, reward: str = "judge") -> Episode | None:
-        if not self.decisions:
-            return None
-        succeeded = self.ending != "left" and (self.opinion if reward == "opinion" else self.success)
-        *before, last = self.decisions.rewards
-        return self.decisions._replace(rewards=[*before, last + SUCCESS_REWARD * bool(succeeded)])
+    misheard: int
+    decision: Decision
 
 
 def take_turn(dialogue: Dialogue, said: list[Item], setup: Setup, noise: Generator, chance: Generator) -> Turn:
     """The user's items go through the noise to the manager; the judge and the learner take notes."""
-    world, progress = setup.world, dialogue.progress
-    nbest = mishear(said, world.ontology, setup.error_rate, noise)
-    acts, step = Manager(world, setup.policy, setup.explore).respond(dialogue.system, nbest, chance)
+    domain, progress = setup.domain, dialogue.progress
+    nbest, misheard = setup.channel.hear(said, noise)
+    decision = setup.manager.respond(dialogue.system, nbest, chance)
 
     progress.turns += 1
-    progress.named_a_value = progress.named_a_value or _names_a_value(dialogue, said, world)
-    if step:
-        progress.episode.features.append(step.features)
-        progress.episode.actions.append(step.action)
-        progress.episode.rewards.append(0)
-    if progress.episode.rewards:
-        progress.episode.rewards[-1] -= 1  # a turn that rules answered is charged to the decision before it
-    if details := {item.slot: item.value for item in acts if item.act == "inform"}:
+    progress.named_a_value = progress.named_a_value or _names_a_value(dialogue, said, domain)
+    if progress.first_offer_right is None and (decision.steps or progress.episode.actions):
+        _note_decision(progress.episode, decision)
+        if setup.policy.stops_at_offer and any(item.act in ("offer", "no_match") for item in decision.acts):
+            progress.first_offer_right = offer_meets_goal(dialogue, domain)
+    if details := {item.slot: item.value for item in decision.acts if item.act == "inform"}:
         dialogue.told |= details
-        if offer_meets_goal(dialogue, world):
+        if offer_meets_goal(dialogue, domain):
             dialogue.told_of_the_goal += details
-    return Turn(nbest, acts)
+    return Turn(nbest, misheard, decision)
 
 
 def lose_turn(dialogue: Dialogue) -> None:
@@ -123,33 +109,30 @@ def lose_turn(dialogue: Dialogue) -> None:
     dialogue.progress.faulted = True
 
 
-def offer_meets_goal(dialogue: Dialogue, world: World) -> bool:
-    offer = dialogue.system.offer
-    return offer is not None and not judge.unmet(dialogue.goal, offer.query, world, dialogue.task.now)
+def offer_meets_goal(dialogue: Dialogue, domain: Domain) -> bool:
+    goal = dialogue.goal
+    return judge.meets(goal, dialogue.system.offer_for(goal.get(TASK)), domain, dialogue.task.now)
 
 
 def end_stage(
-    dialogue: Dialogue, world: World, ending: Ending, typed: Mapping[str, str] | None = None
+    dialogue: Dialogue, domain: Domain, ending: Ending, typed: Mapping[str, str] | None = None
 ) -> list[Outcome]:
     """Judge the stage and move on. The outcomes include any later stages that this leaves unplayed."""
-    stage, progress = dialogue.stage, dialogue.progress
+    stage, progress, told = dialogue.stage, dialogue.progress, dialogue.told
     opinion = {"found": True, "gave_up": False}.get(ending)
+    outcome = Outcome(dialogue.stage_index + 1, ending, progress.turns, False, opinion=opinion)
     if stage.ask:
-        success = progress.turns > 0 and set(stage.ask) <= set(dialogue.told_of_the_goal)
-        right = None if typed is None else answers.all_right(typed, stage.ask, dialogue.told)
-        outcome = Outcome(dialogue.stage_index + 1, ending, progress.turns, success, right, opinion)
+        outcome = outcome._replace(success=progress.turns > 0 and set(stage.ask) <= set(dialogue.told_of_the_goal))
+        if typed is not None and isinstance(domain, Service):
+            right = all(slot in told and domain.is_right(slot, typed.get(slot, ""), told[slot]) for slot in stage.ask)
+            outcome = outcome._replace(answer_right=right)
         dialogue.told, dialogue.told_of_the_goal = {}, []
     else:
-        reason = _reason_to_skip(progress)
-        outcome = Outcome(
-            dialogue.stage_index + 1,
-            ending,
-            progress.turns,
-            offer_meets_goal(dialogue, world),
-            opinion=opinion,
-            decisions=None if reason else progress.episode,
-            skip_reason=reason,
-        )
+        outcome = outcome._replace(success=offer_meets_goal(dialogue, domain))
+        if stage.goal.get(TASK) not in domain.ontology.asides:  # no policy has a part in those
+            reason = _reason_to_skip(progress)
+            decisions = None if reason else progress.episode
+            outcome = outcome._replace(decisions=decisions, skip_reason=reason, at_offer=progress.first_offer_right)
     outcomes = [outcome]
     dialogue.stage_index, dialogue.progress = dialogue.stage_index + 1, Progress()
     while not dialogue.is_over and (ending == "left" or (dialogue.stage.ask and dialogue.system.offer is None)):
@@ -158,14 +141,21 @@ def end_stage(
     return outcomes
 
 
-def _names_a_value(dialogue: Dialogue, said: list[Item], world: World) -> bool:
-    """In any role: a worker who swaps the two ends is still working on the card."""
+def _note_decision(episode: Episode, decision: Decision) -> None:
+    for features, action, turns in decision.steps:
+        episode.features.append(features)
+        episode.actions.append(action)
+        episode.rewards.append(turns)
+    episode.rewards[-1] += 1  # a turn that rules answered is charged to the decision before it
+
+
+def _names_a_value(dialogue: Dialogue, said: list[Item], domain: Domain) -> bool:
+    """In any role: a worker who swaps two places is still working on the card."""
     goal, now = dialogue.stage.goal, dialogue.task.now
     return any(
-        judge.agrees(slot, wanted, item.value, world, now)
+        item.value == wanted or (item.slot == slot and judge.agrees(slot, wanted, item.value, domain, now))
         for item in said
         for slot, wanted in goal.items()
-        if item.slot == slot or {item.slot, slot} <= {"from", "to", "place"}
     )
 
 

@@ -1,21 +1,24 @@
-"""Whole simulated dialogues: playing one, measuring a policy, and training a learner."""
+"""Many simulated dialogues: measuring a policy, and training a learner."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from time import perf_counter
 from typing import Any
 
-from dm.acts import Item
-from dm.chance import stream, weighted
+from dm.chance import stream
 from dm.policies.base import Policy
 from dm.policies.learner import Learner
-from simulator.dialogue import SUCCESS_REWARD, Dialogue, Ending, Outcome, Setup, end_stage, take_turn
+from simulator.metadata import Metadata
+from simulator.outcomes import Outcome
+from simulator.simulation import Player, Scenario, Simulation
 from simulator.tasks import Task
-from simulator.trips import single_task, staged_task
-from simulator.user import PATIENCE, User
-from simulator.world import Sketch, World
 
-BOTH_AT_ONCE = 0.5  # the chance that a user asks for all the details in one turn
+BLOCK = 100  # dialogues that share their random streams, so that any process can play a block by itself
+
+Advance = Callable[[int], object]  # told how many more dialogues are done
 
 
 @dataclass
@@ -24,20 +27,27 @@ class Tally:
 
     dialogues: int = 0
     successes: int = 0
-    reward: int = 0
+    reward: float = 0
     turns: int = 0
-    stage_successes: dict[int, int] = field(default_factory=dict)
+    concepts: int = 0
+    misheard: int = 0
+    stage_successes: Counter[int] = field(default_factory=Counter)
     seconds: float = 0
 
-    def add(self, task: Task, outcomes: list[Outcome]) -> None:
+    @classmethod
+    def of(cls, task: Task, outcomes: list[Outcome], metadata: Metadata) -> "Tally":
         turns = 1 + sum(outcome.turns for outcome in outcomes)  # the system's, with its greeting
-        goals_met = sum(outcome.success for outcome in outcomes if task.stages[outcome.stage - 1].goal)
-        self.dialogues += 1
-        self.successes += all(outcome.success for outcome in outcomes)
-        self.reward += SUCCESS_REWARD * goals_met - turns
-        self.turns += turns
+        bonus = sum(outcome.bonus(metadata) for outcome in outcomes if task.stages[outcome.stage - 1].goal)
+        tally = cls(1, all(outcome.success for outcome in outcomes), bonus + metadata.reward.turn * turns, turns)
         for outcome in outcomes:
-            self.stage_successes[outcome.stage] = self.stage_successes.get(outcome.stage, 0) + outcome.success
+            tally.stage_successes[outcome.stage] = int(outcome.success)
+        return tally
+
+    def add(self, other: "Tally") -> None:
+        for name in ("dialogues", "successes", "reward", "turns", "concepts", "misheard"):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+        for stage, count in other.stage_successes.items():
+            self.stage_successes[stage] += count
 
     def as_json(self) -> dict[str, Any]:
         n = self.dialogues
@@ -46,71 +56,78 @@ class Tally:
             "success": self.successes / n,
             "reward": self.reward / n,
             "turns": self.turns / n,
+            "concept_error_rate": self.misheard / max(self.concepts, 1),
             "seconds": self.seconds,
             "stages": [{"stage": stage, "success": count / n} for stage, count in self.stage_successes.items()],
         }
 
 
-def experiment(kind: str, dialogues: int, seed: int) -> tuple[World, Iterator[Task]]:
-    """The world and tasks of `--task single` or `staged`. A seed gives every policy the same tasks."""
-    rng = stream(seed, "tasks")
-    if kind == "single":
-        world = Sketch.of_thesis()
-        return world, (single_task(world.ontology, rng) for _ in range(dialogues))
-    world = Sketch.of_new_york()
-    return world, (staged_task(world, rng) for _ in range(dialogues))
-
-
-def simulate(policy: Policy, world: World, tasks: Iterable[Task], error_rate: float, seed: int) -> Tally:
+def simulate(
+    policy: Policy,
+    scenario: Scenario,
+    dialogues: int,
+    error_rate: float = 0,
+    seed: int = 1,
+    processes: int = 1,
+    advance: Advance = int,
+) -> Tally:
     """Measure a policy as it stands: it neither learns nor explores."""
-    tally, player, started = Tally(), Player(seed), perf_counter()
-    for task in tasks:
-        tally.add(task, player.play(task, Setup(world, policy, error_rate)))
+    scenario.load().setup(policy, error_rate)  # so that bad input is reported here, and loading is not timed
+    tally, started = Tally(), perf_counter()
+    play = partial(_play_block, policy, scenario, dialogues, error_rate, seed)
+    pool = ProcessPoolExecutor(processes) if processes > 1 else None
+    try:
+        for block in (pool.map if pool else map)(play, range(0, dialogues, BLOCK)):
+            tally.add(block)
+            advance(block.dialogues)
+    finally:
+        if pool:
+            pool.shutdown(cancel_futures=True)
     tally.seconds = perf_counter() - started
     return tally
 
 
-def train(learner: Learner, world: World, tasks: Iterable[Task], error_rate: float, seed: int) -> tuple[Learner, Tally]:
-    tally, player, started = Tally(), Player(seed), perf_counter()
+def play_tasks(
+    policy: Policy, simulation: Simulation, tasks: Iterable[Task], error_rate: float, seed: int, *numbers: int
+) -> Tally:
+    """Measure a policy on given tasks."""
+    tally, player, setup = Tally(), Player(simulation, seed, *numbers), simulation.setup(policy, error_rate)
     for task in tasks:
-        outcomes = player.play(task, Setup(world, learner, error_rate, explore=True))
-        for episode in filter(None, map(Outcome.episode, outcomes)):
-            learner = learner.after(episode)
-        tally.add(task, outcomes)
+        tally.add(Tally.of(task, player.play(task, setup), simulation.metadata))
+    tally.concepts, tally.misheard = player.concepts, player.misheard
+    return tally
+
+
+def training(learner: Learner, scenario: Scenario, error_rate: float, seed: int) -> Iterator[tuple[Learner, Tally]]:
+    """Without end: each dialogue's result, and the learner after it."""
+    simulation = scenario.load()
+    player, tasks = Player(simulation, seed), stream(seed, "training tasks")
+    while True:
+        setup, task = simulation.setup(learner, error_rate, explore=True), simulation.draw_task(tasks)
+        assert isinstance(setup.policy, Learner)
+        learner, outcomes = setup.policy, player.play(task, setup)
+        for outcome in outcomes:
+            if episode := outcome.episode(simulation.metadata):
+                learner = learner.after(episode)
+        tally = Tally.of(task, outcomes, simulation.metadata)
+        tally.concepts, tally.misheard, player.concepts, player.misheard = player.concepts, player.misheard, 0, 0
+        yield learner, tally
+
+
+def train(
+    learner: Learner, scenario: Scenario, dialogues: int, error_rate: float = 0, seed: int = 1, advance: Advance = int
+) -> tuple[Learner, Tally]:
+    scenario.load()
+    tally, started, lessons = Tally(), perf_counter(), training(learner, scenario, error_rate, seed)
+    for _ in range(dialogues):
+        learner, result = next(lessons)
+        tally.add(result)
+        advance(1)
     tally.seconds = perf_counter() - started
     return learner, tally
 
 
-class Player:
-    """Plays simulated users through tasks."""
-
-    def __init__(self, seed: int) -> None:
-        self.habits, self.noise, self.chance = (stream(seed, purpose) for purpose in ("user", "noise", "policy"))
-
-    def play(self, task: Task, setup: Setup) -> list[Outcome]:
-        dialogue, outcomes = Dialogue.start(task), []
-        patience = weighted(self.habits, PATIENCE)
-        while not dialogue.is_over:
-            user = User(dialogue.goal, setup.world, task.now, patience, self.habits)
-            play_stage = self._ask_details if dialogue.stage.ask else self._pursue_goal
-            outcomes += end_stage(dialogue, setup.world, play_stage(dialogue, user, setup))
-        return outcomes
-
-    def _pursue_goal(self, dialogue: Dialogue, user: User, setup: Setup) -> Ending:
-        said = user.open() if dialogue.stage_index else user.reply(dialogue.system.said)
-        while said and not dialogue.is_out_of_turns:
-            said = user.reply(self._say(dialogue, said, setup))
-            if not user.unmet and not setup.world.ontology.thesis_rules:
-                break  # a worker presses "I have it" where the thesis's caller might chat on
-        return "found" if not user.unmet else "turn_limit" if dialogue.is_out_of_turns else "gave_up"
-
-    def _ask_details(self, dialogue: Dialogue, user: User, setup: Setup) -> Ending:
-        wanted = list(dialogue.stage.ask)
-        while wanted and dialogue.progress.turns < user.patience:
-            asked = wanted if self.habits.random() < BOTH_AT_ONCE else wanted[:1]
-            acts = self._say(dialogue, [Item("request", slot) for slot in asked], setup)
-            wanted = [slot for slot in wanted if ("inform", slot) not in [item[:2] for item in acts]]
-        return "gave_up" if wanted else "found"
-
-    def _say(self, dialogue: Dialogue, said: list[Item], setup: Setup) -> list[Item]:
-        return take_turn(dialogue, said, setup, self.noise, self.chance).acts
+def _play_block(policy: Policy, scenario: Scenario, dialogues: int, error_rate: float, seed: int, start: int) -> Tally:
+    simulation, rng = scenario.load(), stream(seed, "tasks", start)
+    tasks = (simulation.draw_task(rng) for _ in range(min(BLOCK, dialogues - start)))
+    return play_tasks(policy, simulation, tasks, error_rate, seed, start)

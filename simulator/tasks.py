@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
-from dm.domain import Query
+from dm.domain import TASK, Query, Service
+from simulator.metadata import Metadata
 
-STAGE_TURN_LIMIT = 20
 TURNS_BEFORE_FOUND = 1
 TURNS_BEFORE_GIVING_UP = 3
 
@@ -17,10 +18,26 @@ class Stage:
     name: str
     goal: Query = field(default_factory=dict)
     ask: tuple[str, ...] = ()
+    kind: str = ""  # the goal's name in the metadata
 
 
 @dataclass(frozen=True)
 class Task:
     now: datetime  # the story's clock, which the dialogue runs on
     stages: tuple[Stage, ...]
-    turn_limit: int = STAGE_TURN_LIMIT
+    turn_limit: int = 20  # in each stage
+
+
+def card(task: Task, stage: Stage, service: Service, metadata: Metadata) -> dict[str, Any]:
+    """Labelled facts, not a sentence to copy."""
+    now = task.now
+    return {
+        "title": metadata.stages[stage.name].title or stage.name.capitalize(),
+        "now": f"{now:%A} {(now.hour - 1) % 12 + 1}:{now:%M} {'am' if now.hour < 12 else 'pm'}",
+        "facts": [
+            {"slot": slot, "label": service.label(slot), "text": service.show(slot, value)}
+            for slot, value in stage.goal.items()
+            if slot != TASK
+        ],
+        "ask": [{"slot": slot, "label": service.label(slot)} for slot in stage.ask],
+    }

@@ -1,150 +1,201 @@
-"""The simulated user, at act level: the replies of the thesis's Table 4.5 and the patience of Table 4.4."""
+"""The simulated user. It has one goal, knows only what the system has said, and replies as the metadata says."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
-from typing import ClassVar
+from typing import Literal, NamedTuple
 
 from numpy.random import Generator
 
+from dm import plugins
 from dm.acts import Item
-from dm.chance import weighted
-from dm.domain import Query
+from dm.chance import pick, weighted
+from dm.domain import TASK, Domain
 from simulator import judge
-from simulator.world import World
+from simulator.metadata import Metadata, Reply, Situation
+from simulator.tasks import TURNS_BEFORE_GIVING_UP, Stage
 
-PATIENCE = {3: 0.3, 4: 0.5, 7: 0.2}
-HANG_UP = 0.5  # the chance, each time that a reply goes past the user's patience
+# In a reply, these stand for slots: those that the system named, those that it had wrong, those that no offer has
+# met yet, and those that any query needs.
+SELECTORS = ("ASKED", "WRONG", "MISSING", "NEEDED")
+BYE, NEW_GOAL = Item("bye"), Item("new_goal")
 
-# How much is volunteered: the chance of each other slot being added, and how often the user answers so.
-DIRECT, OVER, COMPLETE = 0.0, 0.5, 1.0
-OPENING = {OVER: 0.8, COMPLETE: 0.2}
-ANSWERING = {DIRECT: 0.7, OVER: 0.2, COMPLETE: 0.1}
-NOT_UNDERSTOOD = {OVER: 0.4, COMPLETE: 0.6}
-AFTER_SILENCE = {OVER: 0.9, COMPLETE: 0.1}
+# Says the user's items, and gives the system's reply; or None, if the stage has ended by itself.
+Exchange = Callable[[list[Item]], list[Item] | None]
+Verdict = Literal["found", "gave_up", "turn_limit"]
 
-AFFIRM, NEGATE, NULL, BYE = Item("affirm"), Item("negate"), Item("null"), Item("bye")
-TASK, ASK_DURATION = Item("inform", "task", "connection"), Item("request", "duration")
-CONTENT = {(BYE,): 0.6, (ASK_DURATION,): 0.2, (Item("inform", "alternative", "next"),): 0.2}
+
+class Prompt(NamedTuple):
+    """The items of one kind of act in the system's turn, as the user sees them."""
+
+    act: str
+    items: list[Item]
+    wrong: list[Item]
+    replies: list[Reply]  # to draw from
 
 
 class User:
-    """A user with one goal, who knows only what the system has said."""
-
-    def __init__(self, goal: Query, world: World, now: datetime, patience: int, rng: Generator) -> None:
-        self.goal, self.world, self.now, self.patience, self.rng = goal, world, now, patience, rng
+    def __init__(self, stage: Stage, domain: Domain, metadata: Metadata, now: datetime, patience: int, rng: Generator):
+        self.stage, self.goal, self.domain, self.now, self.patience = stage, stage.goal, domain, now, patience
+        self.metadata, self.habits, self.rng = metadata, metadata.user, rng
+        self.slots = domain.ontology.every_slot
         self.told: set[str] = set()
-        self.repeats: Counter[tuple[str, str]] = Counter()
+        self.repeats: dict[tuple[str, str], int] = {}
         self.last_reply: list[Item] = []
-        self.unmet = list(goal)  # by the last offer
+        self.unmet = list(self.goal)  # by the last offer
+        self.turns = 0
 
-    def open(self) -> list[Item]:
-        """State a new goal in the middle of a conversation."""
-        self.last_reply = self._inform(self.world.ontology.required, OPENING)
-        return self.last_reply
+    def play(self, opening: Sequence[Item], exchange: Exchange) -> Verdict:
+        """Go through the stage, from the system's `opening` turn."""
+        if self.stage.ask:
+            return self._ask_details(exchange)
+        system: Sequence[Item] | None = opening
+        while system is not None:
+            if (said := self.reply(system)) is None:
+                return "gave_up" if self.unmet else "found"
+            system = exchange(said)
+        return "turn_limit"
 
     def reply(self, system: Sequence[Item]) -> list[Item] | None:
-        """The answers to each kind of act in the system's turn, joined; None once the user has had enough."""
+        """The answers to each kind of act in the system's turn, joined; None once the user is done, or gives up."""
+        reply: list[Item] = []
+        weariest = 0
+        for prompt in self.prompts(system):
+            reply += (answer := self._answer(prompt))
+            weariest = max(weariest, self.count_repeats(prompt.act, answer))
+        if not reply:
+            reply = self._answer(self.fallback())
+        annoyed = weariest > self.patience and self.turns >= TURNS_BEFORE_GIVING_UP
+        if BYE in reply or (annoyed and self.rng.random() < self.habits.hang_up):
+            return None
+        self.turns += 1
+        self.last_reply = self._spoken(list(dict.fromkeys(reply)))
+        return self._with_slips(self.last_reply) if self.habits.slu_error else self.last_reply
+
+    def prompts(self, system: Sequence[Item]) -> list[Prompt]:
         by_act: dict[str, list[Item]] = {}
         for item in system:
             by_act.setdefault(item.act, []).append(item)
-        reply: dict[Item, None] = {}
-        annoyed = False
-        for act, items in by_act.items():
-            answer = self.REPLIES[act](self, items) if act in self.REPLIES else []
-            for slot in {item.slot for item in answer if item.slot}:
-                self.repeats[act, slot] += 1
-                annoyed |= self.repeats[act, slot] > self.patience
-            reply |= dict.fromkeys(answer)
-        if BYE in reply or (annoyed and self._chance(HANG_UP)):
-            return None
-        self.last_reply = list(reply) or [TASK]
-        return self.last_reply
+        return [self._prompt(act, items) for act, items in by_act.items() if act in self.metadata.replies]
 
-    def _to_hello(self, _: list[Item]) -> list[Item]:
-        if self._chance(0.3):
-            return [Item("hello")]
-        return [Item("hello")] * self._chance(0.5) + [TASK, *self._inform([], OPENING)]
+    def fallback(self) -> Prompt:
+        """For a turn to which the user would have nothing to say."""
+        return self._prompt("otherwise", [])
 
-    def _to_request(self, items: list[Item]) -> list[Item]:
-        return [NULL] if self._chance(0.05) else self._inform([item.slot for item in items], ANSWERING)
+    def stated(self, reply: Reply, prompt: Prompt) -> list[Item]:
+        """What a reply says before anything is volunteered."""
+        items = []
+        for act, slot, value in reply.parts:
+            if act == "LAST":
+                items += self.last_reply
+            elif value or not slot:
+                items.append(Item(act, slot, value))
+            elif act == "deny" and slot == "WRONG":
+                items += [Item(act, *item[1:]) for item in prompt.wrong]
+            elif act == "request":
+                items += [Item(act, name) for name in self._selected(slot, prompt)]
+            else:
+                names = map(self._stand_in, self._selected(slot, prompt))
+                items += [Item(act, name, known) for name in names if (known := self._value(name))]
+        return items
 
-    def _to_confirm(self, items: list[Item]) -> list[Item]:
-        if not (wrong := self._wrong(items)):
-            return [AFFIRM] + (self._inform([], OPENING, again=True) if self._chance(0.3) else [])
-        if self._chance(0.2):
-            return [item._replace(act="deny") for item in wrong]
-        return self._correct(wrong, by_negating=0.5)
+    def could_volunteer(self, reply: Reply, stated: list[Item]) -> list[str]:
+        said = [item.slot for item in stated if item.act == "inform"]
+        return [slot for slot in self.goal if slot not in said and (reply.again or slot not in self.told)]
 
-    def _to_implicit_confirm(self, items: list[Item]) -> list[Item]:
-        wrong = self._wrong(items)
-        return self._correct(wrong, by_negating=0.7) if wrong else [AFFIRM] * self._chance(0.5)
+    def count_repeats(self, act: str, answer: Iterable[Item]) -> int:
+        """Note that this kind of act has made the user name these slots; and give the highest count among them."""
+        weariest = 0
+        for slot in {item.slot for item in answer if item.slot}:
+            count = self.repeats[act, slot] = self.repeats.get((act, slot), 0) + 1
+            weariest = max(weariest, count)
+        return weariest
 
-    def _to_select(self, items: list[Item]) -> list[Item]:
-        return self._inform([items[0].slot])
+    def _prompt(self, act: str, items: list[Item]) -> Prompt:
+        when: Situation | None = None
+        wrong: list[Item] = []
+        if act == "offer":
+            when, wrong = self._weigh_offer(items)
+        elif act in ("confirm", "implconfirm", "no_match"):
+            wrong = [item for item in items if not self._wants(item)]
+            when = "wrong" if wrong else "right"
+        return Prompt(act, items, wrong, self.metadata.replies_to(act, self.stage.kind, when))
 
-    def _to_offer(self, items: list[Item]) -> list[Item]:
-        self.unmet = judge.unmet(self.goal, {item.slot: item.value for item in items}, self.world, self.now)
-        if wrong := [item for item in items if item.slot in self.unmet]:
-            return self._correct(wrong, by_negating=0.7)
-        return self._inform(self.unmet) or list(weighted(self.rng, CONTENT))
+    def _weigh_offer(self, items: list[Item]) -> tuple[Situation, list[Item]]:
+        query = {item.slot: item.value for item in items}
+        if query.get(TASK, self._value(TASK)) != self._value(TASK):
+            return "off_topic", []
+        self.unmet = judge.unmet(self.goal, query, self.domain, self.now)
+        wrong = [item for item in items if item.slot in self.unmet]
+        return "wrong" if wrong else "incomplete" if self.unmet else "right", wrong
 
-    def _to_not_understood(self, _: list[Item]) -> list[Item]:
-        return self.last_reply + (self._inform([], NOT_UNDERSTOOD, again=True) if self._chance(0.6) else [])
+    def _answer(self, prompt: Prompt) -> list[Item]:
+        if not (replies := prompt.replies):
+            return []
+        left = self.rng.random() if len(replies) > 1 else 0
+        reply = next((reply for reply in replies if (left := left - reply.chance) < 0), replies[-1])
+        items = self.stated(reply, prompt)
+        if (manner := weighted(self.rng, reply.answer) if reply.volunteers else "direct") != "direct":
+            others = self.could_volunteer(reply, items)
+            chosen = [slot for slot in others if manner == "complete" or self.rng.random() < self.habits.over_answer]
+            if self.habits.order:
+                chosen = sorted(others, key=self._turn_of)[: len(chosen)]
+            items += [Item("inform", slot, self.goal[slot]) for slot in chosen]
+        self.told.update(item.slot for item in items if item.act == "inform")
+        return items
 
-    def _to_reqmore(self, _: list[Item]) -> list[Item]:
-        if self.world.ontology.thesis_rules:
-            return [NEGATE if self._chance(0.7) else ASK_DURATION]
-        return self._inform(self.unmet)
+    def _spoken(self, reply: list[Item]) -> list[Item]:
+        if self.habits.order:
+            reply.sort(key=lambda item: self._turn_of(item.slot) if item.act == "inform" else -1)
+        if hook := self.habits.post_process:
+            reply = plugins.load(hook, self.metadata.folder)(reply, self.goal, self.rng)
+        return reply or [Item("null")]
 
-    REPLIES: ClassVar[dict[str, Callable[["User", list[Item]], list[Item]]]] = {
-        "hello": _to_hello,
-        "request": _to_request,
-        "confirm": _to_confirm,
-        "implconfirm": _to_implicit_confirm,
-        "select": _to_select,
-        "offer": _to_offer,
-        "not_understood": _to_not_understood,
-        "reqmore": _to_reqmore,
-        "what_to_change": _to_reqmore,
-        "silence": lambda user, _: user._inform([], AFTER_SILENCE, again=True),
-        "inform": lambda user, _: [BYE],
-        "off_topic": lambda user, _: [BYE],
-        "help": lambda user, _: [NEGATE],
-        "ask_repeat": lambda user, _: [NULL],
-    }
+    def _with_slips(self, reply: list[Item]) -> list[Item]:
+        return [self._slip(item) if self.rng.random() < self.habits.slu_error else item for item in reply]
 
-    def _inform(
-        self, asked: Iterable[str], manner: dict[float, float] | None = None, again: bool = False
-    ) -> list[Item]:
-        """The slots asked for, and any volunteered: those not yet told or, with `again`, any."""
-        slots = [self._stand_in(slot) for slot in asked]
-        if eagerness := weighted(self.rng, manner) if manner else DIRECT:
-            others = [slot for slot in self.goal if slot not in slots and (again or slot not in self.told)]
-            slots += [slot for slot in others if self._chance(eagerness)]
-        self.told.update(slots)
-        return [Item("inform", slot, self._value(slot)) for slot in slots]
+    def _slip(self, item: Item) -> Item:
+        values = self.slots[item.slot].values if item.act == "inform" and item.slot in self.slots else ()
+        while len(values) > 1:
+            if (other := pick(self.rng, values)) != item.value:
+                return item._replace(value=other)
+        return item
+
+    def _ask_details(self, exchange: Exchange) -> Verdict:
+        wanted = list(self.stage.ask)
+        while wanted and self.turns < max(self.patience, TURNS_BEFORE_GIVING_UP):
+            self.turns += 1
+            asked = wanted if self.rng.random() < self.habits.details_at_once else wanted[:1]
+            if (acts := exchange([Item("request", slot) for slot in asked])) is None:
+                return "turn_limit"
+            wanted = [slot for slot in wanted if ("inform", slot) not in [item[:2] for item in acts]]
+        return "gave_up" if wanted else "found"
+
+    def _selected(self, selector: str, prompt: Prompt) -> Iterable[str]:
+        if selector in ("ASKED", "WRONG"):
+            return dict.fromkeys(item.slot for item in (prompt.items if selector == "ASKED" else prompt.wrong))
+        if selector == "MISSING":
+            return self.unmet
+        if selector == "NEEDED":
+            needed = [slot for slot in self.goal if slot == TASK or self.slots[slot].required]
+            return needed or list(self.goal)[:1]
+        return [selector]
 
     def _stand_in(self, slot: str) -> str:
         """Asked for a slot that the goal lacks, the user gives an equivalent, or else one with a default."""
-        slots = self.world.ontology.slots
-        equivalents = [name for name in (slot, slots[slot].rival, f"{slot}_rel") if name in slots]
-        in_goal = [name for name in equivalents if name in self.goal]
-        return (in_goal or [name for name in equivalents if slots[name].default] or equivalents)[0]
+        if slot in self.goal or slot not in self.slots:
+            return slot
+        equivalents = [name for group in self.habits.equivalent if slot in group for name in group]
+        names = [slot, *equivalents, *filter(None, [self.slots[slot].rival])]
+        return next((name for name in names if name in self.goal), None) or next(filter(self._value, names), slot)
 
     def _value(self, slot: str) -> str:
-        return self.goal.get(slot) or self.world.ontology.slots[slot].default
+        if slot in self.goal:
+            return self.goal[slot]
+        return self.habits.defaults.get(slot) or (self.slots[slot].default if slot in self.slots else "")
 
-    def _wrong(self, items: list[Item]) -> list[Item]:
-        return [
-            item
-            for item in items
-            if not judge.agrees(item.slot, self._value(item.slot), item.value, self.world, self.now)
-        ]
+    def _wants(self, item: Item) -> bool:
+        return judge.agrees(item.slot, self._value(item.slot), item.value, self.domain, self.now)
 
-    def _correct(self, wrong: list[Item], by_negating: float) -> list[Item]:
-        refusal = [NEGATE] if self._chance(by_negating) else [item._replace(act="deny") for item in wrong]
-        return refusal + self._inform(item.slot for item in wrong)
-
-    def _chance(self, p: float) -> bool:
-        return self.rng.random() < p
+    def _turn_of(self, slot: str) -> int:
+        order = self.habits.order
+        return order.index(slot) if slot in order else len(order)

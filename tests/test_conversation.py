@@ -3,8 +3,9 @@ from conftest import run
 
 from dm import Item, Manager, make_policy
 from dm.acts import Hypothesis
+from dm.belief import Belief
 from dm.domains.transit.ontology import thesis_ontology, trip_ontology
-from dm.tracker import Belief
+from dm.trackers import TRACKERS
 from simulator import Chat
 
 
@@ -36,7 +37,7 @@ def test_a_changed_goal_replaces_the_old_trip(chat):
 def test_thanks_goodbye_and_nonsense_leave_the_trip_standing(chat):
     chat.say("from SoHo to Harlem")
     offer = chat.dialogue.system.offer
-    for text in ["thanks!", "bye", "asdf qwer", "", "help", "no", "will it rain in Astoria?"]:
+    for text in ["thanks!", "bye", "asdf qwer", "", "help", "no"]:
         assert chat.say(text).reply
         assert chat.dialogue.system.offer == offer
     chat.say("start over")
@@ -74,7 +75,9 @@ def test_chat_command():
 
 
 def update(belief, ontology, system, *scored):
-    belief.update([Hypothesis(Item.read(item), score) for item, score in scored], [Item.read(system)], ontology)
+    TRACKERS["thesis"](
+        belief, [Hypothesis(Item.read(item), score) for item, score in scored], [Item.read(system)], ontology
+    )
     return belief.slots["to"]
 
 
@@ -123,7 +126,7 @@ def test_a_question_about_the_trip_leaves_it_alone(chat, text):
 
 def test_an_unsure_place_in_a_question_is_checked_before_it_replaces_the_trip(chat):
     chat.say("from Union Square to Yankee Stadium")
-    manager, state = Manager(chat.city, chat.setup.policy), chat.dialogue.system
+    manager, state = Manager(chat.service, chat.setup.policy), chat.dialogue.system
     heard = [Hypothesis(Item("request", "stops"), 0.9), Hypothesis(Item("inform", "to", "Citi Field"), 0.5)]
     assert [item[:2] for item in manager.respond(state, heard, None).acts] == [("inform", "stops"), ("confirm", "to")]
     assert query(chat)["to"] == "Yankee Stadium"

@@ -22,7 +22,7 @@ def blocks(name, language):
 def test_every_command_setting_and_table_is_documented(tmp_path):
     for name, command in crowdstage.main.commands.items():
         for verb in getattr(command, "commands", [""]):
-            assert f"`{name} {verb}".strip() in page("commands.md")
+            assert f"`{name} {verb}".strip() in "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
     for key in [*Study.model_fields, *Condition.model_fields]:
         assert f"| `{key}` |" in page("study.md")
     with Log.for_writing(tmp_path) as log:

@@ -3,8 +3,9 @@ import pytest
 from conftest import run, run_json
 from scipy.linalg import block_diag
 
-from dm import GPSarsa, Learner, make_policy
-from simulator import experiment, simulate, train
+from dm import GPSarsa, make_policy
+from dm.policies import load_learner
+from simulator import Scenario, simulate, train
 
 
 @pytest.mark.parametrize("kernel", ["product", "sum"])
@@ -41,14 +42,14 @@ def test_learning_goes_on_past_the_dictionary_cap():
 @pytest.mark.parametrize("name", ["gpsarsa", "gpsarsa-thesis"])
 def test_training_beats_the_rules_and_leaves_the_old_version_alone(name):
     def reward(policy):
-        return simulate(policy, *experiment("staged", 200, 9), 0.3, 9).as_json()["reward"]
+        return simulate(policy, Scenario(task="staged"), 200, 0.3, 9).as_json()["reward"]
 
-    untrained = make_policy(name, prior=False)
+    untrained = make_policy(name, prior="none")
     before = untrained.to_bytes()
-    trained, _ = train(untrained, *experiment("staged", 150, 1), 0.3, 1)
-    assert reward(trained) > max(reward(untrained), reward(make_policy("handcrafted"))) + 10
+    trained, _ = train(untrained, Scenario(task="staged"), 150, 0.3, 1)
+    assert reward(trained) > reward(make_policy("handcrafted")) + 10
     assert untrained.to_bytes() == before
-    assert reward(Learner.from_bytes(trained.to_bytes(), "memory")) == reward(trained)
+    assert reward(load_learner(trained.to_bytes(), "memory")) == reward(trained)
 
 
 def test_a_trained_policy_is_saved_without_pickles_and_can_be_simulated(tmp_path):

@@ -7,7 +7,6 @@ from playwright.sync_api import expect, sync_playwright
 from workers import ANSWERS, QUESTIONS, join
 
 from analysis import Log
-from simulator.trips import LABELS
 
 ONE_LEARNER = '[[conditions]]\nname = "learner"\npolicy = "gpsarsa"\nlearn = true\n'
 
@@ -57,7 +56,7 @@ def do_trip(page):
     page.get_by_role("button", name="I have it").press("Enter")
 
 
-def test_a_whole_task_reaches_the_log_and_the_report(serve, open_page):
+def test_a_whole_task_reaches_the_log_and_the_report(serve, open_page, city):
     server = serve(ONE_LEARNER)
     page = open_page(f"{server.url}/task/main")
     expect(page.get_by_text("noisy on purpose")).to_be_visible()
@@ -68,7 +67,7 @@ def test_a_whole_task_reaches_the_log_and_the_report(serve, open_page):
 
     expect(page.locator("#answers input")).to_have_count(2)
     for slot in [field.get_attribute("name") for field in page.locator("#answers input").all()]:
-        page.get_by_label(LABELS[slot]).fill(re.search(ANSWERS[slot], say(page, QUESTIONS[slot]))[1])
+        page.get_by_label(city.label(slot)).fill(re.search(ANSWERS[slot], say(page, QUESTIONS[slot]))[1])
     page.reload()  # keeps the typed answers
     page.get_by_role("button", name="I have it").click()
     expect(page.get_by_text("Your plans have changed")).to_be_visible()

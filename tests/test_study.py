@@ -31,7 +31,7 @@ def test_init_writes_a_working_study_once(tmp_path):
         (CONDITION * 2, "condition 2, name: 'a' is used twice"),
         ('[[conditions]]\npolicy = "random"', "name is missing"),
         ('[conditions]\nname = "a"', "headed [[conditions]]"),
-        ('domain = "hotels"', 'Write domain = "transit"'),
+        ('domain = "hotels"', "domain 'hotels' is not a folder"),
         ('timetable = "gone.npz"', "timetable 'gone.npz' is not there"),
         ("version = 2", "Upgrade crowdstage"),
     ],
@@ -63,4 +63,4 @@ def test_each_task_meets_each_condition_and_each_worker_several(count):
     plan = {(seat, position): assign(study, 1, seat, position) for seat in range(5 * count) for position in range(1, 7)}
     assert set(Counter((block, position, c.name) for (_, position), (block, c) in plan.items()).values()) == {1}
     for seat in range(5 * count):
-        assert len({plan[seat, position].condition for position in range(1, count + 1)}) == count
+        assert len({plan[seat, position].condition.name for position in range(1, count + 1)}) == count

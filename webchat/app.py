@@ -2,23 +2,21 @@
 
 import logging
 import secrets
-from pathlib import Path
+from functools import partial
 
 from flask import Flask, Response
 from flask_socketio import SocketIO
 
 from analysis.log import Log
 from dm.chance import stream
-from dm.domains.transit.city import City, load_city
-from simulator.trips import staged_task
 from webchat.admin_pages import admin_pages
 from webchat.admission import Admission
 from webchat.batches import Batches
 from webchat.desk import Desk
 from webchat.dialogues import Dialogues
+from webchat.materials import Materials
 from webchat.settings import StudyChanged, adopt, settings_of
 from webchat.sockets import Sockets
-from webchat.study import Study
 from webchat.worker_pages import worker_pages
 
 CHORE_SECONDS = 2
@@ -31,14 +29,15 @@ _HEADERS = {
 logger = logging.getLogger(__name__)
 
 
-def create_app(folder: Path, study: Study) -> Flask:
-    """The app for a study's folder. Its config holds the batches and the researcher's key."""
-    city = load_city(folder / study.timetable if study.timetable else None)
-    if study.timetable:  # with far fewer tries than a worker's task gets, so that a thin one fails here, not there
-        staged_task(city, stream(study.seed, "trial"), tries=500)
-    batches = Batches(folder, Log.for_writing(folder))
-    _record_settings(batches, study, city)
-    dialogues = Dialogues(batches.log, city)
+def create_app(materials: Materials, log: Log) -> Flask:
+    """A study's app. Its config holds the batches, the researcher's key, and the chores for a server to run."""
+    study = materials.study
+    if study.timetable or study.domain != "transit":
+        # With far fewer tries than a worker's task gets, so that thin data fails here, not there.
+        materials.goals.staged_task(stream(study.seed, "trial"), tries=500)
+    batches = Batches(materials.folder, log)
+    _record_settings(log, materials)
+    dialogues = Dialogues(log, materials)
     admission = Admission(dialogues)
 
     app = Flask(__name__)
@@ -49,28 +48,26 @@ def create_app(folder: Path, study: Study) -> Flask:
         SESSION_COOKIE_SAMESITE="Lax",
         MAX_CONTENT_LENGTH=2**16,
     )
-    app.register_blueprint(worker_pages(admission, city.timetable.credit))
+    app.register_blueprint(worker_pages(admission, materials))
     app.register_blueprint(admin_pages(batches, app.config["ADMIN_KEY"]))
     app.after_request(_add_headers)
     socketio = SocketIO(app, async_mode="gevent", async_handlers=False)
-    socketio.start_background_task(_do_chores, Sockets(socketio, admission, Desk(dialogues)), dialogues)
+    app.config["CHORES"] = partial(_do_chores, Sockets(socketio, admission, Desk(dialogues)), dialogues)
     return app
 
 
-def _record_settings(batches: Batches, study: Study, city: City) -> None:
-    log = batches.log
+def _record_settings(log: Log, materials: Materials) -> None:
     try:
         with log.transaction():
-            adopt(log, batches.folder, study)
+            adopt(log, materials)
     except StudyChanged as change:  # workers may be under way, so this must not stop a restart
         logger.warning("%s", change)
     for batch in log.rows("select name, settings from batches where status = 'open'"):
-        if settings_of(batch) != study:
+        if settings_of(batch) != materials.study:
             logger.warning(
                 "Batch %s began under an earlier study.toml, and keeps it. Open a new batch for the changes.",
                 batch["name"],
             )
-    log.set_setting("places", city.card_places)
 
 
 def _add_headers(response: Response) -> Response:

@@ -9,7 +9,8 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from analysis.log import Log, Row, timestamp
 from dm.errors import InputError, suggest
-from webchat.settings import adopt, timetable_hash
+from webchat.materials import Materials
+from webchat.settings import adopt, redesigned
 from webchat.study import STUDY_FILE, load_study
 
 MAX_PLACES = 1_000_000
@@ -27,15 +28,17 @@ class Batches:
         if not (1 <= places <= MAX_PLACES and 1 <= tasks <= MAX_TASKS):
             raise InputError(f"--places must be from 1 to {MAX_PLACES}, and --tasks from 1 to {MAX_TASKS}.")
         study = load_study(self.folder)
+        materials = Materials(self.folder, study)
+        part = redesigned(self.log, materials)  # this loads the domain, which is too slow to do with the log locked
         with self.log.transaction():
             if self.log.row("select 1 from batches where name = ?", name):
                 raise InputError(f"There is already a batch {name!r}. Choose another name.")
-            if _is_being_served(self.folder) and timetable_hash(self.folder, study) != self.log.setting("timetable"):
-                raise InputError(f"{self.folder / STUDY_FILE}: timetable has changed. Restart the server first.")
+            if part and _is_being_served(self.folder):
+                raise InputError(f"{self.folder / STUDY_FILE}: {part} has changed. Restart the server first.")
             number = self.log.value("select count(*) + 1 from batches")
             batch = {"name": name, "number": number, "places": places, "tasks": tasks, "status": "open"}
             self.log.table("batches").insert(batch | {"settings": study.model_dump_json(), "created_at": timestamp()})
-            adopt(self.log, self.folder, study)
+            adopt(self.log, materials)
 
     def set_status(self, name: str, status: str) -> None:
         """Only joining is affected: those under way can always finish."""

@@ -9,25 +9,26 @@ from urllib.parse import urlencode
 import click
 
 import webchat
+from simulator.commands import json_option, progress, users_option
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8000
 
 study_option = click.option("--study", type=FOLDER, default=".", show_default=True, help="The study's folder.")
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
 host_option = click.option("--host", default=DEFAULT_HOST, show_default=True)
 port_option = click.option("--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True)
 
 
 @click.command()
 @click.argument("folder", type=FOLDER)
-def init(folder: Path) -> None:
+@click.option("--domain", default="transit", show_default=True, help="transit, travel, or a domain's folder.")
+def init(folder: Path, domain: str) -> None:
     """Start a study: write a commented study.toml.
 
     \b
     crowdstage init my-study
     """
-    click.echo(webchat.init_study(folder))
+    click.echo(webchat.init_study(folder, domain))
     click.echo(f"Edit it, then: crowdstage batch new pilot --study {folder} --places 10 --tasks 2", err=True)
 
 
@@ -58,6 +59,23 @@ def demo(folder: Path, host: str, port: int) -> None:
             batches.new(f"demo-{len(existing) + 1}" if existing else "demo", places=1000, tasks=1)
     click.echo(f"Open the workers' link and do a task. Then: crowdstage report {folder}", err=True)
     webchat.serve(folder, host, port, click.echo)
+
+
+@click.command()
+@click.argument("folder", type=FOLDER)
+@click.option("--workers", type=click.IntRange(min=1), default=20, show_default=True)
+@click.option("--tasks", type=click.IntRange(min=1), default=3, show_default=True, help="How many each does.")
+@click.option("--seed", type=click.IntRange(min=0), default=1, show_default=True, help="For the workers' behaviour.")
+@users_option
+def rehearse(folder: Path, workers: int, tasks: int, seed: int, users: Path | None) -> None:
+    """Send simulated workers through a real server, to see a study's report before paying anyone.
+
+    \b
+    crowdstage rehearse my-study --workers 20
+    """
+    with progress(workers, "Rehearsing") as advance:
+        webchat.rehearse(folder, workers, tasks, seed, users, advance)
+    click.echo(f"{workers} simulated workers are done. Next: crowdstage report {folder} --rehearsal", err=True)
 
 
 @click.group()
@@ -139,4 +157,4 @@ def _show(rows: list[dict[str, Any]], as_json: bool) -> None:
     click.echo(json.dumps(rows, indent=2) if as_json else tabulate(rows, "keys", disable_numparse=True) or "None yet.")
 
 
-COMMANDS = [init, batch, serve, demo]
+COMMANDS = [init, batch, serve, demo, rehearse]

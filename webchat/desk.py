@@ -7,8 +7,7 @@ from typing import Any, TypeVar
 from analysis.log import Row, timestamp
 from simulator.dialogue import Dialogue
 from simulator.storage import dialogue_from_json
-from simulator.tasks import TURNS_BEFORE_FOUND, TURNS_BEFORE_GIVING_UP
-from simulator.trips import card
+from simulator.tasks import TURNS_BEFORE_FOUND, TURNS_BEFORE_GIVING_UP, card
 from webchat import survey
 from webchat.dialogues import Dialogues
 from webchat.protocol import MAX_TEXT, Message, Next, Refusal, Say, Survey, read
@@ -20,7 +19,7 @@ STALE = "stale", "That step has already ended, perhaps in another tab. Here is w
 RELEASED = "released", "You were away for a while before starting, so your place was offered to others."
 NOTICES = {
     "turn_limit": "That step reached its limit of messages, so we have moved you on.",
-    "skipped": "The assistant found no trip to ask about, so that step was skipped.",
+    "skipped": "The assistant found nothing to ask about, so that step was skipped.",
     "expired": "Your session timed out. The work that you did is saved, and this code covers it.",
 }
 
@@ -49,7 +48,7 @@ class Desk:
             "tasks": person["tasks"],
             "stage": stage,
             "stages": len(task.stages),
-            "card": card(task, task.stages[stage - 1]),
+            "card": card(task, task.stages[stage - 1], self.dialogues.service, self.dialogues.metadata),
             "transcript": self.log.transcript(row),
             "stage_starts": [
                 2 * number - 1

@@ -14,14 +14,14 @@ from analysis.history import History
 from analysis.log import Log, Row, timestamp
 from dm.acts import written
 from dm.chance import stream
-from dm.domains.transit.city import City
 from simulator.conditions import Condition
-from simulator.dialogue import Dialogue, Ending, Setup, end_stage, lose_turn
+from simulator.dialogue import Dialogue, Setup, end_stage, lose_turn
 from simulator.judge import JUDGE_VERSION
+from simulator.outcomes import Ending
 from simulator.storage import dialogue_from_json, task_from_json, to_json
-from simulator.trips import staged_task
 from simulator.typed import Exchange, greeting, typed_turn
 from webchat.assignment import assign
+from webchat.materials import Materials
 from webchat.settings import settings_of
 from webchat.study import Study
 
@@ -32,9 +32,9 @@ logger = logging.getLogger(__name__)
 
 
 class Dialogues:
-    def __init__(self, log: Log, city: City) -> None:
-        self.log, self.city = log, city
-        self.history = History(log)
+    def __init__(self, log: Log, materials: Materials) -> None:
+        self.log, self.service, self.metadata, self.goals = log, materials.service, materials.metadata, materials.goals
+        self.history = History(log, materials.folder)
 
     def current(self, worker: str) -> Row:
         return self.log.rows(
@@ -66,7 +66,7 @@ class Dialogues:
                 "explores": condition.learns_after(policy_version),
                 "product_version": PRODUCT_VERSION,
                 "judge_version": JUDGE_VERSION,
-                "greeting": greeting(dialogue, self.city, seed),
+                "greeting": greeting(dialogue, self.service, seed),
                 "started_at": timestamp(),
                 "state": to_json(dialogue),
             }
@@ -78,8 +78,15 @@ class Dialogues:
         condition, fault = self._condition(row), None
         try:
             policy = self.history.policy(condition, row["policy_version"])
-            setup = Setup(self.city, policy, condition.error_rate, bool(row["explores"]))
-            exchange = typed_turn(dialogue, text, self.city, setup, row["seed"], number)
+            setup = Setup(
+                self.service,
+                policy,
+                condition.error_rate,
+                bool(row["explores"]),
+                condition.confusions,
+                self.metadata.noise,
+            )
+            exchange = typed_turn(dialogue, text, self.service, setup, row["seed"], number)
         except sqlite3.Error:
             raise
         except Exception as error:  # whatever broke, it costs the worker this turn and no more
@@ -91,7 +98,7 @@ class Dialogues:
             )
             lose_turn(dialogue)
         system = dialogue.system
-        offered = system.offer if any(item.act == "offer" for item in exchange.acts) else None
+        offered = system.offer_in_hand if any(item.act == "offer" for item in exchange.acts) else None
         self.log.table("turns").insert(
             {
                 "dialogue": row["id"],
@@ -100,7 +107,10 @@ class Dialogues:
                 "text": text,
                 "parse": written(exchange.parse),
                 "nbest": json.dumps([[str(item), score] for item, score in exchange.nbest]),
+                "concepts": len(exchange.parse),
+                "misheard": exchange.misheard,
                 "belief": json.dumps(system.belief.slots),
+                "q_values": json.dumps(exchange.values) if exchange.values else None,
                 "act": written(exchange.acts),
                 "reply": exchange.reply,
                 "offer": json.dumps(vars(offered)) if offered else None,
@@ -120,8 +130,8 @@ class Dialogues:
     def end_stage(self, row: Row, dialogue: Dialogue, ending: Ending, answer: Mapping[str, str] | None = None) -> None:
         condition, stage = self._condition(row), dialogue.stage
         typed = {slot: answer.get(slot, "") for slot in stage.ask} if stage.ask and answer is not None else None
-        for outcome in end_stage(dialogue, self.city, ending, typed):
-            episode = outcome.episode(condition.reward)
+        for outcome in end_stage(dialogue, self.service, ending, typed):
+            episode = outcome.episode(self.metadata, condition.reward)
             self.log.table("stages").insert(
                 {
                     "dialogue": row["id"],
@@ -157,6 +167,6 @@ class Dialogues:
         key = {"batch": batch["name"], "block": block, "position": position}
         task = self.log.row("select * from tasks where batch = ? and block = ? and position = ?", *key.values())
         if task is None:
-            spec = to_json(staged_task(self.city, stream(study.seed, "task", batch["number"], block, position)))
+            spec = to_json(self.goals.staged_task(stream(study.seed, "task", batch["number"], block, position)))
             task = {"id": self.log.table("tasks").insert(key | {"spec": spec}).last_pk, "spec": spec}
         return task

@@ -12,9 +12,11 @@ from filelock import Timeout
 from flask import Flask
 from gevent.pywsgi import WSGIHandler, WSGIServer
 
+from analysis.log import Log
 from dm.errors import InputError
 from webchat.app import create_app
 from webchat.batches import serving_lock
+from webchat.materials import Materials
 from webchat.study import load_study
 
 
@@ -25,8 +27,16 @@ class _Handler(WSGIHandler):
             self.close_connection = True
 
 
-class _Server(WSGIServer):
+class Server(WSGIServer):
     handler_class = _Handler
+
+    def __init__(self, listener: tuple[str, int], app: Flask) -> None:
+        super().__init__(listener, app, backlog=2048, log=None)  # an access log would hold addresses
+        self.host = listener[0]
+
+    @property
+    def url(self) -> str:
+        return f"http://{f'[{self.host}]' if ':' in self.host else self.host}:{self.server_port}"
 
     def handle(self, sock: Any, address: Any) -> None:
         sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms to be sent
@@ -38,13 +48,13 @@ def serve(folder: Path, host: str, port: int, announce: Callable[[str], None]) -
     study = load_study(folder)
     try:
         with serving_lock(folder):
-            _run(create_app(folder, study), host, port, announce)
+            _run(create_app(Materials(folder, study), Log.for_writing(folder)), host, port, announce)
     except Timeout:
         raise InputError(f"{folder} is already being served. Stop the other server first.") from None
 
 
 def _run(app: Flask, host: str, port: int, announce: Callable[[str], None]) -> None:
-    server = _Server((host, port), app, backlog=2048, log=None)  # an access log would hold addresses
+    server = Server((host, port), app)
     try:
         server.start()
     except OSError as error:
@@ -54,12 +64,13 @@ def _run(app: Flask, host: str, port: int, announce: Callable[[str], None]) -> N
     gc.freeze()  # full collections of the timetable's objects would pause every chat
 
     batches = app.config["BATCHES"]
-    address = f"http://{f'[{host}]' if ':' in host else host}:{server.server_port}"
+    address = server.url
     batches.log.set_setting("address", address)
     links = [f"Workers:    {address}/task/{batch['name']}" for batch in batches.summary() if batch["status"] == "open"]
     links = links or [f"No batch is open. Start one with `crowdstage batch new NAME --study {batches.folder}`."]
     announce("\n".join([*links, f"Researcher: {address}/admin?key={app.config['ADMIN_KEY']}"]))
 
+    gevent.spawn(app.config["CHORES"])
     for stop in (signal.SIGINT, signal.SIGTERM):
         gevent.signal_handler(stop, server.close)
     server.serve_forever(stop_timeout=0)

@@ -1,15 +1,15 @@
 """The log's record of the settings that batches run under, kept in step with `study.toml`."""
 
-import hashlib
 import json
-from pathlib import Path
 
 from analysis.history import History
-from analysis.log import Log, Row
+from analysis.log import JSON_KEYS, Log, Row
 from dm.errors import InputError
-from dm.policies import make_policy
+from dm.policies import for_domain
+from dm.policies.base import Policy
 from dm.policies.learner import Learner
 from simulator.conditions import Condition
+from webchat.materials import Materials
 from webchat.study import STUDY_FILE, Study
 
 _STARTED = "exists (select 1 from workers where workers.batch = batches.name)"
@@ -23,52 +23,64 @@ def settings_of(batch: Row) -> Study:
     return Study.model_validate_json(batch["settings"])
 
 
-def timetable_hash(folder: Path, study: Study) -> str | None:
-    return hashlib.sha256((folder / study.timetable).read_bytes()).hexdigest() if study.timetable else None
+def redesigned(log: Log, materials: Materials) -> str | None:
+    """The first part of the study's design that is not as the log has it."""
+    recorded = log.setting("design") or materials.design
+    return next((part for part, digest in materials.design.items() if recorded[part] != digest), None)
 
 
-def adopt(log: Log, folder: Path, study: Study) -> None:
+def adopt(log: Log, materials: Materials) -> None:
     """Apply the study file to the batches that nobody has joined. The others keep their settings."""
+    study, path = materials.study, materials.folder / STUDY_FILE
     started = log.rows(f"select settings from batches where {_STARTED}")
     in_use = {condition.name for batch in started for condition in settings_of(batch).conditions}
-    timetable = timetable_hash(folder, study)
-    if started and timetable != log.setting("timetable"):
-        raise InputError(
-            f"{folder / STUDY_FILE}: timetable has changed since workers began. Restore it, or start a new study."
-        )
+    if isinstance(study.primary, int) and study.primary > len(materials.metadata.task.stages):
+        raise InputError(f"{path}: primary is {study.primary}, but there is no such stage. Choose one that there is.")
+    if started and (part := redesigned(log, materials)):
+        raise InputError(f"{path}: {part} has changed since workers began. Restore it, or start a new study.")
     recorded = log.conditions()
     for name in recorded.keys() - in_use:
         log.execute("delete from policies where condition = ?", [name])
         log.execute("delete from conditions where name = ?", [name])
     for condition in study.conditions:
         if condition.name in in_use:
-            _require_unchanged(log, folder, condition, recorded[condition.name])
+            _require_unchanged(log, materials, condition, recorded[condition.name])
         else:
-            _record(log, folder, condition)
+            _record(log, materials, condition)
     in_order = dict.fromkeys([*(condition.name for condition in study.conditions), *log.conditions()])
     for position, name in enumerate(in_order, start=1):
         log.execute("update conditions set position = ? where name = ?", [position, name])
     log.execute(f"update batches set settings = ? where not {_STARTED}", [study.model_dump_json()])
     for key in ("title", "domain", "seed"):
         log.set_setting(key, getattr(study, key))
-    log.set_setting("timetable", timetable)
+    log.set_setting("design", materials.design)
+    log.set_setting("sketch", materials.service.sketch())
+    log.set_setting("metadata", materials.metadata.model_dump(mode="json"))
 
 
-def _record(log: Log, folder: Path, condition: Condition) -> None:
-    log.table("conditions").insert(condition.model_dump() | {"position": 0, "learn": json.dumps(condition.learn)})
-    if isinstance(policy := make_policy(condition.policy, folder), Learner):
+def _record(log: Log, materials: Materials, condition: Condition) -> None:
+    as_json = {key: json.dumps(getattr(condition, key)) for key in JSON_KEYS}
+    log.table("conditions").insert(condition.model_dump() | as_json | {"position": 0})
+    if isinstance(policy := _policy(materials, condition), Learner):
         History(log).save(condition.name, 0, policy)
 
 
-def _require_unchanged(log: Log, folder: Path, condition: Condition, recorded: Condition) -> None:
+def _policy(materials: Materials, condition: Condition) -> Policy:
+    try:
+        return for_domain(condition.make_policy(materials.folder), materials.service.ontology)
+    except InputError as error:
+        raise InputError(f"{materials.folder / STUDY_FILE}: condition {condition.name!r}, policy: {error}") from None
+
+
+def _require_unchanged(log: Log, materials: Materials, condition: Condition, recorded: Condition) -> None:
     # By repr, because `learn = true` equals `learn = 1`.
     changes = [f"{key} was {old!r}" for key, old in recorded if repr(old) != repr(getattr(condition, key))]
     if not changes and condition.policy.endswith(".npz"):
-        current = Learner.from_bytes((folder / condition.policy).read_bytes(), condition.policy)
-        if current.to_bytes() != History(log).learner(condition.name, 0).to_bytes():
+        current = _policy(materials, condition)
+        if isinstance(current, Learner) and current.to_bytes() != History(log).learner(condition.name, 0).to_bytes():
             changes.append(f"{condition.policy} held another policy")
     if changes:
         raise StudyChanged(
-            f"{folder / STUDY_FILE}: condition {condition.name!r} has already run, and {', '.join(changes)}. "
-            "Restore that, or give the changed condition a new name."
+            f"{materials.folder / STUDY_FILE}: condition {condition.name!r} has already run, and "
+            f"{', '.join(changes)}. Restore that, or give the changed condition a new name."
         )

@@ -1,17 +1,18 @@
 """A study's folder, and the settings in its `study.toml`."""
 
-import tomllib
+import json
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from dm.domains.transit.timetable import Timetable
+from dm.domains import load_domain
 from dm.errors import InputError, suggest
-from dm.files import write_whole
-from dm.policies import make_policy
+from dm.files import read_text, write_whole
 from dm.policies.learner import Learner
+from dm.validation import read_toml
 from simulator.conditions import Condition
 
 STUDY_FILE = "study.toml"
@@ -20,13 +21,20 @@ TEMPLATE = Path(__file__).with_name("study_template.toml")
 _FIXES = {
     "version": "This release reads version 1. Upgrade crowdstage for a later one.",
     "title": 'Write 1 to 200 characters in quotes, such as title = "Plan a trip".',
-    "domain": 'Write domain = "transit".',
+    "domain": 'Write "transit", "travel", or the path of a domain\'s folder, in quotes.',
+    "templates": 'Write a path in quotes, such as templates = "understanding.toml".',
+    "weather": 'Write "scenario" or "open-meteo".',
+    "primary": 'Write "whole_task", or the number of a stage without quotes.',
+    "users": 'Write a path in quotes, such as users = "users.toml".',
+    "stages": 'Write a list of names, such as stages = ["connection", "details"].',
     "timetable": 'Write a path in quotes, such as timetable = "city.npz".',
     "seed": "Write a whole number from 0 up, without quotes.",
     "idle_minutes": "Write a number of minutes above 0, without quotes.",
     "conditions": "Give each condition a table of its own, headed [[conditions]].",
     "name": 'Write 1 to 60 characters in quotes, such as name = "baseline".',
     "policy": 'Write a name in quotes, such as policy = "gpsarsa".',
+    "settings": 'Write a table, such as settings = { kernel = "sum" }.',
+    "confusions": 'Write "sound" or "uniform".',
     "error_rate": "Write a fraction from 0 to 1, without quotes: 0.15 for 15%.",
     "learn": "Write true, false, or a number of dialogues, without quotes.",
     "reward": 'Write "judge" or "opinion".',
@@ -37,39 +45,42 @@ class Study(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
     version: Literal[1] = 1
-    title: Annotated[str, Field(min_length=1, max_length=200)] = "Plan a trip"
-    domain: Literal["transit"] = "transit"
+    title: Annotated[str, Field(min_length=1, max_length=200)] = "Chat with an assistant"
+    domain: str = "transit"
     timetable: str | None = None
+    templates: str | None = None
+    weather: Literal["scenario", "open-meteo"] = "scenario"
+    users: str | None = None
+    stages: list[str] = []
+    primary: Literal["whole_task"] | Annotated[int, Field(ge=1)] = "whole_task"
     seed: Annotated[int, Field(ge=0)] = 1
     idle_minutes: Annotated[float, Field(gt=0, le=10**6)] = 30
     conditions: Annotated[list[Condition], Field(min_length=1)] = [Condition(name="baseline")]
 
 
-def init_study(folder: Path) -> Path:
+def init_study(folder: Path, domain: str = "transit") -> Path:
     path = folder / STUDY_FILE
     if path.exists():
         raise InputError(f"{path} already exists. Edit it, or choose another folder.")
+    text = read_text(TEMPLATE)
+    if domain != "transit":
+        load_domain(domain)
+        where = domain if domain == "travel" else Path(os.path.relpath(domain, folder)).as_posix()
+        text = text.replace('"transit"', json.dumps(where), 1).replace("Plan a trip in New York", Study().title)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{folder}: cannot make this folder ({error.strerror}). Choose another.") from error
-    write_whole(path, TEMPLATE.read_bytes())
+    write_whole(path, text.encode())
     return path
 
 
 def load_study(folder: Path) -> Study:
     path = folder / STUDY_FILE
+    if not path.is_file():
+        raise InputError(f"{path}: no such file. Start a study with `crowdstage init {folder}`.")
     try:
-        study = Study.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Start a study with `crowdstage init {folder}`.") from None
-    except UnicodeError:
-        raise InputError(f"{path} is not UTF-8. Save it again with that encoding.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f"{path}: {error}{_quoted_line(path, error)}. "
-            "Write each key once, as key = value, with text in straight quotes."
-        ) from None
+        study = Study.model_validate(read_toml(path))
     except ValidationError as error:
         problems = dict.fromkeys(_explain(dict(problem)) for problem in error.errors())
         raise InputError("\n".join(f"{path}: {problem}" for problem in problems)) from None
@@ -77,8 +88,8 @@ def load_study(folder: Path) -> Study:
         raise InputError(
             f"{path}: timetable {study.timetable!r} is not there. Make it with `crowdstage timetable import`."
         )
-    if study.timetable:
-        Timetable.load(folder / study.timetable)
+    if study.domain not in ("transit", "travel") and not (folder / study.domain).is_dir():
+        raise InputError(f"{path}: domain {study.domain!r} is not a folder there. {_FIXES['domain']}")
     for number, condition in enumerate(study.conditions, start=1):
         if problem := _condition_problem(condition, study.conditions[: number - 1], folder):
             raise InputError(f"{path}: condition {number}, {problem}")
@@ -89,7 +100,7 @@ def _condition_problem(condition: Condition, earlier: Sequence[Condition], folde
     if condition.name.strip().casefold() in [other.name.strip().casefold() for other in earlier]:
         return f"name: {condition.name!r} is used twice. Give each condition its own."
     try:
-        policy = make_policy(condition.policy, folder)
+        policy = condition.make_policy(folder)
     except InputError as error:
         return f"policy: {error}"
     if condition.learn and not isinstance(policy, Learner):
@@ -99,7 +110,7 @@ def _condition_problem(condition: Condition, earlier: Sequence[Condition], folde
 
 def _explain(problem: dict[str, Any]) -> str:
     location = problem["loc"]
-    in_condition = len(location) > 2
+    in_condition = location[0] == "conditions" and len(location) > 2
     where, key = (f"condition {location[1] + 1}, ", location[2]) if in_condition else ("", location[0])
     if problem["type"] == "extra_forbidden":
         if key in (Study if in_condition else Condition).model_fields:
@@ -108,10 +119,3 @@ def _explain(problem: dict[str, Any]) -> str:
         return f"{where}{key} is not a key. {suggest(key, (Condition if in_condition else Study).model_fields)}"
     found = "is missing" if problem["type"] == "missing" else f"cannot be {problem['input']!r:.60}"
     return f"{where}{key} {found}. {_FIXES[key]}"
-
-
-def _quoted_line(path: Path, error: tomllib.TOMLDecodeError) -> str:
-    """The line that the parser stopped at, since its message gives a number but not the key."""
-    number = str(error).rpartition("at line ")[2].partition(",")[0]
-    lines = path.read_text(encoding="utf-8-sig").split("\n")
-    return f", in `{lines[int(number) - 1 if number.isdigit() else -1].strip():.80}`"

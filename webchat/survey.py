@@ -9,7 +9,7 @@ _AGREEMENT = ["Strongly disagree", "Disagree", "Agree", "Strongly agree"]
 QUESTIONS: list[dict[str, Any]] = [
     {"name": "understood", "label": "The assistant understood me well.", "choices": _AGREEMENT},
     {"name": "clear", "label": "Its replies were clear.", "choices": _AGREEMENT},
-    {"name": "use_again", "label": "I would use it to plan a real trip.", "choices": _AGREEMENT},
+    {"name": "use_again", "label": "I would use it in real life.", "choices": _AGREEMENT},
 ]
 
 

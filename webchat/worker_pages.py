@@ -7,6 +7,7 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from webchat.admission import Admission
+from webchat.materials import Materials
 from webchat.protocol import MAX_COMMENT, MAX_TEXT, Join, Refusal, read, unavailable
 from webchat.settings import settings_of
 
@@ -15,7 +16,9 @@ WORKER_PARAMETERS = ("worker", "PROLIFIC_PID", "participantId", "user_id")
 logger = logging.getLogger(__name__)
 
 
-def worker_pages(admission: Admission, credit: str) -> Blueprint:
+def worker_pages(admission: Admission, materials: Materials) -> Blueprint:
+    plans = materials.metadata.stages
+    stages = [(plans[name].step or name.capitalize(), plans[name]) for name in materials.metadata.task.stages]
     pages = Blueprint("worker", __name__)
 
     @pages.get("/")
@@ -54,7 +57,8 @@ def worker_pages(admission: Admission, credit: str) -> Blueprint:
             "task.html",
             title=study.title,
             tasks=batch["tasks"],
-            credit=credit,
+            credit=materials.service.credit,
+            stages=stages,
             settings=settings,
             root="..",
             **limits,

@@ -1,28 +1,70 @@
 """Dialogue policies, by the names that studies and commands use."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from dm.domain import Ontology
 from dm.errors import InputError, suggest
+from dm.files import unpack
 from dm.policies.base import Policy
+from dm.policies.gp_learner import OURS, GpLearner, GpSettings
 from dm.policies.handcrafted import Handcrafted
-from dm.policies.learner import Learner
-from dm.policies.random import Random
+from dm.policies.learner import FORMAT_VERSION, Learner
+from dm.policies.own import Own
+from dm.policies.random import Random, RandomSettings
 from dm.policies.tuned import Tuned
+from dm.validation import Settings, validated
 
-FIXED: dict[str, Callable[[], Policy]] = {"handcrafted": Handcrafted, "tuned": Tuned, "random": Random}
-LEARNERS = ("gpsarsa", "gpsarsa-thesis")
+# For each name: the settings that it takes, its own defaults for them, and how it is made from them.
+NAMED: dict[str, tuple[type[Settings], dict[str, Any], Callable[[Any], Policy]]] = {
+    "handcrafted": (Settings, {}, lambda _: Handcrafted()),
+    "tuned": (Settings, {}, lambda _: Tuned()),
+    "random": (RandomSettings, {}, Random),
+    "gpsarsa": (GpSettings, OURS, GpLearner.new),
+    "gpsarsa-thesis": (GpSettings, {}, GpLearner.new),
+}
+FAMILIES: dict[str, type[Learner]] = {family.FAMILY: family for family in (GpLearner,)}
 
 
-def make_policy(name: str, folder: Path = Path(), prior: bool = True) -> Policy:
-    """A new policy by name, or a saved one by its path from `folder`."""
-    if name in FIXED:
-        return FIXED[name]()
-    if name in LEARNERS:
-        return Learner.new(name, prior)
+def make_policy(name: str, folder: Path = Path(), /, **settings: Any) -> Policy:
+    """A new policy by name, a saved one by its path from `folder`, or the user's own as `module:Class`."""
+    if name in NAMED:
+        model, defaults, make = NAMED[name]
+        if settings and not model.model_fields:
+            raise InputError(f"{name} has no settings. Remove {', '.join(settings)}.")
+        return make(validated(model, defaults | settings, f"the settings of {name}"))
+    if is_own(name):
+        return Own(name, folder, settings)
     if not name.endswith(".npz"):
-        raise InputError(f"There is no policy {name!r}. {suggest(name, [*FIXED, *LEARNERS, 'FILE.npz'])}")
+        raise InputError(f"There is no policy {name!r}. {suggest(name, [*NAMED, 'FILE.npz', 'module:Class'])}")
+    if settings:
+        raise InputError(f"{name} keeps the settings that it was trained with. Remove {', '.join(settings)}.")
     path = folder / name
     if not path.is_file():
         raise InputError(f"{path}: no such policy file. Make it with `crowdstage train --out {name}`.")
-    return Learner.from_bytes(path.read_bytes(), path)
+    return load_learner(path.read_bytes(), path)
+
+
+def is_own(name: str) -> bool:
+    return ":" in name and not name.endswith(".npz")
+
+
+def load_learner(data: bytes, source: object) -> Learner:
+    remedy = "Make one with `crowdstage train`."
+    arrays = unpack("policy", FORMAT_VERSION, data, source, remedy)
+    try:
+        learner = FAMILIES[str(arrays["family"])].from_arrays(arrays)
+        return replace(learner, episodes=int(arrays["episodes"]), domain=str(arrays["domain"]))
+    except (KeyError, ValueError) as error:
+        raise InputError(f"{source}: this policy is damaged, or lacks a part ({error!s:.60}). {remedy}") from None
+
+
+def for_domain(policy: Policy, ontology: Ontology) -> Policy:
+    """The policy, ready to run on this ontology. One that has learnt on another is refused."""
+    if not isinstance(policy, Learner):
+        return policy
+    if policy.domain not in ("", ontology.name):
+        raise InputError(f"This policy was trained on {policy.domain}, not {ontology.name}. Train one with --domain.")
+    return replace(policy, domain=ontology.name)

@@ -1,27 +1,55 @@
 """What every policy is, and the ways of forming an act that they share."""
 
-from typing import NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from numpy.random import Generator
 
 from dm.acts import Item
+from dm.belief import Belief
 from dm.domain import Ontology
-from dm.tracker import Belief
 
 
 class Step(NamedTuple):
-    """A learner's record of one decision."""
+    """A learner's record of one choice. A turn may take several."""
 
     features: list[float]
     action: int
+    turns: int = 0  # how many it is charged, besides the turn that it may lead to
 
 
-Decision = tuple[list[Item], Step | None]
+@dataclass(slots=True)
+class Decision:
+    acts: list[Item]
+    steps: Sequence[Step] = ()
+    values: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # by act: the mean and variance of Q
+
+    def __bool__(self) -> bool:
+        return bool(self.acts)
 
 
-class Policy(Protocol):
+class Policy(ABC):
+    @property
+    def tracker(self) -> str:
+        """The name of the tracker whose beliefs it expects."""
+        return "bayes"
+
+    @property
+    def stops_at_offer(self) -> bool:
+        """Whether an episode ends with its first offer, right or wrong."""
+        return False
+
+    @abstractmethod
     def decide(self, belief: Belief, ontology: Ontology, rng: Generator, explore: bool) -> Decision:
         """The system's next acts. `offer` items are a query, which the manager then looks up."""
+
+
+def in_play(belief: Belief, ontology: Ontology) -> list[str]:
+    """The slots that are required or have a value; failing those, the first."""
+    slots = [name for name in ontology.searchable if ontology.slots[name].required or belief.best(name)[0]]
+    return slots or [ontology.searchable[0]]
 
 
 def confirm(belief: Belief, slot: str) -> list[Item]:
@@ -34,8 +62,15 @@ def select(belief: Belief, slot: str) -> list[Item]:
 
 def offer(belief: Belief, ontology: Ontology, threshold: float = 0.0) -> list[Item]:
     """Every slot's best value that is at least as likely as `threshold`."""
-    guesses = ((name, *belief.best(name)) for name, slot in ontology.slots.items() if not slot.topic)
-    return [Item("offer", name, value) for name, value, p in guesses if value and p >= threshold]
+    guesses = ((name, belief.best(name)) for name in ontology.searchable)
+    return [Item("offer", name, value) for name, (value, p) in guesses if value and p >= threshold]
+
+
+def answers(belief: Belief, ontology: Ontology, threshold: float = 0.0) -> list[Item]:
+    """The details that the user has asked for, if the manager has left that to the policy."""
+    return [
+        Item("inform", slot) for slot, p in belief.requests.items() if p > threshold and slot in ontology.requestable
+    ]
 
 
 def heard_anew(belief: Belief, besides: str, threshold: float = 0.0) -> list[Item]:

@@ -3,49 +3,72 @@
 from numpy.random import Generator
 
 from dm.acts import Item
+from dm.belief import Belief
 from dm.chance import weighted
-from dm.domain import Ontology
-from dm.policies.base import Decision, confirm, heard_anew, offer, select
-from dm.tracker import Belief
+from dm.domain import TASK, Ontology
+from dm.policies.base import Decision, Policy, answers, confirm, heard_anew, offer, select
 
 ACCEPT = 0.8
 CONSIDER = 0.4
 MOVED = 0.1
-ASK_TIME_FIRST = 0.1
+ASK_OPENER = 0.1
 FILLERS = {"help": 0.1, "reqmore": 0.1, "not_understood": 0.1, "ask_repeat": 0.23, "silence": 0.47}
 
 
-class Handcrafted:
+class Handcrafted(Policy):
+    tracker = "thesis"
+
     def decide(self, belief: Belief, ontology: Ontology, rng: Generator, explore: bool) -> Decision:
-        acts = _question(belief, ontology, rng)
-        if acts:
-            return heard_anew(belief, acts[0].slot, ACCEPT) + acts, None
-        moved = any(
-            belief.best(slot)[0] != value or abs(belief.best(slot)[1] - p) > MOVED
-            for slot, (value, p) in belief.before.items()
-        )
-        if ontology.thesis_rules and not moved:
-            return [Item(weighted(rng, FILLERS))], None
-        return offer(belief, ontology, ACCEPT), None
+        if question := _doubt(belief):
+            return _with_news(belief, question)
+        if task := accepted_aside(belief, ontology):
+            return Decision([Item("offer", TASK, task), *offer(belief, ontology.asides[task], ACCEPT)])
+        if belief.settled and belief.requests.get("alternative", 0) > ACCEPT:
+            return Decision([Item("offer", *pair) for pair in belief.settled.items()])
+        if details := answers(belief, ontology, ACCEPT):
+            return Decision(details)
+        query = offer(belief, ontology, ACCEPT)
+        if asks_opener(belief, ontology, rng):
+            return _with_news(belief, [Item("request", ontology.opener)])
+        missing = [slot for slot in ontology.required if belief.best(slot)[1] < ACCEPT]
+        if missing or not query:
+            return _with_news(belief, [Item("request", missing[-1] if missing else _most_likely(belief, ontology))])
+        if ontology.thesis_rules and not _has_moved(belief):
+            return Decision([Item(weighted(rng, FILLERS))])
+        return Decision(query)
 
 
-def _question(belief: Belief, ontology: Ontology, rng: Generator) -> list[Item]:
-    certainty = {slot: first[1] for slot, (first, _) in belief.top.items()}
-    for slot in certainty:
-        if belief.second(slot)[1] > CONSIDER:
+def accepted_aside(belief: Belief, ontology: Ontology) -> str:
+    task, p = belief.best(TASK)
+    return task if p >= ACCEPT and task in ontology.asides else ""
+
+
+def asks_opener(belief: Belief, ontology: Ontology, rng: Generator) -> bool:
+    """Now and then, with nothing accepted yet, the thesis's system starts with a slot that it does not need."""
+    known = (*ontology.required, ontology.opener)
+    return bool(ontology.opener) and all(belief.best(slot)[1] < ACCEPT for slot in known) and rng.random() < ASK_OPENER
+
+
+def _doubt(belief: Belief) -> list[Item]:
+    doubtful, highest = "", 0.0
+    for slot, ((_, p), (_, rival)) in belief.top.items():
+        if rival > CONSIDER:
             return select(belief, slot)
-    if doubtful := [slot for slot, p in certainty.items() if CONSIDER <= p < ACCEPT]:
-        return confirm(belief, max(doubtful, key=certainty.__getitem__))
-    for slot, p in certainty.items():
-        if ontology.slots[slot].topic and p >= ACCEPT and belief.best(slot)[0] != ontology.slots[slot].default:
-            return [Item("off_topic", slot, belief.best(slot)[0])]
-    missing = [slot for slot in ontology.required if certainty.get(slot, 0) < ACCEPT]
-    if asks_time_first(belief, ontology, rng):
-        return [Item("request", "departure_time")]
-    return [Item("request", missing[-1])] if missing else []
+        if CONSIDER <= p < ACCEPT and p > highest:
+            doubtful, highest = slot, p
+    return confirm(belief, doubtful) if doubtful else []
 
 
-def asks_time_first(belief: Belief, ontology: Ontology, rng: Generator) -> bool:
-    """Now and then, with neither end nor a time accepted, the thesis's system opens with the time."""
-    known = (*ontology.required, "departure_time", "arrival_time")
-    return all(belief.best(slot)[1] < ACCEPT for slot in known) and rng.random() < ASK_TIME_FIRST
+def _with_news(belief: Belief, question: list[Item]) -> Decision:
+    return Decision(heard_anew(belief, question[0].slot, ACCEPT) + question)
+
+
+def _most_likely(belief: Belief, ontology: Ontology) -> str:
+    return max(ontology.searchable, key=lambda slot: belief.best(slot)[1])
+
+
+def _has_moved(belief: Belief) -> bool:
+    return any(
+        belief.best(slot)[0] != value or abs(belief.best(slot)[1] - p) > MOVED
+        for slot, (value, p) in belief.before.items()
+    )

@@ -1,15 +1,28 @@
-"""The thesis's random policy: any of the five acts that is applicable."""
+"""The thesis's random policy: any of its five or 17 acts that is applicable."""
+
+from itertools import compress
+from typing import Literal
 
 from numpy.random import Generator
 
+from dm.belief import Belief
 from dm.chance import pick
 from dm.domain import Ontology
-from dm.policies.base import Decision
-from dm.policies.summary import ThesisSummary
-from dm.tracker import Belief
+from dm.policies.base import Decision, Policy
+from dm.policies.thesis_summary import FiveActs, SeventeenActs
+from dm.validation import Settings
 
 
-class Random:
+class RandomSettings(Settings):
+    acts: Literal[5, 17] = 5
+
+
+class Random(Policy):
+    tracker = "thesis"
+
+    def __init__(self, settings: RandomSettings) -> None:
+        self.space = FiveActs if settings.acts == 5 else SeventeenActs
+
     def decide(self, belief: Belief, ontology: Ontology, rng: Generator, explore: bool) -> Decision:
-        summary = ThesisSummary(belief, ontology)
-        return summary.expand(pick(rng, summary.applicable()), rng), None
+        summary = self.space(belief, ontology)
+        return Decision(summary.expand(pick(rng, list(compress(summary.ACTS, summary.applicable()))), rng))

@@ -3,11 +3,6 @@
 export const $ = (id) => document.getElementById(id);
 export const stepOf = (state) => `${state.status} ${state.task} ${state.stage}`;
 
-const CARD_TITLES = {
-  connection: "Ask for this trip",
-  details: "Ask about that trip",
-  "changed goal": "Your plans have changed",
-};
 let drawnStep = null;
 
 function element(tag, properties, ...children) {
@@ -55,7 +50,7 @@ function drawCard({ card, stage }) {
     item.className = index + 1 < stage ? "passed" : "";
     item.ariaCurrent = index + 1 === stage ? "step" : null;
   });
-  $("card-title").textContent = CARD_TITLES[card.title];
+  $("card-title").textContent = card.title;
   $("now").textContent = card.now;
   $("facts").replaceChildren(
     ...card.facts.map(({ slot, label, text }) =>
@@ -75,7 +70,7 @@ function drawActions(state, unsent) {
   $("give-up").disabled = !state.can_give_up || Boolean(unsent);
   const task = state.card.ask.length
     ? "Ask the assistant, then type its answers here, or “it didn't tell me”."
-    : "Press “I have it” once the assistant offers a trip that matches.";
+    : "Press “I have it” once the assistant's answer matches the card.";
   $("stage-hint").textContent = state.can_give_up ? task : `${task} You can give up after three messages.`;
 }
 

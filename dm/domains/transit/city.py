@@ -1,32 +1,40 @@
 """The transit domain on a real timetable: what the manager looks up, and the language around it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import cache, cached_property, partial
 from pathlib import Path
+from typing import Any
 
-from dm.domain import Offer, Ontology, Query
+from numpy.random import Generator
+
+from dm.acts import Item
+from dm.domain import Offer, Query, Service
+from dm.domains.transit import marking
 from dm.domains.transit.clock import TIME_SLOTS, WEEKDAYS, timing
 from dm.domains.transit.gazetteer import Entry, Gazetteer
 from dm.domains.transit.geography import Point
 from dm.domains.transit.names import key_of
 from dm.domains.transit.nlg import Nlg
-from dm.domains.transit.ontology import trip_ontology
+from dm.domains.transit.ontology import LABELS
 from dm.domains.transit.router import Journey, Router
 from dm.domains.transit.slu import Slu
-from dm.domains.transit.timetable import NEW_YORK, Timetable
+from dm.domains.transit.timetable import NEW_YORK, VEHICLES, Timetable
+from dm.domains.transit.trips import Trips
 
 METRES_A_MILE = 1609.344
 CARD_PLACES_OF_A_KIND = 200
 CITY_RADIUS_METRES = 25_000  # stations further than this from the middle make for very long tasks
 STILL_THE_SAME_TIME = timedelta(hours=1)  # how far an alternative may be from the time asked for
+LONGEST_TRIP = timedelta(hours=2)  # in a task, waiting included
 _MINUTE = timedelta(minutes=1)
 
 
-class City:
+class City(Trips, Service):
     def __init__(self, timetable: Timetable) -> None:
-        self.timetable = timetable
+        self.timetable, self.credit = timetable, timetable.credit
         self.router = Router(timetable)
         self.gazetteer = Gazetteer(timetable)
         self.slu = Slu(self.gazetteer)
@@ -46,8 +54,35 @@ class City:
         return places
 
     @cached_property
-    def ontology(self) -> Ontology:
-        return trip_ontology(tuple(self.card_places))
+    def days(self) -> Sequence[date]:
+        return self.timetable.fullest_week
+
+    @cached_property
+    def vehicles(self) -> Sequence[str]:
+        return [VEHICLES[kind] for kind in set(self.timetable.pattern_vehicle.tolist())]
+
+    def understand(self, text: str, system: Sequence[Item], now: datetime) -> list[Item]:
+        return [parsed.item for parsed in self.slu.understand(text, system, now)]
+
+    def say(self, acts: Sequence[Item], offer: Offer | None, now: datetime, rng: Generator) -> str:
+        return self.nlg.say(acts, offer, now, rng)
+
+    def label(self, slot: str) -> str:
+        return LABELS.get(slot, slot.capitalize())
+
+    def is_right(self, slot: str, typed: str, told: str) -> bool:
+        return marking.is_right(slot, typed, told)
+
+    def sketch(self) -> dict[str, Any]:
+        return {"kind": "transit", "places": self.card_places}
+
+    def is_solvable(self, goal: Query, now: datetime) -> bool:
+        if not (offer := self.look_up(goal, now)):
+            return False
+        departure, arrival = span_of(offer)
+        asked = timing(goal, now)[1]
+        in_good_time = departure >= now and max(arrival, asked) - min(departure, asked) <= LONGEST_TRIP
+        return in_good_time and offer.facts["stops"] != "0" and int(offer.facts["transfers"]) <= 3
 
     def locate(self, name: str) -> Point | None:
         entry = self.gazetteer.by_name.get(name)

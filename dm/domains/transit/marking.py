@@ -1,7 +1,6 @@
 """A worker's typed answers, marked against what the system told them."""
 
 import re
-from collections.abc import Mapping
 
 from dm.domains.transit.times import LENGTH, minutes_in
 from dm.words import sentence, tokenize
@@ -10,10 +9,6 @@ MILES_TOLERANCE = 0.5  # "about 6" will do for 6.3
 _NUMBER = re.compile(r"(?<![\w.])\d{1,6}(?:\.\d+)?")
 _CLOCK_LENGTH = re.compile(r"\b(\d):(\d\d)\b")
 _NONE = re.compile(r"^(no|none|nil|direct|it is direct|its direct)$|\bno (transfers?|changes?|stops?)\b")
-
-
-def all_right(answers: Mapping[str, str], asked: tuple[str, ...], told: Mapping[str, str]) -> bool:
-    return all(slot in told and is_right(slot, answers.get(slot, ""), told[slot]) for slot in asked)
 
 
 def is_right(slot: str, typed: str, told: str) -> bool:

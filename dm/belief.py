@@ -1,0 +1,48 @@
+"""What the system believes the user wants: for each slot, a distribution over values."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from operator import itemgetter
+
+from dm.acts import Hypothesis, Item
+from dm.domain import Ontology
+
+Guess = tuple[str, float]  # a value and its probability
+
+NO_GUESS: Guess = ("", 0.0)
+_PROBABILITY = itemgetter(1)
+
+
+@dataclass
+class Belief:
+    slots: dict[str, dict[str, float]] = field(default_factory=dict)  # what is left of 1 is on values not yet heard
+    top: dict[str, tuple[Guess, Guess]] = field(default_factory=dict)  # each slot's two likeliest values
+    before: dict[str, Guess] = field(default_factory=dict)  # of the slots this turn touched, the old best
+    settled: dict[str, str] = field(default_factory=dict)  # the values that the system has acted on
+    # By slot, then by the system's act: how often that act has made the user say the slot, for this goal.
+    repeats: dict[str, dict[str, int]] = field(default_factory=dict)
+    requests: dict[str, float] = field(default_factory=dict)  # questions that the manager leaves to the policy
+
+    def best(self, slot: str) -> Guess:
+        return self.top[slot][0] if slot in self.top else NO_GUESS
+
+    def second(self, slot: str) -> Guess:
+        return self.top[slot][1] if slot in self.top else NO_GUESS
+
+    def rank(self, slot: str) -> None:
+        ranked = [*sorted(self.slots.get(slot, {}).items(), key=_PROBABILITY, reverse=True), NO_GUESS, NO_GUESS]
+        self.top[slot] = ranked[0] if ranked[0][1] > 0 else NO_GUESS, ranked[1] if ranked[1][1] > 0 else NO_GUESS
+
+    def forget(self, slot: str) -> None:
+        for table in (self.slots, self.top, self.settled):
+            table.pop(slot, None)
+
+    def forget_rivals(self, informed: Iterable[str], ontology: Ontology) -> None:
+        slots = list(informed)
+        for slot in slots:
+            if (rival := ontology.slots[slot].rival) and rival not in slots:
+                self.forget(rival)
+
+
+# Moves a belief on by one turn's N-best list, given the system's last turn.
+Tracker = Callable[[Belief, Sequence[Hypothesis], Sequence[Item], Ontology], None]

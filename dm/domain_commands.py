@@ -1,0 +1,37 @@
+"""`domain new`."""
+
+from pathlib import Path
+
+import click
+
+import dm
+
+
+@click.group()
+def domain() -> None:
+    """Make a domain from a table."""
+
+
+@domain.command()
+@click.argument("source", metavar="TABLE", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--search", default="", metavar="A,B,...", help="The columns to find rows by.  [default: a guess]")
+@click.option("--table", default="", help="Which table, if the file has several.")
+@click.option("--encoding", default="utf-8", show_default=True, help="Such as cp1252, for Excel's plain CSV.")
+def new(source: Path, folder: Path, search: str, table: str, encoding: str) -> None:
+    """Write a working domain folder from a CSV, JSON or SQLite table.
+
+    \b
+    crowdstage domain new examples/restaurants.csv restaurants
+    """
+    made = dm.new_domain(source, folder, table, filter(str.strip, search.split(",")), encoding)
+    ontology, rows = made.ontology, made.data.row_count(made.data.table_names()[0])
+    click.echo(f"Rows: {rows:,}")
+    click.echo(
+        f"Search by: {', '.join(f'{name} ({len(slot.values):,} values)' for name, slot in ontology.slots.items())}"
+    )
+    click.echo(f"Ask about: {', '.join(name for name in ontology.requestable if name not in ontology.slots)}")
+    click.echo(f"Wrote {folder}. Try it: crowdstage chat --domain {folder}", err=True)
+
+
+COMMANDS = [domain]

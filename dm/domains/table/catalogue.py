@@ -1,0 +1,159 @@
+"""A table domain: finding rows, and the language around it."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from numpy.random import Generator
+from rapidfuzz import fuzz
+
+from dm.acts import Item
+from dm.domain import ANY, Offer, Ontology, Query, Service, Slot
+from dm.domains.table.description import DOMAIN_FILE, Description, TableEntry, blanks, language
+from dm.domains.table.keys import by_slot, key_of, merged, words_of
+from dm.domains.table.nlg import BLANKS, Nlg
+from dm.domains.table.slu import Slu
+from dm.errors import InputError, suggest
+from dm.provider import Columns, Tables
+from dm.sheets import read_tables
+from dm.validation import read_toml, validated
+
+USERS_FILE = "users.toml"
+CLOSE_ENOUGH = 85  # percent, for a typed answer
+_NOT_KNOWN = re.compile(r"(?i)\b(no|not|none|unknown|n/a|\w+n'?t)\b")
+
+
+class Catalogue(Service):
+    data: Tables
+
+    def __init__(self, description: Description, columns: Mapping[str, Columns], users: Path | None = None) -> None:
+        self.description, self.data, self.users, self.credit = description, Tables(columns), users, description.credit
+        table_of = {field: table for table in reversed(list(columns)) for field in columns[table]}
+        slots = {
+            name: Slot(tuple(self.data.index(table_of[name], name)), entry.required, ANY, group=table_of[name])
+            for name, entry in description.slots.items()
+            if entry.search
+        }
+        self.ontology = Ontology(f"{description.name} ({', '.join(slots)})", slots, tuple(description.slots))
+
+    @classmethod
+    def load(cls, folder: Path) -> "Catalogue":
+        if not (path := folder / DOMAIN_FILE).is_file():
+            raise InputError(
+                f"{folder} has no {DOMAIN_FILE}. The domain is transit, travel, or a folder that "
+                "`crowdstage domain new TABLE DIR` has made."
+            )
+        description = validated(Description, read_toml(path), path)
+        searched = [name for name, entry in description.slots.items() if entry.search]
+        tables = {
+            name: {slot: merged(values) if slot in searched else values for slot, values in by_slot(columns).items()}
+            for name, columns in (_read(folder, entry) for entry in description.tables)
+        }
+        if problem := next(_problems(description, tables), None):
+            raise InputError(f"{path}: {problem}")
+        return cls(description, tables, folder / USERS_FILE)
+
+    @classmethod
+    def from_sketch(cls, sketch: dict[str, Any]) -> "Catalogue":
+        return cls(Description.model_validate(sketch["description"]), sketch["tables"])
+
+    def sketch(self) -> dict[str, Any]:
+        slots = {
+            name: {"search": entry.search, "required": entry.required} for name, entry in self.description.slots.items()
+        }
+        description = self.description.model_dump(include={"name", "noun", "tables"}) | {"slots": slots}
+        return {"kind": "table", "description": description, "tables": self.data.columns}
+
+    @cached_property
+    def slu(self) -> Slu:
+        return Slu(self.description, self.ontology, self.data)
+
+    def understand(self, text: str, system: Sequence[Item], now: datetime) -> list[Item]:
+        return self.slu.understand(text, system)
+
+    def say(self, acts: Sequence[Item], offer: Offer | None, now: datetime, rng: Generator) -> str:
+        return Nlg(self.description, self.ontology, rng).say(acts, offer)
+
+    def label(self, slot: str) -> str:
+        return self.description.label(slot)
+
+    def is_right(self, slot: str, typed: str, told: str) -> bool:
+        """Case, spacing, a few words around it and a slip are allowed, but not another number."""
+        if not told:
+            return bool(_NOT_KNOWN.search(typed))
+        given, wanted = words_of(typed), words_of(told)
+        if any(given[at : at + len(wanted)] == wanted for at in range(len(given))):
+            return True
+        same_digits = re.findall(r"\d", key_of(given)) == re.findall(r"\d", key_of(wanted))
+        is_number = bool(wanted) and not re.search(r"[a-z]{3}", told.lower()) and any(map(str.isdigit, told))
+        return same_digits and (is_number or fuzz.ratio(key_of(given), key_of(wanted)) >= CLOSE_ENOUGH)
+
+    def look_up(self, query: Query, now: datetime) -> Offer:
+        """A row of each table. When none matches, the closest is offered, and the reply says so."""
+        return self._offer(query, {table: self._closest(table, query)[0] for table in self.data.table_names()})
+
+    def alternative(self, offer: Offer, which: str, now: datetime) -> Offer | None:
+        for table, row in offer.record["rows"].items():
+            rows = self._closest(table, offer.query)
+            at = rows.index(row) + (1 if which == "next" else -1)
+            if 0 <= at < len(rows):
+                return self._offer(offer.query, offer.record["rows"] | {table: rows[at]})
+        return None
+
+    def _closest(self, table: str, query: Query) -> Sequence[int]:
+        """The rows that meet the most of the query, where an earlier slot counts for more than all later ones."""
+        met: Query = {}
+        for name, slot in self.ontology.slots.items():
+            if slot.group == table and name in query and self.data.hits(table, met | {name: query[name]}):
+                met[name] = query[name]
+        return self.data.matching(table, met)
+
+    def _offer(self, query: Query, rows: dict[str, int]) -> Offer:
+        found = [self.data.row(table, row) for table, row in rows.items()]
+        values = {name: value for row in reversed(found) for name, value in row.items()}
+        titles = [entry.describe.format_map(row) for entry, row in zip(self.description.tables, found, strict=True)]
+        facts = {name: values[name] for name in self.ontology.requestable}
+        return Offer(
+            query, facts, {"rows": rows, "titles": titles}, {name: values[name] for name in self.ontology.slots}
+        )
+
+
+def _read(folder: Path, entry: TableEntry) -> tuple[str, Columns]:
+    tables = read_tables(folder / entry.file, entry.encoding)
+    name = entry.name or next(iter(tables))
+    if name not in tables:
+        raise InputError(f"{folder / entry.file} has no table {name!r}. {suggest(name, tables)}")
+    return name, tables[name]
+
+
+def _problems(description: Description, tables: Mapping[str, Columns]) -> Iterator[str]:
+    fields = {field: values for columns in tables.values() for field, values in columns.items()}
+    if len(tables) < len(description.tables):
+        yield "two tables have the same name. Rename one of their files."
+    if not any(entry.search for entry in description.slots.values()):
+        yield "no slot has search = true. Choose at least one that users find rows by."
+    templates = [
+        ("tables.describe", t.describe, list(c)) for t, c in zip(description.tables, tables.values(), strict=False)
+    ]
+    for name, entry in description.slots.items():
+        if name not in fields:
+            yield f"slots.{name} is not a column of the table. {suggest(name, fields)}"
+        if entry.required and not entry.search:
+            yield f"slots.{name} is required, so it needs search = true."
+        values = {key_of(words_of(value)) for value in (ANY, *set(fields[name]))} if entry.synonyms else set()
+        for value in entry.synonyms:
+            if key_of(words_of(value)) not in values:
+                yield f"slots.{name}.synonyms has {value!r}, which is in no row. Write the value as the table does."
+        templates += [(f"slots.{name}", text, ["value", "label"]) for text in (entry.phrase, *entry.ask, *entry.tell)]
+    for key, wordings in description.replies.items():
+        if key not in language()["replies"]:
+            yield f"replies.{key} is not a reply. {suggest(key, language()['replies'])}"
+        templates += [(f"replies.{key}", text, ["noun", "slots", *BLANKS.get(key, ())]) for text in wordings]
+    for key in description.understanding:
+        Item.read(key)
+    for where, text, allowed in templates:
+        if strange := [blank for blank in blanks(text) if blank not in allowed]:
+            yield f"{where} has the blank {strange[0]!r} in {text!r}. {suggest(strange[0], allowed)}"

@@ -1,0 +1,51 @@
+"""The forms in which column names and values are compared."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from dm.provider import Columns
+from dm.words import tokenize
+
+# The manager gives these names a meaning of its own.
+_RESERVED = ("task", "alternative", "place", "via")
+_SYMBOL = re.compile(r"[$\u20ac\u00a3\u00a5+#*\u2605%<>]|(?<![\w.])-(?=\d)")
+_ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)$")
+_TRUTHS = {"yes": "yes", "y": "yes", "true": "yes", "no": "no", "n": "no", "false": "no"}
+
+
+def slot_name(column: str) -> str:
+    """ "Price Range" and "priceRange" as price_range."""
+    name = "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", column).lower())) or "column"
+    return f"{name}_" if name in _RESERVED else f"_{name}" if name[0].isdigit() else name
+
+
+def words_of(text: str) -> list[str]:
+    """Symbols count as words here, since "$$" may be a value."""
+    spelt = _SYMBOL.sub(lambda symbol: f" {''.join(filter(str.isalpha, unicodedata.name(symbol[0])))} ", text)
+    return [_ORDINAL.sub("", token.word) for token in tokenize(spelt)]
+
+
+def key_of(words: Iterable[str]) -> str:
+    """Spaces make no difference ("post code"), except between numbers."""
+    return "".join(f"{word} " if word[-1].isdigit() else word for word in words if word != ",")
+
+
+def merged(values: Sequence[str]) -> list[str]:
+    """Values that differ only in case, spacing or punctuation all take the first of their spellings."""
+    distinct = dict.fromkeys(filter(None, values))
+    if all(value.lower() in _TRUTHS for value in distinct):
+        return [_TRUTHS.get(value.lower(), "") for value in values]
+    first: dict[str, str] = {}
+    spelling = {value: first.setdefault(key_of(words_of(value)) or value, value) for value in distinct}
+    return [spelling.get(value, "") for value in values]
+
+
+def by_slot(columns: Columns) -> dict[str, Sequence[str]]:
+    slots: dict[str, Sequence[str]] = {}
+    for column, values in columns.items():
+        name = slot_name(column)
+        while name in slots:
+            name += "_2"
+        slots[name] = values
+    return slots

@@ -1,0 +1,116 @@
+"""The transit domain with no timetable behind it: when two values agree, and which goals make good tasks."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date, datetime, time, timedelta
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+
+from numpy.random import Generator
+
+from dm.chance import pick
+from dm.domain import TASK, Domain, Ontology, Query, Sketch
+from dm.domains.transit.clock import TIME_SLOTS, WEEKDAYS, day_meant, moment, spoken
+from dm.domains.transit.geography import Point, metres_between
+from dm.domains.transit.landmarks import landmarks
+from dm.domains.transit.ontology import thesis_ontology, trip_ontology
+from dm.provider import Provider, Tables
+from dm.words import ordinal
+
+DATA = Path(__file__).parent / "data"
+ENDS = ("from", "to")
+PLACE_TOLERANCE_METRES = 400
+TIME_TOLERANCE = timedelta(minutes=2)
+APART_METRES = 3 * PLACE_TOLERANCE_METRES  # so that no place can pass for two of a task's
+THESIS_PLACES_OF_A_KIND = 100
+
+
+class Trips(Domain):
+    users = DATA / "users.toml"
+
+    def __init__(self, places: Mapping[str, Point]) -> None:
+        self._places = places
+
+    @cached_property
+    def card_places(self) -> Mapping[str, Point]:
+        return self._places
+
+    @cached_property
+    def days(self) -> Sequence[date]:
+        return [date(2026, 10, 20)]  # with no timetable, the date makes no difference
+
+    @cached_property
+    def vehicles(self) -> Sequence[str]:
+        return "bus", "subway", "train"
+
+    @cached_property
+    def ontology(self) -> Ontology:  # type: ignore[override]
+        return trip_ontology(tuple(self.card_places))
+
+    @cached_property
+    def data(self) -> Provider:  # type: ignore[override]
+        return Tables({"places": {"name": tuple(self.card_places)}})
+
+    def locate(self, name: str) -> Point | None:
+        """Where a place is, if `name` is exactly one place."""
+        return self.card_places.get(name)
+
+    def is_solvable(self, goal: Query, now: datetime) -> bool:
+        return True
+
+    def agrees(self, slot: str, wanted: str, given: str, now: datetime) -> bool:
+        """Places agree by where they are, and times and days by the moment that they mean."""
+        if slot in TIME_SLOTS:
+            return abs(moment(wanted, "", now) - moment(given, "", now)) <= TIME_TOLERANCE
+        if slot == "day":
+            return day_meant(wanted, now.date()) == day_meant(given, now.date())
+        return slot in ENDS and self._metres(wanted, given) <= PLACE_TOLERANCE_METRES
+
+    def show(self, slot: str, value: str) -> str:
+        if slot not in TIME_SLOTS:
+            return value.capitalize() if value in WEEKDAYS else value
+        if value.startswith("+"):
+            return f"in {int(value)} minutes" if int(value) else "now"
+        return spoken(time.fromisoformat(value))
+
+    def draw_clock(self, rng: Generator) -> datetime:
+        return datetime.combine(pick(rng, self.days), time(7)) + _five_minutes(rng, 0, 11 * 60)
+
+    def fit(self, goal: Query, earlier: Sequence[Query], now: datetime, rng: Generator) -> Query | None:
+        """A time becomes one in the story's next few hours."""
+        if goal.get(TASK) in self.ontology.asides:
+            return super().fit(goal, earlier, now, rng)
+        ends = [goal["from"], goal["to"]]
+        pairs = [ends, *product(ends, [other[end] for other in earlier for end in ENDS if end in other])]
+        if goal.get("vehicle", "any") not in (*self.vehicles, "any"):
+            return None
+        if not all(self._metres(one, other) >= APART_METRES for one, other in pairs):
+            return None
+        goal = goal | {slot: f"{now + _five_minutes(rng, 60, 4 * 60):%H:%M}" for slot in TIME_SLOTS if slot in goal}
+        return goal if self.is_solvable(goal, now) else None
+
+    def _metres(self, one: str, other: str) -> float:
+        """Not a number if either is unknown, so that they are neither near nor apart."""
+        here, there = self.locate(one), self.locate(other)
+        return metres_between(here, there) if here and there else float("nan")
+
+
+def new_york() -> Trips:
+    return Trips(dict(landmark.place for landmark in landmarks() if not landmark.is_area))
+
+
+def thesis() -> Domain:
+    """The thesis's experiment. Only the number of names matters there, so landmarks stand in for its stops."""
+    count = THESIS_PLACES_OF_A_KIND
+    names = [landmark.place.name for landmark in sorted(landmarks(), key=lambda landmark: landmark.is_area)]
+    kinds = {
+        "stops": names[:count],
+        "streets": [f"{ordinal(n + 1)} Street" for n in range(count)],
+        "cities": names[-count:],
+    }
+    ontology = thesis_ontology([name for kind in kinds.values() for name in kind])
+    return Sketch(ontology, Tables({kind: {"name": names} for kind, names in kinds.items()}), DATA / "thesis.toml")
+
+
+def _five_minutes(rng: Generator, least: int, most: int) -> timedelta:
+    return timedelta(minutes=pick(rng, range(least, most + 1, 5)))

@@ -1,0 +1,42 @@
+"""The user's own Python, named as `module:name`."""
+
+import sys
+from functools import cache
+from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+from zlib import crc32
+
+from dm.errors import InputError, suggest
+
+
+def load(reference: str, folder: Path) -> Any:
+    """Something callable from a file in `folder`, or else from an installed module."""
+    module_name, _, name = reference.rpartition(":")
+    try:
+        module = _module(module_name.removesuffix(".py"), folder.resolve())
+    except Exception as error:  # it is the user's code, so anything may go wrong
+        raise InputError(
+            f"{reference!r} could not be loaded from {folder.resolve()} ({type(error).__name__}: {error}). "
+            "Write module:name, for a file module.py in that folder."
+        ) from error
+    if not callable(found := getattr(module, name, None)):
+        own = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
+        raise InputError(f"{module_name} has no class or function {name!r}. {suggest(name, own)}")
+    return found
+
+
+@cache
+def _module(name: str, folder: Path) -> ModuleType:
+    # The folder goes last on the path, and the file gets a name of its own, so it cannot hide one of our packages.
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+    path = folder / f"{name}.py"
+    spec = spec_from_file_location(f"own_{crc32(bytes(path)):08x}", path)
+    if not (path.is_file() and spec and spec.loader):
+        return import_module(name)
+    module = sys.modules[spec.name] = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

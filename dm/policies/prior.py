@@ -1,0 +1,32 @@
+"""A prior mean of Q, fitted in the simulator: for each act, a sum of Gaussian bumps over the features."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dm.files import Arrays
+from dm.policies.gp import Floats
+
+
+class Prior(NamedTuple):
+    centres: Floats  # (m, F)
+    widths: Floats  # (F,)
+    weights: Floats  # (m, acts)
+
+    def basis(self, x: ArrayLike) -> Floats:
+        """(..., F) -> (..., m)"""
+        offsets = (np.asarray(x)[..., None, :] - self.centres) / self.widths
+        bumps: Floats = np.exp(-0.5 * np.einsum("...i,...i->...", offsets, offsets))
+        return bumps
+
+    def mean(self, x: ArrayLike) -> Floats:
+        """(..., F) -> (..., acts)"""
+        return self.basis(x) @ self.weights
+
+    def to_arrays(self) -> Arrays:
+        return {f"prior.{name}": array for name, array in self._asdict().items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Prior":
+        return cls(*(arrays[f"prior.{name}"] for name in cls._fields))

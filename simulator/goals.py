@@ -1,0 +1,104 @@
+"""Drawing goals and tasks, as the metadata describes them."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from numpy.random import Generator
+
+from dm import plugins
+from dm.chance import pick, weighted
+from dm.domain import TASK, Domain, Query
+from dm.errors import InputError
+from dm.provider import Row
+from simulator.loading import data_of
+from simulator.metadata import Case, Metadata
+from simulator.tasks import Stage, Task
+
+TRIES = 50_000
+TRIES_FOR_A_STORY = 30  # after that many, the day or an earlier goal may be what cannot be built on
+
+
+class Goals:
+    def __init__(self, domain: Domain, metadata: Metadata) -> None:
+        self.domain, self.metadata, self.data = domain, metadata, data_of(metadata, domain)
+        total = sum(goal.chance for goal in metadata.goals.values())
+        self._chances = {name: goal.chance / total for name, goal in metadata.goals.items()}
+        self._card_order = {slot: at for at, slot in enumerate([TASK, *domain.ontology.slots])}
+
+    def single_task(self, rng: Generator) -> Task:
+        """One goal, of any kind that has a chance."""
+        return self._task([(kind := weighted(rng, self._chances), kind)], rng, TRIES)
+
+    def staged_task(self, rng: Generator, tries: int = TRIES) -> Task:
+        if not (names := self.metadata.task.stages):
+            raise InputError("The metadata has no task.stages. List some, or use --task single.")
+        return self._task([(name, self.metadata.stages[name].goal) for name in names], rng, tries)
+
+    def draw(self, kind: str, rng: Generator) -> Query | None:
+        """None if the rows that were drawn lack a value."""
+        plan = self.metadata.goals[kind]
+        cases: list[Case] = [plan]
+        cases += [
+            options[weighted(rng, dict(enumerate(c.chance for c in options)))] for options in plan.one_of.values()
+        ]
+        goal: Query = {}
+        sources, slots = dict(self.metadata.sources), []
+        for case in cases:
+            goal |= case.fixed
+            sources |= case.sources
+            slots += [*case.sampled, *(slot for slot, chance in case.optional.items() if rng.random() < chance)]
+        goal |= {slot: value for slot in slots if slot not in goal and (value := self._favourite(slot, rng))}
+
+        rows: dict[str, Row] = {}
+        for slot in slots:
+            for _ in range(TRIES_FOR_A_STORY if slot not in goal else 0):
+                goal[slot] = self._sample(slot, sources, goal if plan.same_row else None, rows, rng)
+                if plan.same_row or goal[slot] not in self.metadata.values.get(slot, ()):
+                    break
+        if not all(goal.values()):
+            return None
+        goal = {slot: goal[slot] for slot in sorted(goal, key=lambda slot: self._card_order.get(slot, 0))}
+        return plugins.load(plan.post_process, self.metadata.folder)(goal, rng) if plan.post_process else goal
+
+    def _favourite(self, slot: str, rng: Generator) -> str:
+        """A value that the metadata gives a chance of its own; or nothing, and the others share what is left."""
+        chances = self.metadata.values.get(slot)
+        return weighted(rng, {**chances, "": 1 - sum(chances.values())}) if chances else ""
+
+    def _sample(
+        self, slot: str, sources: dict[str, str], sharing: Query | None, rows: dict[str, Row], rng: Generator
+    ) -> str:
+        """With `sharing`, the goal so far, all of a table's slots come from one row that agrees with it."""
+        if slot not in sources:
+            return pick(rng, self.domain.ontology.every_slot[slot].values)
+        table, _, field = sources[slot].rpartition(".")
+        if sharing is None:
+            return self.data.value(table, field, pick(rng, range(self.data.row_count(table))))
+        if table not in rows:
+            fields = {other: sources.get(other, "").rpartition(".") for other in sharing}
+            query = {fields[other][2]: value for other, value in sharing.items() if fields[other][0] == table}
+            rows[table] = self.data.random_row(table, rng, query) if self.data.hits(table, query) else {}
+        return rows[table].get(field, "")
+
+    def _task(self, plan: Sequence[tuple[str, str]], rng: Generator, tries: int) -> Task:
+        """`plan` has each stage's name and kind of goal. Every goal is one that the domain can solve."""
+        stages: list[Stage] = []
+        for attempt in range(tries):
+            if not stages or attempt % TRIES_FOR_A_STORY == 0:
+                stages, now = [], self.domain.draw_clock(rng)
+            while stage := self._stage(*plan[len(stages)], stages, now, rng):
+                stages.append(stage)
+                if len(stages) == len(plan):
+                    return Task(now, tuple(stages), self.metadata.task.turn_limit)
+        raise InputError(
+            f"{self.domain.ontology.name} gives no task: its data has too few different goals that can be solved. "
+            "Give it a larger table or timetable."
+        )
+
+    def _stage(self, name: str, kind: str, earlier: list[Stage], now: datetime, rng: Generator) -> Stage | None:
+        if not kind:
+            plan = self.metadata.stages[name]
+            return Stage(name, ask=tuple(plan.among[at] for at in rng.permutation(len(plan.among))[: plan.ask]))
+        goal = self.draw(kind, rng)
+        goal = goal and self.domain.fit(goal, [stage.goal for stage in earlier if stage.goal], now, rng)
+        return Stage(name, goal, kind=kind) if goal else None

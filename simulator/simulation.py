@@ -1,0 +1,107 @@
+"""A simulation: a domain, its users, and the kind of task that they bring."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Literal
+
+from numpy.random import Generator
+
+from dm.acts import Item
+from dm.chance import stream, weighted
+from dm.domain import Domain, Service
+from dm.domains import load_domain, load_sketch
+from dm.errors import InputError
+from dm.policies import for_domain
+from dm.policies.base import Policy
+from simulator.agenda import make_user
+from simulator.dialogue import Dialogue, Setup, end_stage, take_turn
+from simulator.goals import Goals
+from simulator.loading import load_metadata
+from simulator.metadata import Metadata
+from simulator.noise import Confusions
+from simulator.outcomes import Outcome
+from simulator.tasks import Task
+from simulator.typist import Typist
+from simulator.user import NEW_GOAL
+
+Level = Literal["act", "text"]
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    domain: Domain
+    metadata: Metadata
+    staged: bool = True
+    confusions: Confusions = "sound"
+    level: Level = "act"
+
+    @cached_property
+    def goals(self) -> Goals:
+        return Goals(self.domain, self.metadata)
+
+    def draw_task(self, rng: Generator) -> Task:
+        return self.goals.staged_task(rng) if self.staged else self.goals.single_task(rng)
+
+    def setup(self, policy: Policy, error_rate: float, explore: bool = False) -> Setup:
+        ready = for_domain(policy, self.domain.ontology)
+        return Setup(self.domain, ready, error_rate, explore, self.confusions, self.metadata.noise)
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """A simulation by the names that commands use. It is small, so it can be sent to another process."""
+
+    domain: str = "transit"
+    task: Literal["single", "staged"] = "single"
+    users: Path | None = None  # a metadata file
+    level: Level = "act"
+    confusions: Confusions | None = None  # by default uniform in a single task, and by sound in a staged one
+    stages: tuple[str, ...] = ()
+
+    def load(self) -> Simulation:
+        return _load(self, self.users.read_bytes() if self.users and self.users.is_file() else b"")
+
+
+@lru_cache(maxsize=16)
+def _load(scenario: Scenario, _contents: bytes) -> Simulation:
+    staged = scenario.task == "staged"
+    if scenario.stages and not staged:
+        raise InputError("--stages needs --task staged.")
+    domain = load_domain(scenario.domain) if scenario.level == "text" else load_sketch(scenario.domain, staged)
+    metadata = load_metadata(domain, scenario.users, scenario.stages)
+    confusions = scenario.confusions or ("sound" if staged else "uniform")
+    return Simulation(domain, metadata, staged, confusions, scenario.level)
+
+
+class Player:
+    """Plays simulated users through tasks, and counts what the noise did to them."""
+
+    def __init__(self, simulation: Simulation, seed: int, *numbers: int) -> None:
+        self.simulation = simulation
+        self.habits, self.noise, self.chance = (stream(seed, use, *numbers) for use in ("user", "noise", "policy"))
+        self.concepts = self.misheard = 0
+        self.typist = None
+        if simulation.level == "text" and isinstance(simulation.domain, Service):
+            self.typist = Typist(simulation.domain, simulation.metadata, stream(seed, "typing", *numbers))
+
+    def play(self, task: Task, setup: Setup) -> list[Outcome]:
+        domain, metadata = self.simulation.domain, self.simulation.metadata
+        dialogue, outcomes = Dialogue.start(task), []
+        patience = weighted(self.habits, metadata.user.patience)
+
+        def exchange(said: list[Item]) -> list[Item] | None:
+            if self.typist:
+                text = self.typist.type(said, dialogue.system.said)
+                said = self.typist.service.understand(text, dialogue.system.said, task.now)
+            turn = take_turn(dialogue, said, setup, self.noise, self.chance)
+            self.concepts += len(said)
+            self.misheard += turn.misheard
+            ends_episode = setup.explore and dialogue.progress.first_offer_right is not None
+            return None if ends_episode or dialogue.is_out_of_turns else turn.decision.acts
+
+        while not dialogue.is_over:
+            user = make_user(dialogue.stage, domain, metadata, task.now, patience, self.habits)
+            ending = user.play([NEW_GOAL] if dialogue.stage_index else dialogue.system.said, exchange)
+            outcomes += end_stage(dialogue, domain, ending)
+        return outcomes

@@ -1,0 +1,36 @@
+"""Which of a slot's values sound most like a given one."""
+
+import re
+from functools import lru_cache
+
+from jellyfish import metaphone
+from num2words import num2words  # type: ignore[import-untyped]
+from rapidfuzz import fuzz, process
+
+from dm.domain import Domain
+
+NEIGHBOURS = 30
+_NUMBER = re.compile(r"\d{1,6}")
+
+
+@lru_cache(maxsize=2**13)
+def sound_alikes(domain: Domain, slot: str, value: str) -> list[str]:
+    """The nearest first."""
+    values = domain.ontology.every_slot[slot].values
+    sound = _sound(domain.show(slot, value))
+    nearest = process.extract(sound, _sounds(domain, slot), scorer=fuzz.ratio, limit=NEIGHBOURS + 1)
+    return [values[at] for _, _, at in nearest if values[at] != value][:NEIGHBOURS]
+
+
+@lru_cache(maxsize=64)
+def _sounds(domain: Domain, slot: str) -> list[str]:
+    return [_sound(domain.show(slot, value)) for value in domain.ontology.every_slot[slot].values]
+
+
+def _sound(text: str) -> str:
+    """The consonants as Metaphone hears them, and then the spelling, for its vowels and for other alphabets."""
+    words = _NUMBER.sub(lambda number: f" {_in_words(int(number[0]))} ", text.lower()).replace("-", " ").split()
+    return f"{metaphone(' '.join(words))} {' '.join(words)}"
+
+
+_in_words = lru_cache(maxsize=2**12)(num2words)

@@ -1,0 +1,79 @@
+"""A rehearsal: simulated workers type their way through a real server.
+
+It runs on a log of its own, which is then stored whole inside the study's. So no query can mix it with people's
+results, its learners are copies, and it does not fix the settings as a worker's visit does.
+"""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import gevent
+
+from analysis.history import History
+from analysis.log import Log
+from dm.errors import InputError
+from simulator.loading import load_metadata
+from webchat.app import create_app
+from webchat.batches import Batches
+from webchat.materials import Materials
+from webchat.server import Server
+from webchat.stand_in import StandIn
+from webchat.study import load_study
+
+BATCH = "rehearsal"
+MAX_DIALOGUES = 20_000
+
+
+def rehearse(
+    folder: Path,
+    workers: int,
+    tasks: int = 3,
+    seed: int = 1,
+    users: Path | None = None,
+    advance: Callable[[int], object] = int,
+) -> None:
+    """Replace the study's last rehearsal. `users` is a metadata file for the workers' habits."""
+    if workers * tasks > MAX_DIALOGUES:
+        raise InputError(f"A rehearsal has at most {MAX_DIALOGUES:,} dialogues. Lower --workers or --tasks.")
+    materials = Materials(folder, load_study(folder))
+    habits = load_metadata(materials.service, users, materials.study.stages) if users else materials.metadata
+    with tempfile.TemporaryDirectory() as scratch, Log.for_writing(folder) as live:
+        with Log.for_writing(Path(scratch)) as log:
+            log.execute("pragma synchronous = off")
+            log.set_setting("simulated", True)
+            server = Server(("127.0.0.1", 0), create_app(materials, log))
+            Batches(folder, log).new(BATCH, workers, tasks)
+            _copy_learners(live, log)
+            server.start()
+
+            def work() -> Exception | None:
+                try:
+                    with Log.for_following(Path(scratch)) as notes:
+                        for number in range(1, workers + 1):
+                            StandIn(number, seed, materials.service, habits, notes).work(server.url, BATCH)
+                            advance(1)
+                except Exception as error:  # or gevent would print it too
+                    return error
+                return None
+
+            try:
+                if error := gevent.get_hub().threadpool.apply(work):
+                    raise error
+            finally:
+                server.stop(timeout=0)
+            log.execute("delete from messages")  # they only guard against retries, and are most of the size
+            log.execute("vacuum into ?", [str(Path(scratch) / "whole.db")])
+        live.keep_rehearsal((Path(scratch) / "whole.db").read_bytes())
+
+
+def _copy_learners(live: Log, log: Log) -> None:
+    """A condition that has already learnt from people starts from where it stands."""
+    history, conditions = History(live), log.conditions()
+    for name, condition in live.conditions().items():
+        if conditions.get(name) == condition and (version := history.latest_version(name)):
+            log.execute(
+                "update policies set npz = ? where condition = ?", [history.learner(name, version).to_bytes(), name]
+            )
+            if not isinstance(condition.learn, bool):
+                log.execute("update conditions set learn = ? where name = ?", [max(condition.learn - version, 0), name])

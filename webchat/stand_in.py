@@ -1,0 +1,82 @@
+"""A simulated worker, as a client of the worker's protocol."""
+
+import time
+from itertools import count
+from typing import Any
+
+import requests
+import socketio  # type: ignore[import-untyped]
+
+from analysis.log import Log
+from dm.acts import Item, read_items
+from dm.chance import pick, stream, weighted
+from dm.domain import Service
+from dm.manager import GREETING
+from simulator.agenda import make_user
+from simulator.metadata import Metadata
+from simulator.storage import task_from_json
+from simulator.typist import Typist
+from simulator.user import NEW_GOAL
+
+TIMEOUT_SECONDS = 120
+WAIT_SECONDS = 0.2  # after a refusal that will pass
+
+
+class StandIn:
+    """It cannot read English, so it takes its card and the system's turns from the log, as values and acts.
+
+    It sees nothing else there: no belief, no parse and no verdict.
+    """
+
+    def __init__(self, number: int, seed: int, service: Service, metadata: Metadata, log: Log) -> None:
+        self.name, self.service, self.metadata, self.log = f"simulated-{number}", service, metadata, log
+        self.rng = stream(seed, "stand-in", number)
+        self.typist = Typist(service, metadata, self.rng)
+        self.socket = socketio.SimpleClient(
+            reconnection=False, handle_sigint=False, websocket_extra_options={"http_no_proxy": ["127.0.0.1"]}
+        )
+        self.ids = count()
+        self.state: dict[str, Any] = {}
+        self.system: list[Item] = []
+        self.told: dict[str, str] = {}
+
+    def work(self, url: str, batch: str) -> None:
+        with requests.Session() as http:
+            http.trust_env = False  # a proxy cannot reach this machine's loopback
+            joining = {"worker": self.name, "secret": self.name, "consent": True}
+            token = http.post(f"{url}/api/batches/{batch}/join", json=joining, timeout=TIMEOUT_SECONDS).json()["token"]
+        with self.socket:
+            self.socket.connect(url, auth={"token": token}, transports=["websocket"])
+            self.state = self.socket.receive(TIMEOUT_SECONDS)[1]
+            while self.state["status"] != "done":
+                self._do_task()
+
+    def _do_task(self) -> None:
+        mine = "select spec from workers join dialogues on dialogues.id = dialogue join tasks on tasks.id = task"
+        task = task_from_json(self.log.value(f"{mine} where workers.id = ?", self.name))
+        patience, self.system, self.told = weighted(self.rng, self.metadata.user.patience), [GREETING], {}
+        while self.state["status"] == "chatting":
+            stage, opening = task.stages[self.state["stage"] - 1], NEW_GOAL if self.state["stage"] > 1 else GREETING
+            user = make_user(stage, self.service, self.metadata, task.now, patience, self.rng)
+            if (verdict := user.play([opening], self._exchange)) != "turn_limit":
+                while not self.state["can_finish" if verdict == "found" else "can_give_up"]:
+                    self._exchange([Item("null")])
+                answer = {slot: self.told.get(slot) or "it didn't tell me" for slot in stage.ask}
+                self._send("next", found=verdict == "found", answer=answer)
+        questions = [question for question in self.state["questions"] if question["choices"]]
+        self._send("survey", answers={question["name"]: pick(self.rng, question["choices"]) for question in questions})
+
+    def _exchange(self, items: list[Item]) -> list[Item] | None:
+        self._send("say", text=self.typist.type(items, self.system))
+        last = "select act from workers join turns using (dialogue) where id = ? order by number desc"
+        self.system = read_items(self.log.value(last, self.name))
+        self.told |= {item.slot: item.value for item in self.system if item.act == "inform"}
+        return self.system if self.state["status"] == "chatting" and self.state["turns"] else None
+
+    def _send(self, event: str, **fields: Any) -> None:
+        message = {"id": str(next(self.ids)), "task": self.state["task"], "stage": self.state["stage"], **fields}
+        while "error" in (answer := self.socket.call(event, message, timeout=TIMEOUT_SECONDS)):
+            if answer["error"] != "too_fast":
+                raise RuntimeError(f"The server refused {self.name}'s {event}: {answer['message']}")
+            time.sleep(WAIT_SECONDS)
+        self.state = self.socket.receive(TIMEOUT_SECONDS)[1]
