@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import analysis.commands
+import analysis.lab_commands
 import dm.commands
 import dm.domain_commands
 import simulator.commands
@@ -29,6 +30,7 @@ class Commands(click.Group):
         *dm.domain_commands.COMMANDS,
         *simulator.commands.COMMANDS,
         *analysis.commands.COMMANDS,
+        *analysis.lab_commands.COMMANDS,
         *webchat.commands.COMMANDS,
     ],
 )

@@ -1,0 +1,93 @@
+"""`calibrate`, `replay` and `experiment`. What they need is imported when they run, which keeps `--help` quick."""
+
+import json
+from pathlib import Path
+
+import click
+
+import analysis
+import dm
+from simulator.commands import json_option, require_policy_path
+
+SOURCE = click.Path(exists=True, path_type=Path)
+OUT = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("source", type=SOURCE)
+@click.option("--out", type=OUT, metavar="FILE.toml", help="Write the metadata here, and print the estimates.")
+@click.option("--rehearsal", is_flag=True, default=None, help="Fit the rehearsal, even if people have taken part.")
+@json_option
+def calibrate(source: Path, out: Path | None, rehearsal: bool | None, as_json: bool) -> None:
+    """Fit the simulated user to a log, as a metadata file for --users.
+
+    \b
+    crowdstage calibrate my-study --out fitted.toml
+    """
+    from tabulate import tabulate
+
+    from analysis import calibration
+
+    if out and out.exists() and not out.read_bytes().startswith(b"# Fitted by"):
+        raise dm.InputError(f"--out {out} would overwrite a file that is not a calibration. Choose another.")
+    with analysis.Log.for_reading(source, rehearsal) as log:
+        fitted = calibration.calibrate(log)
+    if out:
+        dm.write_whole(out, fitted.as_toml().encode())
+    if as_json:
+        click.echo(json.dumps(fitted.as_json(), indent=2))
+    elif out:
+        click.echo(tabulate(fitted.estimates, ["Chance", "Of", "Was", "Is", "Error", "Draws", ""], floatfmt=".2f"))
+        whose = "simulated" if fitted.simulated else "workers'"
+        click.echo(f"\n{fitted.dialogues} {whose} dialogues; {fitted.unexplained:.0%} of turns fit no reply exactly.")
+    else:
+        click.echo(fitted.as_toml(), nl=False)
+
+
+@click.command()
+@click.argument("source", type=SOURCE)
+@click.option("--condition", help="Its name, if the study has several learners.")
+@click.option("--upto", type=click.IntRange(min=0), help="Stop after this many dialogues.  [default: all]")
+@click.option("--without", multiple=True, metavar="WORKER", help="Leave out this worker's dialogues. Repeat for more.")
+@click.option("--out", type=OUT, metavar="FILE.npz", help="Save the learner.")
+@click.option("--apply", is_flag=True, help="Make the live learner unlearn those workers too.")
+@click.option("--rehearsal", is_flag=True, help="Replay the rehearsal's copy of the learner.")
+@json_option
+def replay(
+    source: Path,
+    condition: str | None,
+    upto: int | None,
+    without: tuple[str, ...],
+    out: Path | None,
+    apply: bool,
+    rehearsal: bool,
+    as_json: bool,
+) -> None:
+    """Rebuild a condition's learner from the log.
+
+    \b
+    crowdstage replay my-study --condition learner --without WORKER --out policy.npz
+    """
+    from analysis import replaying
+
+    if out:
+        require_policy_path(out)
+    if apply and (rehearsal or not without or not (source / "study.db").is_file()):
+        raise dm.InputError("--apply changes a study's live learner. Give the study's folder, and --without WORKER.")
+    with analysis.Log.for_reading(source, rehearsal) as log:
+        result = replaying.replay(log, condition, upto, without)
+    if out:
+        dm.write_whole(out, result.learner.to_bytes())
+    if apply:
+        replaying.unlearn(source, without)
+    about = {"condition": result.condition, "dialogues": result.dialogues, "episodes": result.learner.episodes}
+    same = "the same as" if result.same_as_live else "not the same as"
+    summary = f"{result.condition}: {result.learner.episodes} episodes, from {result.dialogues} dialogues; {same} the "
+    click.echo(
+        json.dumps(about | {"same_as_live": result.same_as_live}, indent=2)
+        if as_json
+        else summary + ("live learner was. Now it is." if apply and not upto else "live learner.")
+    )
+
+
+COMMANDS = [calibrate, replay]
