@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from operator import itemgetter
 
 from dm.acts import Hypothesis, Item
 from dm.domain import Ontology
@@ -10,7 +9,6 @@ from dm.domain import Ontology
 Guess = tuple[str, float]  # a value and its probability
 
 NO_GUESS: Guess = ("", 0.0)
-_PROBABILITY = itemgetter(1)
 
 
 @dataclass
@@ -30,8 +28,11 @@ class Belief:
         return self.top[slot][1] if slot in self.top else NO_GUESS
 
     def rank(self, slot: str) -> None:
-        ranked = [*sorted(self.slots.get(slot, {}).items(), key=_PROBABILITY, reverse=True), NO_GUESS, NO_GUESS]
-        self.top[slot] = ranked[0] if ranked[0][1] > 0 else NO_GUESS, ranked[1] if ranked[1][1] > 0 else NO_GUESS
+        first = second = NO_GUESS
+        for guess in self.slots.get(slot, {}).items():
+            if guess[1] > second[1]:
+                first, second = (guess, first) if guess[1] > first[1] else (first, guess)
+        self.top[slot] = first, second
 
     def forget(self, slot: str) -> None:
         for table in (self.slots, self.top, self.settled):

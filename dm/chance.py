@@ -1,6 +1,6 @@
 """Seeded draws. Every part that draws has a stream of its own, so that one cannot shift another's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TypeVar
 from zlib import crc32
 
@@ -21,8 +21,12 @@ def pick(rng: Generator, options: Sequence[T]) -> T:
 
 def weighted(rng: Generator, chances: Mapping[T, float]) -> T:
     """A key of `chances`, whose values sum to 1."""
-    left = rng.random()
-    for option, chance in chances.items():
-        if (left := left - chance) < 0:
+    return choose(chances.items(), rng.random())
+
+
+def choose(chances: Collection[tuple[T, float]], uniform: float) -> T:
+    """The option that a number from 0 to 1 falls on. What rounding leaves over goes to the likeliest."""
+    for option, chance in chances:
+        if (uniform := uniform - chance) < 0:
             return option
-    return max(chances, key=chances.__getitem__)
+    return max(chances, key=lambda pair: pair[1])[0]

@@ -22,14 +22,15 @@ class ThesisManager(Manager):
         for (act, slot, _), score in nbest:
             if act == "request" or slot == "alternative":
                 belief.requests[slot] = score + (1 - score) * belief.requests.get(slot, 0)
-        if all(item.act == "silence" for item, _ in nbest):
+        if len(nbest) == 1 and nbest[0].item.act == "silence":
             decision = Decision([Item("not_understood")])
         else:
             decision = self._who_decides(state).decide(belief, ontology, rng, self.explore)
         state.said = decision.acts
-        if state.said[-1].act in ("offer", "inform"):
+        if (act := state.said[-1].act) in ("offer", "inform"):
             belief.requests.clear()
-        if query := {item.slot: item.value for item in state.said if item.act == "offer"}:
+        if act == "offer":
+            query = {item.slot: item.value for item in state.said if item.act == "offer"}
             if TASK in query:
                 state.aside = Aside(query[TASK], offer=self.domain.look_up(query, state.now))
             else:

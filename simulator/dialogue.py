@@ -96,10 +96,10 @@ def take_turn(dialogue: Dialogue, said: list[Item], setup: Setup, noise: Generat
         _note_decision(progress.episode, decision)
         if setup.policy.stops_at_offer and any(item.act in ("offer", "no_match") for item in decision.acts):
             progress.first_offer_right = offer_meets_goal(dialogue, domain)
-    if details := {item.slot: item.value for item in decision.acts if item.act == "inform"}:
-        dialogue.told |= details
-        if offer_meets_goal(dialogue, domain):
-            dialogue.told_of_the_goal += details
+    for act, slot, value in decision.acts:
+        if act == "inform":
+            dialogue.told[slot] = value
+            dialogue.told_of_the_goal += [slot] * offer_meets_goal(dialogue, domain)
     return Turn(nbest, misheard, decision)
 
 

@@ -169,16 +169,16 @@ class Metadata(Settings):
     reward: Reward = Reward()
     phrasings: dict[str, Annotated[list[str], Field(min_length=1)]]
 
-    def replies_to(self, act: str, goal: str, when: Situation | None) -> list[Reply]:
+    def replies_to(self, act: str, goal: str, when: Situation | None) -> list[tuple[Reply, float]]:
         """The first group of replies that is for this goal and situation, or for any."""
         if (key := (act, goal, when)) not in self._applicable:
             groups = alternatives(self.replies.get(act, [])).items()
             fitting = (group for (kind, case), group in groups if kind in ("", goal) and case in (None, when))
-            self._applicable[key] = next(fitting, [])
+            self._applicable[key] = [(reply, reply.chance) for reply in next(fitting, [])]
         return self._applicable[key]
 
     @cached_property
-    def _applicable(self) -> dict[tuple[str, str, Situation | None], list[Reply]]:
+    def _applicable(self) -> dict[tuple[str, str, Situation | None], list[tuple[Reply, float]]]:
         return {}
 
     def without_code(self) -> Self:

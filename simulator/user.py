@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from dm import plugins
 from dm.acts import Item
-from dm.chance import pick, weighted
+from dm.chance import choose, pick, weighted
 from dm.domain import TASK, Domain
 from simulator import judge
 from simulator.metadata import Metadata, Reply, Situation
@@ -30,7 +30,7 @@ class Prompt(NamedTuple):
     act: str
     items: list[Item]
     wrong: list[Item]
-    replies: list[Reply]  # to draw from
+    replies: list[tuple[Reply, float]]  # to draw from, with their chances
 
 
 class User:
@@ -60,15 +60,16 @@ class User:
         reply: list[Item] = []
         weariest = 0
         for prompt in self.prompts(system):
-            reply += (answer := self._answer(prompt))
-            weariest = max(weariest, self.count_repeats(prompt.act, answer))
+            if answer := self._answer(prompt):
+                reply += answer
+                weariest = max(weariest, self.count_repeats(prompt.act, answer))
         if not reply:
             reply = self._answer(self.fallback())
         annoyed = weariest > self.patience and self.turns >= TURNS_BEFORE_GIVING_UP
         if BYE in reply or (annoyed and self.rng.random() < self.habits.hang_up):
             return None
         self.turns += 1
-        self.last_reply = self._spoken(list(dict.fromkeys(reply)))
+        self.last_reply = self._spoken(list(dict.fromkeys(reply)) if len(reply) > 1 else reply)
         return self._with_slips(self.last_reply) if self.habits.slu_error else self.last_reply
 
     def prompts(self, system: Sequence[Item]) -> list[Prompt]:
@@ -131,8 +132,7 @@ class User:
     def _answer(self, prompt: Prompt) -> list[Item]:
         if not (replies := prompt.replies):
             return []
-        left = self.rng.random() if len(replies) > 1 else 0
-        reply = next((reply for reply in replies if (left := left - reply.chance) < 0), replies[-1])
+        reply = choose(replies, self.rng.random()) if len(replies) > 1 else replies[0][0]
         items = self.stated(reply, prompt)
         if (manner := weighted(self.rng, reply.answer) if reply.volunteers else "direct") != "direct":
             others = self.could_volunteer(reply, items)
@@ -140,7 +140,9 @@ class User:
             if self.habits.order:
                 chosen = sorted(others, key=self._turn_of)[: len(chosen)]
             items += [Item("inform", slot, self.goal[slot]) for slot in chosen]
-        self.told.update(item.slot for item in items if item.act == "inform")
+        for act, slot, _ in items:
+            if act == "inform":
+                self.told.add(slot)
         return items
 
     def _spoken(self, reply: list[Item]) -> list[Item]:

@@ -88,9 +88,10 @@ def calibrate(log: Log, workers: Collection[str] | None = None) -> Calibration:
         for choice in choices if len(choices) > 1 else ():
             if (place := places[choice]).key is not None:
                 chance, error, draws = fits[choice]
-                found = (place.chance, None) if status == "not estimated" else (round(chance, 3), round(error, 3))
-                estimates.append(Estimate(name, place.outcome, place.chance, *found, round(draws), status))
-                place.table[place.key] = found[0]
+                is_kept = status == "not estimated"
+                place.table[place.key] = chance = place.chance if is_kept else round(chance, 3)
+                known_to = None if is_kept else round(error, 3)
+                estimates.append(Estimate(name, place.outcome, place.chance, chance, known_to, round(draws), status))
     if simulation.metadata.user.agenda:
         estimates.append(Estimate("user.agenda", "", 0, 0, None, 0, "not estimated"))
     unexplained = reader.unexplained / max(reader.turns, 1)

@@ -99,7 +99,7 @@ class Reader:
 
     def _ways(self, user: User, prompt: Prompt) -> list[_Way]:
         ways = []
-        for at, reply in enumerate(prompt.replies):
+        for at, (reply, _) in enumerate(prompt.replies):
             stated, drawn = user.stated(reply, prompt), (reply_name(prompt.act, reply), at)
             for manner in reply.answer if BYE not in stated else ():
                 choices = (drawn, (manner_name(prompt.act, reply), manner)) if reply.volunteers else (drawn,)
@@ -139,7 +139,7 @@ def _weariness(user: User, prompts: list[Prompt], parse: list[Item]) -> int:
     """Count the turn's repeats. A slot goes to the prompt that called for it, or else to the last."""
     weariest, left = 0, list(parse)
     for prompt in prompts:
-        called_for = [item for reply in prompt.replies if reply.chance for item in user.stated(reply, prompt)]
+        called_for = [item for reply, chance in prompt.replies if chance for item in user.stated(reply, prompt)]
         own = [item for item in left if prompt is prompts[-1] or item.slot in {other.slot for other in called_for}]
         left = [item for item in left if item not in own]
         weariest = max(weariest, user.count_repeats(prompt.act, own if parse else called_for))

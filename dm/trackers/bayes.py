@@ -16,10 +16,10 @@ Values = dict[str, float]
 
 # Log-odds of the truth being on top of a list, and lower in it, against its being missing. The terms are those of
 # `list_features`. benchmarks/channel.py fits them.
-TOP_OF_ONE = (1.5, 1.5, -1.5)
-TOP_OF_SEVERAL = (1.5, 1.5, -1.5)
-LOWER = (-1.5, -0.5, -1.5)
-YES_OR_NO = (4.5, 4.0, -0.5)  # that the higher of affirm and negate is what was said
+TOP_OF_ONE = (-2.32, -0.18, -6.23)
+TOP_OF_SEVERAL = (1.26, 2.52, -2.82)
+LOWER = (-3.22, -0.29, -3.64)
+YES_OR_NO = (1.92, 1.09, -0.12)  # that the higher of affirm and negate is what was said
 
 CONFUSABLE = 40  # however many values a slot has, one is misheard as about this many
 CHANGE_OF_MIND = 0.02  # the least mass that is kept for values not yet heard

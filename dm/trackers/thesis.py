@@ -1,5 +1,6 @@
 """The thesis's tracker: an inform with score p moves p of a slot's mass to its value."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from operator import itemgetter
 
@@ -7,43 +8,48 @@ from dm.acts import Hypothesis, Item
 from dm.belief import Belief
 from dm.domain import Ontology
 
-_SCORE = itemgetter(1)
+Evidence = dict[str, list[tuple[float, str, str]]]  # by slot: the score and value of each inform and deny
+
+_SCORE = itemgetter(0)
 
 
 def track(belief: Belief, nbest: Sequence[Hypothesis], system: Sequence[Item], ontology: Ontology) -> None:
     """Apply one turn's hypotheses, lowest score first."""
-    evidence = sorted(_evidence(nbest, system, ontology), key=_SCORE)
-    belief.before = {item[1]: belief.best(item[1]) for item, _ in evidence}
+    evidence = _evidence(nbest, system, ontology)
+    belief.before = {slot: belief.best(slot) for slot in evidence}
     if not ontology.thesis_rules:
-        _allow_a_new_goal(belief, {item.slot: item.value for item, _ in evidence if item.act == "inform"}, ontology)
-    for (act, slot, value), p in evidence:
+        _allow_a_new_goal(belief, evidence, ontology)
+    for slot, heard in evidence.items():
         values = belief.slots.setdefault(slot, {})
-        if act == "inform":
-            for other in values:
-                values[other] *= 1 - p
-            values[value] = values.get(value, 0.0) + p
-        else:
-            _deny(values, value, p)
-    for slot in belief.before:
+        for p, act, value in sorted(heard, key=_SCORE):
+            if act == "inform":
+                kept = 1 - p
+                for other in values:
+                    values[other] *= kept
+                values[value] = values.get(value, 0.0) + p
+            else:
+                _deny(values, value, p)
         belief.rank(slot)
 
 
-def _evidence(nbest: Sequence[Hypothesis], system: Sequence[Item], ontology: Ontology) -> list[Hypothesis]:
-    """The informs and denies in a turn. A yes or a no counts only after an explicit confirmation."""
-    evidence = []
-    for hypothesis in nbest:
-        act, slot, value = hypothesis[0]
-        if act in ("inform", "deny") and value and slot in ontology.slots:
-            evidence.append(hypothesis)
-        elif act in ("affirm", "negate"):
-            meaning = "inform" if act == "affirm" else "deny"
-            asked = (item for item in system if item.act == "confirm")
-            evidence += [Hypothesis(Item(meaning, item.slot, item.value), hypothesis.score) for item in asked]
+def _evidence(nbest: Sequence[Hypothesis], system: Sequence[Item], ontology: Ontology) -> Evidence:
+    """A yes or a no counts only after an explicit confirmation."""
+    evidence: Evidence = defaultdict(list)
+    for (act, slot, value), score in nbest:
+        if act == "inform" or act == "deny":
+            if value and slot in ontology.slots:
+                evidence[slot].append((score, act, value))
+        elif act == "affirm" or act == "negate":
+            for item in system:
+                if item.act == "confirm":
+                    evidence[item.slot].append((score, "inform" if act == "affirm" else "deny", item.value))
     return evidence
 
 
-def _allow_a_new_goal(belief: Belief, informed: dict[str, str], ontology: Ontology) -> None:
+def _allow_a_new_goal(belief: Belief, evidence: Evidence, ontology: Ontology) -> None:
     """Another value for a slot that was acted on is a correction or a change of mind, so it starts the slot afresh."""
+    informs = {slot: [guess for guess in heard if guess[1] == "inform"] for slot, heard in evidence.items()}
+    informed = {slot: sorted(heard, key=_SCORE)[-1][2] for slot, heard in informs.items() if heard}
     belief.forget_rivals(informed, ontology)
     for slot, value in informed.items():
         if belief.settled.get(slot, value) != value:
