@@ -18,6 +18,7 @@ from dm.trackers import TRACKERS
 GREETING, WHAT_TO_CHANGE = Item("hello"), Item("what_to_change")
 QUESTIONS = ("request", "confirm", "select", "disambiguate", "which_end")
 BEYOND_DOUBT = 0.9
+VIA = "via"
 
 Heard = dict[tuple[str, str], str]  # (act, slot) -> the likeliest value
 
@@ -61,11 +62,15 @@ class Manager:
 
     def respond(self, state: State, nbest: Sequence[Hypothesis], rng: Generator) -> Decision:
         """Answer one turn, and move `state` on."""
+        if not state.offer:  # with nothing on offer to check, "is it from SoHo?" is a wish
+            nbest = [_as_a_wish(hypothesis) if hypothesis.item.act == "confirm" else hypothesis for hypothesis in nbest]
         best = _likeliest(nbest)
         heard = {item[:2]: item.value for item, _ in best}
         if ("restart", "") in heard:
             vars(state).update(vars(State(state.now, said=[])))
         decision = Decision(self._on_aside(state, nbest, heard)) or self._on_task(state, nbest, best, heard, rng)
+        if state.aside and any(item.act == "offer" for item in decision.acts):
+            state.aside.is_open = _is_about_aside(decision.acts)
         state.said = decision.acts
         return decision
 
@@ -83,16 +88,29 @@ class Manager:
         assert aside
         state.aside, part = aside, ontology.asides[aside.task]
         TRACKERS["bayes"](aside.belief, nbest, state.said, part)
-        for slot in part.required:
-            if is_unknown := heard.get(("inform", slot)) == "":
+        resume = self._note_for_later(state, nbest, heard)
+        for slot in part.slots:
+            if heard.get(("inform", slot)) == "":
                 aside.belief.forget(slot)
+                return [Item("unknown", slot), Item("request", slot)]
+        for slot in part.required:
             if not (value := aside.belief.best(slot)[0]):
-                return [*[Item("unknown", slot)] * is_unknown, Item("request", slot)]
+                return [Item("request", slot)]
             if self.domain.is_ambiguous(slot, value):
                 return [Item("disambiguate", slot, value)]
         query = {TASK: aside.task} | {item.slot: item.value for item in offer(aside.belief, part)}
         aside.offer = self.domain.look_up(query, state.now)
-        return [Item("offer" if aside.offer else "no_match", *pair) for pair in query.items()]
+        aside.belief.settled = dict(query)
+        return [Item("offer" if aside.offer else "no_match", *pair) for pair in query.items()] + resume
+
+    def _note_for_later(self, state: State, nbest: Sequence[Hypothesis], heard: Heard) -> list[Item]:
+        """Keep what a turn with an aside says of the main task, and offer to go back to it."""
+        ontology = self.domain.ontology
+        if ontology.thesis_rules or not any(heard.get(("inform", slot)) for slot in ontology.required):
+            return []
+        TRACKERS[self.policy.tracker](state.belief, nbest, [], ontology)
+        state.looked_up = None
+        return [Item("resume")]
 
     def _on_task(
         self, state: State, nbest: Sequence[Hypothesis], best: list[Hypothesis], heard: Heard, rng: Generator
@@ -104,7 +122,10 @@ class Manager:
         if doubtful := self._doubtful_value(state, best):
             return Decision([*self._answers(state), doubtful._replace(act="confirm")])
 
-        last_turn = [] if Item("offer", TASK) in [item._replace(value="") for item in state.said] else state.said
+        if self._drops_via(state, heard):
+            state.belief.forget(VIA)
+            state.looked_up = None
+        last_turn = [] if _is_about_aside(state.said) else state.said
         TRACKERS[self.policy.tracker](state.belief, nbest, last_turn, ontology)
         if state.looked_up is not None and self._has_departed(state.belief, heard, state.looked_up):
             state.looked_up = None
@@ -113,8 +134,6 @@ class Manager:
             decision = self.policy.decide(state.belief, ontology, rng, self.explore)
             if query := {item.slot: item.value for item in decision.acts if item.act == "offer"}:
                 decision = replace(decision, acts=self._look_up(state, query))
-        if ("inform", "via") in heard:
-            return replace(decision, acts=[Item("cannot", "via"), *decision.acts])
         return decision
 
     def _asks_in_reverse(self, state: State, heard: Heard) -> bool:
@@ -140,6 +159,15 @@ class Manager:
             for slot in belief.before
         )
 
+    def _drops_via(self, state: State, heard: Heard) -> bool:
+        """A stop on the way is optional: a no takes it away, and so does a new start or destination."""
+        if ("inform", VIA) in heard or VIA not in state.belief.top:
+            return False
+        trip = state.offer.query if state.offer else {}
+        moved = any(heard.get(("inform", end), trip[end]) != trip[end] for end in self.domain.ontology.required if trip)
+        refused = ("negate", "") in heard and any(item.slot == VIA for item in _asked(state))
+        return moved or refused or ("deny", VIA) in heard
+
     def _differs(self, item: Item, query: Query) -> bool:
         slots = self.domain.ontology.slots
         return item.slot in slots and item.value not in ("", query.get(item.slot, slots[item.slot].default))
@@ -154,14 +182,16 @@ class Manager:
                     return [Item("unknown", slot), Item("request", slot)]
             if (place := heard.get(("inform", "place"))) is not None:
                 return [Item("which_end", "place", place)] if place else [Item("unknown", "place"), *_asked(state)]
-        denied = [slot for act, slot in heard if act == "deny" and slot in ontology.slots]
+            if ("inform", "city") in heard and "city" not in ontology.slots and not state.belief.before:
+                return [Item("unknown", "place"), *_asked(state)]  # one that is not on the timetable
+        denied = [slot for act, slot in heard if act == "deny" and slot in ontology.slots and slot != VIA]
         if denied and not _asked(state) and not any(("inform", slot) in heard for slot in ontology.slots):
             rival = ontology.slots[denied[0]].rival
             return [Item("request", rival if state.belief.best(rival)[0] else denied[0])]
         return self._disambiguate(state.belief) if state.belief.before else []
 
     def _disambiguate(self, belief: Belief) -> list[Item]:
-        for slot in self.domain.ontology.required:
+        for slot in (*self.domain.ontology.required, VIA):
             if self.domain.is_ambiguous(slot, value := belief.best(slot)[0]):
                 belief.settled[slot] = value
                 return [Item("disambiguate", slot, value)]
@@ -174,7 +204,7 @@ class Manager:
             return []
         if state.offer and (which := heard.get(("inform", "alternative"))):
             return self._alternative(state, state.offer, which)
-        if answers := self._answers(state):
+        if answers := self._checks(state, heard) + self._answers(state):
             names_the_unknown = any(act == "inform" and not value for (act, _), value in heard.items())
             caveat = [Item("unknown_in_question")] if names_the_unknown else []
             return caveat + answers + _asked(state)
@@ -182,7 +212,7 @@ class Manager:
             return state.said
         if "help" in acts:
             return [Item("help"), *_asked(state)]
-        if "bye" in acts or ("thankyou" in acts and state.offer and not state.belief.before):
+        if "bye" in acts or ("thankyou" in acts and state.offer_in_hand and not state.belief.before):
             return [Item("bye" if "bye" in acts else "welcome")]
         if acts <= {"null", "silence"}:
             return [Item("not_understood"), *(_asked(state) or [Item("hint", "offer" if state.offer else "")])]
@@ -223,6 +253,19 @@ class Manager:
         state.offer, state.looked_up = other, state.looked_up and other.query
         return self._present(state, other.query)
 
+    def _checks(self, state: State, heard: Heard) -> list[Item]:
+        """Yes or no to each value that the user asks to have confirmed, and then the fact itself."""
+        facts = state.offer.facts if state.offer else {}
+        replies = []
+        for (act, slot), value in heard.items():
+            if act == "confirm" and slot in facts:
+                fact = facts[slot]
+                holds = value in (fact, *fact.replace(",", "").split()) or self.domain.agrees(
+                    slot, value, fact, state.now
+                )
+                replies += [Item("affirm" if holds else "negate", slot, value), Item("inform", slot, fact)]
+        return replies
+
     def _answers(self, state: State) -> list[Item]:
         """The details that were asked for, once there is an offer to tell them of."""
         if not state.offer:
@@ -239,6 +282,14 @@ def _likeliest(nbest: Sequence[Hypothesis]) -> list[Hypothesis]:
         if key not in best or hypothesis.score > best[key].score:
             best[key] = hypothesis
     return list(best.values())
+
+
+def _as_a_wish(check: Hypothesis) -> Hypothesis:
+    return Hypothesis(check.item._replace(act="inform"), check.score)
+
+
+def _is_about_aside(acts: Sequence[Item]) -> bool:
+    return any(item.slot == TASK and item.act == "offer" for item in acts)
 
 
 def _goes_on_with(aside: Ontology, heard: Heard) -> bool:

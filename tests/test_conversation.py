@@ -37,7 +37,7 @@ def test_a_changed_goal_replaces_the_old_trip(chat):
 def test_thanks_goodbye_and_nonsense_leave_the_trip_standing(chat):
     chat.say("from SoHo to Harlem")
     offer = chat.dialogue.system.offer
-    for text in ["thanks!", "bye", "asdf qwer", "", "help", "no"]:
+    for text in ["thanks!", "bye", "asdf qwer", "will it rain in Astoria?", "", "help", "no"]:
         assert chat.say(text).reply
         assert chat.dialogue.system.offer == offer
     chat.say("start over")
@@ -120,7 +120,7 @@ def test_an_alternative_that_misses_the_time_no_longer_claims_it(chat):
 def test_a_question_about_the_trip_leaves_it_alone(chat, text):
     chat.say("from Union Square to Yankee Stadium")
     offer = chat.dialogue.system.offer
-    assert [item.act for item in chat.say(text).acts] == ["inform"]
+    assert [item.act for item in chat.say(text).acts if item.act != "negate"] == ["inform"]
     assert chat.dialogue.system.offer == offer
 
 

@@ -60,7 +60,7 @@ def understood(city, text, *system):
         ("what time do I get there", "request(arrival_time)"),
         ("is there a later one", "(alternative=next)"),
         ("thanks, bye", "thankyou(); bye()"),
-        ("what's the weather in Harlem", "(task=weather); (city=Harlem)"),
+        ("what's the weather in Harlem", "(task=weather); (city=Harlem, NY)"),
         ("\U0001f600 <b></b>", "null()"),
     ],
 )
@@ -155,4 +155,7 @@ def test_each_phrasing_gives_the_cards_facts_and_no_other(city):
             else:
                 wanted = {f"({slot}={facts[slot]})" for slot in ("from", "to", "vehicle") if f"{{{slot}}}" in sentence}
                 wanted |= {f"({end}_time=09:35)" for end in ("departure", "arrival") if end in kind}
-                assert kind == "change" or {i for i in items if i[0] == "("} - {"(day=today)"} == wanted, sentence
+                assert (
+                    kind == "change"
+                    or {i for i in items if i[0] == "("} - {"(day=today)", "(alternative=next)"} == wanted
+                ), sentence

@@ -7,16 +7,21 @@ from dm.domains.transit.gazetteer import Entry, distinct
 from dm.domains.transit.names import STREET_TYPES, key_of, key_words
 from dm.domains.transit.places import LINKS, PlaceFinder
 from dm.domains.transit.templates import Templates
+from dm.domains.transit.towns import towns
 from dm.words import Token, sentence
 
 MAX_LISTED = 7  # an ambiguous name with more places than this is asked about without a list
 
 _BY_POSITION = re.compile(
-    r"(?:the )?(?:(?P<nth>[1-9])(?:st|nd|rd|th)|(?P<end>former|latter|last))(?: 1| option| please| ,)*"
+    r"(?:(?:i|id|ill|mean|meant|want|like|take|its|oh|ok|yes|,) )*(?:the )?"
+    r"(?:(?P<nth>[1-9])(?:st|nd|rd|th)|(?:number|option) (?P<number>[1-9])|(?P<end>former|latter|last))"
+    r"(?: 1| option| please| thanks| ,)*"
 )
 
 
-def choice(tokens: list[Token], question: list[Item], places: PlaceFinder, templates: Templates) -> Item | None:
+def choice(
+    typed: str, tokens: list[Token], question: list[Item], places: PlaceFinder, templates: Templates
+) -> Item | None:
     """What the turn picks out of the options that the system's question gave, if that is all it does."""
     act, slot, value = question[0]
     text = sentence(tokens)
@@ -26,6 +31,8 @@ def choice(tokens: list[Token], question: list[Item], places: PlaceFinder, templ
     chosen = None
     if act == "select":
         chosen = _by_position(text, [item.value for item in question])
+    elif act == "disambiguate" and slot == "city":
+        chosen = _of_the_towns(typed, tokens, [town.name for town in towns().options(value)])
     elif act == "disambiguate":
         options = places.options(value)
         listed = [entry.name for entry in options] if len(options) <= MAX_LISTED else []
@@ -36,8 +43,22 @@ def choice(tokens: list[Token], question: list[Item], places: PlaceFinder, templ
 def _by_position(text: str, names: list[str]) -> str | None:
     if not names or not (match := _BY_POSITION.fullmatch(text)):
         return None
-    number = int(match["nth"] or (1 if match["end"] == "former" else len(names)))
+    number = int(match["nth"] or match["number"] or (1 if match["end"] == "former" else len(names)))
     return names[number - 1] if number <= len(names) else None
+
+
+def _of_the_towns(typed: str, tokens: list[Token], names: list[str]) -> str | None:
+    """The one of several namesakes that is picked by its place in the list, or by its state."""
+    if len(names) > MAX_LISTED and len({name[-2:] for name in names}) == 1:
+        return None  # the question was which town of a state
+    states = {towns().state_at(tokens, at, typed)[0] for at in range(len(tokens))}
+    in_state = [name for name in names if name[-2:] in states and not _names_a_town(typed, tokens, name)]
+    return _by_position(sentence(tokens), names) or (in_state[0] if len(in_state) == 1 else None)
+
+
+def _names_a_town(typed: str, tokens: list[Token], but: str) -> bool:
+    mentions = (towns().starting_at(tokens, at, typed) for at in range(len(tokens)))
+    return any(mention and mention.has_state and mention.value != but for mention in mentions)
 
 
 def _by_description(tokens: list[Token], value: str, places: PlaceFinder) -> str | None:
@@ -52,7 +73,8 @@ def _by_description(tokens: list[Token], value: str, places: PlaceFinder) -> str
     if len(best) > 1:
         in_borough = f"{value} in {best[0].borough}"
         return in_borough if places.options(in_borough) == best else None
-    names_another = mentions and len(mentions[0].options) == 1 and mentions[0].value not in (best[0].name, best[0].near)
+    named = [entry for mention in mentions if len(mention.options) == 1 for entry in mention.options]
+    names_another = any(entry.kind != "borough" and entry.name not in (best[0].name, best[0].near) for entry in named)
     return None if names_another else best[0].name
 
 

@@ -1,6 +1,7 @@
 """The transit domain on a real timetable: what the manager looks up, and the language around it."""
 
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime, timedelta
@@ -11,18 +12,23 @@ from typing import Any
 from numpy.random import Generator
 
 from dm.acts import Item
-from dm.domain import Offer, Query, Service
+from dm.domain import TASK, Offer, Query, Service
 from dm.domains.transit import marking
+from dm.domains.transit.almanac import Almanac
 from dm.domains.transit.clock import TIME_SLOTS, WEEKDAYS, timing
 from dm.domains.transit.gazetteer import Entry, Gazetteer
 from dm.domains.transit.geography import Point
 from dm.domains.transit.names import key_of
 from dm.domains.transit.nlg import Nlg
-from dm.domains.transit.ontology import LABELS
+from dm.domains.transit.ontology import LABELS, PLACE_SLOTS
 from dm.domains.transit.router import Journey, Router
 from dm.domains.transit.slu import Slu
+from dm.domains.transit.templates import Templates, load_templates
 from dm.domains.transit.timetable import NEW_YORK, VEHICLES, Timetable
+from dm.domains.transit.towns import towns
 from dm.domains.transit.trips import Trips
+from dm.domains.transit.weather import Forecaster, Scenario
+from dm.errors import InputError, suggest
 
 METRES_A_MILE = 1609.344
 CARD_PLACES_OF_A_KIND = 200
@@ -33,12 +39,13 @@ _MINUTE = timedelta(minutes=1)
 
 
 class City(Trips, Service):
-    def __init__(self, timetable: Timetable) -> None:
+    def __init__(self, timetable: Timetable, templates: Templates, forecaster: Forecaster) -> None:
         self.timetable, self.credit = timetable, timetable.credit
         self.router = Router(timetable)
-        self.gazetteer = Gazetteer(timetable)
-        self.slu = Slu(self.gazetteer)
+        self.gazetteer = Gazetteer(timetable, templates)
+        self.slu = Slu(self.gazetteer, templates)
         self.nlg = Nlg(self.slu.places)
+        self.almanac = Almanac(timetable, self.slu.places, forecaster)
 
     @cached_property
     def card_places(self) -> dict[str, Point]:
@@ -89,9 +96,13 @@ class City(Trips, Service):
         return entry.point if entry else None
 
     def is_ambiguous(self, slot: str, value: str) -> bool:
-        return bool(value) and len(self.slu.places.options(value)) > 1
+        if slot == "city":
+            return len(towns().options(value)) > 1
+        return slot in PLACE_SLOTS and bool(value) and len(self.slu.places.options(value)) > 1
 
     def look_up(self, query: Query, now: datetime) -> Offer | None:
+        if TASK in query:
+            return self.almanac.look_up(query, now)
         slot, when = timing(query, now)
         searched = {name: value for name, value in query.items() if name == slot or name not in TIME_SLOTS}
         return self._offer(searched, when, arrive_by=slot == "arrival_time")
@@ -129,8 +140,9 @@ class City(Trips, Service):
         if ends[0] == ends[1] or self.timetable.day_number(when.date()) is None:
             return None
         vehicle = query.get("vehicle", "any")
+        via = self.gazetteer.by_name[query["via"]].place if "via" in query else None
         search = partial(
-            self.router.route, *ends, when, arrive_by=arrive_by, vehicle=None if vehicle == "any" else vehicle
+            self.router.route, *ends, when, arrive_by=arrive_by, vehicle=None if vehicle == "any" else vehicle, via=via
         )
         # A limit on transfers is a preference: a trip with more is better than none.
         journey = ("transfers" in query and search(max_transfers=int(query["transfers"]))) or search()
@@ -148,9 +160,20 @@ class City(Trips, Service):
 
 
 @cache
-def load_city(timetable: Path | None = None) -> City:
-    """The city of a timetable file; by default, New York."""
-    return City(Timetable.load(timetable or NEW_YORK))
+def load_city(timetable: Path | None = None, templates: Path | None = None, weather: str = "scenario") -> City:
+    """The city of a timetable file; by default, New York. `weather` is "scenario" or "open-meteo"."""
+    forecaster = _forecaster(weather)
+    return City(Timetable.load(timetable or NEW_YORK), load_templates(templates), forecaster)
+
+
+def _forecaster(weather: str) -> Forecaster:
+    if weather == "scenario":
+        return Scenario()
+    if weather != "open-meteo":
+        raise InputError(f"weather cannot be {weather!r}. {suggest(weather, ['scenario', 'open-meteo'])}")
+    from dm.domains.transit.open_meteo import URL, OpenMeteo  # `requests` is slow to import
+
+    return OpenMeteo(os.environ.get("OPEN_METEO_URL", URL))
 
 
 def span_of(offer: Offer) -> tuple[datetime, datetime]:
@@ -169,6 +192,7 @@ def _facts(journey: Journey, query: Query) -> dict[str, str]:
         "stops": str(sum(leg.stops for leg in journey.rides)),
         "distance": f"{sum(leg.metres for leg in journey.legs) / METRES_A_MILE:.1f}",
         "vehicle": ", then ".join(f"the {leg.route} {leg.mode}" for leg in journey.rides) or "a walk",
+        "day": WEEKDAYS[departure.weekday()],
         "from": query["from"],
         "to": query["to"],
     }

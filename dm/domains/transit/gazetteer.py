@@ -1,24 +1,28 @@
-"""Every place that can be named: landmarks, a timetable's stops, and the street corners in their names."""
+"""Every place that can be named: landmarks, neighbourhoods, a timetable's stops, and street corners."""
 
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from dm.domains.transit.geography import Place, Point, cartesian
-from dm.domains.transit.landmarks import landmarks
-from dm.domains.transit.names import Key, key_of, readable, street_spellings, without_direction
+from dm.domains.transit.landmarks import Landmark, landmarks
+from dm.domains.transit.names import Key, key_of, numbered, readable, street_spellings, without_direction
+from dm.domains.transit.templates import Templates
 from dm.domains.transit.timetable import VEHICLES, Timetable
+from dm.errors import InputError
 
 # Stops of one name that are this close are one place. Manhattan's namesake stations are a block apart.
-ONE_PLACE_METRES = {"station": 200, "stop": 400, "corner": 400, "landmark": 0, "area": 0}
+ONE_PLACE_METRES = {"station": 200, "stop": 400, "corner": 400, "crossing": 400}
 REGULAR_SHARE = 0.3  # a line that calls less often than this, beside a station's busiest, is not one of its own
 LANDMARK_REACH_METRES = 2000  # a landmark further than this from every stop is in another city
 BOROUGH_REACH_METRES = 5000
+BLOCK_METRES = (50, 130)  # numbered streets this far apart are a regular grid
+MOST_BLOCKS = 10  # between the two stops that a crossing is placed from
 _STREET_BREAK = re.compile(r"/|&|@| at ", re.IGNORECASE)
 _NAME_BREAK = re.compile(r"[-/()]")
 
@@ -28,24 +32,32 @@ class Entry:
     """One place. `name` is unique; `label` is what it would be called if it had no namesakes."""
 
     label: str
-    kind: str  # landmark, area, station, stop or corner
+    kind: str  # a landmark's kind; or station, stop, corner (with a stop) or crossing (without one)
     point: Point
     position: tuple[float, ...]
     name: str = ""
     borough: str = ""
-    near: str = ""  # the nearest landmark
+    near: str = ""  # the nearest landmark or neighbourhood
     lines: list[str] = field(default_factory=list)
 
     @property
     def place(self) -> Place:
         return Place(self.name, self.point)
 
-    def is_at(self, position: Sequence[float]) -> bool:
-        return math.dist(self.position, position) < ONE_PLACE_METRES[self.kind]
+    @property
+    def is_sight(self) -> bool:
+        """Whether it comes from a list of names, and not from the timetable."""
+        return self.kind not in ONE_PLACE_METRES
+
+    def is_at(self, position: Sequence[float], metres: float | None = None) -> bool:
+        return math.dist(self.position, position) < (metres or ONE_PLACE_METRES.get(self.kind, 0))
+
+
+Named = list[tuple[str, Entry]]
 
 
 class Gazetteer:
-    def __init__(self, timetable: Timetable) -> None:
+    def __init__(self, timetable: Timetable, templates: Templates) -> None:
         self.names: dict[Key, list[Entry]] = {}
         self.streets: dict[Key, set[Key]] = defaultdict(set)  # a spelling -> the streets that it may mean
         self.corners: dict[Key, dict[Key, list[Entry]]] = defaultdict(lambda: defaultdict(list))
@@ -54,21 +66,19 @@ class Gazetteer:
         stop_positions = cartesian(timetable.stop_point)
         stops = self._add_stops(timetable, stop_positions.tolist())
         _add_lines(timetable, stops)
-        sights = _landmarks_near(KDTree(stop_positions))
-        self.entries = [entry for entry, _ in sights] + [entry for group in self._groups.values() for entry in group]
-        _locate(self.entries, [entry for entry, _ in sights])
-        _name_uniquely(self.entries)
-        self.by_name = {entry.name: entry for entry in self.entries}
         self.by_feed_name: dict[str, list[Entry]] = defaultdict(list)
         for name, entry in zip(timetable.stop_name.tolist(), stops, strict=True):
             self.by_feed_name[name.casefold()].append(entry)
+        self._add_crossings()
+        self._add_street_names(templates.streets)
 
-        named = [entry for entry in self.entries if entry.kind in ("station", "stop")]
-        # A name goes to the first of these ranks that has it.
-        self._add_names((name, entry) for entry, names in sights if entry.kind == "landmark" for name in names)
-        self._add_names((name, entry) for entry, names in sights for name in names)
-        self._add_names((name, entry) for entry in named if entry.kind == "station" for name in _spellings(entry.label))
-        self._add_names((entry.label, entry) for entry in named)
+        own = [Landmark(Place(name, point), (), "", "landmark") for name, point in templates.landmarks.items()]
+        sights = self._name_everything(KDTree(stop_positions), own, list(dict.fromkeys(stops)))
+        self.entries = sights + [entry for group in self._groups.values() for entry in group]
+        _locate(self.entries, [entry for entry in sights if entry.kind in ("landmark", "neighbourhood")])
+        _name_uniquely(self.entries)
+        self.by_name = {entry.name: entry for entry in self.entries}
+        self._add_nicknames(templates)
 
     def _add_stops(self, timetable: Timetable, positions: list[list[float]]) -> list[Entry]:
         is_station = (~timetable.stop_vehicles[:, VEHICLES.index("bus")]).tolist()
@@ -78,8 +88,7 @@ class Gazetteer:
         ):
             streets = [] if station else [key_of(part) for part in _STREET_BREAK.split(name)]
             is_corner = len(streets) == 2 and all(streets)
-            identity = frozenset(map(without_direction, streets)) if is_corner else (station, key_of(name))
-            group = self._groups[identity]
+            group = self._groups[_corner_identity(*streets) if is_corner else key_of(name)]
             entry = next((other for other in group if other.is_at(position)), None)
             if entry is None:
                 kind = "corner" if is_corner else "station" if station else "stop"
@@ -96,11 +105,74 @@ class Gazetteer:
                     self.streets[spelling].add(street)
             self.corners[street][cross].append(entry)
 
+    def _add_crossings(self) -> None:
+        """On a grid, the corner at 44th Street lies halfway between the stops at 42nd and 46th."""
+        crossings = [found for street in self.corners for found in self._crossings_along(street)]
+        for street, cross, entry in crossings:
+            group = self._groups[_corner_identity(street, cross)]
+            if not any(other.is_at(entry.position) for other in group):
+                group.append(entry)
+                self._add_corner(entry, street, cross)
+
+    def _crossings_along(self, street: Key) -> Iterator[tuple[Key, Key, Entry]]:
+        known = [
+            (number, cross, entry)
+            for cross, entries in self.corners[street].items()
+            if (number := numbered(cross))
+            for entry in dict.fromkeys(entries)
+        ]
+        known.sort(key=lambda corner: corner[0][::-1])
+        for at, ((low, kind), cross, here) in enumerate(known):
+            onward = (
+                (high - low, there)
+                for (high, other_kind), _, there in known[at + 1 : at + MOST_BLOCKS]
+                if kind == other_kind and _is_grid(here, there, high - low)
+            )
+            blocks, there = next(onward, (0, here))
+            for step in range(1, blocks):
+                between = (*cross[:-2], str(low + step), kind)
+                label = readable(f"{' '.join(street)}/{' '.join(between)}".upper())
+                yield street, between, _crossing(label, here, there, step / blocks)
+
+    def _add_street_names(self, same_streets: Iterable[Sequence[str]]) -> None:
+        for names in same_streets:
+            keys = [key_of(name) for name in names]
+            if known := {key for key in keys if key in self.corners}:
+                for spelling in (spelling for key in keys for spelling in street_spellings(key)):
+                    self.streets[spelling] |= known
+
+    def _name_everything(self, reach: KDTree, own: list[Landmark], stops: list[Entry]) -> list[Entry]:
+        """Give each name to the first rank that has it, and return the sights."""
+        sights = _within(reach, [*own, *landmarks()])
+        stations = [entry for entry in stops if entry.kind == "station"]
+        brand = _brand(stations)
+        self._add_names((name, entry) for name, entry in sights if entry.kind == "landmark")
+        self._add_names(sights)
+        self._add_names((name, entry) for entry in stations for name in _spellings(entry.label.removesuffix(brand)))
+        self._add_names((entry.label, entry) for entry in stops if entry.kind != "corner")
+        for name, entry in _within(reach, landmarks("neighbourhoods.csv")):
+            namesakes = self.names.get(key_of(name), [])
+            nearby = [other for other in namesakes if other.is_at(entry.position, LANDMARK_REACH_METRES)]
+            own_station = [other for other in nearby if other.label == name or len(nearby) == 1][:1]
+            self.names[key_of(name)] = (own_station or [entry]) + [other for other in namesakes if other not in nearby]
+            sights += [] if own_station else [(name, entry)]
+        return list(dict.fromkeys(entry for _, entry in sights))
+
     def _add_names(self, names: Iterable[tuple[str, Entry]]) -> None:
         rank: dict[Key, list[Entry]] = defaultdict(list)
         for name, entry in names:
             rank[key_of(name)].append(entry)
         self.names = {key: distinct(entries) for key, entries in rank.items() if key} | self.names
+
+    def _add_nicknames(self, templates: Templates) -> None:
+        for nickname, name in templates.nicknames.items():
+            entries = [self.by_name[name]] if name in self.by_name else self.names.get(key_of(name))
+            if not entries:
+                raise InputError(
+                    f"{templates.source}: places.{nickname!r} stands for {name!r}, which is no place in this "
+                    "timetable. Give a name as `crowdstage parse` prints it, or [lat, lon]."
+                )
+            self.names[key_of(nickname)] = entries
 
 
 def distinct(entries: Iterable[Entry]) -> list[Entry]:
@@ -110,6 +182,21 @@ def distinct(entries: Iterable[Entry]) -> list[Entry]:
         if not any(other is entry or other.is_at(entry.position) for other in kept):
             kept.append(entry)
     return kept
+
+
+def _corner_identity(one: Key, other: Key) -> frozenset[Key]:
+    return frozenset((without_direction(one), without_direction(other)))
+
+
+def _is_grid(here: Entry, there: Entry, blocks: int) -> bool:
+    least, most = BLOCK_METRES
+    return 0 < blocks <= MOST_BLOCKS and least < math.dist(here.position, there.position) / blocks < most
+
+
+def _crossing(label: str, here: Entry, there: Entry, share: float) -> Entry:
+    ends = zip(here.point + here.position, there.point + there.position, strict=True)
+    lat, lon, *position = (start + (end - start) * share for start, end in ends)
+    return Entry(label, "crossing", (round(lat, 6), round(lon, 6)), tuple(position))
 
 
 def _add_lines(timetable: Timetable, entries: list[Entry]) -> None:
@@ -125,18 +212,16 @@ def _add_lines(timetable: Timetable, entries: list[Entry]) -> None:
         entries[stop].lines = sorted({*entries[stop].lines, *regular})
 
 
-def _landmarks_near(stops: KDTree) -> list[tuple[Entry, list[str]]]:
-    positions = cartesian([landmark.place.point for landmark in landmarks()])
-    near = np.asarray(stops.query(positions)[0]) < LANDMARK_REACH_METRES
+def _within(reach: KDTree, sights: list[Landmark]) -> Named:
+    """Each name of each of the sights that has a stop near it."""
+    positions = cartesian([sight.place.point for sight in sights])
+    near = np.asarray(reach.query(positions)[0]) < LANDMARK_REACH_METRES
     return [
-        (
-            Entry(name, "area" if is_area else "landmark", point, tuple(position), borough=borough),
-            [name, *also],
-        )
-        for ((name, point), also, borough, is_area), position, kept in zip(
-            landmarks(), positions.tolist(), near, strict=True
-        )
+        (spelling, entry)
+        for ((name, point), also, borough, kind), position, kept in zip(sights, positions.tolist(), near, strict=True)
         if kept
+        for entry in [Entry(name, kind, point, tuple(position), borough=borough)]
+        for spelling in (name, *also)
     ]
 
 
@@ -146,19 +231,25 @@ def _locate(entries: list[Entry], sights: list[Entry]) -> None:
         found = KDTree([sight.position for sight in sights]).query(np.array([entry.position for entry in entries]))
         for entry, metres, nearest in zip(entries, *(np.asarray(column).tolist() for column in found), strict=True):
             if metres < BOROUGH_REACH_METRES:
-                entry.borough, entry.near = sights[nearest].borough, sights[nearest].label
+                entry.borough, entry.near = entry.borough or sights[nearest].borough, sights[nearest].label
 
 
 def _name_uniquely(entries: list[Entry]) -> None:
-    """Namesakes are told apart by their lines, or else by where they are. Landmarks keep their names."""
+    """Namesakes are told apart by their lines, or else by where they are. Sights keep their names."""
     labels = Counter(entry.label for entry in entries)
     taken: Counter[str] = Counter()
     for entry in entries:
         name = entry.label
-        if labels[name] > 1 and entry.kind not in ("landmark", "area"):
+        if labels[name] > 1 and not entry.is_sight:
             name += f" ({'/'.join(entry.lines) or (f'near {entry.near}' if entry.near else entry.kind)})"
         taken[name] += 1
         entry.name = name if taken[name] == 1 else f"{name} {taken[name]}"
+
+
+def _brand(stations: list[Entry]) -> str:
+    """The word that most stations' names end in, such as " Station", which nobody bothers to type."""
+    endings = Counter(" " + entry.label.rpartition(" ")[2] for entry in stations)
+    return next((ending for ending, count in endings.items() if 2 * count > len(stations) > 2), "")
 
 
 def _spellings(station: str) -> list[str]:

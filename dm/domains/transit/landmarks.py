@@ -1,31 +1,29 @@
-"""New York's landmarks and neighbourhoods."""
+"""New York's landmarks, neighbourhoods and boroughs."""
 
-import csv
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from dm.domains.transit.geography import Place
-
-LANDMARKS = Path(__file__).parent / "data" / "landmarks.csv"
+from dm.domains.transit.tables import other_names, shipped_rows
 
 
 class Landmark(NamedTuple):
     place: Place
     other_names: tuple[str, ...]
     borough: str
-    is_area: bool  # too wide to be one end of a task
+    kind: str  # landmark, neighbourhood, borough or city
+
+    @property
+    def is_area(self) -> bool:
+        """Too wide to be one end of a task."""
+        return self.kind != "landmark"
 
 
 @cache
-def landmarks() -> list[Landmark]:
-    with LANDMARKS.open(encoding="utf-8", newline="") as file:
-        return [
-            Landmark(
-                Place(row["name"], (float(row["lat"]), float(row["lon"]))),
-                tuple(filter(None, row["also"].split(";"))),
-                row["borough"],
-                row["kind"] == "neighbourhood",
-            )
-            for row in csv.DictReader(file)
-        ]
+def landmarks(table: str = "landmarks.csv") -> list[Landmark]:
+    return [
+        Landmark(
+            Place(row["name"], (float(row["lat"]), float(row["lon"]))), other_names(row), row["borough"], row["kind"]
+        )
+        for row in shipped_rows(table)
+    ]

@@ -42,15 +42,21 @@ _SPELLINGS = {
     "lexington": "lex",
     "brooklyn": "bklyn bk",
     "market": "mkt",
+    "bridge": "brg",
+    "island": "isl",
+    "village": "vlg",
+    "college": "coll",
     "n": "north",
     "s": "south",
     "e": "east",
     "w": "west",
 }
 _CANONICAL = {other: short for short, others in _SPELLINGS.items() for other in others.split()}
+_SHORT_FORMS = {short for short, others in _SPELLINGS.items() if len(short) < len(others.split()[0])}
 SPELT_OUT = frozenset(_CANONICAL)
 STREET_TYPES = frozenset({"st", "av", "blvd", "rd", "pl", "dr", "ln", "ct", "ter", "pkwy", "hwy", "expy", "tpke"})
 _DIRECTIONS = ("n", "s", "e", "w")
+_ENDINGS = ("sq", "burg", "town", "point", "wick", "side", "ville", "hts")
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
 _CAPITALS = frozenset({"JFK", "LGA", "LIRR", "SBS", "LTD", "FDR", "LI", "SI", "GW", "NY", "NYC", "RFK", "ACP"})
 _WORD = re.compile(r"[\w']+")
@@ -80,6 +86,23 @@ def street_spellings(street: Key) -> set[Key]:
     """A street in full, and without its direction, its type or both."""
     forms = {street, without_direction(street)}
     return forms | {form[:-1] for form in forms if len(form) > 1 and form[-1] in STREET_TYPES}
+
+
+def spelt_out(key: Key) -> Key:
+    return tuple(_SPELLINGS[word].split()[0] if word in _SHORT_FORMS else word for word in key)
+
+
+def numbered(street: Key) -> tuple[int, str] | None:
+    """ "W 42 St" as (42, "st")."""
+    *name, kind = without_direction(street)
+    return (int(name[0]), kind) if len(name) == 1 and name[0].isdecimal() and kind in STREET_TYPES else None
+
+
+def contractions(name: Key) -> set[str]:
+    """How people shorten a well-known name: its initials, or its first letter and its ending."""
+    initials = "".join(word[0] for word in name if word not in ("of", "the"))
+    endings = [ending for ending in _ENDINGS if "".join(name).endswith(ending) and name != (ending,)]
+    return {short for short in (initials, *(name[0][0] + ending for ending in endings)) if len(short) > 2}
 
 
 def readable(name: str) -> str:

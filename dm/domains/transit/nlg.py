@@ -5,22 +5,24 @@ import tomllib
 from collections.abc import Sequence
 from datetime import datetime, time
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 from numpy.random import Generator
 
 from dm.acts import Item
 from dm.chance import pick
-from dm.domain import Offer, Query
+from dm.domain import TASK, Offer, Query
 from dm.domains.transit.choices import MAX_LISTED
 from dm.domains.transit.clock import NOW, TIME_SLOTS, WEEKDAYS, spoken, timing
 from dm.domains.transit.names import readable
 from dm.domains.transit.places import PlaceFinder
+from dm.domains.transit.router import MAX_TRANSFERS
+from dm.domains.transit.tables import DATA
+from dm.domains.transit.towns import HERE, towns
 
-REPLIES = Path(__file__).parent / "data" / "replies.toml"
+REPLIES = DATA / "replies.toml"
 _SIGN_TRIMMINGS = re.compile(r"^(?:LIMITED|LTD|SELECT BUS|RUSH) (?=.)| (?i:via) .*")
-_PHRASE_ORDER = ("from", "to", "vehicle", "transfers", "departure_time", "arrival_time", "day")
+_PHRASE_ORDER = ("from", "to", "via", "vehicle", "transfers", "departure_time", "arrival_time", "day")
 
 
 class Nlg:
@@ -34,6 +36,8 @@ class Nlg:
             items = list(group)
             if act == "inform":
                 parts += [self._fill(rng, act, slot, value=_fact(slot, value)) for _, slot, value in items]
+            elif act in ("offer", "no_match") and items[0].slot == TASK:
+                parts.append(self._aside({item.slot: item.value for item in items}, offer, rng))
             elif act == "offer" and offer:
                 parts.append(self._offer(offer, now, rng))
             else:
@@ -47,6 +51,19 @@ class Nlg:
             del query["transfers"]
         return f"{self._fill(rng, act, phrases=_trip(query, now))}\n{_itinerary(offer.record, now)}\n"
 
+    def _aside(self, query: Query, offer: Offer | None, rng: Generator) -> str:
+        task, city = query[TASK], offer.facts["city"] if offer else query["city"]
+        where = city if city == HERE else f"in {city}"
+        if not offer:
+            return self._fill(rng, f"no_{task}", where=where)
+        facts = offer.facts
+        if task == "time":
+            clock, day = _fact("departure_time", facts["time"]), _fact("day", facts["day"])
+            return self._fill(rng, task, where=where, time=clock, day=day, zone=facts["zone"])
+        when = _phrase("day", query.get("day", "today"))
+        forecast = self._fill(rng, task, where=where, when=when[0].upper() + when[1:], **facts)
+        return f"{forecast} {self._fill(rng, 'source', facts['source'])}"
+
     def _sentence(self, items: list[Item], now: datetime, rng: Generator) -> str:
         act, slot, value = items[0]
         values = {item.slot: item.value for item in items}
@@ -57,18 +74,26 @@ class Nlg:
         if act == "select":
             return self._fill(rng, act, first=_wish(slot, value), second=_wish(slot, items[1].value))
         if act == "disambiguate":
-            return self._which(value, rng)
+            return self._which_town(value, rng) if slot == "city" else self._which_place(value, rng)
         if act == "no_match":
             act = "same_place" if values["from"] == values["to"] else act
             return self._fill(rng, act, value=values["to"], phrases=_trip(values, now))
         return self._fill(rng, act, slot, value=value)
 
-    def _which(self, value: str, rng: Generator) -> str:
+    def _which_place(self, value: str, rng: Generator) -> str:
         options = self.places.options(value)
-        if len(options) > MAX_LISTED:
-            return self._fill(rng, "disambiguate_many", value=value)
-        *others, last = (f"{entry.name} in {entry.borough}" if entry.borough else entry.name for entry in options)
-        return self._fill(rng, "disambiguate", value=value, options=f"{', '.join(others)} or {last}")
+        is_street = all(entry.kind in ("corner", "crossing") for entry in options)
+        names = [f"{entry.name} in {entry.borough}" if entry.borough else entry.name for entry in options]
+        return self._which(value, names, "disambiguate_street" if is_street else "disambiguate_many", rng)
+
+    def _which_town(self, value: str, rng: Generator) -> str:
+        return self._which(value, [town.name for town in towns().options(value)], "disambiguate_towns", rng)
+
+    def _which(self, value: str, names: list[str], if_too_many: str, rng: Generator) -> str:
+        if len(names) > MAX_LISTED:
+            return self._fill(rng, if_too_many, value=value)
+        comma = "; " if "," in names[0] else ", "
+        return self._fill(rng, "disambiguate", value=value, options=f"{comma.join(names[:-1])} or {names[-1]}")
 
     def _fill(self, rng: Generator, act: str, slot: str = "", **blanks: str) -> str:
         entry = self.replies[act]
@@ -95,6 +120,8 @@ def _phrase(slot: str, value: str) -> str:
         return "by any vehicle" if value == "any" else f"by {value}"
     if slot == "day":
         return f"on {value.capitalize()}" if value in WEEKDAYS else value
+    if slot == "transfers" and int(value) >= MAX_TRANSFERS:
+        return "with any number of transfers"
     if slot == "transfers":
         return f"with at most {_count(int(value), 'transfer')}" if int(value) else "with no transfers"
     return f"{slot} {value}"
@@ -133,7 +160,7 @@ def _fact(slot: str, value: str) -> str:
         return f"{value} miles"
     if slot in ("transfers", "stops"):
         return _count(int(value), slot[:-1]) if int(value) else f"no {slot}"
-    return value
+    return value.capitalize() if slot == "day" else value
 
 
 def _itinerary(journey: dict[str, Any], now: datetime) -> str:

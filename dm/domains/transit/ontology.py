@@ -7,7 +7,15 @@ from dm.domains.transit.clock import DAYS, NOW
 
 REQUESTABLE = ("duration", "departure_time", "arrival_time", "transfers", "stops", "distance", "vehicle", "from", "to")
 CLOCK_TIMES = tuple(f"{minutes // 60:02}:{minutes % 60:02}" for minutes in range(0, 24 * 60, 5))
-CITIES = ("New York", "Boston", "Chicago", "Denver", "Houston", "Miami", "Seattle", "Los Angeles", "Atlanta", "Phoenix")
+ENDS = ("from", "to")
+PLACE_SLOTS = (*ENDS, "via")
+# Those that cards ask about and that noise confuses, from every time zone. Users can name any in data/us-cities.csv.
+CITIES = (
+    *("New York City, NY", "Boston, MA", "Philadelphia, PA", "Atlanta, GA", "Miami, FL", "Detroit, MI"),
+    *("Chicago, IL", "Houston, TX", "Dallas, TX", "Austin, TX", "Nashville, TN", "New Orleans, LA", "Minneapolis, MN"),
+    *("Denver, CO", "Phoenix, AZ", "Salt Lake City, UT", "Albuquerque, NM", "Los Angeles, CA", "San Francisco, CA"),
+    *("San Diego, CA", "Seattle, WA", "Las Vegas, NV", "Anchorage, AK", "Honolulu, HI"),
+)
 FEATURED = (TASK, "from", "to", "departure_time", "arrival_time", "vehicle")
 LABELS = {
     "departure_time": "Leave at",
@@ -19,8 +27,11 @@ LABELS = {
 }
 
 _DAY = Slot(DAYS, default="today", assumed=True)
-_CITY = Slot(CITIES, required=True)
-ASIDES = {"weather": Ontology("weather", {"city": _CITY, "day": _DAY}), "time": Ontology("time", {"city": _CITY})}
+
+
+def _asides(cities: Sequence[str]) -> dict[str, Ontology]:
+    city = Slot(cities, required=True)
+    return {"weather": Ontology("weather", {"city": city, "day": _DAY}), "time": Ontology("time", {"city": city})}
 
 
 def trip_ontology(places: Sequence[str]) -> Ontology:
@@ -32,13 +43,16 @@ def trip_ontology(places: Sequence[str]) -> Ontology:
         "vehicle": Slot(("bus", "subway", "train", "ferry", ANY), default=ANY),
         "day": _DAY,
         "transfers": Slot(("0", "1", "2", "3")),
+        "via": Slot(places),
     }
-    return Ontology("transit", slots, REQUESTABLE, ("distance",), ASIDES, "departure_time", FEATURED)
+    return Ontology("transit", slots, REQUESTABLE, ("distance",), _asides(CITIES), "departure_time", FEATURED)
 
 
 def thesis_ontology(places: Sequence[str]) -> Ontology:
+    cities = CITIES[:10]
+    asides = _asides(cities)
     slots = {
-        TASK: Slot(("connection", *ASIDES), default="connection"),
+        TASK: Slot(("connection", *asides), default="connection"),
         "from": Slot(places, required=True),
         "to": Slot(places, required=True),
         "departure_time": Slot(CLOCK_TIMES),
@@ -46,6 +60,6 @@ def thesis_ontology(places: Sequence[str]) -> Ontology:
         "arrival_time": Slot(CLOCK_TIMES),
         "arrival_time_rel": Slot((NOW,), default=NOW, form_of="arrival_time"),
         "vehicle": Slot(("bus", "tram", "subway", "train", "cable car", "ferry", "monorail", ANY), default=ANY),
-        "city": Slot(CITIES),
+        "city": Slot(cities),
     }
-    return Ontology("transit", slots, REQUESTABLE, (), ASIDES, "departure_time", FEATURED, thesis_rules=True)
+    return Ontology("transit", slots, REQUESTABLE, (), asides, "departure_time", FEATURED, thesis_rules=True)

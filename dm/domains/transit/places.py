@@ -1,33 +1,45 @@
 """Finding the gazetteer's places in typed text, typos and all."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
-from rapidfuzz.distance import OSA
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from dm.domains.transit.gazetteer import Entry, Gazetteer, distinct
-from dm.domains.transit.names import SPELT_OUT, STREET_TYPES, Key, key_of, key_word, key_words
+from dm.domains.transit.geography import Point
+from dm.domains.transit.names import STREET_TYPES, Key, contractions, key_of, key_words, spelt_out
+from dm.domains.transit.spelling import Speller
 from dm.words import Token, ordinal, sentence, tokenize
 
 LINKS = frozenset({",", "in", "on", "the", "near", "at", "and"})
-_CLOCK_WORDS = frozenset({"am", "pm", "oclock", "o", "a", "p"})
+SAME_AREA_METRES = 1500
+SAME_SPOT_METRES = 450  # namesakes that all lie this close together are not worth a question
+CROSSING_METRES = 200  # two streets with stops this close together cross there
+_NOT_AFTER_A_LINE = frozenset({"am", "pm", "oclock", "o", "a", "p"}) | STREET_TYPES
 _CLOSE_ENOUGH = 88
 
 
 class Mention(NamedTuple):
     start: int  # in tokens
     end: int
-    options: list[Entry]  # one place, or the several that the words may mean
+    options: list[Entry]  # one place, the several that the words may mean, or none for a corner that we lack
     key: Key
     typos: int = 0
 
     @property
+    def is_vast(self) -> bool:
+        return any(entry.kind in ("borough", "city") for entry in self.options[:1])
+
+    @property
     def value(self) -> str:
         """The slot's value: the place's name or, for several, words that find the same several again."""
-        if len(self.options) == 1:
-            return self.options[0].name
+        if len(self.options) < 2:
+            return self.options[0].name if self.options else ""
         words = (ordinal(int(word)) if _is_street_number(self.key, at) else word for at, word in enumerate(self.key))
         return " ".join(word if word in ("and", "in") else word.capitalize() for word in words)
 
@@ -37,32 +49,69 @@ class PlaceFinder:
         """`ordinary_words` are never taken for typos, and never name a place by themselves."""
         self.gazetteer = gazetteer
         self._ordinary = ordinary_words
-        keys = [*gazetteer.names, *gazetteer.streets]
-        self._prefixes = {key[:length] for key in keys for length in range(1, len(key) + 1)}
-        self._words = {word for key in keys for word in key}
-        self._correctable = sorted(word for word in self._words | SPELT_OUT if len(word) > 3 and word.isalpha())
-        self._phrases = {"".join(key): key for key in gazetteer.names}
-        self._readings = lru_cache(maxsize=2**14)(self._find_readings)
+        self._speller = Speller(gazetteer.names, gazetteer.streets, ordinary_words)
+        self._phrases = {"".join(form): key for key in gazetteer.names for form in (key, spelt_out(key))}
+        self._contracted = _contracted(gazetteer)
+        self._names_with: dict[str, set[Key]] = defaultdict(set)
+        for key in gazetteer.names:
+            for word in key:
+                self._names_with[word].add(key)
+        sights = [entry.position for entry in gazetteer.entries if entry.kind == "landmark"]
+        self._sights = KDTree(sights) if sights else None
         self.options = lru_cache(maxsize=2**12)(self._find_options)
+        self._meeting = lru_cache(maxsize=2**10)(self._find_meeting)
+        self._along = lru_cache(maxsize=2**10)(self._find_along)
 
     def mentions(self, tokens: Sequence[Token]) -> list[Mention]:
         """The longest name at each point, from left to right."""
-        found, at = [], 0
+        found: list[Mention] = []
+        at = 0
         while at < len(tokens):
-            candidates = [self._narrowed(mention, tokens) for mention in self._starting_at(tokens, at)]
-            best = max(candidates, key=lambda mention: (mention.end, -mention.typos), default=None)
-            found += [best] if best else []
+            best = self._longest_at(tokens, at)
+            if best and tokens[at].word == "the":  # "the Met Cloisters" is not "the Met"
+                bare = self._longest_at(tokens, at + 1)
+                best = bare if bare and bare.end > best.end else best
+            if best:
+                # "NYC City Hall" is one place.
+                is_prefixed = found and found[-1].end == at and [e.kind for e in found[-1].options] == ["city"]
+                found.append(best._replace(start=found.pop().start) if is_prefixed else best)
             at = best.end if best else at + 1
         return found
 
-    def closest(self, tokens: Sequence[Token]) -> Mention | None:
-        """For words that must be a place: the name that they nearly spell, ignoring spaces."""
-        typed = "".join(key_words(tokens))
+    def closest(self, tokens: Sequence[Token], partly: bool = True) -> Mention | None:
+        """For words that must be a place: the name that they shorten, nearly spell or, if `partly`, are part of."""
+        words = tuple(key_words(tokens))
+        typed = "".join(words)
+        if (*words, "st") in self.gazetteer.names and words[-1:] and words[-1].isdecimal():  # "42nd"
+            typed += "st"
+        if typed in self._contracted and typed not in self._phrases:
+            return Mention(0, len(tokens), [self._contracted[typed]], words)
         match = process.extractOne(typed, self._phrases.keys(), scorer=fuzz.ratio, score_cutoff=_CLOSE_ENOUGH)
-        if not match or _digits(match[0]) != _digits(typed):
+        if match and _digits(match[0]) == _digits(typed):
+            key = self._phrases[match[0]]
+            return _as_one(Mention(0, len(tokens), self.gazetteer.names[key], key))
+        options = self._containing(words) if partly else []
+        return Mention(0, len(tokens), options, words) if options else None
+
+    def likeliest_point(self, mention: Mention) -> Point | None:
+        """Where a mention is. Of namesake corners, one with far more landmarks round it than the rest stands out."""
+        if len(mention.options) == 1:
+            return mention.options[0].point
+        if not (mention.options and "and" in mention.key and self._sights):
             return None
-        key = self._phrases[match[0]]
-        return Mention(0, len(tokens), self.gazetteer.names[key], key)
+        fame = [len(self._sights.query_ball_point(entry.position, SAME_AREA_METRES)) for entry in mention.options]
+        *_, runner_up, best = sorted(fame)
+        return mention.options[fame.index(best)].point if best > 3 * runner_up else None
+
+    def _containing(self, words: Key) -> list[Entry]:
+        """The places with all these words in their names: the shortest-named alone, if the rest lie round it."""
+        if not words or all(word in STREET_TYPES or word.isdecimal() or len(word) < 3 for word in words):
+            return []
+        keys = set.intersection(*(self._names_with.get(word, set()) for word in words))
+        named = (entry for key in sorted(keys, key=lambda key: (len(key), key)) for entry in self.gazetteer.names[key])
+        entries = list(dict.fromkeys(named))
+        entries = [entry for entry in entries if entry.kind != "stop"] or entries
+        return entries[:1] if all(entry.is_at(entries[0].position, SAME_AREA_METRES) for entry in entries) else entries
 
     def _find_options(self, name: str) -> list[Entry]:
         """The places that a whole name may mean: none, one or several."""
@@ -71,92 +120,123 @@ class PlaceFinder:
         tokens = tokenize(name)
         begin = int(len(tokens) > 1 and tokens[0].word == "the")
         for mention in self.mentions(tokens):
-            if mention.start <= begin and {token.word for token in tokens[mention.end :]} <= {
-                "station",
-                "stop",
-                ",",
-            }:
+            if mention.start <= begin and {token.word for token in tokens[mention.end :]} <= {"station", "stop", ","}:
                 return mention.options
-        closest = self.closest(tokens)
+        closest = self.closest(tokens[begin:])
         return closest.options if closest else []
+
+    def _longest_at(self, tokens: Sequence[Token], start: int) -> Mention | None:
+        candidates = [_as_one(self._narrowed(mention, tokens)) for mention in self._starting_at(tokens, start)]
+        return max(candidates, key=lambda found: (found.end, bool(found.options), -found.typos), default=None)
 
     def _starting_at(self, tokens: Sequence[Token], start: int) -> Iterator[Mention]:
         gazetteer = self.gazetteer
-        for key, end, typos in self._keys_at(tokens, start):
+        for key, end, typos in self._speller.keys_at(tokens, start):
             ordinary = all(token.word in self._ordinary for token in tokens[start:end])
             # One misspelt word is too little to go on, unless it stands where a place must.
-            sound = not ordinary and (len(key) > 1 or not typos)
-            if key in gazetteer.names and sound:
+            sound = len(key) > 1 or not typos
+            if key in gazetteer.names and sound and (not ordinary or self._is_famous(key, typos)):
                 yield Mention(start, end, gazetteer.names[key], key, typos)
             if key in gazetteer.streets:
                 if not ordinary or sentence(tokens[end : end + 1]) == "and":
                     yield from self._corners(tokens, Mention(start, end, [], key, typos))
-                if sound and len(key) > 1 and key[-1] in STREET_TYPES and key not in gazetteer.names:
-                    crossings = (gazetteer.corners[street].values() for street in sorted(gazetteer.streets[key]))
-                    along = [entry for corners in crossings for entries in corners for entry in entries]
-                    yield Mention(start, end, list(dict.fromkeys(along)), key, typos)
+                if len(key) > 1 and key[-1] in STREET_TYPES and key not in gazetteer.names and not ordinary:
+                    yield Mention(start, end, self._along(key), key, typos)
+
+    def _is_famous(self, key: Key, typos: int) -> bool:
+        """Whether a name made of everyday words, such as "High Line", is still more likely the place."""
+        return len(key) > 1 and not typos and self.gazetteer.names[key][0].kind != "stop"
+
+    def _find_along(self, street: Key) -> list[Entry]:
+        crossings = (self.gazetteer.corners[one].values() for one in sorted(self.gazetteer.streets[street]))
+        return list(dict.fromkeys(entry for corners in crossings for entries in corners for entry in entries))
+
+    def _find_meeting(self, street: Key, cross: Key) -> list[Entry]:
+        """For a corner with no stop of its own: the stop on `street` that is next to one on `cross`."""
+        along, across = (self._along(key) + self.gazetteer.names.get((*key, "st"), []) for key in (street, cross))
+        metres = cdist([entry.position for entry in along], [entry.position for entry in across]).min(axis=1)
+        nearest = int(metres.argmin())
+        return [along[nearest]] if metres[nearest] < CROSSING_METRES and street != cross else []
 
     def _corners(self, tokens: Sequence[Token], street: Mention) -> Iterator[Mention]:
         """The corners of `street` with a street named just after it."""
         gazetteer = self.gazetteer
         link = tokens[street.end].word if street.end < len(tokens) else ""
         start = street.end + (link in ("and", "at"))
-        for key, end, typos in self._keys_at(tokens, start):
+        is_between = street.start and tokens[street.start - 1].word == "between" and link == "and"
+        for key, end, typos in self._speller.keys_at(tokens, start):
             # "Madison at 5" is a time, where "Madison at 5th" and "Madison and 5" are corners.
             maybe_time = len(key) == 1 and tokens[start].word.isdigit() and link != "and"
             unlinked = start == street.end and street.key[-1] not in STREET_TYPES and key[-1] not in STREET_TYPES
-            if key in gazetteer.streets and not maybe_time and not unlinked:
+            two_ends = is_between and sentence(tokens[end : end + 1]) != "and"
+            if key in gazetteer.streets and not (maybe_time or unlinked or two_ends):
                 options = [
                     entry
                     for one in sorted(gazetteer.streets[street.key])
                     for other in sorted(gazetteer.streets[key] & gazetteer.corners[one].keys())
                     for entry in gazetteer.corners[one][other]
                 ]
-                if options:
-                    yield Mention(
-                        street.start, end, distinct(options), (*street.key, "and", *key), street.typos + typos
-                    )
-
-    def _keys_at(self, tokens: Sequence[Token], start: int) -> Iterator[tuple[Key, int, int]]:
-        """Each start of a known name that the tokens from `start` may spell: its key, end and typos."""
-        paths: list[tuple[Key, int]] = [((), 0)]
-        for end, token in enumerate(tokens[start : start + 12], start + 1):
-            paths = [
-                ((*key, word), typos + typo)
-                for key, typos in paths
-                for word, typo in self._readings(token.word)
-                if (*key, word) in self._prefixes
-            ]
-            if not paths:
-                return
-            yield from ((key, end, typos) for key, typos in paths)
-
-    def _find_readings(self, word: str) -> list[tuple[str, int]]:
-        """The word as typed, and the names' words that it could be a slip for."""
-        readings = [(key_word(word), 0)]
-        if len(word) > 2 and word.isalpha() and word not in self._ordinary and word not in SPELT_OUT:
-            slips = 2 if len(word) > 7 and word not in self._words else 1
-            close = process.extract(word, self._correctable, scorer=OSA.distance, score_cutoff=slips, limit=12)
-            readings += [(key_word(other), int(distance)) for other, distance, _ in close if distance]
-        return readings
+                if not options and link == "and" and not (typos or street.typos or key[-1] in self._ordinary):
+                    options = list(self._meeting(street.key, key))
+                plainly_a_corner = link == "and" and not is_between and {street.key[-1], key[-1]} <= STREET_TYPES
+                if options or plainly_a_corner:
+                    options.sort(key=lambda entry: entry.kind == "crossing")
+                    both = (*street.key, "and", *key)
+                    yield Mention(street.start, end, distinct(options), both, street.typos + typos)
 
     def _narrowed(self, mention: Mention, tokens: Sequence[Token]) -> Mention:
-        """Take in a following "in Brooklyn" or "on the 6"."""
+        """Take in a following "in Brooklyn", "near Macy's", ", New York" or "on the 6"."""
         at = mention.end
-        while at < min(len(tokens), mention.end + 3) and tokens[at].word in LINKS - {"at"}:
+        while at < min(len(tokens), mention.end + 3) and tokens[at].word in LINKS - {"at", "and"}:
             at += 1
-        words = key_words(tokens[at : at + 2])
-        if any(len(other.key) > 1 for other in self._starting_at(tokens, at)):
-            return mention  # "Brooklyn Museum" is the next place, not this one's borough
-        for borough in {entry.borough for entry in mention.options} - {""}:
-            if tuple(words[: len(key := key_of(borough))]) == key:
-                options = [entry for entry in mention.options if entry.borough == borough]
-                return mention._replace(end=at + len(key), options=options, key=(*mention.key, "in", *key))
-        if len(mention.options) > 1 and words and not _CLOCK_WORDS.intersection(words[1:]):
-            on_line = [entry for entry in mention.options if words[0].upper() in entry.lines]
-            if len(on_line) == 1 and (words[0] != "a" or words[1:] in ([], ["train"], ["line"], ["and"])):
-                return mention._replace(end=at + 1 + (words[1:] in (["train"], ["line"])), options=on_line)
-        return mention
+        if on_line := self._on_line(mention, tokens, at):
+            return on_line
+        following = max(self._starting_at(tokens, at), key=lambda other: other.end, default=None)
+        if not following or len(following.options) != 1:
+            return mention
+        (area,), link = following.options, sentence(tokens[mention.end : at])
+        if area.kind == "city":
+            return mention._replace(end=following.end)
+        if area.kind == "borough":
+            inside = [entry for entry in mention.options if entry.borough == area.borough]
+            key = (*mention.key, "in", *key_of(area.borough))
+            return mention._replace(end=following.end, options=inside, key=key) if inside else mention
+        spot = None if mention.is_vast else _beside(mention.options, area, link)
+        return mention._replace(end=following.end, options=[spot]) if spot else mention
+
+    def _on_line(self, mention: Mention, tokens: Sequence[Token], at: int) -> Mention | None:
+        """The one of several stations that the lines named from `at` on pick out."""
+        words = [token.word for token in tokens[at : at + 12]]
+        if len(mention.options) < 2 or not words or _NOT_AFTER_A_LINE.intersection(key_words(tokens[at + 1 : at + 2])):
+            return None
+        on_line = [entry for entry in mention.options if words[0].upper() in entry.lines]
+        if len(on_line) != 1 or (words[0] == "a" and words[1:2] not in ([], ["train"], ["line"], ["and"])):
+            return None
+        taken = 1
+        while words[taken : taken + 1] == ["and"] and "".join(words[taken + 1 : taken + 2]).upper() in on_line[0].lines:
+            taken += 2
+        return mention._replace(end=at + taken + (words[taken : taken + 1] in (["train"], ["line"])), options=on_line)
+
+
+def _as_one(mention: Mention) -> Mention:
+    first = mention.options[:1]
+    is_one_spot = all(entry.is_at(first[0].position, SAME_SPOT_METRES) for entry in mention.options)
+    return mention._replace(options=first) if is_one_spot else mention
+
+
+def _beside(options: list[Entry], other: Entry, link: str) -> Entry | None:
+    """The option that `other` is named to point out, as in "23 St, Chelsea", if it is not a place of its own."""
+    nearest = min(options, key=lambda entry: math.dist(entry.position, other.position), default=None)
+    is_wide = other.kind == "neighbourhood" and (link != "," or len(options) > 1)
+    if not nearest or not (is_wide or link in ("", "near", "near the")):
+        return None
+    return nearest if nearest.is_at(other.position, SAME_AREA_METRES if is_wide else SAME_SPOT_METRES) else None
+
+
+def _contracted(gazetteer: Gazetteer) -> dict[str, Entry]:
+    """Sights are listed with the best known first, and that is the one that a contraction means."""
+    sights = [entry for entry in reversed(gazetteer.entries) if entry.is_sight]
+    return {short: entry for entry in sights for short in contractions(key_of(entry.label))}
 
 
 def _is_street_number(key: Key, at: int) -> bool:

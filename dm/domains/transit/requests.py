@@ -5,12 +5,12 @@ import re
 from datetime import date, datetime, time
 from typing import Any
 
-from dm.acts import Item
 from dm.domains.transit.city import City
 from dm.domains.transit.clock import WEEKDAYS
 from dm.domains.transit.gazetteer import distinct
 from dm.domains.transit.geography import Place
 from dm.domains.transit.timetable import Timetable
+from dm.domains.transit.user_acts import split_items
 from dm.errors import InputError
 
 MAX_TEXT = 20_000
@@ -30,7 +30,7 @@ def parse_line(city: City, line: bytes) -> dict[str, Any]:
         raise InputError('expected {"text": "...", "system": "request(to)"}, where "system" may be left out.')
     if len(turn["text"]) > MAX_TEXT:
         raise InputError(f'"text" is over {MAX_TEXT} characters. Give one turn a line.')
-    system = [Item.read(item) for item in re.split(r"(?<=\))\s*&", turn["system"])] if turn.get("system") else []
+    system = split_items(turn.get("system") or "")
     items = [
         {"act": act, "slot": slot or None, "value": value or None, "span": span, "lat": lat, "lon": lon}
         for (act, slot, value), span, point in city.slu.understand(turn["text"], system)

@@ -1,13 +1,14 @@
 """Journeys between two places, leaving at a time or arriving by one."""
 
+from collections.abc import Callable
 from datetime import date, datetime, timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from dm.domains.transit.footpaths import METRES_A_SECOND, Footpaths
-from dm.domains.transit.geography import Place, cartesian, metres_between
+from dm.domains.transit.footpaths import CHANGE_SECONDS, METRES_A_SECOND, Footpaths
+from dm.domains.transit.geography import Place, Point, cartesian, metres_between
 from dm.domains.transit.network import Network, Networks
 from dm.domains.transit.raptor import Path, Search
 from dm.domains.transit.timetable import VEHICLES, Timetable
@@ -15,6 +16,7 @@ from dm.domains.transit.timetable import VEHICLES, Timetable
 TRANSFER_PENALTY = 5 * 60  # the seconds that one more ride has to save
 MAX_TRANSFERS = 5
 AT_THE_STOP_METRES = 30
+VIA_METRES = 300  # a journey that calls this close to a place goes through it
 WALK_ALL_THE_WAY_METRES = 1600
 
 
@@ -28,6 +30,7 @@ class Leg(NamedTuple):
     route: str | None = None
     headsign: str = ""
     stops: int = 0
+    points: tuple[Point, ...] = ()  # of each stop on the way, and both ends
 
 
 class Journey(NamedTuple):
@@ -86,8 +89,12 @@ class Router:
         arrive_by: bool = False,
         vehicle: str | None = None,
         max_transfers: int = MAX_TRANSFERS,
+        via: Place | None = None,
     ) -> Journey | None:
         """The best journey within a day of `when`; with a `vehicle`, one that rides it and nothing else."""
+        if via:
+            search = partial(self.route, arrive_by=arrive_by, vehicle=vehicle, max_transfers=max_transfers)
+            return _through(search, (origin, via, destination), when, arrive_by)
         options = [self._ride(origin, destination, when, arrive_by, vehicle, max_transfers)]
         if vehicle is None and (metres := metres_between(origin.point, destination.point)) <= WALK_ALL_THE_WAY_METRES:
             took = timedelta(seconds=int(metres / METRES_A_SECOND))
@@ -147,9 +154,10 @@ class Router:
         table = self.timetable
 
         def leg(mode: str, places: list[Place], leaves: int, arrives: int) -> Leg:
-            hops = np.diff(cartesian([place.point for place in places]), axis=0)
+            points = tuple(place.point for place in places)
+            metres = int(np.linalg.norm(np.diff(cartesian(points), axis=0), axis=1).sum())
             times = table.local(zero + leaves), table.local(zero + arrives)
-            return Leg(mode, places[0].name, places[-1].name, *times, int(np.linalg.norm(hops, axis=1).sum()))
+            return Leg(mode, places[0].name, places[-1].name, *times, metres, points=points)
 
         legs = []
         here, clock = origin, path.rides[0].departure - path.rides[0].walk_before
@@ -167,6 +175,40 @@ class Router:
             here, clock = stops[-1], ride.arrival
         legs.append(leg("walk", [here, destination], clock, clock + path.last_walk))
         return Journey(tuple(leg for leg in legs if leg.mode != "walk" or not _stays_put(leg)))
+
+
+def _through(
+    search: Callable[[Place, Place, datetime], Journey | None],
+    places: tuple[Place, Place, Place],
+    when: datetime,
+    arrive_by: bool,
+) -> Journey | None:
+    """The best journey if it calls at the middle place anyway, or else one to there joined to one from there."""
+    origin, via, destination = places
+    direct = search(origin, destination, when)
+    passed = (point for leg in direct.legs for point in leg.points) if direct else ()
+    if any(metres_between(point, via.point) <= VIA_METRES for point in (origin.point, destination.point, *passed)):
+        return direct
+    if arrive_by:
+        second = search(via, destination, when)
+        first = search(origin, via, second.departure) if second else None
+    else:
+        first = search(origin, via, when)
+        second = search(via, destination, first.arrival) if first else None
+    return (
+        Journey((*first.legs[:-1], *_joined(first.legs[-1], second.legs[0]), *second.legs[1:]))
+        if first and second
+        else None
+    )
+
+
+def _joined(one: Leg, other: Leg) -> list[Leg]:
+    """Two legs, or one if the second only goes on in the same vehicle."""
+    same_line = (one.route, one.headsign, one.destination) == (other.route, other.headsign, other.origin)
+    if not (one.route and same_line and other.departure - one.arrival <= timedelta(seconds=CHANGE_SECONDS)):
+        return [one, other]
+    totals = one.metres + other.metres, one.route, one.headsign, one.stops + other.stops, one.points + other.points
+    return [Leg(one.mode, one.origin, other.destination, one.departure, other.arrival, *totals)]
 
 
 def _stays_put(walk: Leg) -> bool:

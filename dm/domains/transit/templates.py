@@ -1,81 +1,202 @@
-"""The SLU's templates, compiled from `data/understanding.toml`."""
+"""The SLU's templates: `data/understanding.toml`, and a researcher's own file laid over it."""
 
 import re
-import tomllib
-from functools import cache, lru_cache
+from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
 
+from pydantic import ConfigDict, Field
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from dm.acts import Item
+from dm.domains.transit.geography import Point
+from dm.domains.transit.tables import DATA
+from dm.domains.transit.user_acts import read_items
+from dm.errors import InputError, suggest
+from dm.validation import Settings, read_toml, validated
 
-SOURCE = Path(__file__).parent / "data" / "understanding.toml"
+SHIPPED = DATA / "understanding.toml"
+CUES = (
+    "denial",
+    "wish",
+    "infinitive",
+    "nearby",
+    "aside",
+    "there",
+    "checking",
+    "it_is_from",
+    "it_is_to",
+    "name_part",
+    "name_end",
+)
+_PHRASE = re.compile(r"<([a-z_]+)>")
 
-Rules = list[tuple[Item, re.Pattern[str]]]
+Pattern = re.Pattern[str]
+_Role = Literal["from", "to", "via"]
+_Coordinates = tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]]
 
 
-def _between_words(*templates: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![^ ])(?:{'|'.join(templates)})(?![^ ])")
+class _RuleTable(Settings):
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, list[str] | str]  # items -> their templates
+
+    system: str = ""
+    when: str = ""
+    unless: str = ""
+    since: str = ""
+    keep: str = ""
 
 
-def _ending(template: str) -> re.Pattern[str]:
-    return _between_words(f"(?:{template})$")
+class _TimeRole(Settings):
+    slot: Literal["departure_time", "arrival_time"]
+    words: str
 
 
-def _items(table: dict[str, list[str]]) -> Rules:
-    return [(Item.read(item), _between_words(*templates)) for item, templates in table.items()]
+class _File(Settings):
+    extends: bool = True
+    ordinary: str = ""
+    spelling: str = ""
+    ignore: list[str] = Field(default_factory=list)
+    streets: list[list[str]] = Field(default_factory=list)
+    places: dict[str, str | _Coordinates] = Field(default_factory=dict)
+    shorthand: dict[str, Annotated[str, Field(pattern=r"^\S+$")]] = Field(default_factory=dict)
+    phrases: dict[str, str] = Field(default_factory=dict)
+    rules: list[_RuleTable] = Field(default_factory=list)
+    before_place: dict[_Role, str] = Field(default_factory=dict)
+    after_place: dict[_Role, str] = Field(default_factory=dict)
+    time_roles: list[_TimeRole] = Field(default_factory=list)
+    cues: dict[str, str] = Field(default_factory=dict)
+
+    def over(self, base: "_File") -> "_File":
+        """Lists go before the base's, and a template with the name of one of the base's is an alternative to it."""
+        merged: dict[str, object] = {"places": base.places | self.places, "shorthand": base.shorthand | self.shorthand}
+        for key in ("ordinary", "spelling"):
+            merged[key] = f"{getattr(self, key)} {getattr(base, key)}"
+        for key in ("ignore", "streets", "rules", "time_roles"):
+            merged[key] = getattr(self, key) + getattr(base, key)
+        for key in ("phrases", "before_place", "after_place", "cues"):
+            own, others = getattr(self, key), getattr(base, key)
+            merged[key] = others | own | {name: f"{own[name]}|{others[name]}" for name in own.keys() & others.keys()}
+        return self.model_copy(update=merged)
+
+
+class Rules(NamedTuple):
+    """Templates that are tried under one set of conditions."""
+
+    templates: list[tuple[list[Item], Pattern]]
+    system: Pattern | None
+    when: Pattern | None
+    unless: Pattern | None
+    since: Pattern | None
+    keep: Pattern | None
+
+    def start_in(self, text: str, system: str) -> int | None:
+        """The character of the turn from which the templates count, if they count at all."""
+        if (self.system and not self.system.search(system)) or (self.when and not self.when.search(text)):
+            return None
+        cue = self.since.search(text) if self.since else None
+        if (self.since and not cue) or (self.unless and self.unless.search(text)):
+            return None
+        return cue.start() if cue else 0
+
+    def struck_out(self, match: re.Match[str]) -> str:
+        """Blanks of the same length, so that each word stays where it was."""
+        words = match[0].split(" ")
+        return " ".join(word if self.keep and self.keep.fullmatch(word) else "_" * len(word) for word in words)
 
 
 class Templates:
-    def __init__(self, text: str) -> None:
-        source = tomllib.loads(text)
-        cues = source["cues"]
-        self.ignore = _between_words(*source["ignore"])
-        self.cues = {name: _between_words(cue) for name, cue in cues.items()}
-        self.denial, self.wish, self._infinitive = (_ending(cues[name]) for name in ("denial", "wish", "infinitive"))
-        self._items = {
-            table: _items(source[table]) for table in ("items", "without_time", "without_place_or_time", "last")
+    def __init__(self, file: _File, source: Path) -> None:
+        self.source = source
+        self._phrases = file.phrases
+        self._words = {*file.ordinary.lower().split(), *file.spelling.split(), "a", "i", ",", "PLACE", "TIME", "DATE"}
+        if wrong := sorted(file.cues.keys() ^ set(CUES)):
+            fix = "is missing. Add it." if wrong[0] in CUES else f"is not a cue. {suggest(wrong[0], CUES)}"
+            raise InputError(f"{source}: cues.{wrong[0]} {fix}")
+        self.ignore = self._compile("ignore", *file.ignore)
+        self.cues = {name: self._compile(f"cues.{name}", cue) for name, cue in file.cues.items() if name != "name_end"}
+        self.denial, self.wish, self.nearby, self._infinitive = (
+            self._compile(f"cues.{name}", file.cues[name], shape="(?:%s)$")
+            for name in ("denial", "wish", "nearby", "infinitive")
+        )
+        self.rules = [self._rules(table) for table in file.rules]
+        self._before_place = {
+            role: self._compile(f"before_place.{role}", cue, shape="(?:%s)(?: the(?: stop| station)?| ,)?$")
+            for role, cue in file.before_place.items()
         }
-        self._before_place = {role: _ending(f"(?:{cue})(?: the| ,)?") for role, cue in source["before_place"].items()}
-        self._after_place = {role: _between_words(f"^(?:{cue})") for role, cue in source["after_place"].items()}
-        self._time_rules = [(rule["slot"], _between_words(rule["words"])) for rule in source["time_roles"]]
-        self._shorthand: dict[str, str] = source["shorthand"]
-        self._spelling = source["spelling"].split()
-        written_words = re.findall(r"[a-z]{2,}", re.sub(r"(?m)^#.*|\\w", "", text))
-        self.vocabulary = frozenset({*written_words, "a", "i", ",", "PLACE", "TIME"})
-        self.mended = lru_cache(maxsize=2**14)(self._mend)
+        self._after_place = {
+            role: self._compile(f"after_place.{role}", cue, shape="^(?:%s)") for role, cue in file.after_place.items()
+        }
+        self._time_roles = [(rule.slot, self._compile("time_roles", rule.words)) for rule in file.time_roles]
+        self.vocabulary = frozenset(form for word in self._words for form in _inflections(word))
+        self.cues["name_end"] = self._compile("cues.name_end", file.cues["name_end"])  # its words stay strange
 
-    def items_for(self, present: set[str]) -> Rules:
-        """The templates for a turn with these words, in the order in which they are tried."""
-        timeless = self._items["without_time"] if "TIME" not in present else []
-        bare = self._items["without_place_or_time"] if not present & {"PLACE", "TIME"} else []
-        return self._items["items"] + timeless + bare + self._items["last"]
+        self.streets = file.streets
+        self.nicknames = {name: place for name, place in file.places.items() if isinstance(place, str)}
+        self.landmarks: dict[str, Point] = {name: at for name, at in file.places.items() if not isinstance(at, str)}
+        self._shorthand, self._spelling = file.shorthand, file.spelling.split()
+        self.mended = lru_cache(maxsize=2**14)(self._mend)
 
     def role_before(self, before: str) -> str:
         return next((role for role, cue in self._before_place.items() if cue.search(before)), "")
 
     def role_after(self, after: str) -> str:
-        return next((role for role, cue in self._after_place.items() if cue.search(after)), "")
+        return next((role for role, cue in self._after_place.items() if cue.match(after)), "")
 
     def time_role(self, before: str, after: str) -> str:
         context = f"{before} THIS {after}".strip()
-        return next((slot for slot, rule in self._time_rules if rule.search(context)), "")
+        return next((slot for slot, rule in self._time_roles if rule.search(context)), "")
 
     def expects_place(self, before: str) -> bool:
         return bool(self.role_before(before)) and not self._infinitive.search(before)
-
-    def is_strange(self, word: str) -> bool:
-        return word not in self.vocabulary
 
     def _mend(self, word: str) -> str:
         """The word that a shorthand or a slip stands for."""
         if word in self._shorthand or word in self.vocabulary or len(word) < 4:
             return self._shorthand.get(word, word)
-        close = process.extractOne(word, self._spelling, scorer=OSA.distance, score_cutoff=1)
+        close = process.extractOne(word, self._spelling, scorer=OSA.distance, score_cutoff=1 + (len(word) > 8))
         return close[0] if close else word
 
+    def _rules(self, table: _RuleTable) -> Rules:
+        templates = []
+        for written, listed in (table.model_extra or {}).items():
+            try:
+                items = read_items(written)
+            except InputError as error:
+                raise InputError(f"{self.source}: in [[rules]], {error}") from None
+            templates.append((items, self._compile(written, *([listed] if isinstance(listed, str) else listed))))
+        system = self._compile("rules.system", table.system, whole_words=False) if table.system else None
+        conditions = (table.when, table.unless, table.since, table.keep)
+        return Rules(templates, system, *(self._compile("rules", cue) if cue else None for cue in conditions))
 
-@cache
-def templates() -> Templates:
-    return Templates(SOURCE.read_text(encoding="utf-8"))
+    def _compile(self, key: str, *templates: str, shape: str = "%s", whole_words: bool = True) -> Pattern:
+        """One pattern for all the templates, whose words become part of the vocabulary."""
+        joined = "|".join(templates) or "(?!)"
+        for _ in range(len(self._phrases)):  # a phrase may use others
+            joined = _PHRASE.sub(lambda name: f"(?:{self._phrases.get(name[1], name[0])})", joined)
+        if unknown := _PHRASE.search(joined):
+            raise InputError(f"{self.source}: {key} uses {unknown[0]}, which [phrases] lacks or defines by itself.")
+        self._words.update(re.findall(r"(?<![\\a-z0-9])[a-z]{2,}", joined))
+        try:
+            return re.compile(rf"(?<![^ ])(?:{shape % joined})(?![^ ])" if whole_words else joined)
+        except re.error as error:
+            raise InputError(f"{self.source}: {key} is not a regular expression ({error.msg}). Correct it.") from None
+
+
+def load_templates(path: Path | None = None) -> Templates:
+    """The shipped templates, or a researcher's file, which adds to them unless it says `extends = false`."""
+    file = _read(path or SHIPPED)
+    return Templates(file.over(_read(SHIPPED)) if file.extends else file, path or SHIPPED)
+
+
+def _read(path: Path) -> _File:
+    return validated(_File, read_toml(path), path)
+
+
+def _inflections(word: str) -> Iterator[str]:
+    yield word
+    if len(word) > 3:
+        stem = word.removesuffix("e")
+        yield from (word + "s", stem + "ed", stem + "ing", word + "ly")

@@ -1,7 +1,6 @@
 """Times as people write them: 8pm, 20.15, half past six, in 20 mins, noon."""
 
 import re
-from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
@@ -10,35 +9,45 @@ from dm.domains.transit.clock import JUST_PAST
 _MINUTES = r"(?:minutes?|mins?|m)"
 _HOURS = r"(?:hours?|hrs?|h)"
 _LENGTH = rf"""(?:
-    (?P<half_hour>(?:a\ )?half\ (?:an\ )?hour) | (?P<quarter_hour>(?:a\ )?quarter\ (?:of\ )?(?:an\ )?hour)
-  | (?:(?P<hours>\d{{1,2}}(?:\.\d\d?)?|an?)(?P<half_before>\ and\ a\ half)?\ {_HOURS}(?P<half_after>\ and\ a\ half)?
+    (?P<half_hour>(?:an?\ )?half\ (?:an?\ )?hour) | (?P<quarter_hour>(?:a\ )?quarter\ (?:of\ )?(?:an\ )?hour)
+  | (?:(?P<hours>\d{{1,2}}(?:\.\d\d?)?|an?|a\ couple(?:\ of)?)(?P<half_before>\ and\ a\ half)?
+       \ {_HOURS}(?P<half_after>\ and\ a\ half)?
        (?:\ (?:and\ |,\ )?(?P<extra>\d{{1,2}})(?:\ {_MINUTES})?)?)
-  | (?P<minutes>\d{{1,3}})\ {_MINUTES})\b"""
+  | (?P<minutes>\d{{1,3}}|a\ few|a\ couple(?:\ of)?)\ {_MINUTES})\b"""
 LENGTH = re.compile(rf"(?<![\w.:]){_LENGTH}", re.VERBOSE)
 _RELATIVE = re.compile(
-    rf"\b(?P<lead>(?:in|within)\ (?:about\ |around\ |the\ next\ )?)?{_LENGTH}(?P<from_now>\ from\ now)?",
+    rf"\b(?P<lead>(?:in|within|after)\ (?:about\ |around\ |like\ |the\ next\ )?)?{_LENGTH}(?P<from_now>\ from\ now)?",
     re.VERBOSE,
 )
 _CLOCK = re.compile(
     rf"""(?<![\w.:])(?:
-        (?P<fraction>half|quarter|\d{{1,2}})(?:\ {_MINUTES})?\ (?P<side>past|after|to|till|before)
-        \ (?=(?:1[0-2]|[1-9]|noon|midnight)\b(?![:.]))
+        (?P<fraction>half|quarter|\d{{1,2}})(?:\ {_MINUTES})?\ (?:(?P<side>past|after|to|till|til|before)\ |(?<=half\ ))
+        (?=(?:1[0-2]|[1-9]|noon|midnight)\b(?![:.]))
     )?(?:
         (?P<named>(?:12(?:[:.]00)?\ )?(?:noon|midday|midnight))
       | (?P<packed>\d{{3,4}})
       | (?P<hour>\d{{1,2}})(?:(?P<separator>[:.]|\ h\ |\ (?:oh\ |o\ )?)(?P<minute>[0-5]\d|(?<=[ho]\ )\d))?
-    )(?P<oclock>\ o\ ?clock|\ hours|\ hrs)?
+    )(?P<oclock>\ o\ ?clock|\ hours|\ hrs|\ ish)?
     (?:\ (?P<half>[ap]\ ?m|p|a(?=$|\ ,)))?(?![\w:.])""",
     re.VERBOSE,
 )
 _CUE = re.compile(
-    r"\b(at|by|around|about|before|after|for|till|until|than|time( is)?|leav\w+|depart\w*|arriv\w+|it|to) $"
+    r"\b(at|by|around|about|before|after|for|till|until|than|time( is)?|leav\w+|depart\w*|arriv\w+|tomorrow"
+    r"|instead of|not|it|to) $"
+)
+# The words before and after a number that counts something: "a ticket for 2", "the later 1", "3 people".
+_COUNTING = re.compile(
+    r"\b((?<!PLACE )(?<!there )for|(?<!instead )of|the|that|this|which|is there|next|(an)?other|\w+er|\w+est)"
+    r" $(?<!after )"
 )
 _COUNTED = re.compile(
-    rf" (transfers?|changes?|stops?|people|persons?|seats?|tickets?|different|of|train|line|{_MINUTES}|{_HOURS})\b"
+    r" (transfers?|changes?|stops?|people|persons?|seats?|tickets?|passengers?|adults?|travell?ers?|different|of"
+    rf"|train|line|{_MINUTES}|{_HOURS})\b"
 )
-_MORNING = re.compile(r"\bmorning\b")
-_LATER = re.compile(r"\b(afternoon|evening|tonight|night)\b")
+_ENDS = re.compile(r"$| ,| instead| not| please")
+_PART_OF_DAY = re.compile(r"(?<!good )\b(morning|afternoon|evening|tonight|night)\b")
+_ANOTHER_DAY = re.compile(r"\b(tomorrow|(mon|tues|wednes|thurs|fri|satur|sun)day|DATE)\b")
+_NEARBY = 60  # characters on either side of a time that can say which half of the day it is in
 
 
 class TimeMention(NamedTuple):
@@ -47,39 +56,56 @@ class TimeMention(NamedTuple):
     value: str
 
 
-def find_times(sentence: str, now: datetime | None, expected: bool) -> Iterator[TimeMention]:
-    """The times in a sentence of tokens. When one is `expected`, a bare number will do."""
-    taken: list[range] = []
-    for match in _RELATIVE.finditer(sentence):
-        if match["lead"] or match["from_now"] or expected:
-            taken.append(range(*match.span()))
-            yield TimeMention(*match.span(), f"+{minutes_in(match)}")
-    for match in _CLOCK.finditer(sentence):
-        marked = (
-            match["named"] or match["half"] or match["oclock"] or match["fraction"] or match["separator"] in (":", ".")
-        )
-        cue = _CUE.search(sentence, max(0, match.start() - 12), match.start())
-        cued = expected or (cue and (cue[1] not in ("to", "it") or match["minute"] or sentence[match.end() :] == ""))
-        cued = cued or sentence.startswith((" in the ", " tonight", " this "), match.end())
-        if any(match.start() in span for span in taken) or not (
-            marked or (cued and not _COUNTED.match(sentence, match.end()))
-        ):
-            continue
-        if (minutes := _minutes_after_midnight(match, sentence, now)) is not None:
-            yield TimeMention(*match.span(), f"{minutes // 60:02}:{minutes % 60:02}")
+def find_times(sentence: str, now: datetime | None, expected: bool) -> list[TimeMention]:
+    """The times in a sentence of tokens, in order. When one is `expected`, a bare number will do."""
+    found = [
+        TimeMention(*match.span(), f"+{minutes_in(match)}")
+        for match in _RELATIVE.finditer(sentence)
+        if match["lead"] or match["from_now"] or expected
+    ]
+    taken = {at for start, end, _ in found for at in range(start, end)}
+    clock = None if _ANOTHER_DAY.search(sentence) else now
+    numbers = [match for match in _CLOCK.finditer(sentence) if taken.isdisjoint(range(*match.span()))]
+    plain = [match for match in numbers if _is_a_time(match, sentence)]
+    if expected and not plain and not found:
+        plain = [match for match in numbers if not _is_a_count(match, sentence)]
+    for match in plain:
+        if (minutes := _minutes_after_midnight(match, sentence, clock)) is not None:
+            found.append(TimeMention(*match.span(), f"{minutes // 60:02}:{minutes % 60:02}"))
+    return sorted(found)
+
+
+def _is_a_time(match: re.Match[str], sentence: str) -> bool:
+    if match["named"] or match["half"] or match["oclock"] or match["fraction"] or match["separator"] in (":", "."):
+        return True
+    cue = _CUE.search(sentence, max(0, match.start() - 12), match.start())
+    is_cued = cue and (cue[1] not in ("to", "it", "not") or match["minute"] or _ENDS.match(sentence, match.end()))
+    is_cued = is_cued or sentence.startswith((" in the ", " tonight", " this ", " tomorrow", " at night"), match.end())
+    return bool(is_cued) and not _is_a_count(match, sentence)
+
+
+def _is_a_count(match: re.Match[str], sentence: str) -> bool:
+    counting = _COUNTING.search(sentence, max(0, match.start() - 30), match.start())
+    return bool(_COUNTED.match(sentence, match.end()) or (counting and not match["minute"]))
 
 
 def minutes_in(length: re.Match[str]) -> int:
     if length["half_hour"] or length["quarter_hour"]:
         return 30 if length["half_hour"] else 15
-    hours = 1 if length["hours"] in ("a", "an") else float(length["hours"] or 0)
+    hours, minutes = (_amount(length[unit] or "0") for unit in ("hours", "minutes"))
     half = 30 if length["half_before"] or length["half_after"] else 0
-    return round(60 * hours) + half + int(length["extra"] or length["minutes"] or 0)
+    return round(60 * hours + minutes) + half + int(length["extra"] or 0)
+
+
+def _amount(words: str) -> float:
+    return {"a": 1, "an": 1, "a couple": 2, "a couple of": 2, "a few": 5}.get(words) or float(words)
 
 
 def _minutes_after_midnight(match: re.Match[str], sentence: str, now: datetime | None) -> int | None:
     shift = {"half": 30, "quarter": 15, None: 0}.get(match["fraction"])
-    shift = (int(match["fraction"]) if shift is None else shift) * (1 if match["side"] in ("past", "after") else -1)
+    shift = (int(match["fraction"]) if shift is None else shift) * (
+        1 if match["side"] in ("past", "after", None) else -1
+    )
     if match["named"]:
         return ((0 if "midnight" in match["named"] else 720) + shift) % 1440
     digits = match["packed"][:-2] if match["packed"] else match["hour"]
@@ -89,12 +115,13 @@ def _minutes_after_midnight(match: re.Match[str], sentence: str, now: datetime |
     readings = [60 * hour + minute]
     if 1 <= hour <= 12:
         morning = readings[0] % 720
+        part = _PART_OF_DAY.search(sentence, match.end(), match.end() + _NEARBY)
+        part = part or _PART_OF_DAY.search(sentence, max(0, match.start() - _NEARBY), match.start())
         if match["half"]:
             readings = [morning + (720 if match["half"][0] == "p" else 0)]
-        elif _MORNING.search(sentence.replace("good morning", "")):
-            readings = [morning]
-        elif (later := _LATER.search(sentence)) and not sentence.endswith("good ", 0, later.start()):
-            readings = [morning if "night" in later[0] and morning < 240 else morning + 720]
+        elif part and not digits.startswith("0"):
+            is_early = part[0] == "morning" or ("night" in part[0] and morning < 240)
+            readings = [morning if is_early else morning + 720]
         elif not digits.startswith("0"):
             readings = [morning, morning + 720]
     # With no am or pm, take the reading that comes next; with no clock either, the one in the daytime.

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
 from itertools import product
-from pathlib import Path
 
 from numpy.random import Generator
 
@@ -13,12 +12,11 @@ from dm.domain import TASK, Domain, Ontology, Query, Sketch
 from dm.domains.transit.clock import TIME_SLOTS, WEEKDAYS, day_meant, moment, spoken
 from dm.domains.transit.geography import Point, metres_between
 from dm.domains.transit.landmarks import landmarks
-from dm.domains.transit.ontology import thesis_ontology, trip_ontology
+from dm.domains.transit.ontology import ENDS, thesis_ontology, trip_ontology
+from dm.domains.transit.tables import DATA
 from dm.provider import Provider, Tables
 from dm.words import ordinal
 
-DATA = Path(__file__).parent / "data"
-ENDS = ("from", "to")
 PLACE_TOLERANCE_METRES = 400
 TIME_TOLERANCE = timedelta(minutes=2)
 APART_METRES = 3 * PLACE_TOLERANCE_METRES  # so that no place can pass for two of a task's

@@ -1,0 +1,35 @@
+"""The asides of the transit domain: the weather and the time in a US city, or in a place on the timetable."""
+
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from dm.domain import TASK, Offer, Query
+from dm.domains.transit.clock import WEEKDAYS
+from dm.domains.transit.places import PlaceFinder
+from dm.domains.transit.timetable import Timetable
+from dm.domains.transit.towns import HERE, Town, towns
+from dm.domains.transit.weather import Forecaster
+
+
+class Almanac:
+    def __init__(self, timetable: Timetable, places: PlaceFinder, forecaster: Forecaster) -> None:
+        self.timetable, self.places, self.forecaster = timetable, places, forecaster
+
+    def look_up(self, query: Query, now: datetime) -> Offer | None:
+        if not (town := self._town(query["city"])):
+            return None
+        if query[TASK] == "time":
+            there = now.replace(tzinfo=ZoneInfo(self.timetable.timezone)).astimezone(ZoneInfo(town.timezone))
+            facts = {"time": f"{there:%H:%M}", "day": WEEKDAYS[there.weekday()], "zone": f"{there:%Z}"}
+        elif forecast := self.forecaster.forecast(town, query.get("day", "today"), now.date()):
+            facts = {name: str(value) for name, value in forecast._asdict().items()}
+        else:
+            return None
+        return Offer(query, facts | {"city": town.name})
+
+    def _town(self, value: str) -> Town | None:
+        if value == HERE:
+            lat, lon = self.timetable.stop_point.mean(axis=0).tolist()
+            return Town(HERE, (lat, lon), self.timetable.timezone)
+        local = (Town(value, entry.point, self.timetable.timezone) for entry in self.places.options(value))
+        return next(iter(towns().options(value) or local), None)

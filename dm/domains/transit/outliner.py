@@ -1,0 +1,155 @@
+"""From a turn's tokens to its outline: first the names that we know, then times, then names that we do not."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from dm.domains.transit.dates import find_dates
+from dm.domains.transit.geography import metres_between
+from dm.domains.transit.outline import Outline, Word
+from dm.domains.transit.places import Mention, PlaceFinder
+from dm.domains.transit.templates import Templates
+from dm.domains.transit.times import find_times
+from dm.domains.transit.towns import TownMention, Towns
+from dm.words import Token
+
+SAME_TOWN_METRES = 20_000
+BIG_TOWN_THOUSANDS = 100  # "Washington" is that city, not part of "Washington Heights"
+
+# Each word has a letter: a known (P)lace, a (T)own, (?) strange, (n) everyday but seen in names, (#) a number,
+# (o)f, a comma or (.) anything else. A name is a run of them, perhaps with a country after it.
+_NAME = re.compile(r"(?:[n#]*[?T]|#n|n(?=n|P))(?:[?Tn]|o[?Tn]|#(?=[n?]))*(?:P[?n]*)?(?:#?,[?T]+(?![n#P]))?|P\?+")
+_DETERMINERS = ("the ", "a ", "an ", "my ", "some ", "there", "it ", "me ")
+
+
+class _Run(NamedTuple):
+    """Words that may be a name."""
+
+    words: list[Word]
+    letters: str
+    tokens: list[Token]
+    before: str
+    after: str
+    is_proper: bool  # it has a capital letter or a town in it
+
+
+class Outliner:
+    def __init__(self, places: PlaceFinder, towns: Towns, templates: Templates) -> None:
+        self.places, self.towns, self.templates = places, towns, templates
+
+    def outline(self, text: str, tokens: list[Token], now: datetime | None, expected: str) -> Outline:
+        """`expected` is "PLACE" or "TIME" when the system has just asked for one."""
+        line = Outline(Word(self.templates.mended(word), start, end) for word, start, end in tokens)
+        line = line.replaced(self._known_names(text, tokens))
+        line = _lift(line, "DATE", find_dates(line.text, now))
+        line = _lift(line, "TIME", find_times(line.text, now, expected == "TIME"))
+        line = line.replaced((line.span(*match.span()), None) for match in self.templates.ignore.finditer(line.text))
+        return line.replaced(self._strange_names(line, text, tokens, expected == "PLACE"))
+
+    def _known_names(self, text: str, tokens: list[Token]) -> Iterator[tuple[slice, Word]]:
+        """The longer of the local place and the town at each point. A town still has to prove to be meant."""
+        mentions = {mention.start: mention for mention in self.places.mentions(tokens)}
+        at = 0
+        while at < len(tokens):
+            local, town = mentions.get(at), self._town_at(text, tokens, at)
+            if town and any(mentions[inner].end > town.end for inner in range(at + 1, town.end) if inner in mentions):
+                town = None  # "the Bronx Zoo"
+            end = max(at + 1, local.end if local else 0, town.end if town else 0)
+            word = Word("PLACE" if local else "TOWN", tokens[at].start, tokens[end - 1].end)
+            if town and town.end == end:
+                word = word._replace(town=town.value)
+            if local and not (town and town.end == end and _is_elsewhere(town, local)):
+                word = self._located(word, local)
+            if local or town:
+                yield slice(at, end), word
+            at = end
+
+    def _town_at(self, text: str, tokens: list[Token], at: int) -> TownMention | None:
+        town = self.towns.starting_at(tokens, at, text)
+        is_everyday = town and town.end == at + 1 and tokens[at].word in self.templates.vocabulary
+        return None if is_everyday else town
+
+    def _strange_names(
+        self, line: Outline, text: str, tokens: list[Token], expected: bool
+    ) -> Iterator[tuple[slice, Word]]:
+        """Strange words where a place belongs are a place: a misspelt one, or one that we do not know."""
+        shape = "".join(self._letter(line, at, text) for at in range(len(line.words)))
+        spans = [slice(*match.span()) for match in _NAME.finditer(shape)]
+        # Each is judged as if all were places, since "Foo to Bar" is evidence for both.
+        supposed = line.replaced((span, line.lifted(span, "PLACE", "?")) for span in spans)
+        contexts = [(before, after) for word, before, after in supposed.occurrences("PLACE") if word.value == "?"]
+        cued = [self._is_cued(*context) for context in contexts]
+        expected = expected and not any(cued) and "P" not in _NAME.sub("", shape)
+        is_aside, is_shouted = bool(self.templates.cues["aside"].search(line.text)), text.isupper()
+        starts = [token.start for token in tokens]
+        for span, (before, after), is_cued in zip(spans, contexts, cued, strict=True):
+            words = line.words[span]
+            typed = tokens[bisect_left(starts, words[0].start) : bisect_left(starts, words[-1].end)]
+            is_proper = "T" in shape[span] or (span.start > 0 and text[words[0].start].isupper() and not is_shouted)
+            run = _Run(words, shape[span], typed, before, after, is_proper)
+            is_answer = expected and (is_proper or before in ("", "the", "no", "no ,") or len(supposed.words) < 5)
+            if place := self._read(run, certain=is_cued or is_answer or self._speaks_for_itself(run, is_aside)):
+                yield span, place
+                expected = False
+
+    def _speaks_for_itself(self, run: _Run, is_aside: bool) -> bool:
+        """Whether it is a place though nothing gives it a role: "Narnia Road", "in Fresno", "Oz weather"."""
+        cues = self.templates.cues
+        return bool(
+            (len(run.words) > 1 and cues["name_end"].fullmatch(run.words[-1].word))
+            or (self.templates.nearby.search(run.before) and (run.is_proper or is_aside))
+            or (not run.before and (cues["aside"].match(run.after) or (run.letters == "T" and not run.after)))
+        )
+
+    def _read(self, run: _Run, certain: bool) -> Word | None:
+        """The place that a run stands for. Unless it is `certain` to be one, only a name that we know will do."""
+        words, letters = run.words, run.letters
+        word = Word("PLACE", words[0].start, words[-1].end, town=words[0].town if letters == "T" else "")
+        is_big_town = any(town.thousands >= BIG_TOWN_THOUSANDS for town in self.towns.options(word.town))
+        is_possible = certain or not run.before or run.after.startswith("to ") or letters[0] == "P"
+        if is_possible and not is_big_town and (closest := self.places.closest(run.tokens, partly=certain)):
+            return self._located(word, closest)
+        if known := next((inner for inner in words if inner.word == "PLACE"), None):
+            # "From beautiful Bryant Park" holds a known place, but "from Boston South Ferry" does not.
+            is_unmistakable = "T" not in letters and known.point and len(run.tokens) > len(words)
+            if letters[0] == "P" or not certain or is_unmistakable:
+                return known
+        if not certain or set(letters) == {"n"}:
+            return None
+        return word._replace(town=word.town or self.towns.closest(run.tokens))
+
+    def _is_cued(self, before: str, after: str) -> bool:
+        is_verb = before.endswith("to") and after.startswith(_DETERMINERS)  # "going to grab the bus"
+        opens_clause = before.rpartition(" ")[2] in ("", ",", "the", "and")
+        has_role_after = opens_clause and after != "to" and self.templates.role_after(after)
+        return bool((self.templates.expects_place(before) and not is_verb) or has_role_after)
+
+    def _letter(self, line: Outline, at: int, text: str) -> str:
+        word = line.words[at].word
+        if letter := {"PLACE": "P", "TOWN": "T", ",": ",", "of": "o"}.get(word):
+            return letter if word != "," or text[line.words[at].start] == "," else "."
+        if word[0].isdigit():  # "42nd" can stand for its street, but "the 2nd" is more likely an option
+            follows_compass = at and line.words[at - 1].word in ("w", "e", "west", "east")
+            return "?" if word[-1].isalpha() and (follows_compass or int(word[:-2]) > 4) else "#"
+        if word not in self.templates.vocabulary:
+            return "?"
+        return "n" if self.templates.cues["name_part"].fullmatch(word) else "."
+
+    def _located(self, word: Word, mention: Mention) -> Word:
+        return word._replace(value=mention.value, is_vast=mention.is_vast, point=self.places.likeliest_point(mention))
+
+
+def _lift(line: Outline, kind: str, found: Sequence[tuple[int, int, str]]) -> Outline:
+    spans = [(line.span(start, end), value) for start, end, value in found]
+    return line.replaced((span, line.lifted(span, kind, value)) for span, value in spans)
+
+
+def _is_elsewhere(town: TownMention, local: Mention) -> bool:
+    """Whether the words go on past the local name to that of another town: "Long Beach, CA"."""
+    return town.end > local.end and not any(
+        metres_between(option.point, entry.point) < SAME_TOWN_METRES
+        for option in town.options[:1]
+        for entry in local.options
+    )

@@ -1,0 +1,58 @@
+"""The items that the templates' rules find in an outline."""
+
+from collections.abc import Iterator
+from datetime import datetime, time, timedelta
+
+from dm.acts import Item, written
+from dm.domains.transit.clock import NOW
+from dm.domains.transit.outline import Outline
+from dm.domains.transit.parsed import Context, Parsed
+from dm.domains.transit.templates import Templates
+
+PART_OF_DAY = timedelta(hours=4)
+SUBWAY, TRAIN = Item("inform", "vehicle", "subway"), Item("inform", "vehicle", "train")
+
+
+def read_phrases(line: Outline, context: Context, templates: Templates) -> Iterator[Parsed]:
+    matches = list(_matches(line, written(context.system), templates))
+    items = {item for item, _ in matches}
+    in_passing = _vehicles_in_passing(items, line) if context.follows_offer else set()
+    other_vehicles = {item.value for item in context.system if item.slot == "vehicle" and item.act != "inform"}
+    for item, span in matches:
+        word, before = line.lifted(span, ""), line.around(span)[0]
+        if (item in in_passing and not templates.wish.search(before)) or (item == TRAIN and SUBWAY in items):
+            continue
+        if item.act == "inform" and item.slot in ("vehicle", "day"):
+            # "No bus" is a refusal, unless it corrects another vehicle and only lacks its comma.
+            refused = item.slot == "vehicle" and before.split()[-1:] == ["no"] and other_vehicles <= {item.value}
+            item = item._replace(act="deny") if refused or templates.denial.search(before) else item
+        if context.now and Item("inform", "day", "today") in items and _has_begun(item, context.now):
+            item = item._replace(value=NOW)
+        yield Parsed(item, (word.start, word.end))
+
+
+def _matches(line: Outline, system: str, templates: Templates) -> Iterator[tuple[Item, slice]]:
+    """Each template's matches, which are struck out so that a later template cannot read them again."""
+    left = line.text
+    for rules in templates.rules:
+        if (start := rules.start_in(line.text, system)) is None:
+            continue
+        for items, template in rules.templates:
+            if found := [match.span() for match in template.finditer(left, start) if match[0]]:
+                yield from ((item, line.span(*characters)) for characters in found for item in items)
+                left = left[:start] + template.sub(rules.struck_out, left)[start:]
+
+
+def _vehicles_in_passing(items: set[Item], line: Outline) -> set[Item]:
+    """In "when does the train arrive?" or "a later train?", the train is the one on offer, and may be a subway."""
+    is_question = any(item.act == "request" for item in items)
+    if is_question and "PLACE" not in line.text:
+        return {item for item in items if item[:2] == TRAIN[:2]}
+    return {TRAIN} if is_question or any(item.slot == "alternative" for item in items) else set()
+
+
+def _has_begun(item: Item, now: datetime) -> bool:
+    """Whether the item is the start of a part of the day, such as "this morning", that we are already in."""
+    if item.slot != "departure_time" or ":" not in item.value:
+        return False
+    return timedelta() < now - datetime.combine(now.date(), time.fromisoformat(item.value)) < PART_OF_DAY

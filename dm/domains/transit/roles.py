@@ -1,0 +1,99 @@
+"""Which of a turn's places is the start, the destination, a stop on the way, or the city asked about."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from dm.acts import Item
+from dm.domains.transit.ontology import ENDS, PLACE_SLOTS
+from dm.domains.transit.outline import Outline, Word
+from dm.domains.transit.parsed import Context, Parsed
+from dm.domains.transit.templates import Templates
+from dm.domains.transit.towns import towns
+
+
+@dataclass
+class NamedPlace:
+    word: Word
+    act: str
+    role: str
+    outright: bool  # its role is the very word before it
+    nearby: bool  # it follows a word such as "in"
+
+    def parsed(self, slot: str) -> Parsed:
+        word = self.word
+        value, point = word.value, word.point
+        if slot == "city" and word.town:
+            options = towns().options(word.town)
+            value, point = word.town, options[0].point if len(options) == 1 else None
+        return Parsed(Item(self.act, slot, value), (word.start, word.end), point)
+
+
+def named_places(line: Outline, context: Context, templates: Templates) -> list[NamedPlace]:
+    """The places, each with the role that the words around it give."""
+    named = []
+    for word, before, after in line.occurrences("PLACE"):
+        act = "deny" if templates.denial.search(before) else "inform"
+        role = templates.role_before(before) or templates.role_after(after)
+        role = role or (_said_as(word, context) if act == "deny" else "")
+        outright = bool(role) and before.removesuffix(" the").endswith(role)
+        named.append(NamedPlace(word, act, role, outright, bool(templates.nearby.search(before))))
+    return named
+
+
+def of_an_aside(named: list[NamedPlace]) -> Iterator[Parsed]:
+    """The city, and the ends of a trip if the turn plainly plans one as well."""
+    ends = [place for place in named if place.outright] if len(named) > 1 else []
+    yield from (place.parsed(place.role) for place in ends)
+    cities = [place for place in named if not (ends and place.outright)]
+    if cities:
+        yield max(cities, key=lambda place: (place.act == "inform", bool(place.word.value or place.word.town))).parsed(
+            "city"
+        )
+
+
+def of_a_trip(named: list[NamedPlace], context: Context, says_more: bool) -> Iterator[Parsed]:
+    """`says_more` is whether the turn has anything else about a trip, such as a time."""
+    named = _without_remarks(named)
+    _share_out_ends([place for place in named if place.act == "inform"])
+    corrected = next((place.role for place in named if place.act == "deny" and place.role), context.asked)
+    has_both_ends = set(ENDS) <= {place.role for place in named if place.act == "inform"}
+    for place in named:
+        if place.role or not has_both_ends:  # any other is a remark: "to Macy's in Midtown"
+            role = place.role or (corrected if corrected in PLACE_SLOTS else _said_as(place.word, context))
+            is_city = place.nearby and not (place.word.value or says_more)  # "and in Boston?"
+            yield place.parsed(role or ("city" if is_city else "place"))
+
+
+def _without_remarks(named: list[NamedPlace]) -> list[NamedPlace]:
+    """A vague or unknown place gives way to exact ones: "I'm visiting New York, and going to SoHo"."""
+    exact = [place for place in named if place.act == "inform" and place.word.value and not place.word.is_vast]
+    filled = {place.role for place in exact}
+    taken_outright = {place.role for place in exact if place.outright}
+
+    def is_remark(place: NamedPlace) -> bool:
+        if place.act == "deny" or (place.word.value and not place.word.is_vast):
+            return False
+        if place.outright:
+            return place.role in taken_outright
+        return len(exact) > 1 or place.role in filled - {""}
+
+    return [place for place in named if not is_remark(place)]
+
+
+def _share_out_ends(places: list[NamedPlace]) -> None:
+    """A trip has two ends. A free one goes to a place with no role, or with a weak claim to a shared one."""
+    claims = Counter(place.role for place in places)
+    free = [end for end in ENDS if not claims[end]]
+    if len(free) == 2 and claims[""] < 2:
+        return
+    rivals = [place for place in places if place.role in ENDS and claims[place.role] > 1]
+    differ = len({rival.word.value for rival in rivals}) > 1
+    weak = [place for place in rivals if not place.outright and differ]
+    for place, end in zip([place for place in places if not place.role] or weak, free, strict=False):
+        place.role = end
+
+
+def _said_as(word: Word, context: Context) -> str:
+    """The role that the system just gave this place."""
+    return next((item.slot for item in context.system if item.slot in PLACE_SLOTS and item.value == word.value), "")

@@ -1,0 +1,57 @@
+"""The known names that a run of typed words may spell, allowing for slips and clipped words."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from dm.domains.transit.names import SPELT_OUT, Key, key_word
+from dm.words import Token
+
+LONGEST_NAME = 12  # tokens
+CLIPPED = 2  # what a clipped word costs, in typos
+
+
+class Speller:
+    def __init__(self, names: Collection[Key], streets: Collection[Key], ordinary_words: frozenset[str]) -> None:
+        self._ordinary = ordinary_words
+        self._prefixes = {key[:length] for key in (*names, *streets) for length in range(1, len(key) + 1)}
+        self._words = {key[-1] for key in self._prefixes}
+        self._correctable = sorted(word for word in self._words | SPELT_OUT if len(word) > 3 and word.isalpha())
+        self._unclipped = defaultdict(list)
+        for word in sorted({word for key in names for word in key if word.isalpha()}):
+            for length in range(3, len(word) - 1):
+                self._unclipped[word[:length]].append(word)
+        self._readings = lru_cache(maxsize=2**14)(self._find_readings)
+
+    def keys_at(self, tokens: Sequence[Token], start: int) -> Iterator[tuple[Key, int, int]]:
+        """Each start of a known name that the tokens from `start` may spell: its key, end and typos."""
+        paths: list[tuple[Key, int]] = [((), 0)]
+        for end, token in enumerate(tokens[start : start + LONGEST_NAME], start + 1):
+            paths = [
+                ((*key, word), typos + typo)
+                for key, typos in paths
+                for word, typo in self._readings(token.word)
+                if (*key, word) in self._prefixes
+            ]
+            if not paths:
+                return
+            yield from ((key, end, typos) for key, typos in paths if typos < CLIPPED * len(key) or len(key) == 1)
+
+    def _find_readings(self, word: str) -> list[tuple[str, int]]:
+        """The word as typed, and the names' words that it could stand for, each with its cost."""
+        readings = {key_word(word): 0}
+        if len(word) < 3 or not word.isalpha() or word in SPELT_OUT:
+            return list(readings.items())
+        readings.setdefault(word + "s", 1)  # "Time Square"
+        if word not in self._ordinary:
+            slips = 2 if len(word) > 7 and word not in self._words else 1
+            for other, distance, _ in process.extract(
+                word, self._correctable, scorer=OSA.distance, score_cutoff=slips, limit=12
+            ):
+                readings.setdefault(key_word(other), int(distance))
+            for other in self._unclipped.get(word.removesuffix("s"), []):
+                readings.setdefault(other, CLIPPED)
+        return list(readings.items())

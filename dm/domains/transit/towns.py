@@ -1,0 +1,104 @@
+"""The cities of the United States, for questions about the weather and the time."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from dm.domains.transit.geography import Point
+from dm.domains.transit.names import Key, key_of, key_words
+from dm.domains.transit.tables import other_names, shipped_rows
+from dm.words import Token
+
+HERE = "here"  # the value of `city` for the timetable's own
+OUTWEIGHS = 4  # a city this many times the size of its namesakes is the one that people mean
+LONGEST_NAME = 8  # tokens, with the state
+
+
+class Town(NamedTuple):
+    name: str  # "Portland, OR"
+    point: Point
+    timezone: str
+    thousands: int = 0  # of people
+
+
+class TownMention(NamedTuple):
+    end: int  # in tokens
+    value: str  # the town's name or, for several, words that find the same several again
+    options: list[Town]
+    has_state: bool = False
+
+
+class Towns:
+    def __init__(self) -> None:
+        states = {row["code"]: row["name"] for row in shipped_rows("us-states.csv")}
+        self._states = {key_of(name): code for code, state in states.items() for name in (code, state)}
+        self._named: dict[Key, list[Town]] = defaultdict(list)  # the largest first, as in the table
+        self._written: dict[Key, str] = {}
+        in_state = defaultdict(list)
+        for row in shipped_rows("us-cities.csv"):
+            point = float(row["lat"]), float(row["lon"])
+            town = Town(f"{row['name']}, {row['state']}", point, row["timezone"], int(row["thousands"]))
+            in_state[row["state"]].append(town)
+            for name in (row["name"], *other_names(row)):
+                self._named[key_of(name)].append(town)
+                self._written[key_of(name)] = name
+        self._whole_states = {key_of(states[code]): (states[code], towns) for code, towns in in_state.items()}
+        self._spelt = {"".join(key): key for key in self._named}
+
+    def options(self, value: str) -> list[Town]:
+        """The towns that a slot's value may mean: none, one or several."""
+        name, _, state = value.partition(", ")
+        mention = self._mention(0, key_of(name), state)
+        return mention.options if mention else []
+
+    def starting_at(self, tokens: Sequence[Token], start: int, text: str) -> TownMention | None:
+        """The longest name of a town or a state from `start` on, with the state that may follow it."""
+        window = tokens[start : start + LONGEST_NAME]
+        words = tuple(key_words(window))
+        for length in range(len(words), 0, -1):
+            if (key := words[:length]) in self._named or key in self._whole_states:
+                state, taken = self.state_at(window, length, text)
+                return self._mention(start + length + taken, key, state)
+        return None
+
+    def state_at(self, tokens: Sequence[Token], start: int, text: str) -> tuple[str, int]:
+        """The code of the state named from `start` on, if any, and how many tokens that takes."""
+        link = int(start < len(tokens) and tokens[start].word in (",", "in"))
+        for length in (3, 2, 1):
+            named = tokens[start + link : start + link + length]
+            if len(named) == length and (code := self._states.get(tuple(key_words(named)))):
+                typed = text[named[0].start : named[-1].end]
+                ends_turn = link and named[-1] is tokens[-1]
+                if (
+                    typed.lower() not in ("in", "or", "me", "ok", "hi", "oh", "id", "i'd")
+                    or typed.isupper()
+                    or ends_turn
+                ):
+                    return code, link + length
+        return "", 0
+
+    def closest(self, tokens: Sequence[Token]) -> str:
+        """The value for a misspelt name, or nothing."""
+        typed = "".join(key_words(tokens))
+        slips = (len(typed) > 5) + (len(typed) > 11)
+        match = process.extractOne(typed, self._spelt.keys(), scorer=OSA.distance, score_cutoff=slips)
+        mention = match and self._mention(0, self._spelt[match[0]], "")
+        return mention.value if mention else ""
+
+    def _mention(self, end: int, key: Key, state: str) -> TownMention | None:
+        towns = [town for town in self._named.get(key, []) if town.name.endswith(state)]
+        if key in self._whole_states and not state and (not towns or towns[0].thousands < 500):
+            return TownMention(end, *self._whole_states[key])
+        if not towns:
+            return TownMention(end, "", [], True) if state else None
+        towns = [town for town in towns if OUTWEIGHS * town.thousands > towns[0].thousands] or towns
+        return TownMention(end, towns[0].name if len(towns) == 1 else self._written[key], towns, bool(state))
+
+
+@cache
+def towns() -> Towns:
+    return Towns()

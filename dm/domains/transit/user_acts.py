@@ -1,0 +1,38 @@
+"""The items that a template may give: those that the manager can act on and the system can put into words."""
+
+import re
+
+from dm.acts import Item
+from dm.errors import InputError, suggest
+
+_PLAIN = ("hello", "bye", "thankyou", "affirm", "negate", "repeat", "restart", "help", "null")
+_TIME = r"([01]\d|2[0-3]):[0-5]\d|\+\d{1,4}"
+_VALUES = {
+    "task": "connection|weather|time",
+    "departure_time": _TIME,
+    "arrival_time": _TIME,
+    "city": ".+",
+    "day": "today|tomorrow|monday|tuesday|wednesday|thursday|friday|saturday|sunday",
+    "vehicle": "bus|subway|train|ferry|any",
+    "transfers": r"\d",
+    "alternative": "next|previous|first|last|2|3|4",
+}
+
+
+def split_items(written: str) -> list[Item]:
+    """The reverse of `acts.written`. A value may hold an ampersand: "inform(to=5 Av & W 42 St)"."""
+    return [Item.read(item) for item in re.split(r"(?<=\))\s*&(?=\s*[a-z_]+\()", written)] if written else []
+
+
+def read_items(written: str) -> list[Item]:
+    items = split_items(written)
+    for act, slot, value in items:
+        if act not in (acts := (*_PLAIN, "inform", "deny", "confirm", "request")):
+            raise InputError(f"{written!r} has no act that a user can make. {suggest(act, acts)}")
+        if act in ("inform", "confirm") or value:
+            if slot not in _VALUES:
+                raise InputError(f"{written!r} has no slot that a template can fill. {suggest(slot, _VALUES)}")
+            if not re.fullmatch(_VALUES[slot], value):
+                allowed = "HH:MM or +MINUTES" if _VALUES[slot] == _TIME else _VALUES[slot].replace(r"\d", "0 to 9")
+                raise InputError(f"{written!r} has no value of {slot}. Write {allowed}.")
+    return items
