@@ -1,10 +1,12 @@
 """A study's SQLite log: opening it, and reading the parts that several packages need."""
 
+import hmac
 import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,12 @@ from simulator.simulation import Simulation
 LOG_NAME = "study.db"
 # A dialogue counts once it has a typed turn and is closed.
 COUNTED = "dialogues.status != 'active' and exists (select 1 from turns where turns.dialogue = dialogues.id)"
+PILOT = "dialogues.batch in (select name from batches where pilot)"
+EXCLUDED = (
+    "exists (select 1 from exclusions where exclusions.worker = dialogues.worker"
+    " and exclusions.batch = dialogues.batch and lifted_at is null)"
+)
+ANALYSED = f"{COUNTED} and not {PILOT} and not {EXCLUDED}"  # unless the researcher asks for others
 
 JSON_KEYS = ("settings", "learn")  # of a condition
 
@@ -36,7 +44,14 @@ class Log(Database):
             log._require_known_format(path)
             log.enable_wal()
             log.execute("pragma synchronous = full")  # a reply promises that its turn is on disk
+            log.execute("pragma secure_delete = on")  # what is deleted is also overwritten
             migrations.apply(log)
+        return log
+
+    @classmethod
+    def in_memory(cls) -> "Log":
+        log = cls(sqlite3.connect(":memory:", isolation_level=None), execute_plugins=False)
+        migrations.apply(log)
         return log
 
     @classmethod
@@ -74,6 +89,10 @@ class Log(Database):
     @property
     def is_simulated(self) -> bool:
         return bool(self.setting("simulated"))
+
+    def pseudonym(self, worker: str) -> str:
+        """The same in every export of this log, and no clue to the worker's ID for anyone without the log."""
+        return "w-" + hmac.new(self._salt, worker.encode(), "sha256").hexdigest()[:12]
 
     def keep_rehearsal(self, image: bytes) -> None:
         """Store a rehearsal's own log, in place of the last one."""
@@ -125,6 +144,10 @@ class Log(Database):
         ):
             lines += [{"speaker": "user", "text": text}, {"speaker": "system", "text": reply}]
         return lines
+
+    @cached_property
+    def _salt(self) -> bytes:
+        return bytes.fromhex(self.setting("salt"))
 
     def _require_known_format(self, path: Path) -> bool:
         """Whether this is a log at all. One from a later release is refused."""

@@ -1,9 +1,9 @@
 from .app import create_app as create_app
 from .batches import Batches as Batches
+from .batches import Terms as Terms
 from .batches import open_batches as open_batches
-from .credentials import reissue_secret as reissue_secret
 from .materials import Materials as Materials
-from .rehearsal import rehearse as rehearse
+from .rehearsal.run import rehearse as rehearse
 from .server import serve as serve
 from .study import Study as Study
 from .study import init_study as init_study

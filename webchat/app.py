@@ -4,22 +4,20 @@ import logging
 import secrets
 from functools import partial
 
-from flask import Flask, Response
+from flask import Flask, Response, request
 from flask_socketio import SocketIO
 
 from analysis.log import Log
 from dm.chance import stream
 from webchat.admin_pages import admin_pages
-from webchat.admission import Admission
 from webchat.batches import Batches
-from webchat.desk import Desk
-from webchat.dialogues import Dialogues
+from webchat.chat.pages import worker_pages
+from webchat.chat.sockets import Sockets
+from webchat.chat.venues import Venues
+from webchat.chores import do_chores
 from webchat.materials import Materials
-from webchat.settings import StudyChanged, adopt, settings_of
-from webchat.sockets import Sockets
-from webchat.worker_pages import worker_pages
+from webchat.settings import StudyChanged, adopt, kept_by_a_batch
 
-CHORE_SECONDS = 2
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'",
     "Referrer-Policy": "no-referrer",
@@ -37,8 +35,7 @@ def create_app(materials: Materials, log: Log) -> Flask:
         materials.goals.staged_task(stream(study.seed, "trial"), tries=500)
     batches = Batches(materials.folder, log)
     _record_settings(log, materials)
-    dialogues = Dialogues(log, materials)
-    admission = Admission(dialogues)
+    venues = Venues(log, materials)
 
     app = Flask(__name__)
     app.config.update(
@@ -48,11 +45,12 @@ def create_app(materials: Materials, log: Log) -> Flask:
         SESSION_COOKIE_SAMESITE="Lax",
         MAX_CONTENT_LENGTH=2**16,
     )
-    app.register_blueprint(worker_pages(admission, materials))
+    app.register_blueprint(worker_pages(venues, materials))
     app.register_blueprint(admin_pages(batches, app.config["ADMIN_KEY"]))
+    app.context_processor(lambda: {"root": _way_to_the_root()})
     app.after_request(_add_headers)
     socketio = SocketIO(app, async_mode="gevent", async_handlers=False)
-    app.config["CHORES"] = partial(_do_chores, Sockets(socketio, admission, Desk(dialogues)), dialogues)
+    app.config["CHORES"] = partial(do_chores, Sockets(socketio, venues))
     return app
 
 
@@ -62,27 +60,21 @@ def _record_settings(log: Log, materials: Materials) -> None:
             adopt(log, materials)
     except StudyChanged as change:  # workers may be under way, so this must not stop a restart
         logger.warning("%s", change)
-    for batch in log.rows("select name, settings from batches where status = 'open'"):
-        if settings_of(batch) != materials.study:
+    current = kept_by_a_batch(materials)
+    for batch in log.rows("select * from batches where status != 'closed'"):
+        if not current.items() <= batch.items():
             logger.warning(
                 "Batch %s began under an earlier study.toml, and keeps it. Open a new batch for the changes.",
                 batch["name"],
             )
 
 
+def _way_to_the_root() -> str:
+    """Every address in a page is relative, so that the pages also work behind a proxy's sub-path."""
+    return "/".join([".."] * (request.path.count("/") - 1)) or "."
+
+
 def _add_headers(response: Response) -> Response:
     for name, value in _HEADERS.items():
         response.headers.setdefault(name, value)
     return response
-
-
-def _do_chores(sockets: Sockets, dialogues: Dialogues) -> None:
-    while True:
-        sockets.socketio.sleep(CHORE_SECONDS)
-        try:
-            for worker in sockets.admission.expire_idle():
-                sockets.push_state(worker)
-            dialogues.history.save_long_replays()
-            dialogues.log.execute("pragma wal_checkpoint(passive)")  # so that study.db by itself is never far behind
-        except Exception:
-            logger.exception("Housekeeping failed, and will be tried again")

@@ -4,13 +4,19 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlencode
 
 from filelock import BaseFileLock, FileLock, Timeout
 
 from analysis.log import Log, Row, timestamp
 from dm.errors import InputError, suggest
+from webchat.chat import credentials
+from webchat.chat.visits import HAS_A_CODE
 from webchat.materials import Materials
-from webchat.settings import adopt, redesigned
+from webchat.pay.money import cents
+from webchat.platforms.links import check_address, link_to
+from webchat.settings import adopt, kept_by_a_batch, redesigned
 from webchat.study import STUDY_FILE, load_study
 
 MAX_PLACES = 1_000_000
@@ -18,58 +24,103 @@ MAX_TASKS = 50
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,59}")
 
 
+class Terms(NamedTuple):
+    """What a batch has besides the study's settings."""
+
+    places: int
+    tasks: int
+    pilot: bool = False
+    at_once: int | None = None
+    reward: int | None = None  # in cents, for all of a worker's tasks; by default, from the study's `pay_per_task`
+    minutes: int | None = None  # by default, one for each stage and each survey
+    id_parameter: str | None = None
+    return_url: str | None = None
+
+    def as_batch(self, materials: Materials) -> Row:
+        study, stages = materials.study, len(materials.metadata.task.stages)
+        reward = cents(study.pay_per_task) * self.tasks if self.reward is None else self.reward
+        pay = {"reward": reward, "currency": study.currency, "minutes": self.minutes or (stages + 1) * self.tasks}
+        return self._asdict() | pay | kept_by_a_batch(materials) | {"status": "open", "created_at": timestamp()}
+
+
 class Batches:
     def __init__(self, folder: Path, log: Log) -> None:
         self.folder, self.log = folder, log
 
-    def new(self, name: str, places: int, tasks: int) -> None:
+    def new(self, name: str, terms: Terms) -> None:
         if not _NAME.fullmatch(name):
             raise InputError(f"The name {name!r} goes into a link. Use up to 60 letters, digits, - and _.")
-        if not (1 <= places <= MAX_PLACES and 1 <= tasks <= MAX_TASKS):
+        if not (1 <= terms.places <= MAX_PLACES and 1 <= terms.tasks <= MAX_TASKS):
             raise InputError(f"--places must be from 1 to {MAX_PLACES}, and --tasks from 1 to {MAX_TASKS}.")
-        study = load_study(self.folder)
-        materials = Materials(self.folder, study)
-        part = redesigned(self.log, materials)  # this loads the domain, which is too slow to do with the log locked
+        if terms.id_parameter and not _NAME.fullmatch(terms.id_parameter):
+            raise InputError(f"--id-parameter is {terms.id_parameter!r}. Give only its name, such as participantId.")
+        if terms.return_url:
+            check_address("--return-url", terms.return_url)
+        materials = Materials(self.folder, load_study(self.folder))
+        # These load the domain, which is too slow to do with the log locked.
+        part, batch = redesigned(self.log, materials), terms.as_batch(materials)
         with self.log.transaction():
             if self.log.row("select 1 from batches where name = ?", name):
                 raise InputError(f"There is already a batch {name!r}. Choose another name.")
             if part and _is_being_served(self.folder):
                 raise InputError(f"{self.folder / STUDY_FILE}: {part} has changed. Restart the server first.")
             number = self.log.value("select count(*) + 1 from batches")
-            batch = {"name": name, "number": number, "places": places, "tasks": tasks, "status": "open"}
-            self.log.table("batches").insert(batch | {"settings": study.model_dump_json(), "created_at": timestamp()})
+            self.log.table("batches").insert(batch | {"name": name, "number": number})
             adopt(self.log, materials)
+
+    def get(self, name: str) -> Row:
+        if batch := self.log.row("select * from batches where name = ?", name):
+            return batch
+        fix = suggest(name, self.names()) if self.names() else "Make one with `crowdstage batch new`."
+        raise InputError(f"There is no batch {name!r}. {fix}")
+
+    def names(self) -> list[str]:
+        return [name for (name,) in self.log.execute("select name from batches order by number")]
 
     def set_status(self, name: str, status: str) -> None:
         """Only joining is affected: those under way can always finish."""
+        self.update(name, status=status)
+
+    def update(self, name: str, **columns: object) -> None:
         with self.log.transaction():
-            self._require(name)
-            self.log.table("batches").update(name, {"status": status})
+            self.log.table("batches").update(self.get(name)["name"], columns)
+
+    def add_places(self, name: str, more: int) -> None:
+        with self.log.transaction():
+            if (places := self.get(name)["places"] + more) > MAX_PLACES:
+                raise InputError(f"A batch has at most {MAX_PLACES:,} places. Add fewer.")
+            self.log.table("batches").update(name, {"places": places})
 
     def summary(self) -> list[Row]:
-        return self.log.rows(
+        rows = self.log.rows(
             "select name, batches.status, places, tasks,"
-            " count(*) filter (where workers.status = 'active') as working,"
-            " count(*) filter (where workers.status = 'done') as done,"
-            " count(*) filter (where workers.status = 'expired') as timed_out"
-            " from batches left join workers on workers.batch = name group by name order by number"
+            " count(*) filter (where visits.status = 'active') as working,"
+            " count(*) filter (where visits.status = 'done') as done,"
+            " count(*) filter (where visits.status = 'expired') as timed_out,"
+            " count(*) filter (where visits.status in ('withdrawn', 'returned')) as stopped, pilot"
+            " from batches left join visits on visits.batch = name group by name order by number"
         )
+        return [row | {"pilot": bool(row["pilot"])} for row in rows]
 
     def workers(self, name: str) -> list[Row]:
-        """Who did how much, and the code that each was given: what paying them needs."""
-        self._require(name)
+        """Who did how much, and the code that each was given."""
         return self.log.rows(
-            "select id as worker, status, iif(status in ('done', 'expired'), code, null) as code,"
-            " (select count(*) from dialogues where worker = workers.id and status = 'finished') as tasks_finished,"
-            " joined_at, finished_at from workers where batch = ? order by joined_at",
-            name,
+            f"select worker, status, iif({HAS_A_CODE}, code, null) as code, (select count(*) from dialogues"
+            " where worker = visits.worker and batch = visits.batch and status = 'finished') as tasks_finished,"
+            " joined_at, finished_at from visits where batch = ? order by joined_at",
+            self.get(name)["name"],
         )
 
-    def _require(self, name: str) -> None:
-        names = [batch["name"] for batch in self.log.rows("select name from batches order by number")]
-        if name not in names:
-            fix = suggest(name, names) if names else "Make one with `crowdstage batch new`."
-            raise InputError(f"There is no batch {name!r}. {fix}")
+    def visit(self, name: str, worker: str) -> Row:
+        if visit := self.log.row("select * from visits where batch = ? and worker = ?", self.get(name)["name"], worker):
+            return visit
+        raise InputError(f"Batch {name!r} has no worker {worker!r}. See `crowdstage batch workers {name}`.")
+
+    def reissue(self, name: str, worker: str) -> str:
+        """A further resume link, for a worker who has lost theirs."""
+        with self.log.transaction():
+            secret = credentials.issue(self.log, self.visit(name, worker)["id"], "secret")
+        return f"{link_to(self.log, name)}?{urlencode({'worker': worker})}#resume={secret}"
 
 
 def serving_lock(folder: Path) -> BaseFileLock:
@@ -89,4 +140,5 @@ def open_batches(folder: Path) -> Iterator[Batches]:
     if not (folder / STUDY_FILE).is_file():
         raise InputError(f"{folder} has no {STUDY_FILE}. Give --study DIR, or start one with `crowdstage init DIR`.")
     with Log.for_writing(folder) as log:
+        log.execute("pragma busy_timeout = 30000")  # a command can wait for a busy server, where a chat cannot
         yield Batches(folder, log)

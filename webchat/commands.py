@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
 
 import click
 
@@ -56,7 +55,7 @@ def demo(folder: Path, host: str, port: int) -> None:
     with webchat.open_batches(folder) as batches:
         existing = batches.summary()
         if not any(row["status"] == "open" for row in existing):
-            batches.new(f"demo-{len(existing) + 1}" if existing else "demo", places=1000, tasks=1)
+            batches.new(f"demo-{len(existing) + 1}" if existing else "demo", webchat.Terms(places=1000, tasks=1))
     click.echo(f"Open the workers' link and do a task. Then: crowdstage report {folder}", err=True)
     webchat.serve(folder, host, port, click.echo)
 
@@ -95,7 +94,7 @@ def new(name: str, study: Path, places: int, tasks: int) -> None:
     crowdstage batch new pilot --study my-study --places 10 --tasks 2
     """
     with webchat.open_batches(study) as batches:
-        batches.new(name, places, tasks)
+        batches.new(name, webchat.Terms(places, tasks))
         click.echo(_link(batches, name))
     click.echo(f"Add ?worker=ID for each worker. The link works while `crowdstage serve {study}` runs.", err=True)
 
@@ -126,8 +125,7 @@ def workers(name: str, study: Path, as_json: bool) -> None:
 def reissue(name: str, worker: str, study: Path) -> None:
     """Print a new resume link for a worker who has lost theirs."""
     with webchat.open_batches(study) as batches:
-        secret = webchat.reissue_secret(batches.log, name, worker)
-        click.echo(f"{_link(batches, name)}?{urlencode({'worker': worker})}#resume={secret}")
+        click.echo(batches.reissue(name, worker))
 
 
 def _status_command(status: str) -> Callable[..., None]:

@@ -1,17 +1,33 @@
-"""What a study's settings name outside `study.toml`: its domain and its metadata."""
+"""What a study's settings name outside `study.toml`: its domain, its metadata, its wording and its tasks."""
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from dm.domain import Service
 from dm.domains import load_domain
+from dm.errors import InputError
+from dm.files import read_text
 from simulator.goals import Goals
 from simulator.loading import load_metadata
 from simulator.metadata import Metadata
+from simulator.storage import to_json
 from webchat.study import Study
+from webchat.task_list import TaskList
+
+MAX_WORDING = 50_000  # characters
+
+
+class Files(NamedTuple):
+    """What a batch keeps a copy of, so that editing the files cannot change it."""
+
+    consent: str = ""  # Markdown
+    instructions: str = ""
+    tasks: Sequence[str] = ()  # each as JSON
 
 
 @dataclass(frozen=True)
@@ -35,12 +51,20 @@ class Materials:
         return Goals(self.service, self.metadata)
 
     @cached_property
+    def files(self) -> Files:
+        listed = self._path(self.study.task_list)
+        tasks = TaskList(listed, self.service, self.metadata).read() if listed else []
+        return Files(self._wording(self.study.consent), self._wording(self.study.instructions), [*map(to_json, tasks)])
+
+    @cached_property
     def design(self) -> dict[str, str]:
         """A hash of each thing that cannot change once workers have begun, or results would not be comparable."""
-        metadata, timetable = self.metadata.model_dump(mode="json"), self._path(self.study.timetable)
+        metadata = self.metadata.model_dump(mode="json")
         stages = {name: self.metadata.stages[name] for name in self.metadata.task.stages}
         parts = {
-            "timetable": timetable and hashlib.sha256(timetable.read_bytes()).hexdigest(),
+            "timetable": self.digest(self.study.timetable),
+            "templates": self.digest(self.study.templates),
+            "weather": self.study.weather,
             "domain": [self.service.ontology.name, self.service.sketch().get("tables")],
             "stages": [metadata["task"], [plan.model_dump(exclude={"step", "title"}) for plan in stages.values()]],
             "the goals": [[metadata["goals"].get(plan.goal) for plan in stages.values()], metadata["values"]],
@@ -48,6 +72,16 @@ class Materials:
             "the reward": metadata["reward"],
         }
         return {name: hashlib.sha256(json.dumps(part).encode()).hexdigest() for name, part in parts.items()}
+
+    def digest(self, name: str | None) -> str | None:
+        path = self._path(name)
+        return hashlib.sha256(path.read_bytes()).hexdigest() if path and path.is_file() else None
+
+    def _wording(self, name: str | None) -> str:
+        text = read_text(self.folder / name).strip() if name else ""
+        if name and not 0 < len(text) <= MAX_WORDING:
+            raise InputError(f"{self.folder / name} has {len(text)} characters. Write from 1 to {MAX_WORDING:,}.")
+        return text
 
     def _path(self, name: str | None) -> Path | None:
         return self.folder / name if name else None

@@ -1,18 +1,19 @@
 """The log's record of the settings that batches run under, kept in step with `study.toml`."""
 
 import json
+from functools import lru_cache
 
 from analysis.history import History
 from analysis.log import JSON_KEYS, Log, Row
 from dm.errors import InputError
-from dm.policies import for_domain
+from dm.policies import for_domain, is_own
 from dm.policies.base import Policy
 from dm.policies.learner import Learner
 from simulator.conditions import Condition
-from webchat.materials import Materials
+from webchat.materials import Files, Materials
 from webchat.study import STUDY_FILE, Study
 
-_STARTED = "exists (select 1 from workers where workers.batch = batches.name)"
+_STARTED = "exists (select 1 from visits where visits.batch = batches.name)"
 
 
 class StudyChanged(InputError):
@@ -20,7 +21,17 @@ class StudyChanged(InputError):
 
 
 def settings_of(batch: Row) -> Study:
-    return Study.model_validate_json(batch["settings"])
+    return _parsed(batch["settings"])
+
+
+def files_of(batch: Row) -> Files:
+    return Files(**json.loads(batch["files"]))
+
+
+def kept_by_a_batch(materials: Materials) -> Row:
+    """The columns of `batches` that come from the study's folder."""
+    study, files = materials.study, json.dumps(materials.files._asdict())
+    return {"settings": study.model_dump_json(), "files": files, "primary_outcome": str(study.primary)}
 
 
 def redesigned(log: Log, materials: Materials) -> str | None:
@@ -39,6 +50,8 @@ def adopt(log: Log, materials: Materials) -> None:
     if started and (part := redesigned(log, materials)):
         raise InputError(f"{path}: {part} has changed since workers began. Restore it, or start a new study.")
     recorded = log.conditions()
+    for name in in_use:
+        _require_same_code(log, materials, recorded[name])
     for name in recorded.keys() - in_use:
         log.execute("delete from policies where condition = ?", [name])
         log.execute("delete from conditions where name = ?", [name])
@@ -50,7 +63,13 @@ def adopt(log: Log, materials: Materials) -> None:
     in_order = dict.fromkeys([*(condition.name for condition in study.conditions), *log.conditions()])
     for position, name in enumerate(in_order, start=1):
         log.execute("update conditions set position = ? where name = ?", [position, name])
-    log.execute(f"update batches set settings = ? where not {_STARTED}", [study.model_dump_json()])
+    for batch in log.rows(f"select name, tasks from batches where not {_STARTED}"):
+        if 0 < (listed := len(materials.files.tasks)) < batch["tasks"]:
+            raise InputError(
+                f"{path}: task_list has {listed} task(s), but each worker of batch {batch['name']} does "
+                f"{batch['tasks']}. Add tasks, or lower --tasks."
+            )
+        log.table("batches").update(batch["name"], kept_by_a_batch(materials))
     for key in ("title", "domain", "seed"):
         log.set_setting(key, getattr(study, key))
     log.set_setting("design", materials.design)
@@ -58,9 +77,20 @@ def adopt(log: Log, materials: Materials) -> None:
     log.set_setting("metadata", materials.metadata.model_dump(mode="json"))
 
 
-def _record(log: Log, materials: Materials, condition: Condition) -> None:
+def record_condition(log: Log, condition: Condition) -> None:
     as_json = {key: json.dumps(getattr(condition, key)) for key in JSON_KEYS}
     log.table("conditions").insert(condition.model_dump() | as_json | {"position": 0})
+
+
+@lru_cache(maxsize=64)
+def _parsed(settings: str) -> Study:
+    return Study.model_validate_json(settings)
+
+
+def _record(log: Log, materials: Materials, condition: Condition) -> None:
+    record_condition(log, condition)
+    if source := _source(condition):
+        log.set_setting(f"code of {condition.name}", materials.digest(source))
     if isinstance(policy := _policy(materials, condition), Learner):
         History(log).save(condition.name, 0, policy)
 
@@ -70,6 +100,20 @@ def _policy(materials: Materials, condition: Condition) -> Policy:
         return for_domain(condition.make_policy(materials.folder), materials.service.ontology)
     except InputError as error:
         raise InputError(f"{materials.folder / STUDY_FILE}: condition {condition.name!r}, policy: {error}") from None
+
+
+def _source(condition: Condition) -> str | None:
+    """The file of a researcher's own policy."""
+    return f"{condition.policy.rpartition(':')[0].removesuffix('.py')}.py" if is_own(condition.policy) else None
+
+
+def _require_same_code(log: Log, materials: Materials, condition: Condition) -> None:
+    """The log cannot hold code, so a batch could not go on with the version that it began with."""
+    if (source := _source(condition)) and materials.digest(source) != log.setting(f"code of {condition.name}"):
+        raise InputError(
+            f"{materials.folder / source} has changed since condition {condition.name!r} began to run. Restore it, "
+            "and give the new version a file and a condition of its own."
+        )
 
 
 def _require_unchanged(log: Log, materials: Materials, condition: Condition, recorded: Condition) -> None:

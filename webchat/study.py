@@ -6,14 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from dm.domains import load_domain
 from dm.errors import InputError, suggest
 from dm.files import read_text, write_whole
 from dm.policies.learner import Learner
-from dm.validation import read_toml
+from dm.validation import Settings, read_toml, validated
 from simulator.conditions import Condition
+from webchat.pay.money import cents
+from webchat.survey import DEFAULT_QUESTIONS, Questions
 
 STUDY_FILE = "study.toml"
 TEMPLATE = Path(__file__).with_name("study_template.toml")
@@ -30,6 +32,7 @@ _FIXES = {
     "timetable": 'Write a path in quotes, such as timetable = "city.npz".',
     "seed": "Write a whole number from 0 up, without quotes.",
     "idle_minutes": "Write a number of minutes above 0, without quotes.",
+    "currency": 'Write three capital letters in quotes, such as currency = "GBP".',
     "conditions": "Give each condition a table of its own, headed [[conditions]].",
     "name": 'Write 1 to 60 characters in quotes, such as name = "baseline".',
     "policy": 'Write a name in quotes, such as policy = "gpsarsa".',
@@ -39,6 +42,21 @@ _FIXES = {
     "learn": "Write true, false, or a number of dialogues, without quotes.",
     "reward": 'Write "judge" or "opinion".',
 }
+
+
+def _in_whole_cents(amount: float) -> float:
+    return cents(amount) / 100
+
+
+Minutes = Annotated[float, Field(gt=0, le=10**6)]
+Money = Annotated[float, AfterValidator(_in_whole_cents)]
+
+
+class ProlificSettings(Settings):
+    description: str = "Chat with an automated assistant to do a few short tasks. Your pay does not depend on success."
+    workspace: str | None = None
+    project: str | None = None
+    filters: list[dict[str, Any]] = Field(default_factory=list)  # as Prolific's API takes them
 
 
 class Study(BaseModel):
@@ -54,8 +72,24 @@ class Study(BaseModel):
     stages: list[str] = []
     primary: Literal["whole_task"] | Annotated[int, Field(ge=1)] = "whole_task"
     seed: Annotated[int, Field(ge=0)] = 1
-    idle_minutes: Annotated[float, Field(gt=0, le=10**6)] = 30
+    idle_minutes: Minutes = 30
+    start_minutes: Minutes = 5
+    batches_per_worker: Annotated[int, Field(ge=1)] = 1
+    consent: str | None = None
+    instructions: str | None = None
+    contact: Annotated[str, Field(max_length=300)] = ""
+    task_list: str | None = None
+    questions: Questions = DEFAULT_QUESTIONS
+    currency: Annotated[str, Field(pattern="^[A-Z]{3}$")] = "USD"
+    pay_per_task: Money = 0
+    minimum_hourly: Money = 0
+    prolific: ProlificSettings = ProlificSettings()
     conditions: Annotated[list[Condition], Field(min_length=1)] = [Condition(name="baseline")]
+
+    @property
+    def minutes_to_start(self) -> float:
+        """How long a worker who has typed nothing keeps their place."""
+        return min(self.start_minutes, self.idle_minutes)
 
 
 def init_study(folder: Path, domain: str = "transit") -> Path:
@@ -79,11 +113,9 @@ def load_study(folder: Path) -> Study:
     path = folder / STUDY_FILE
     if not path.is_file():
         raise InputError(f"{path}: no such file. Start a study with `crowdstage init {folder}`.")
-    try:
-        study = Study.model_validate(read_toml(path))
-    except ValidationError as error:
-        problems = dict.fromkeys(_explain(dict(problem)) for problem in error.errors())
-        raise InputError("\n".join(f"{path}: {problem}" for problem in problems)) from None
+    study = _read(path)
+    if study.task_list and study.batches_per_worker > 1:
+        raise InputError(f"{path}: task_list with batches_per_worker would show a worker a task twice. Remove one.")
     if study.timetable and not (folder / study.timetable).is_file():
         raise InputError(
             f"{path}: timetable {study.timetable!r} is not there. Make it with `crowdstage timetable import`."
@@ -94,6 +126,17 @@ def load_study(folder: Path) -> Study:
         if problem := _condition_problem(condition, study.conditions[: number - 1], folder):
             raise InputError(f"{path}: condition {number}, {problem}")
     return study
+
+
+def _read(path: Path) -> Study:
+    data = read_toml(path)
+    try:
+        return Study.model_validate(data)
+    except ValidationError as error:
+        problems = dict.fromkeys(_explain(dict(problem)) for problem in error.errors())
+    if None in problems:  # a key with no advice of its own
+        return validated(Study, data, path)
+    raise InputError("\n".join(f"{path}: {problem}" for problem in problems))
 
 
 def _condition_problem(condition: Condition, earlier: Sequence[Condition], folder: Path) -> str | None:
@@ -108,8 +151,10 @@ def _condition_problem(condition: Condition, earlier: Sequence[Condition], folde
     return None
 
 
-def _explain(problem: dict[str, Any]) -> str:
+def _explain(problem: dict[str, Any]) -> str | None:
     location = problem["loc"]
+    if location[0] in ("questions", "prolific"):
+        return None
     in_condition = location[0] == "conditions" and len(location) > 2
     where, key = (f"condition {location[1] + 1}, ", location[2]) if in_condition else ("", location[0])
     if problem["type"] == "extra_forbidden":
@@ -118,4 +163,4 @@ def _explain(problem: dict[str, Any]) -> str:
             return f"{where}{key} is in the wrong place. Move it {there} [[conditions]]."
         return f"{where}{key} is not a key. {suggest(key, (Condition if in_condition else Study).model_fields)}"
     found = "is missing" if problem["type"] == "missing" else f"cannot be {problem['input']!r:.60}"
-    return f"{where}{key} {found}. {_FIXES[key]}"
+    return f"{where}{key} {found}. {_FIXES[key]}" if key in _FIXES else None

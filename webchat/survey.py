@@ -1,21 +1,38 @@
 """The short survey after each task."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Annotated
 
-from webchat.protocol import Refusal
+from pydantic import AfterValidator, Field
 
-COMMENT = "comment"
+from dm.validation import Settings
+
+COMMENT = "comment"  # every survey ends with one
+Text = Annotated[str, Field(min_length=1, max_length=500)]
+
+
+class Question(Settings):
+    name: Annotated[str, Field(pattern=r"^[A-Za-z][\w-]{0,59}$")]
+    label: Text
+    choices: Annotated[list[Text], Field(max_length=12)] = Field(default_factory=list)  # with none, it is typed
+
+
+def _named_apart(questions: list[Question]) -> list[Question]:
+    names = [COMMENT, *(question.name for question in questions)]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"the name {twice[0]!r} is already in use. Give each question its own.")
+    return questions
+
+
+Questions = Annotated[list[Question], Field(max_length=19), AfterValidator(_named_apart)]
+
 _AGREEMENT = ["Strongly disagree", "Disagree", "Agree", "Strongly agree"]
-QUESTIONS: list[dict[str, Any]] = [
-    {"name": "understood", "label": "The assistant understood me well.", "choices": _AGREEMENT},
-    {"name": "clear", "label": "Its replies were clear.", "choices": _AGREEMENT},
-    {"name": "use_again", "label": "I would use it in real life.", "choices": _AGREEMENT},
+DEFAULT_QUESTIONS = [
+    Question(name="understood", label="The assistant understood me well.", choices=_AGREEMENT),
+    Question(name="clear", label="Its replies were clear.", choices=_AGREEMENT),
+    Question(name="use_again", label="I would use it in real life.", choices=_AGREEMENT),
 ]
 
 
-def check(answers: dict[str, str]) -> None:
-    """Any question may be left out, since nobody is kept from their code by a survey."""
-    choices = {question["name"]: question["choices"] for question in QUESTIONS}
-    for name, answer in answers.items():
-        if name != COMMENT and answer not in choices.get(name, []):
-            raise Refusal("bad_answer", f"Sorry, {answer!r:.60} is not one of the choices for {name!r}.")
+def fits(questions: Sequence[Question], name: str, answer: str) -> bool:
+    return name == COMMENT or any(q.name == name and (not q.choices or answer in q.choices) for q in questions)

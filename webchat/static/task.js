@@ -20,7 +20,7 @@ function start() {
   history.replaceState(null, "", location.pathname + location.search);
   if (fromLink) join(fromLink);
   else if (recall(own("consented"))) join();
-  else if (settings.unavailable) block(settings.unavailable);
+  else if (settings.unavailable) block(settings.unavailable.message);
   else show("welcome");
 }
 

@@ -52,8 +52,8 @@ class StandIn:
                 self._do_task()
 
     def _do_task(self) -> None:
-        mine = "select spec from workers join dialogues on dialogues.id = dialogue join tasks on tasks.id = task"
-        task = task_from_json(self.log.value(f"{mine} where workers.id = ?", self.name))
+        mine = "select spec from visits join dialogues on dialogues.id = dialogue join tasks on tasks.id = task"
+        task = task_from_json(self.log.value(f"{mine} where visits.worker = ?", self.name))
         patience, self.system, self.told = weighted(self.rng, self.metadata.user.patience), [GREETING], {}
         while self.state["status"] == "chatting":
             stage, opening = task.stages[self.state["stage"] - 1], NEW_GOAL if self.state["stage"] > 1 else GREETING
@@ -68,7 +68,7 @@ class StandIn:
 
     def _exchange(self, items: list[Item]) -> list[Item] | None:
         self._send("say", text=self.typist.type(items, self.system))
-        last = "select act from workers join turns using (dialogue) where id = ? order by number desc"
+        last = "select act from visits join turns using (dialogue) where worker = ? order by number desc"
         self.system = read_items(self.log.value(last, self.name))
         self.told |= {item.slot: item.value for item in self.system if item.act == "inform"}
         return self.system if self.state["status"] == "chatting" and self.state["turns"] else None

@@ -9,6 +9,7 @@ MAX_COMMENT = 5000
 
 Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^\P{Cc}*$", coerce_numbers_to_str=True)]
 Typed = Annotated[str, Field(max_length=MAX_COMMENT, coerce_numbers_to_str=True)]
+Json = dict[str, Any]
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -27,28 +28,45 @@ class Join(BaseModel):
     worker: Name
     secret: Name
     consent: StrictBool = False
+    parameters: Annotated[dict[str, Typed], Field(max_length=50)] = {}  # of the link
 
 
-class Message(BaseModel):
+class Here(BaseModel):
+    away: Annotated[float, Field(ge=0, le=10**6)] = 0  # seconds spent in other tabs since the last message
+
+
+class Message(Here):
     id: Name
+
+
+class InTask(Message):
     task: StrictInt
 
 
-class InStage(Message):
+class InStage(InTask):
     stage: StrictInt
     answer: Annotated[dict[Name, Typed], Field(max_length=20)] | None = None  # so far, since a turn may end the stage
 
 
 class Say(InStage):
     text: Annotated[str, Field(min_length=0)]  # a constraint also makes pydantic refuse broken Unicode
+    pasted: Annotated[list[Typed], Field(max_length=20)] = []
 
 
 class Next(InStage):
     found: StrictBool
 
 
-class Survey(Message):
+class Survey(InTask):
     answers: Annotated[dict[Name, Typed], Field(max_length=20)] = {}
+
+
+class Problem(Message):
+    text: Annotated[Typed, Field(pattern=r"\S")]
+
+
+class Withdraw(Message):
+    erase: StrictBool = False
 
 
 def read(model: type[Model], data: Any) -> Model:

@@ -12,9 +12,9 @@ from flask import session
 from flask_socketio import SocketIO, emit, join_room
 from socketio.exceptions import ConnectionRefusedError  # type: ignore[import-untyped]
 
-from webchat.admission import Admission
-from webchat.desk import Desk, Json
-from webchat.protocol import Refusal, unavailable
+from webchat.chat.desk import Desk
+from webchat.chat.protocol import Json, Refusal, unavailable
+from webchat.chat.venues import Venue, Venues
 
 BURST = 100
 MESSAGES_A_SECOND = 5
@@ -37,47 +37,53 @@ class RateLimit:
 
 
 class Sockets:
-    def __init__(self, socketio: SocketIO, admission: Admission, desk: Desk) -> None:
-        self.socketio, self.admission, self.desk = socketio, admission, desk
-        self.limit = RateLimit()
+    def __init__(self, socketio: SocketIO, venues: Venues) -> None:
+        self.socketio, self.venues, self.limit = socketio, venues, RateLimit()
         socketio.on_event("connect", self._connect)
-        for event, action in {"say": desk.say, "next": desk.next, "survey": desk.survey}.items():
-            socketio.on_event(event, self._handler(action))
+        for action in (Desk.say, Desk.next, Desk.survey, Desk.withdraw):
+            socketio.on_event(action.__name__, self._handler(action, changes_state=True))
+        for action in (Desk.problem, Desk.here):
+            socketio.on_event(action.__name__, self._handler(action, changes_state=False))
 
-    def push_state(self, worker: str) -> None:
+    def push_state(self, venue: Venue, visit: int) -> None:
         """Tell each of the worker's tabs."""
         try:
-            self.socketio.emit("state", self.desk.state(worker), to=_room(worker))
+            self.socketio.emit("state", venue.desk.state(visit), to=_room(venue, visit))
         except Refusal as refusal:
-            self.socketio.emit("refused", refusal.as_json(), to=_room(worker))
+            self.socketio.emit("refused", refusal.as_json(), to=_room(venue, visit))
+            self.socketio.close_room(_room(venue, visit))  # the visit may begin again in someone else's browser
+
+    def warn(self, visit: int, seconds: int) -> None:
+        self.socketio.emit("warning", {"seconds": seconds}, to=_room(self.venues.live, visit))
 
     def _connect(self, auth: Any = None) -> None:
+        token = auth.get("token") if isinstance(auth, dict) else None
         try:
-            worker = self.admission.identify(auth.get("token") if isinstance(auth, dict) else None)
-            state = self.desk.state(worker)
+            venue, visit = self.venues.identify(token)
+            state = venue.desk.state(visit)
         except Refusal as refusal:
             raise ConnectionRefusedError(refusal.message, refusal.as_json()) from None
-        session["worker"] = worker  # Flask-SocketIO keeps a session for each connection
-        join_room(_room(worker))
+        session["token"] = token  # Flask-SocketIO keeps a session for each connection
+        join_room(_room(venue, visit))
         emit("state", state)
 
-    def _handler(self, action: Callable[[str, Any], Json]) -> Callable[..., Json]:
+    def _handler(self, action: Callable[[Desk, int, Any], Json], changes_state: bool) -> Callable[..., Json]:
         def handle(data: Any = None, *_: Any) -> Json:
-            worker = session["worker"]
             try:
-                self.limit.spend(worker)
-                answer = action(worker, data)
+                venue, visit = self.venues.identify(session["token"])
+                self.limit.spend(_room(venue, visit))
+                answer = action(venue.desk, visit, data)
             except Refusal as refusal:
                 return refusal.as_json()
             except Exception:  # such as a full disk; nothing was committed, so the page can send it again
                 logger.exception("A message could not be handled")
                 return unavailable().as_json()
-            self.push_state(worker)
+            if changes_state:
+                self.push_state(venue, visit)
             return answer
 
         return handle
 
 
-def _room(worker: str) -> str:
-    """Prefixed, because each connection's id also names a room."""
-    return f"worker:{worker}"
+def _room(venue: Venue, visit: int) -> str:
+    return f"{venue.name}:{visit}"

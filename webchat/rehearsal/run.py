@@ -15,10 +15,10 @@ from analysis.log import Log
 from dm.errors import InputError
 from simulator.loading import load_metadata
 from webchat.app import create_app
-from webchat.batches import Batches
+from webchat.batches import Batches, Terms
 from webchat.materials import Materials
+from webchat.rehearsal.stand_in import StandIn
 from webchat.server import Server
-from webchat.stand_in import StandIn
 from webchat.study import load_study
 
 BATCH = "rehearsal"
@@ -43,7 +43,7 @@ def rehearse(
             log.execute("pragma synchronous = off")
             log.set_setting("simulated", True)
             server = Server(("127.0.0.1", 0), create_app(materials, log))
-            Batches(folder, log).new(BATCH, workers, tasks)
+            Batches(folder, log).new(BATCH, Terms(workers, tasks))
             _copy_learners(live, log)
             server.start()
 

@@ -1,0 +1,1 @@
+"""The worker's side: taking a place, the protocol, and leaving."""

@@ -1,0 +1,79 @@
+"""Places in a batch: taking one, and coming back to it."""
+
+import json
+from itertools import count
+
+from analysis.log import Row, timestamp
+from webchat.chat import credentials
+from webchat.chat.dialogues import Dialogues
+from webchat.chat.protocol import Join, Refusal
+from webchat.chat.visits import HOLDS_A_SEAT, note_activity
+from webchat.platforms.links import blanks_in
+from webchat.settings import settings_of
+
+
+class Admission:
+    def __init__(self, dialogues: Dialogues) -> None:
+        self.log, self.dialogues = dialogues.log, dialogues
+
+    def batch(self, name: str) -> Row:
+        if batch := self.log.row("select * from batches where name = ?", name):
+            return batch
+        raise Refusal("no_batch", "There is no study at this address. Please check your link.", 404)
+
+    def begun(self, batch: Row, worker: str | None) -> Row | None:
+        """The visit that this worker would come back to."""
+        theirs = "select * from visits where worker = ? and batch = ? and status != 'released'"
+        return self.log.row(theirs, worker, batch["name"])
+
+    def free_seat(self, batch: Row) -> int:
+        """The lowest seat that nobody holds, so that a replacement keeps the conditions balanced."""
+        if batch["status"] != "open":
+            raise Refusal("closed", "Sorry, this study is not taking new participants at the moment.", 409)
+        held = dict(
+            self.log.execute(f"select seat, status from visits where batch = ? and {HOLDS_A_SEAT}", [batch["name"]])
+        )
+        if len(held) >= batch["places"]:
+            raise Refusal("full", "Sorry, all the places in this study have been taken.", 409)
+        if batch["at_once"] and list(held.values()).count("active") >= batch["at_once"]:
+            raise Refusal("busy", "Only a few people can take part at a time. A place should come free soon.", 409)
+        return next(seat for seat in count() if seat not in held)
+
+    def join(self, batch_name: str, request: Join) -> str:
+        """A token for a new worker, or for one who comes back with their secret."""
+        log, worker = self.log, request.worker.strip()
+        with log.transaction():
+            batch = self.batch(batch_name)
+            if not request.consent or not worker:
+                raise Refusal("no_consent", "To take part, please give your worker ID and your consent.")
+            earlier = self.begun(batch, worker)
+            visit = earlier["id"] if earlier else self._seat(batch, worker, request)
+            if visit not in credentials.holders(log, "secret", request.secret):
+                raise Refusal(
+                    "wrong_secret",
+                    "This worker ID has already started in another browser. Please open the resume link that was "
+                    "shown there, or ask the researcher for a new one.",
+                    403,
+                )
+            note_activity(log, visit)
+            return credentials.issue(log, visit, "token")
+
+    def _seat(self, batch: Row, worker: str, request: Join) -> int:
+        log, now = self.log, timestamp()
+        others = log.rows("select status from visits where worker = ? and status != 'released'", worker)
+        if len(others) >= settings_of(batch).batches_per_worker:
+            raise Refusal("taken_part", "You have already taken part in this study. Thank you!", 409)
+        if any(other["status"] == "active" for other in others):
+            raise Refusal("taken_part", "Please finish the part of this study that you have already begun.", 409)
+        needed = {name: value for name, value in request.parameters.items() if name in blanks_in(batch["return_url"])}
+        # One who was released did nothing that a secret could guard, so they start afresh from any browser.
+        released = log.value("select id from visits where worker = ? and batch = ?", worker, batch["name"])
+        visit: int = released or log.value("select coalesce(max(id), 0) + 1 from visits")
+        seat = {"id": visit, "worker": worker, "batch": batch["name"], "seat": self.free_seat(batch)}
+        start = {"status": "active", "code": credentials.completion_code(), "joined_at": now, "seen_at": now}
+        log.table("visits").insert(seat | start | {"parameters": json.dumps(needed)}, replace=True)
+        for table in ("credentials", "messages"):
+            log.execute(f"delete from {table} where visit = ?", [visit])
+        credentials.remember(log, visit, "secret", request.secret)
+        self.dialogues.start(seat, position=1)
+        return visit

@@ -1,0 +1,34 @@
+"""Secrets and tokens, which are stored only as hashes, and completion codes."""
+
+import hashlib
+import secrets
+from typing import Literal
+
+from analysis.log import Log
+
+Kind = Literal["secret", "token"]
+
+_CODE_LETTERS = "ACDEFHJKMNPRTUVWXY34679"  # none is easily taken for another
+
+
+def completion_code() -> str:
+    return "".join(secrets.choice(_CODE_LETTERS) for _ in range(10))
+
+
+def remember(log: Log, visit: int, kind: Kind, credential: str) -> None:
+    log.execute("insert into credentials values (?, ?, ?)", [visit, kind, _hash(credential)])
+
+
+def issue(log: Log, visit: int, kind: Kind) -> str:
+    remember(log, visit, kind, credential := secrets.token_urlsafe(24))
+    return credential
+
+
+def holders(log: Log, kind: Kind, credential: str) -> list[int]:
+    """The visits that it opens."""
+    found = log.execute("select visit from credentials where hash = ? and kind = ?", [_hash(credential), kind])
+    return [visit for (visit,) in found]
+
+
+def _hash(credential: str) -> str:
+    return hashlib.sha256(credential.encode(errors="replace")).hexdigest()

@@ -1,0 +1,131 @@
+"""The worker's protocol, apart from its transport: the messages that a worker sends, and what each changes."""
+
+import json
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from analysis.log import Row, timestamp
+from simulator.dialogue import Dialogue
+from simulator.storage import dialogue_from_json
+from simulator.tasks import TURNS_BEFORE_GIVING_UP
+from webchat import survey
+from webchat.chat import visits
+from webchat.chat.dialogues import Dialogues
+from webchat.chat.protocol import MAX_TEXT, Here, Json, Message, Next, Problem, Refusal, Say, Survey, Withdraw, read
+from webchat.chat.state import RELEASED, can_finish, can_give_up, state_of
+from webchat.review.forgetting import erase
+from webchat.settings import settings_of
+
+M = TypeVar("M", bound=Message)
+
+MAX_PROBLEMS = 20
+STALE = "stale", "That step has already ended, perhaps in another tab. Here is where you are now."
+
+
+class Desk:
+    def __init__(self, dialogues: Dialogues) -> None:
+        self.log, self.dialogues = dialogues.log, dialogues
+
+    def state(self, visit: int) -> Json:
+        return state_of(self.dialogues, visits.visit_by_id(self.log, visit))
+
+    def say(self, visit: int, data: Any) -> Json:
+        return self._once(visit, read(Say, data), self._say)
+
+    def next(self, visit: int, data: Any) -> Json:
+        return self._once(visit, read(Next, data), self._next)
+
+    def survey(self, visit: int, data: Any) -> Json:
+        return self._once(visit, read(Survey, data), self._survey)
+
+    def problem(self, visit: int, data: Any) -> Json:
+        return self._once(visit, read(Problem, data), self._problem)
+
+    def withdraw(self, visit: int, data: Any) -> Json:
+        return self._once(visit, read(Withdraw, data), self._withdraw)
+
+    def here(self, visit: int, data: Any) -> Json:
+        with self.log.transaction():
+            visits.note_activity(self.log, visit, read(Here, data or {}).away)
+        return {}
+
+    def _once(self, visit: int, message: M, handle: Callable[[Row, M], Json]) -> Json:
+        """A message is committed with its answer, so sending it again changes nothing."""
+        log, event = self.log, type(message).__name__.lower()
+        with log.transaction():
+            if earlier := log.row("select event, answer from messages where visit = ? and id = ?", visit, message.id):
+                if earlier["event"] != event:
+                    raise Refusal("bad_message", "Sorry, that message's id has been used for another kind of message.")
+                first_answer: Json = json.loads(earlier["answer"])
+                return first_answer
+            visits.note_activity(log, visit, message.away)
+            answer = handle(visits.visit_by_id(log, visit), message)
+            log.execute("insert into messages values (?, ?, ?, ?)", [visit, message.id, event, json.dumps(answer)])
+        return answer
+
+    def _say(self, visit: Row, message: Say) -> Json:
+        row, dialogue = self._at_stage(visit, message.task, message.stage)
+        if not message.text.strip():
+            raise Refusal("empty", "Please type a message first.")
+        if len(message.text) > MAX_TEXT:
+            raise Refusal("too_long", f"Sorry, that is too long. Please keep a message under {MAX_TEXT} characters.")
+        return {"text": self.dialogues.reply(row, dialogue, message)}
+
+    def _next(self, visit: Row, message: Next) -> Json:
+        row, dialogue = self._at_stage(visit, message.task, message.stage)
+        if message.found and not can_finish(dialogue):
+            raise Refusal("too_soon", "Please send the assistant a message first.")
+        if not message.found and not can_give_up(dialogue):
+            raise Refusal("too_soon", f"Please try {TURNS_BEFORE_GIVING_UP} messages before you give up.")
+        self.dialogues.end_stage(row, dialogue, "found" if message.found else "gave_up", message.answer)
+        return self.state(visit["id"])
+
+    def _survey(self, visit: Row, message: Survey) -> Json:
+        """Any question may be left out, since nobody is kept from their code by a survey."""
+        row = self._at_task(visit, message.task)
+        if row["status"] == "active":
+            raise Refusal("too_soon", "The survey comes after the last step of the task.")
+        batch = self.log.rows("select tasks, settings from batches where name = ?", visit["batch"])[0]
+        questions = settings_of(batch).questions
+        for name, answer in message.answers.items():
+            if not survey.fits(questions, name, answer):
+                raise Refusal("bad_answer", f"Sorry, {answer!r:.60} is not one of the choices for {name!r}.")
+        self.log.execute("update dialogues set survey = ? where id = ?", [json.dumps(message.answers), row["id"]])
+        if row["position"] == batch["tasks"] or not self.dialogues.try_to_start(visit, row["position"] + 1):
+            visits.finish(self.log, visit)
+        return self.state(visit["id"])
+
+    def _problem(self, visit: Row, message: Problem) -> Json:
+        who = {"worker": visit["worker"], "batch": visit["batch"]}
+        if (
+            self.log.value("select count(*) from problems where worker = ? and batch = ?", *who.values())
+            >= MAX_PROBLEMS
+        ):
+            raise Refusal("too_many", "We have your earlier reports, and cannot take any more. Thank you.")
+        self.log.table("problems").insert(
+            who | {"dialogue": visit["dialogue"], "text": message.text, "at": timestamp()}
+        )
+        return {}
+
+    def _withdraw(self, visit: Row, message: Withdraw) -> Json:
+        self.dialogues.leave(visit, "withdrawn")
+        if message.erase:
+            erase(self.log, visit)
+        try:
+            return self.state(visit["id"])
+        except Refusal:  # they had typed nothing, so there is no code to show
+            return {}
+
+    def _at_task(self, visit: Row, task: int) -> Row:
+        if visit["status"] != "active":
+            raise Refusal(*RELEASED) if visit["status"] == "released" else Refusal(*STALE)
+        if (row := self.dialogues.current(visit))["position"] != task:
+            raise Refusal(*STALE)
+        return row
+
+    def _at_stage(self, visit: Row, task: int, stage: int) -> tuple[Row, Dialogue]:
+        row = self._at_task(visit, task)
+        dialogue = dialogue_from_json(row["state"])
+        if dialogue.is_over or stage != dialogue.stage_index + 1:
+            raise Refusal(*STALE)
+        return row, dialogue

@@ -1,0 +1,215 @@
+"""Live dialogues in the log: starting one, recording its turns and stages, and closing it.
+
+Nothing is kept in memory between messages. Each call works inside its caller's transaction, so the belief,
+the noise and the learner advance with the commit or not at all.
+"""
+
+import json
+import logging
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib.metadata import version
+
+from analysis.history import History
+from analysis.log import Log, Row, timestamp
+from dm.acts import written
+from dm.chance import stream
+from dm.policies.learner import Episode
+from simulator.conditions import Condition
+from simulator.dialogue import Dialogue, Progress, Setup, end_stage, lose_turn
+from simulator.judge import JUDGE_VERSION
+from simulator.outcomes import Ending, Outcome
+from simulator.storage import dialogue_from_json, task_from_json, to_json
+from simulator.tasks import card
+from simulator.typed import Exchange, greeting, typed_turn
+from webchat.assignment import assign
+from webchat.chat import visits
+from webchat.chat.pasting import pasted_from_elsewhere
+from webchat.chat.protocol import Json, Say
+from webchat.materials import Materials
+from webchat.settings import files_of, settings_of
+from webchat.study import Study
+
+APOLOGY = "Sorry, something went wrong on our side. Try again, or give up on this step. Your pay is not affected."
+PRODUCT_VERSION = version("crowdstage")
+
+logger = logging.getLogger(__name__)
+
+
+class Dialogues:
+    def __init__(self, log: Log, materials: Materials) -> None:
+        self.log, self.service, self.metadata, self.goals = log, materials.service, materials.metadata, materials.goals
+        self.history = History(log, materials.folder)
+
+    def current(self, visit: Row) -> Row:
+        return self.log.rows("select * from dialogues where id = ?", visit["dialogue"])[0]
+
+    def card(self, dialogue: Dialogue, stage: int) -> Json:
+        return card(dialogue.task, dialogue.task.stages[stage - 1], self.service, self.metadata)
+
+    def try_to_start(self, visit: Row, position: int) -> bool:
+        with _contained(f"Task {position} of visit {visit['id']} could not be started"):
+            self.start(visit, position)
+            return True
+        return False
+
+    def start(self, visit: Row, position: int) -> None:
+        log, batch = self.log, self.log.rows("select * from batches where name = ?", visit["batch"])[0]
+        study = settings_of(batch)
+        block, condition = assign(study, batch["number"], visit["seat"], position)
+        task = self._task(study, batch, block, position)
+        dialogue = Dialogue.start(task_from_json(task["spec"]))
+        number = log.value("select coalesce(max(id), 0) + 1 from dialogues")
+        seed = int(stream(study.seed, "dialogue", number).integers(2**53))
+        policy_version = self.history.latest_version(condition.name)
+        log.table("dialogues").insert(
+            {
+                "id": number,
+                "worker": visit["worker"],
+                "batch": batch["name"],
+                "position": position,
+                "task": task["id"],
+                "condition": condition.name,
+                "status": "active",
+                "seed": seed,
+                "policy_version": policy_version,
+                "explores": condition.learns_after(policy_version) and not batch["pilot"],
+                "product_version": PRODUCT_VERSION,
+                "judge_version": JUDGE_VERSION,
+                "greeting": greeting(dialogue, self.service, seed),
+                "started_at": timestamp(),
+                "state": to_json(dialogue),
+            }
+        )
+        log.execute("update visits set dialogue = ? where id = ?", [number, visit["id"]])
+
+    def reply(self, row: Row, dialogue: Dialogue, message: Say) -> str:
+        number = self.log.value("select count(*) + 1 from turns where dialogue = ?", row["id"])
+        with _contained(f"Turn {number} of dialogue {row['id']} failed") as faults:
+            exchange = typed_turn(dialogue, message.text, self.service, self._setup(row), row["seed"], number)
+        if faults:
+            dialogue, exchange = dialogue_from_json(row["state"]), Exchange([], [], [], APOLOGY)
+            lose_turn(dialogue)
+        system = dialogue.system
+        offered = system.offer_in_hand if any(item.act == "offer" for item in exchange.acts) else None
+        self.log.table("turns").insert(
+            {
+                "dialogue": row["id"],
+                "number": number,
+                "stage": dialogue.stage_index + 1,
+                "text": message.text,
+                "pasted": self._pasted(row, dialogue, message),
+                "parse": written(exchange.parse),
+                "nbest": json.dumps([[str(item), score] for item, score in exchange.nbest]),
+                "concepts": len(exchange.parse),
+                "misheard": exchange.misheard,
+                "belief": json.dumps(system.belief.slots),
+                "q_values": json.dumps(exchange.values) if exchange.values else None,
+                "act": written(exchange.acts),
+                "reply": exchange.reply,
+                "offer": json.dumps(vars(offered)) if offered else None,
+                "policy_version": row["policy_version"],
+                "fault": faults[0] if faults else None,
+                "understand_ms": exchange.understand_ms,
+                "respond_ms": exchange.respond_ms,
+                "at": timestamp(),
+            }
+        )
+        if dialogue.is_out_of_turns:
+            self.end_stage(row, dialogue, "turn_limit", message.answer)
+        else:
+            self._save(row, dialogue)
+        return exchange.reply
+
+    def end_stage(self, row: Row, dialogue: Dialogue, ending: Ending, answer: Mapping[str, str] | None = None) -> None:
+        condition, stage = self._condition(row), dialogue.stage
+        typed = {slot: answer.get(slot, "") for slot in stage.ask} if stage.ask and answer is not None else None
+        for outcome, episode in self._judge(row, dialogue, ending, typed):
+            self.log.table("stages").insert(
+                {
+                    "dialogue": row["id"],
+                    "stage": outcome.stage,
+                    "name": dialogue.task.stages[outcome.stage - 1].name,
+                    "ending": outcome.ending,
+                    "turns": outcome.turns,
+                    "success": outcome.success,
+                    "answer": None if outcome.answer_right is None else json.dumps(typed),
+                    "answer_right": outcome.answer_right,
+                    "opinion": outcome.opinion,
+                    "episode": json.dumps(episode._asdict()) if episode else None,
+                    "skip_reason": outcome.skip_reason if row["explores"] else None,
+                }
+            )
+        self._save(row, dialogue)
+        if dialogue.is_over:
+            self.log.execute(
+                "update dialogues set status = 'finished', closed_at = ? where id = ?", [timestamp(), row["id"]]
+            )
+            if row["explores"]:
+                self.history.teach(condition, row["id"])
+
+    def leave(self, visit: Row, how: visits.Leaving) -> None:
+        """End a visit before its time. The dialogue stays in the log, with its remaining stages as failures."""
+        if visit["status"] != "active":
+            return
+        visits.leave(self.log, visit, how)
+        if (row := self.current(visit))["status"] == "active":
+            self.end_stage(row, dialogue_from_json(row["state"]), "left")
+            status = "expired" if how == "expired" else "abandoned"
+            self.log.execute("update dialogues set status = ? where id = ?", [status, row["id"]])
+
+    def _judge(
+        self, row: Row, dialogue: Dialogue, ending: Ending, typed: Mapping[str, str] | None
+    ) -> list[tuple[Outcome, Episode | None]]:
+        """If judging fails, the task ends there, so that the worker is not held in it."""
+        stage, stages, turns = dialogue.stage_index + 1, len(dialogue.task.stages), dialogue.progress.turns
+        with _contained(f"Stage {stage} of dialogue {row['id']} could not be judged") as faults:
+            outcomes = end_stage(dialogue, self.service, ending, typed)
+            return [(outcome, outcome.episode(self.metadata, self._condition(row).reward)) for outcome in outcomes]
+        self.log.execute("update turns set fault = ? where dialogue = ? and stage = ?", [*faults, row["id"], stage])
+        dialogue.stage_index, dialogue.progress = stages, Progress()
+        unplayed: Ending = "not_reached" if ending == "left" else "skipped"
+        later = [Outcome(number, unplayed, 0, False) for number in range(stage + 1, stages + 1)]
+        return [(outcome, None) for outcome in (Outcome(stage, ending, turns, False, skip_reason="fault"), *later)]
+
+    def _save(self, row: Row, dialogue: Dialogue) -> None:
+        self.log.execute("update dialogues set state = ? where id = ?", [to_json(dialogue), row["id"]])
+
+    def _setup(self, row: Row) -> Setup:
+        condition = self._condition(row)
+        policy, explores = self.history.policy(condition, row["policy_version"]), bool(row["explores"])
+        return Setup(self.service, policy, condition.error_rate, explores, condition.confusions, self.metadata.noise)
+
+    def _pasted(self, row: Row, dialogue: Dialogue, message: Say) -> str | None:
+        if not message.pasted:
+            return None
+        return pasted_from_elsewhere(message, self.card(dialogue, dialogue.stage_index + 1), self.log.transcript(row))
+
+    def _condition(self, row: Row) -> Condition:
+        return self.log.conditions()[row["condition"]]
+
+    def _task(self, study: Study, batch: Row, block: int, position: int) -> Row:
+        """A block's task is drawn when the first of its workers needs it."""
+        key = {"batch": batch["name"], "block": block, "position": position}
+        task = self.log.row("select * from tasks where batch = ? and block = ? and position = ?", *key.values())
+        if task is None:
+            if listed := files_of(batch).tasks:
+                spec = listed[(block * batch["tasks"] + position - 1) % len(listed)]
+            else:
+                spec = to_json(self.goals.staged_task(stream(study.seed, "task", batch["number"], block, position)))
+            task = {"id": self.log.table("tasks").insert(key | {"spec": spec}).last_pk, "spec": spec}
+        return task
+
+
+@contextmanager
+def _contained(what_failed: str) -> Iterator[list[str]]:
+    """Whatever breaks in the system under test is noted in the list, and stops there. A failing log is not."""
+    faults: list[str] = []
+    try:
+        yield faults
+    except sqlite3.Error:
+        raise
+    except Exception as error:
+        logger.exception(what_failed)
+        faults.append(repr(error))

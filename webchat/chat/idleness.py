@@ -1,0 +1,56 @@
+"""Workers who have gone quiet: a warning first, and then their place is offered again."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+
+from analysis.log import Row, timestamp
+from webchat.chat.dialogues import Dialogues
+from webchat.chat.visits import HAS_TYPED, visit_by_id
+from webchat.settings import settings_of
+
+LONGEST_WARNING = timedelta(minutes=2)
+DOWNTIME = timedelta(seconds=20)  # a gap this long between two rounds means that we were not serving
+
+
+class Idleness:
+    def __init__(self, dialogues: Dialogues) -> None:
+        self.log, self.dialogues = dialogues.log, dialogues
+        self._serving_since = self._last_round = datetime.now(UTC)
+        self._deadlines: dict[tuple[int, str], datetime] = {}  # of those warned, by visit and its last activity
+
+    def round(self) -> dict[int, int]:
+        """The seconds left to each visit that is under warning. One with 0 has just expired."""
+        now = datetime.now(UTC)
+        if now - self._last_round > DOWNTIME:
+            self.start_again()
+        self._last_round = now
+        self._deadlines = {key: self._deadlines.get(key, now + warning) for key, warning in self._quiet(now)}
+        left = {visit: max(0, int((end - now).total_seconds() + 1)) for (visit, _), end in self._deadlines.items()}
+        for visit in (visit for visit, seconds in left.items() if not seconds):
+            with self.log.transaction():
+                self.dialogues.leave(visit_by_id(self.log, visit), "expired")
+        return left
+
+    def start_again(self) -> None:
+        """Our own downtime is not their silence."""
+        self._serving_since = datetime.now(UTC)
+        self._deadlines.clear()
+
+    def _quiet(self, now: datetime) -> Iterator[tuple[tuple[int, str], timedelta]]:
+        """Those whose warning is due, and how long it lasts."""
+        for batch in self.log.rows("select name, settings from batches"):
+            study = settings_of(batch)
+            for has_typed, minutes in ((True, study.idle_minutes), (False, study.minutes_to_start)):
+                limit = timedelta(minutes=minutes)
+                warning = min(LONGEST_WARNING, limit / 2)
+                if (cutoff := now - limit + warning) >= self._serving_since:
+                    for visit in self._silent_since(cutoff, batch, has_typed):
+                        yield (visit["id"], visit["seen_at"]), warning
+
+    def _silent_since(self, cutoff: datetime, batch: Row, has_typed: bool) -> list[Row]:
+        return self.log.rows(
+            f"select id, seen_at from visits where batch = ? and status = 'active' and seen_at < ? and {HAS_TYPED} = ?",
+            batch["name"],
+            timestamp(cutoff),
+            has_typed,
+        )

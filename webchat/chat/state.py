@@ -1,0 +1,74 @@
+"""All that a worker's page shows. It never holds the condition, a verdict or, until the end, the code."""
+
+from analysis.log import Row
+from simulator.dialogue import Dialogue
+from simulator.storage import dialogue_from_json
+from simulator.tasks import TURNS_BEFORE_FOUND, TURNS_BEFORE_GIVING_UP
+from webchat.chat.dialogues import Dialogues
+from webchat.chat.protocol import Json, Refusal
+from webchat.pay.money import shown
+from webchat.platforms.links import way_back
+from webchat.settings import settings_of
+
+RELEASED = "released", "You had not begun the task, so your place was offered to others."
+_NOTICES = {
+    "turn_limit": "That step reached its limit of messages, so we have moved you on.",
+    "skipped": "The assistant could not help with a step, so it was skipped. This does not affect your pay.",
+    "expired": "Your session timed out.",
+    "withdrawn": "You have stopped taking part.",
+    "returned": "You gave up your place on the site that sent you here.",
+}
+_NO_TASK: Json = {"task": 1, "stage": 1, "stages": 1, "card": {"now": "", "facts": [], "ask": []}, "transcript": []}
+
+
+def can_finish(dialogue: Dialogue) -> bool:
+    return dialogue.progress.turns >= TURNS_BEFORE_FOUND
+
+
+def can_give_up(dialogue: Dialogue) -> bool:
+    return dialogue.progress.turns >= TURNS_BEFORE_GIVING_UP or dialogue.progress.faulted
+
+
+def state_of(dialogues: Dialogues, visit: Row) -> Json:
+    if visit["status"] == "released":
+        raise Refusal(*RELEASED)
+    batch = dialogues.log.rows(
+        "select name, tasks, settings, currency, id_parameter, return_url from batches where name = ?", visit["batch"]
+    )[0]
+    questions = [question.model_dump() for question in settings_of(batch).questions]
+    state = _NO_TASK if visit["forgotten_at"] else _task(dialogues, dialogues.current(visit))
+    state = state | {"tasks": batch["tasks"], "questions": questions, "code": None}
+    if visit["status"] == "active":
+        return state
+    code, return_url = way_back(dialogues.log, batch, visit)
+    return state | {"status": "done", "code": code, "return_url": return_url, "notice": _farewell(batch, visit)}
+
+
+def _task(dialogues: Dialogues, row: Row) -> Json:
+    log, dialogue = dialogues.log, dialogue_from_json(row["state"])
+    stages, turns = dialogue.task.stages, dialogue.progress.turns
+    stage = min(dialogue.stage_index + 1, len(stages))
+    last_ending = log.value("select ending from stages where dialogue = ? order by stage desc", row["id"])
+    first_turns = log.execute("select min(number) from turns where dialogue = ? group by stage", [row["id"]])
+    return {
+        "status": "survey" if dialogue.is_over else "chatting",
+        "task": row["position"],
+        "stage": stage,
+        "stages": len(stages),
+        "card": dialogues.card(dialogue, stage),
+        "transcript": log.transcript(row),
+        "stage_starts": [2 * number - 1 for (number,) in first_turns],
+        "turns": turns,
+        "can_finish": can_finish(dialogue),
+        "can_give_up": can_give_up(dialogue),
+        "notice": None if turns else _NOTICES.get(last_ending),
+    }
+
+
+def _farewell(batch: Row, visit: Row) -> str | None:
+    sentences = ["What you typed has been erased."] if visit["forgotten_at"] else []
+    if visit["status"] != "done":
+        share = shown(visit["earned"], batch["currency"]) if visit["earned"] else None
+        owed = f"You are owed {share} for the part that you did." if share else "The part that you did is recorded."
+        sentences = [_NOTICES[visit["status"]], owed, *sentences]
+    return " ".join(sentences) or None

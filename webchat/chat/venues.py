@@ -1,0 +1,51 @@
+"""Where chats take place: in the study's log, or for a preview, in a log that lives only in memory."""
+
+import secrets
+
+from analysis.history import History
+from analysis.log import Log, Row
+from webchat.chat import credentials
+from webchat.chat.admission import Admission
+from webchat.chat.desk import Desk
+from webchat.chat.dialogues import Dialogues
+from webchat.chat.protocol import Refusal
+from webchat.materials import Materials
+from webchat.settings import record_condition, settings_of
+
+PREVIEW = "preview~"  # no batch's name can begin so
+PREVIEW_PLACES = 100
+
+
+class Venue:
+    def __init__(self, name: str, log: Log, materials: Materials) -> None:
+        self.name, self.log = name, log
+        self.dialogues = Dialogues(log, materials)
+        self.admission, self.desk = Admission(self.dialogues), Desk(self.dialogues)
+
+
+class Venues:
+    def __init__(self, log: Log, materials: Materials) -> None:
+        self.live, self.previews = Venue("live", log, materials), Venue("preview", Log.in_memory(), materials)
+
+    def of_batch(self, name: str) -> Venue:
+        return self.previews if name.startswith(PREVIEW) else self.live
+
+    def identify(self, token: object) -> tuple[Venue, int]:
+        for venue in (self.live, self.previews):
+            if isinstance(token, str) and (visits := credentials.holders(venue.log, "token", token)):
+                return venue, visits[0]
+        raise Refusal("bad_token", "We could not recognise this browser. Please reload the page.")
+
+    def preview(self, batch: Row, condition_name: str) -> str:
+        """The name of a copy of `batch`, in which every task meets this condition as it stands now."""
+        name, log, history = PREVIEW + secrets.token_urlsafe(12), self.previews.log, self.live.dialogues.history
+        condition = self.live.log.conditions()[condition_name].model_copy(update={"name": name, "learn": False})
+        study = settings_of(batch).model_copy(update={"conditions": [condition], "batches_per_worker": PREVIEW_PLACES})
+        with log.transaction():
+            record_condition(log, condition)
+            if history.has_learner(condition_name):
+                History(log).save(name, 0, history.learner(condition_name, history.latest_version(condition_name)))
+            own = {"name": name, "number": secrets.randbits(48), "status": "open"}  # the number seeds its tasks
+            limits = {"places": PREVIEW_PLACES, "at_once": None, "id_parameter": None, "return_url": None}
+            log.table("batches").insert(batch | own | limits | {"settings": study.model_dump_json()})
+        return name

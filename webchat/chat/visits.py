@@ -1,0 +1,56 @@
+"""A visit is one worker's time in one batch. However it ends, it ends here, with what they have earned."""
+
+from typing import Literal
+
+from analysis.log import Log, Row, timestamp
+
+Leaving = Literal["expired", "withdrawn", "returned"]
+
+HOLDS_A_SEAT = "visits.status in ('active', 'done')"
+HAS_A_CODE = "visits.status not in ('active', 'released')"
+HAS_TYPED = (
+    "exists (select 1 from dialogues join turns on turns.dialogue = dialogues.id"
+    " where dialogues.worker = visits.worker and dialogues.batch = visits.batch)"
+)
+
+
+def visit_by_id(log: Log, visit: int) -> Row:
+    return log.rows("select * from visits where id = ?", visit)[0]
+
+
+def note_activity(log: Log, visit: int, away_seconds: float = 0) -> None:
+    log.execute(
+        "update visits set seen_at = ?, away_seconds = away_seconds + ? where id = ? and status = 'active'",
+        [timestamp(), away_seconds, visit],
+    )
+
+
+def finish(log: Log, visit: Row) -> None:
+    _close(log, visit, "done", log.value("select reward from batches where name = ?", visit["batch"]))
+
+
+def leave(log: Log, visit: Row, how: Leaving) -> None:
+    """Each stage that was begun earns its share of the reward. With only the last survey left, the visit is done."""
+    last = log.rows(
+        "select dialogues.status, dialogues.position, batches.tasks, reward, json_array_length(spec, '$.stages') stages"
+        " from dialogues join batches on name = dialogues.batch join tasks on tasks.id = task where dialogues.id = ?",
+        visit["dialogue"],
+    )[0]
+    if last["status"] == "finished" and last["position"] == last["tasks"]:
+        return finish(log, visit)
+    begun = log.value(
+        "with theirs as (select id from dialogues where worker = ? and batch = ?) select count(*) from ("
+        " select dialogue, stage from turns where dialogue in theirs union"
+        " select dialogue, stage from stages where dialogue in theirs and ending = 'skipped')",
+        visit["worker"],
+        visit["batch"],
+    )
+    rounded_up = -(-last["reward"] * begun // (last["tasks"] * last["stages"]))
+    return _close(log, visit, how if begun else "released", rounded_up)
+
+
+def _close(log: Log, visit: Row, status: str, earned: int) -> None:
+    log.execute(
+        "update visits set status = ?, earned = ?, finished_at = ? where id = ?",
+        [status, earned, timestamp(), visit["id"]],
+    )

@@ -1,0 +1,1 @@
+"""What workers have earned, and the ledger of what they have been paid."""

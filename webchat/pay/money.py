@@ -1,0 +1,26 @@
+"""Money is counted in whole cents, and written in units only for people."""
+
+from decimal import Decimal, InvalidOperation
+
+from dm.errors import InputError
+
+MAX_UNITS = 1_000_000
+_SIGNS = {"USD": "$", "GBP": "£", "EUR": "€"}
+
+
+def cents(amount: str | float) -> int:
+    try:
+        exact = Decimal(str(amount).strip().lstrip("".join(_SIGNS.values()))) * 100
+        if 0 <= exact <= 100 * MAX_UNITS and exact == int(exact):
+            return int(exact)
+    except InvalidOperation:
+        pass
+    raise InputError(f"{amount!r} is not a sum of money. Write it with a point and at most two decimals, such as 1.50.")
+
+
+def units(amount: int) -> str:
+    return f"{Decimal(amount) / 100:.2f}"
+
+
+def shown(amount: int, currency: str) -> str:
+    return f"{_SIGNS[currency]}{units(amount)}" if currency in _SIGNS else f"{units(amount)} {currency}"

@@ -1,0 +1,1 @@
+"""Simulated workers on a real server."""

@@ -1,0 +1,59 @@
+"""Erasing a person's data. What stays is what paying them needs: their ID, code, status, times and sums."""
+
+from analysis.history import History
+from analysis.log import Log, Row, timestamp
+from dm.errors import InputError
+from webchat.chat import visits
+
+UNSCRUBBED = "unscrubbed"  # a setting: something was erased, and the file has not been rewritten since
+
+
+def forget(log: Log, worker: str) -> int:
+    """Erase a worker from every batch, and from the file itself. Returns how many dialogues they had."""
+    with log.transaction():
+        if not (theirs := log.rows("select * from visits where worker = ?", worker)):
+            raise InputError(f"This study has no worker {worker!r}. See `crowdstage batch workers`.")
+        dialogues: int = log.value("select count(*) from dialogues where worker = ?", worker)
+        for visit in theirs:
+            if visit["status"] == "active":
+                visits.leave(log, visit, "withdrawn")
+        erase(log, theirs[0])
+    if not scrub(log):
+        raise InputError(
+            f"{worker!r} is erased from the tables, but another program is reading the log, so old copies of their "
+            "text remain in its files. Close that program, and run this again."
+        )
+    return dialogues
+
+
+def erase(log: Log, visit: Row) -> None:
+    """Erase the person who made this visit. Call it in a transaction, once they are not at work.
+
+    Their dialogues stay as nameless stubs, so that each condition can still account for everyone.
+    """
+    worker, theirs = visit["worker"], "(select id from dialogues where worker = ?)"
+    if log.value(f"select 1 from lessons where dialogue in {theirs}", worker):
+        log.execute("delete from rehearsal")  # it may have begun from a learner that they taught
+    History(log).unlearn(worker)
+    for statement in (
+        f"delete from turns where dialogue in {theirs}",
+        f"delete from stages where dialogue in {theirs}",
+        "delete from messages where visit in (select id from visits where worker = ?)",
+        "delete from problems where worker = ?",
+        "delete from exclusions where worker = ?",
+        "update dialogues set worker = '', status = 'withdrawn', survey = null, state = '' where worker = ?",
+    ):
+        log.execute(statement, [worker])
+    log.execute(
+        "update visits set dialogue = null, away_seconds = 0, parameters = '{}', forgotten_at = ? where worker = ?",
+        [timestamp(), worker],
+    )
+    log.set_setting(UNSCRUBBED, True)
+
+
+def scrub(log: Log) -> bool:
+    """Rewrite the file and empty its write-ahead log, where deleted rows linger. A reader can prevent it."""
+    log.execute("vacuum")
+    is_clean = not log.value("pragma wal_checkpoint(truncate)")
+    log.set_setting(UNSCRUBBED, not is_clean)
+    return is_clean

@@ -1,0 +1,110 @@
+"""A fixed list of tasks, from a CSV with a row for each goal."""
+
+import re
+from datetime import datetime
+from pathlib import Path
+
+from dateutil.parser import parse
+
+from dm.acts import Item
+from dm.chance import stream
+from dm.domain import TASK, Query, Service
+from dm.errors import InputError, suggest
+from dm.sheets import read_sheet
+from simulator import judge
+from simulator.metadata import Metadata, StagePlan
+from simulator.tasks import Stage, Task
+
+MAX_ROWS = 2000
+OWN_COLUMNS = ("task", "now", "ask")
+
+Cells = dict[str, str]
+
+
+class TaskList:
+    def __init__(self, path: Path, service: Service, metadata: Metadata) -> None:
+        self.path, self.service, self.metadata = path, service, metadata
+        self.slots = {name: slot for name, slot in service.ontology.every_slot.items() if name != TASK}
+        self.days = sorted({service.draw_clock(stream(0, "task list", draw)) for draw in range(50)})
+
+    def read(self) -> list[Task]:
+        header, rows = read_sheet(self.path)
+        if not 0 < len(rows) <= MAX_ROWS:
+            raise InputError(f"{self.path} has {len(rows)} rows below its header. Give it from 1 to {MAX_ROWS}.")
+        columns = [_one_of([*OWN_COLUMNS, *self.slots], name, f"{self.path}: the column") for name in header]
+        tasks: dict[str, list[tuple[str, Cells]]] = {}
+        name = ""
+        for line, row in rows:
+            cells = {column: cell for column, cell in zip(columns, row, strict=True) if cell}
+            name = cells.get("task", name) if "task" in columns else str(line)  # a blank continues the task above
+            tasks.setdefault(_key(name), []).append((f"{self.path}, line {line}", cells))
+        return [self._task(rows) for rows in tasks.values()]
+
+    def _task(self, rows: list[tuple[str, Cells]]) -> Task:
+        plans = [(name, self.metadata.stages[name]) for name in self.metadata.task.stages]
+        where, cells = rows[0]
+        if len(rows) != len(goals := [name for name, plan in plans if plan.goal]):
+            raise InputError(
+                f"{where}: this task has {len(rows)} row(s), but needs one for each of: {', '.join(goals)}. "
+                "Give a task's rows the same name in a column called task, or change `stages` in study.toml."
+            )
+        now, left, stages = self._clock(where, cells.get("now", "8:00")), iter(rows), []
+        for name, plan in plans:
+            if plan.goal:
+                where, cells = next(left)
+                stages.append(Stage(name, self._goal(where, cells, plan, now), kind=plan.goal))
+            else:
+                stages.append(Stage(name, ask=self._details(where, cells, plan)))
+        return Task(now, tuple(stages), self.metadata.task.turn_limit)
+
+    def _clock(self, where: str, written: str) -> datetime:
+        """On a day that the domain knows."""
+        try:
+            if ":" not in written and not re.search(r"(?i)[ap]m\b", written):
+                raise ValueError("no time of day")
+            moment = parse(written, default=self.days[0].replace(minute=0), ignoretz=True)
+        except (ValueError, OverflowError):
+            raise InputError(f"{where}: now is {written!r}. Write a day and a time, such as Tuesday 8:10 am.") from None
+        if not (days := [day for day in self.days if day.weekday() == moment.weekday()]):
+            known = ", ".join(dict.fromkeys(f"{day:%A}" for day in self.days))
+            raise InputError(f"{where}: this domain has no stories on a {moment:%A}. Choose from: {known}.")
+        return days[0].replace(hour=moment.hour, minute=moment.minute)
+
+    def _goal(self, where: str, cells: Cells, plan: StagePlan, now: datetime) -> Query:
+        ontology, fixed = self.service.ontology, self.metadata.goals[plan.goal].fixed
+        given = {slot: self._value(where, slot, cells[slot], now) for slot in self.slots if slot in cells}
+        aside = ontology.asides.get(fixed.get(TASK, ""))
+        if missing := [slot for slot in (aside or ontology).required if slot not in given | fixed]:
+            raise InputError(f"{where}: {missing[0]} is empty. Fill it in.")
+        goal = fixed | given
+        query = {slot: value for slot, value in goal.items() if slot != TASK}
+        if not given or not (aside or judge.meets(query, self.service.look_up(query, now), self.service, now)):
+            raise InputError(f"{where}: this goal has no answer in the domain's data. Change it, or remove the task.")
+        return goal
+
+    def _value(self, where: str, slot: str, cell: str, now: datetime) -> str:
+        """As the domain writes it, or else as its SLU understands it."""
+        if exact := [value for value in self.slots[slot].values if _key(value) == _key(cell)]:
+            return exact[0]
+        spoken = re.sub(r"(?<=\d:\d\d):00\b", "", cell)  # spreadsheets add seconds to a time
+        items = self.service.understand(spoken, [Item("request", slot)], now)
+        values = [item.value for item in items if item.act == "inform" and item.slot == slot and item.value]
+        if len(values) != 1 or self.service.is_ambiguous(slot, values[0]):
+            raise InputError(f"{where}: {slot} is {cell!r}, which is not one thing that the domain knows. Correct it.")
+        return values[0]
+
+    def _details(self, where: str, cells: Cells, plan: StagePlan) -> tuple[str, ...]:
+        asked = filter(None, map(str.strip, re.split("[,;]", cells.get("ask", ""))))
+        details = [_one_of(list(self.service.ontology.requestable), name, f"{where}: the detail") for name in asked]
+        return tuple(dict.fromkeys(details) or plan.among[: plan.ask])
+
+
+def _one_of(names: list[str], written: str, what: str) -> str:
+    for name in names:
+        if _key(name) == _key(written):
+            return name
+    raise InputError(f"{what} {written!r} is unknown. {suggest(written, names)}")
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]+", " ", name.casefold())
