@@ -19,6 +19,7 @@ class Belief:
     settled: dict[str, str] = field(default_factory=dict)  # the values that the system has acted on
     # By slot, then by the system's act: how often that act has made the user say the slot, for this goal.
     repeats: dict[str, dict[str, int]] = field(default_factory=dict)
+    shown: dict[str, str] = field(default_factory=dict)  # the value that the user was last shown for each slot
     requests: dict[str, float] = field(default_factory=dict)  # questions that the manager leaves to the policy
 
     def best(self, slot: str) -> Guess:

@@ -69,7 +69,8 @@ def read_sheet(path: Path, encoding: str = "utf-8") -> Sheet:
                 f"{path}, line {line}: {stray[0]!r:.40} is in a column with no name. Name the column in the header, "
                 f"or put quotes round a value that has a {separator!r} in it."
             )
-    body = [(line, cells + [""] * (len(names) - len(cells))) for line, cells in body if cells != names]
+    header_again = "".join(names).casefold()
+    body = [(line, cells + [""] * len(names)) for line, cells in body if "".join(cells).casefold() != header_again]
     return Sheet([names[at] for at in named], [(line, [cells[at] for at in named]) for line, cells in body])
 
 

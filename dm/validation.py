@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -56,4 +56,5 @@ def _keys_at(model: type[BaseModel], path: tuple[str | int, ...]) -> list[str]:
     kind: Any = model
     for part in path:
         kind = kind.model_fields[part].annotation if hasattr(kind, "model_fields") else get_args(kind)[-1]
+        kind = get_args(kind)[0] if get_origin(kind) is Annotated else kind
     return list(getattr(kind, "model_fields", []))

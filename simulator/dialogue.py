@@ -31,9 +31,15 @@ class Setup:
         confusions: Confusions = "uniform",
         noise: Noise | None = None,
     ) -> None:
-        self.domain, self.policy, self.explore = domain, policy, explore
+        self.domain, self.explore = domain, explore
         self.channel = Channel(domain, error_rate, noise or Noise(), confusions)
-        self.manager = (ThesisManager if domain.ontology.thesis_rules else Manager)(domain, policy, explore)
+        self.use(policy)
+
+    def use(self, policy: Policy) -> None:
+        """Between dialogues, a learner is replaced by its next version."""
+        self.policy = policy
+        manager = ThesisManager if self.domain.ontology.thesis_rules else Manager
+        self.manager = manager(self.domain, policy, self.explore)
 
 
 @dataclass

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from time import perf_counter
 from typing import Any
 
@@ -98,29 +99,31 @@ def play_tasks(
     return tally
 
 
-def training(learner: Learner, scenario: Scenario, error_rate: float, seed: int) -> Iterator[tuple[Learner, Tally]]:
-    """Without end: each dialogue's result, and the learner after it."""
+def playing(
+    policy: Policy, scenario: Scenario, error_rate: float, seed: int, learns: bool
+) -> Iterator[tuple[Policy, Tally]]:
+    """Without end: each dialogue's result, and the policy after it."""
     simulation = scenario.load()
     player, tasks = Player(simulation, seed), stream(seed, "training tasks")
+    setup = simulation.setup(policy, error_rate, explore=learns)
     while True:
-        setup, task = simulation.setup(learner, error_rate, explore=True), simulation.draw_task(tasks)
-        assert isinstance(setup.policy, Learner)
-        learner, outcomes = setup.policy, player.play(task, setup)
-        for outcome in outcomes:
-            if episode := outcome.episode(simulation.metadata):
-                learner = learner.after(episode)
+        outcomes = player.play(task := simulation.draw_task(tasks), setup)
+        for outcome in outcomes if learns else ():
+            if (episode := outcome.episode(simulation.metadata)) and isinstance(setup.policy, Learner):
+                setup.use(setup.policy.after(episode))
         tally = Tally.of(task, outcomes, simulation.metadata)
         tally.concepts, tally.misheard, player.concepts, player.misheard = player.concepts, player.misheard, 0, 0
-        yield learner, tally
+        yield setup.policy, tally
 
 
 def train(
     learner: Learner, scenario: Scenario, dialogues: int, error_rate: float = 0, seed: int = 1, advance: Advance = int
 ) -> tuple[Learner, Tally]:
     scenario.load()
-    tally, started, lessons = Tally(), perf_counter(), training(learner, scenario, error_rate, seed)
-    for _ in range(dialogues):
-        learner, result = next(lessons)
+    tally, started = Tally(), perf_counter()
+    for latest, result in islice(playing(learner, scenario, error_rate, seed, learns=True), dialogues):
+        assert isinstance(latest, Learner)
+        learner = latest
         tally.add(result)
         advance(1)
     tally.seconds = perf_counter() - started

@@ -8,11 +8,13 @@ from typing import Any
 from dm.domain import Ontology
 from dm.errors import InputError, suggest
 from dm.files import unpack
+from dm.policies.automata import Automata, AutomataSettings
 from dm.policies.base import Policy
 from dm.policies.gp_learner import OURS, GpLearner, GpSettings
 from dm.policies.handcrafted import Handcrafted
 from dm.policies.learner import FORMAT_VERSION, Learner
 from dm.policies.own import Own
+from dm.policies.q_learning import HIERARCHICAL, QLearning, QSettings
 from dm.policies.random import Random, RandomSettings
 from dm.policies.tuned import Tuned
 from dm.validation import Settings, validated
@@ -24,8 +26,11 @@ NAMED: dict[str, tuple[type[Settings], dict[str, Any], Callable[[Any], Policy]]]
     "random": (RandomSettings, {}, Random),
     "gpsarsa": (GpSettings, OURS, GpLearner.new),
     "gpsarsa-thesis": (GpSettings, {}, GpLearner.new),
+    "hla": (AutomataSettings, {}, lambda settings: Automata(settings=settings)),
+    "q": (QSettings, {}, lambda settings: QLearning(settings=settings)),
+    "hq": (QSettings, HIERARCHICAL, lambda settings: QLearning(settings=settings)),
 }
-FAMILIES: dict[str, type[Learner]] = {family.FAMILY: family for family in (GpLearner,)}
+FAMILIES: dict[str, type[Learner]] = {family.FAMILY: family for family in (GpLearner, Automata, QLearning)}
 
 
 def make_policy(name: str, folder: Path = Path(), /, **settings: Any) -> Policy:

@@ -6,8 +6,9 @@ dictionary's Gram matrix K = L L^T and phi(x) = L^-1 k(x), Q(x) is phi(x) . w wi
 episode is a few rank-one updates to the posterior of w.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
+from math import sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,7 +50,7 @@ class GPSarsa:
         p: float = 4,
         sigma_k: float = 5,
         kernel: str = "product",
-        max_points: int = 1000,
+        max_points: int = 2000,
     ) -> None:
         if kernel not in ("product", "sum"):
             raise ValueError(f"kernel is {kernel!r}; it must be 'product' or 'sum'.")
@@ -65,22 +66,19 @@ class GPSarsa:
     def dictionary_size(self) -> int:
         return sum(len(block.acts) for block in self._blocks)
 
-    def predict(self, x: ArrayLike) -> tuple[Floats, Floats]:
-        """(F,) -> the mean and variance of Q(x, a), each (actions,)."""
-        point = np.asarray(x, dtype=float)
-        mean, variance = np.empty((2, self.actions))
-        for act in range(self.actions):
+    def predict(self, x: ArrayLike, acts: Sequence[int] | None = None) -> tuple[Floats, Floats]:
+        """(F,) -> the mean and variance of Q(x, a), each (actions,); or only for these `acts`."""
+        point, moments = np.asarray(x, dtype=float), []
+        for act in range(self.actions) if acts is None else acts:
             block = self._blocks[act % len(self._blocks)]
             phi = self._phi(block, point, act)
-            mean[act] = phi @ block.mean
-            variance[act] = self._prior_variance + phi @ (block.covariance @ phi - phi)
-        return mean, np.maximum(variance, 0)
+            variance = self._prior_variance + phi.dot(block.covariance.dot(phi) - phi)
+            moments.append((phi.dot(block.mean), max(variance, 0)))
+        means, variances = np.array(moments, dtype=float).T
+        return means, variances
 
-    def learn(self, features: ArrayLike, actions: ArrayLike, rewards: ArrayLike, expected: ArrayLike = 0) -> None:
-        """Learn from one whole episode: (T, F), (T,), (T,).
-
-        With `expected`, a prior mean of Q at each step, what is learnt is the departure from that prior.
-        """
+    def learn(self, features: ArrayLike, actions: ArrayLike, rewards: ArrayLike) -> None:
+        """Learn from one whole episode: (T, F), (T,), (T,)."""
         points, acts = np.asarray(features, dtype=float), np.asarray(actions, dtype=int)
         returns = np.array(rewards, dtype=float)
         if points.ndim != 2 or not acts.shape == returns.shape == points.shape[:1]:
@@ -89,9 +87,28 @@ class GPSarsa:
             raise ValueError(f"Features and rewards must be finite, and actions from 0 to {self.actions - 1}.")
         for t in reversed(range(len(returns) - 1)):
             returns[t] += self.gamma * returns[t + 1]
-        for point, act, y in zip(points, acts, returns - np.asarray(expected), strict=True):
-            index = act % len(self._blocks)
-            self._blocks[index] = self._observe(self._blocks[index], point, act, y)
+        for point, act, y in zip(points, acts, returns, strict=True):
+            self.observe(point, act, y)
+
+    def observe(self, x: ArrayLike, act: int, y: float) -> float:
+        """Learn from one noisy sight of Q(x, act), and give its new mean."""
+        point, index = np.asarray(x, dtype=float), act % len(self._blocks)
+        block = self._blocks[index]
+        phi = self._phi(block, point, act)
+        residual = self._prior_variance - phi.dot(phi)
+        # Below 1e-10 of the prior variance a residual is rounding error, whatever `nu` allows.
+        is_new = residual > max(self.nu, 1e-10 * self._prior_variance)
+        if is_new and len(block.acts) < self.max_points // len(self._blocks):
+            phi = np.append(phi, sqrt(residual))
+            block = _grown(block, point, act, phi)
+        spread = block.covariance.dot(phi)
+        variance = float(phi.dot(spread)) + self.sigma**2
+        mean = block.mean + spread * ((y - phi.dot(block.mean)) / variance)
+        spread /= sqrt(variance)
+        self._blocks[index] = _Block(
+            block.points, block.acts, block.chol, mean, block.covariance - spread[:, None] * spread
+        )
+        return float(phi.dot(mean))
 
     def copy(self) -> "GPSarsa":
         """A learner that goes its own way from here. It is cheap: blocks are shared until they change."""
@@ -117,26 +134,11 @@ class GPSarsa:
         if not len(block.acts):
             return block.mean
         offsets = block.points - x
-        k = self.p**2 * np.exp(np.einsum("ij,ij->i", offsets, offsets) / (-2 * self.sigma_k**2))  # equation 4.6
+        k = self.p**2 * np.exp(np.vecdot(offsets, offsets) / (-2 * self.sigma_k**2))  # equation 4.6
         if self.kernel == "sum":
             k += block.acts == act  # equation 4.4
         phi: Floats = dtrsv(block.chol.T, k, trans=1)  # solve_triangular spends far longer on its checks
         return phi
-
-    def _observe(self, block: _Block, x: Floats, act: int, y: float) -> _Block:
-        phi = self._phi(block, x, act)
-        residual = self._prior_variance - phi @ phi
-        # Below 1e-10 of the prior variance a residual is rounding error, whatever `nu` allows.
-        is_new = residual > max(self.nu, 1e-10 * self._prior_variance)
-        if is_new and len(block.acts) < self.max_points // len(self._blocks):
-            phi = np.append(phi, np.sqrt(residual))
-            block = _grown(block, x, act, phi)
-        spread = block.covariance @ phi
-        variance = phi @ spread + self.sigma**2
-        return block._replace(
-            mean=block.mean + spread * ((y - phi @ block.mean) / variance),
-            covariance=block.covariance - np.outer(spread, spread) / variance,
-        )
 
 
 def _grown(block: _Block, x: Floats, act: int, phi: Floats) -> _Block:

@@ -41,7 +41,9 @@ class GpSettings(Settings):
     nu: Annotated[float, Field(ge=0)] = 0.015
     p: Positive = 4
     sigma_k: Positive = 5
-    max_points: Annotated[int, Field(ge=17, le=10_000)] = 1000
+    max_points: Annotated[int, Field(ge=17, le=10_000)] = 2000
+    shared_p: Annotated[float, Field(ge=0, le=1e6)] = 0  # the scale of a part of Q that all acts have in common
+    trace: Chance = 1  # how far a step's return follows what came next, in place of the next step's estimate
     exploration: Literal["variance", "epsilon"] = "variance"
     variance_scale: Annotated[float, Field(ge=0)] = 1  # as in the thesis, it multiplies the standard deviation
     epsilon: Chance = 0.1
@@ -67,10 +69,12 @@ OURS: dict[str, Any] = {
     "prior": "simulator",
     "backoff": "nbest",
     "gamma": 1.0,
-    "sigma": 6.0,
-    "p": 2.0,
-    "sigma_k": 1.0,
-    "nu": 0.04,
+    "sigma": 4.0,
+    "p": 0.5,
+    "sigma_k": 0.8,
+    "nu": 0.025,
+    "shared_p": 4.0,
+    "trace": 0.3,
 }
 
 
@@ -80,12 +84,17 @@ class GpLearner(Learner):
 
     settings: GpSettings
     q: GPSarsa
-    prior: Prior | None = None  # if there is one, `q` holds only what episodes add to its mean
+    # Q is the sum of `q` and of these, where it has them.
+    prior: Prior | None = None
+    shared: GPSarsa | None = None  # so that bad luck with one act does not flatter those that were not tried
 
     @classmethod
     def new(cls, settings: GpSettings) -> Self:
-        q = GPSarsa(len(settings.space.ACTS), **settings.model_dump(include=set(SETTINGS)))
-        return cls(settings=settings, q=q, prior=_shipped_prior() if settings.prior == "simulator" else None)
+        kernel = settings.model_dump(include=set(SETTINGS))
+        wider: dict[str, Any] = {"p": settings.shared_p, "nu": settings.nu * (settings.shared_p / settings.p) ** 2}
+        shared = GPSarsa(1, **kernel | wider) if settings.shared_p else None
+        prior = _shipped_prior() if settings.prior == "simulator" else None
+        return cls(settings=settings, q=GPSarsa(len(settings.space.ACTS), **kernel), prior=prior, shared=shared)
 
     @property
     def tracker(self) -> str:
@@ -99,43 +108,54 @@ class GpLearner(Learner):
         summary = self.settings.space(belief, ontology)
         if reflex := summary.reflex():
             return Decision(reflex)
-        features, applicable = summary.features(), summary.applicable()
-        mean, variance = self.q.predict(features)
+        features, applicable, backoff = summary.features(), summary.applicable(), self.settings.backoff
+        # Going down the N-best list is the same as never ranking what is not applicable.
+        acts = [act for act, allowed in enumerate(applicable) if allowed or backoff != "nbest"]
+        mean, variance = self.q.predict(features, acts)
         if self.prior:
-            mean += self.prior.mean(features)
-        values = dict(zip(summary.ACTS, zip(mean.tolist(), variance.tolist(), strict=True), strict=True))
+            mean += self.prior.mean(features)[acts]
+        if self.shared:
+            mean += self.shared.predict(features)[0]
+        values = {summary.ACTS[act]: (q, v) for act, q, v in zip(acts, mean.tolist(), variance.tolist(), strict=True)}
 
         steps: list[Step] = []
-        backoff = self.settings.backoff
         while True:
-            ranking = self._ranking(mean, variance, rng) if explore else mean.tolist()
-            action = max(range(len(ranking)), key=ranking.__getitem__)
-            if applicable[action]:
+            ranking = dict(zip(acts, self._ranking(mean, variance, rng) if explore else mean.tolist(), strict=True))
+            if applicable[action := max(acts, key=ranking.__getitem__)]:
                 break
             if backoff == "repeat":
                 return Decision([Item("not_understood")], [Step(features, action)], values)
-            if backoff == "nbest" or not explore or len(steps) == REDRAWS:
-                action = max((at for at, allowed in enumerate(applicable) if allowed), key=ranking.__getitem__)
+            if not explore or len(steps) == REDRAWS:
+                action = max((act for act in acts if applicable[act]), key=ranking.__getitem__)
                 break
             steps.append(Step(features, action, turns=1))
         return Decision(summary.expand(summary.ACTS[action], rng), [*steps, Step(features, action)], values)
 
     def after(self, episode: Episode) -> Self:
-        steps = zip(episode.features, episode.actions, strict=True)
-        expected = [self.prior.mean(x)[action] for x, action in steps] if self.prior else 0
-        q = self.q.copy()
-        q.learn(*episode, expected)
-        return replace(self, q=q, episodes=self.episodes + 1)
+        """With a `trace` of 1 and `q` alone, each step is taught its discounted return, as in `GPSarsa.learn`."""
+        gamma, trace, x = self.settings.gamma, self.settings.trace, np.array(episode.features)
+        q, shared = self.q.copy(), self.shared and self.shared.copy()
+        priors = self.prior.mean(x) if self.prior else np.zeros((len(x), q.actions))
+        ahead = 0.0
+        for t, action in reversed(list(enumerate(episode.actions))):
+            earned, estimate = episode.rewards[t] + gamma * ahead, float(priors[t, action])
+            if shared:
+                estimate += shared.observe(x[t], 0, earned - estimate)
+            estimate += q.observe(x[t], action, earned - estimate)
+            ahead = trace * earned + (1 - trace) * estimate
+        return replace(self, q=q, shared=shared, episodes=self.episodes + 1)
 
     def to_arrays(self) -> Arrays:
-        prior = self.prior.to_arrays() if self.prior else {}
-        return {"settings": np.array(self.settings.model_dump_json()), **self.q.to_arrays("q."), **prior}
+        arrays = {"settings": np.array(self.settings.model_dump_json()), **self.q.to_arrays("q.")}
+        arrays |= self.shared.to_arrays("shared.") if self.shared else {}
+        return {**arrays, **(self.prior.to_arrays() if self.prior else {})}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         settings = GpSettings.model_validate_json(str(arrays["settings"]))
         prior = Prior.from_arrays(arrays) if settings.prior == "simulator" else None
-        return cls(settings=settings, q=GPSarsa.from_arrays(arrays, "q."), prior=prior)
+        shared = GPSarsa.from_arrays(arrays, "shared.") if settings.shared_p else None
+        return cls(settings=settings, q=GPSarsa.from_arrays(arrays, "q."), prior=prior, shared=shared)
 
     def _ranking(self, mean: Floats, variance: Floats, rng: Generator) -> list[float]:
         """Numbers by which an exploring learner orders its acts."""

@@ -16,8 +16,8 @@ class Prior(NamedTuple):
 
     def basis(self, x: ArrayLike) -> Floats:
         """(..., F) -> (..., m)"""
-        offsets = (np.asarray(x)[..., None, :] - self.centres) / self.widths
-        bumps: Floats = np.exp(-0.5 * np.einsum("...i,...i->...", offsets, offsets))
+        offsets = np.asarray(x)[..., None, :] - self.centres
+        bumps: Floats = np.exp((offsets * offsets) @ (-0.5 / self.widths**2))
         return bumps
 
     def mean(self, x: ArrayLike) -> Floats:

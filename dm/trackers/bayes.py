@@ -24,7 +24,7 @@ YES_OR_NO = (1.92, 1.09, -0.12)  # that the higher of affirm and negate is what 
 CONFUSABLE = 40  # however many values a slot has, one is misheard as about this many
 CHANGE_OF_MIND = 0.02  # the least mass that is kept for values not yet heard
 # The chance that a user names a slot although the system showed it right: to repeat it, or for a new goal.
-REPEATED, REPLACED = 0.05, 0.15
+REPEATED, REPLACED = 0.03, 0.15
 LET_PASS = 0.05  # the chance that a user says nothing of a wrong value
 OTHER_TASK = 0.01  # before any evidence
 
@@ -47,6 +47,7 @@ def track(belief: Belief, nbest: Sequence[Hypothesis], system: Sequence[Item], o
     belief.before = {slot: belief.best(slot) for slot in (*named, *(item.slot for item in confirmed))}
     belief.forget_rivals(informed, ontology)
     _count_repeats(belief, named, shown, system)
+    belief.shown |= {slot: item.value for slot, item in shown.items()}
 
     for _, slot, value in confirmed:
         yes = _chance_of_yes(answers)

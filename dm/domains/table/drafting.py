@@ -21,6 +21,7 @@ MAX_SEARCHED = 4  # more would make for long cards
 LONGEST_VALUE = 40  # characters, on average, that a worker can be asked to type
 MAX_COLUMNS = 200
 TABLE = "table"
+_ID = re.compile(r"(.*_)?id")
 
 _DOMAIN_NOTE = """\
 # Drafted by `crowdstage domain new`. Edit freely: docs/domains.md describes every key.
@@ -54,7 +55,8 @@ def new_domain(
 
     is_csv = source.suffix.lower() in (".csv", ".tsv", ".txt") and encoding == "utf-8"
     file = f"{TABLE}.csv" if is_csv else f"{TABLE}.json"
-    slots = [*searched, *(slot for slot in labels if slot not in searched)]
+    informative = [slot for slot in labels if data.field_size(TABLE, slot) > 1 and not _ID.fullmatch(slot)]
+    slots = list(dict.fromkeys([*searched, *informative]))
     description = {
         "version": 1,
         "name": name,
@@ -64,7 +66,7 @@ def new_domain(
         "understanding": {"affirm()": []},
         "replies": language()["replies"],
     }
-    users = _users(_noun(name), searched, _details(data, [title, *searched]))
+    users = _users(_noun(name), searched, _details(data, [slot for slot in slots if slot not in (title, *searched)]))
     rows = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
     _write(
         folder,
@@ -118,15 +120,10 @@ def _searchable(data: Provider, title: str) -> list[str]:
     return [slot for slot in best if slot in kept] or [title]
 
 
-def _details(data: Provider, stated: list[str]) -> list[str]:
-    """What a card can ask for: short, mostly known, and not stated in an offer."""
-    return [
-        slot
-        for slot in data.fields(TABLE)
-        for values in [_filled(data, slot)]
-        if slot not in stated and not re.fullmatch(r"(.*_)?id", slot) and data.field_size(TABLE, slot) > 1
-        if _is_short(values) and len(values) >= 0.8 * data.row_count(TABLE)
-    ]
+def _details(data: Provider, unstated: list[str]) -> list[str]:
+    """What a card can ask for: short, and mostly known."""
+    filled = {slot: _filled(data, slot) for slot in unstated}
+    return [slot for slot, values in filled.items() if _is_short(values) and len(values) >= 0.8 * data.row_count(TABLE)]
 
 
 def _noun(name: str) -> str:
@@ -138,7 +135,7 @@ def _slot_entry(data: Tables, slot: str, column: str, is_searched: bool) -> dict
     usual, others = language()["usual"], {key_of(words_of(other)) for other in data.fields(TABLE) if other != slot}
     names = _alike(column, usual["words"])
     label = next((name for name in names if key_of(words_of(name)) == key_of(words_of(column))), column)
-    label = slot.replace("_", " ").strip() if "_" in column or re.search("[a-z][A-Z][a-z]", column) else label
+    label = slot.replace("_", " ").strip() if "_" in column or re.search("[a-z][A-Z][a-z]{2}", column) else label
     words = [name for name in names if name != label.lower() and key_of(words_of(name)) not in others]
     entry: dict[str, Any] = {"label": label[:1].upper() + label[1:], "search": is_searched, "words": words}
     if is_searched:

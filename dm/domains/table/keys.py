@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from dm.provider import Columns
@@ -16,7 +17,7 @@ _TRUTHS = {"yes": "yes", "y": "yes", "true": "yes", "no": "no", "n": "no", "fals
 
 def slot_name(column: str) -> str:
     """ "Price Range" and "priceRange" as price_range."""
-    name = "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", column).lower())) or "column"
+    name = "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z]{2})", " ", column).lower())) or "column"
     return f"{name}_" if name in _RESERVED else f"_{name}" if name[0].isdigit() else name
 
 
@@ -32,8 +33,8 @@ def key_of(words: Iterable[str]) -> str:
 
 
 def merged(values: Sequence[str]) -> list[str]:
-    """Values that differ only in case, spacing or punctuation all take the first of their spellings."""
-    distinct = dict.fromkeys(filter(None, values))
+    """Values that differ only in case, spacing or punctuation all take the commonest of their spellings."""
+    distinct = [value for value, _ in Counter(filter(None, values)).most_common()]
     if all(value.lower() in _TRUTHS for value in distinct):
         return [_TRUTHS.get(value.lower(), "") for value in values]
     first: dict[str, str] = {}

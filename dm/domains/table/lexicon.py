@@ -75,7 +75,7 @@ class Lexicon:
 
     def _mend(self, word: str) -> str:
         """The known word that this is a form of, or a slip for."""
-        if not self.is_strange(word) or word in self._meanings or len(word) < 3:
+        if not self.is_strange(word) or word in self._meanings or len(word) < 4:
             return word
         stem = _ENDING.sub("", word)
         if known := next((form for form in (stem, f"{stem}e", f"{word}s") if form in self._meanings), None):

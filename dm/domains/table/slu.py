@@ -77,7 +77,9 @@ class Slu:
             left[mention.start : mention.end] = "_" * (mention.end - mention.start)
         rest = " ".join(left)
         if asked in self.slots and all(item.slot != asked for item in items):
-            if self.cues["indifferent"].search(rest) and not any(item.value == ANY for item in items):
+            if (self.cues["any"].search(rest) or self.cues["no_matter"].search(rest)) and not any(
+                item.value == ANY for item in items
+            ):
                 return [*items, Item("inform", asked, ANY)]
             if not items and Item("request", asked) in system and all(map(self.lexicon.is_strange, words or ["1"])):
                 return [Item("inform", asked)]
@@ -118,15 +120,26 @@ class Slu:
     def _about_slot(self, turn: Turn, mention: Mention, is_offered: bool) -> Iterator[Item]:
         """What a slot's name means with none of its values beside it."""
         slot, clause = mention.slots[0], turn.clause(mention)
-        if slot not in self.slots:
-            yield Item("request", slot)
-        elif self.cues["indifferent"].search(clause):
-            yield Item("inform", slot, ANY)
+        is_asked = bool(self.cues["question"].search(f"{turn.before(mention)} THIS"))
+        if self.cues["any_will_do"].search(clause) or self.cues["no_matter"].search(clause):
+            yield from [Item("inform", slot, ANY)] if slot in self.slots else []
+        elif slot not in self.slots:
+            is_everyday = mention.end - mention.start == 1 and self._is_everyday([turn.words[mention.start]])
+            if not is_everyday or len(turn.words) < 4 or (is_asked and "THIS of" not in clause):
+                yield Item("request", slot)
         elif self.cues["wrong"].search(clause):
             yield Item("deny", slot)
-        elif "yes" in self.slots[slot].values[:2] and not (is_offered and self.cues["question"].search(clause)):
+        elif "yes" in self.slots[slot].values[:2] and not (is_offered and is_asked):
             yield Item("inform", slot, "no" if self.cues["without"].search(clause) else "yes")
         elif mention.start and self.lexicon.is_strange(turn.words[mention.start - 1]):
             yield Item("inform", slot)
-        elif is_offered and (len(turn.words) < 4 or self.cues["question"].search(f"{turn.before(mention)} THIS")):
+        elif (is_offered and (len(turn.words) < 4 or is_asked)) or self._is_among_details(turn, mention):
             yield Item("request", slot)
+
+    def _is_among_details(self, turn: Turn, mention: Mention) -> bool:
+        """As the area is in "address, phone and area"."""
+        return any(
+            other.slots[0] not in self.slots and max(mention.start - other.end, other.start - mention.end) <= 3
+            for other in turn.mentions
+            if other.slots
+        )

@@ -1,0 +1,72 @@
+"""What an experiment is: figures, each drawn from repeated runs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from simulator.simulation import Scenario
+
+Metric = Literal["success", "reward", "turns"]
+
+
+@dataclass(frozen=True)
+class Run:
+    """A policy is trained for `train` dialogues, then frozen and measured on `test` more."""
+
+    policy: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    scenario: Scenario = field(default_factory=Scenario)
+    error_rate: float = 0
+    train: int = 0  # a policy that cannot learn just plays them
+    test: int = 0
+    train_error_rate: float | None = None  # if it differs
+    folder: Path = Path()  # where a policy's file is
+    seed: int = 1
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    run: Run
+    repeats: int
+
+    @property
+    def runs(self) -> list[Run]:
+        """Each repeat has a seed of its own, and meets the same goals as that repeat of any other series."""
+        return [replace(self.run, seed=1000 * self.run.seed + repeat) for repeat in range(self.repeats)]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Learning curves over the training dialogues; or, for each error rate, bars for the test dialogues."""
+
+    name: str
+    title: str
+    kind: Literal["curves", "bars"]
+    metric: Metric
+    series: list[Series]
+
+
+@dataclass(frozen=True)
+class Plan:
+    title: str
+    figures: list[Figure]
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for figure in self.figures for series in figure.series for run in series.runs]
+
+    def cut(self, repeats: int | None, dialogues: int | None, seed: int | None) -> "Plan":
+        """With this many repeats, at most this many dialogues in each phase, and this seed, where given."""
+
+        def changed(series: Series) -> Series:
+            run = series.run
+            lengths: Any = {phase: min(getattr(run, phase), dialogues) for phase in ("train", "test") if dialogues}
+            return Series(
+                series.label,
+                replace(run, seed=run.seed if seed is None else seed, **lengths),
+                repeats or series.repeats,
+            )
+
+        return Plan(self.title, [replace(figure, series=list(map(changed, figure.series))) for figure in self.figures])

@@ -1,0 +1,120 @@
+"""Doing an experiment's runs, here or on a Dask cluster. Each is saved as it ends, so an experiment can resume."""
+
+import hashlib
+import io
+import signal
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
+from contextlib import contextmanager
+from functools import lru_cache
+from importlib.metadata import version
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+
+from analysis.experiments.plans import Run
+from dm.errors import InputError
+from dm.files import write_whole
+from dm.policies import is_own, make_policy
+from dm.policies.gp import Floats
+from dm.policies.learner import Learner
+from simulator.runs import Tally, playing
+
+CONNECT_SECONDS = 10
+TEST_SEEDS = 10**9  # added to a run's seed, so that it is tested on goals that it has not met
+
+
+class Result(NamedTuple):
+    """Each dialogue's success, reward and turns."""
+
+    train: Floats  # (dialogues, 3)
+    test: Floats
+
+
+def perform(run: Run) -> Result:
+    """The same in any process, since all that it draws follows from the run's seed."""
+    policy = make_policy(run.policy, run.folder, **run.settings)
+    rate = run.error_rate if run.train_error_rate is None else run.train_error_rate
+    trained = []
+    with threadpool_limits(1):  # the runs already share out the cores
+        for latest, tally in islice(
+            playing(policy, run.scenario, rate, run.seed, isinstance(policy, Learner)), run.train
+        ):
+            policy = latest
+            trained.append(tally)
+        frozen = playing(policy, run.scenario, run.error_rate, run.seed + TEST_SEEDS, learns=False)
+        return Result(_table(trained), _table(tally for _, tally in islice(frozen, run.test)))
+
+
+class Store:
+    """Finished runs, each in a file named after all that its result depends on."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._digest = lru_cache(_digest)
+
+    def path(self, run: Run) -> Path:
+        scenario = run.scenario
+        own = [run.folder / f"{run.policy.rpartition(':')[0]}.py"] if is_own(run.policy) else [run.folder / run.policy]
+        files = [*own, *filter(None, [scenario.users]), *sorted(Path(scenario.domain).glob("*.*"))]
+        inputs = [repr(run), version("crowdstage"), *(self._digest(file) for file in files if file.is_file())]
+        return self.folder / f"{hashlib.sha256(repr(inputs).encode()).hexdigest()[:24]}.npz"
+
+    def missing(self, runs: Iterable[Run]) -> list[Run]:
+        """The longest first, so that no core is left with one at the end."""
+        distinct = {path: run for run in runs if not (path := self.path(run)).exists()}
+        return sorted(distinct.values(), key=lambda run: -(run.train + run.test))
+
+    def save(self, run: Run, result: Result) -> None:
+        buffer = io.BytesIO()
+        np.savez_compressed(buffer, train=result.train, test=result.test)
+        write_whole(self.path(run), buffer.getvalue())
+
+    def load(self, run: Run) -> Result:
+        with np.load(self.path(run)) as arrays:
+            return Result(arrays["train"], arrays["test"])
+
+
+def perform_all(
+    runs: Sequence[Run], store: Store, processes: int | None, scheduler: str | None, advance: Callable[[int], object]
+) -> None:
+    with _cluster(scheduler) if scheduler else _local(processes) as executor:
+        pending = {executor.submit(perform, run): run for run in runs}
+        for future in as_completed(pending):
+            store.save(run := pending.pop(future), future.result())
+            advance(run.train + run.test)
+
+
+@contextmanager
+def _local(processes: int | None) -> Iterator[Executor]:
+    # Ctrl-C ends the workers at once and quietly. What they had finished is already saved.
+    pool = ProcessPoolExecutor(processes, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('--scheduler needs Dask. In the project\'s folder, run: pip install ".[dask]"') from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise InputError(f"--scheduler {address}: no Dask scheduler answered ({error}). Check the address.") from None
+    with client:
+        yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]
+
+
+def _table(tallies: Iterable[Tally]) -> Floats:
+    return np.array([(tally.successes, tally.reward, tally.turns) for tally in tallies], float).reshape(-1, 3)
+
+
+def _digest(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
