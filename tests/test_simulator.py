@@ -133,11 +133,12 @@ def test_drawn_tasks_are_solvable_and_really_change(city):
         assert len(set(details.ask) - {"from", "to"}) == 2
 
 
-@pytest.mark.parametrize(("error_rate", "reference"), [(0.15, 0.972), (0.3, 0.867), (0.5, 0.345)])
-def test_handcrafted_matches_the_thesis_code(error_rate, reference):
-    assert run_json("simulate", "--error-rate", error_rate, "--dialogues", 600)["success"] == pytest.approx(
-        reference, abs=0.1
-    )
+@pytest.mark.parametrize(
+    ("policy", "references"), [("handcrafted", (0.972, 0.867, 0.345)), ("random", (0.895, 0.777, 0.482))]
+)
+def test_the_single_task_matches_the_thesis_code(policy, references):
+    options = ("simulate", "--policy", policy, "--dialogues", 600, "--error-rate")
+    assert [run_json(*options, rate)["success"] for rate in (0.15, 0.3, 0.5)] == pytest.approx(references, abs=0.1)
 
 
 def test_staged_simulation_never_calls_the_router(monkeypatch):
@@ -146,7 +147,18 @@ def test_staged_simulation_never_calls_the_router(monkeypatch):
     assert result["stages"] == [{"stage": stage, "success": 1.0} for stage in (1, 2, 3)]
 
 
-def test_a_seed_gives_the_same_result_in_any_process():
-    command = [sys.executable, "-m", "crowdstage", "simulate", "--task=staged", "--error-rate=0.3", "--dialogues=60"]
-    one, other = (subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": seed}) for seed in "12")
+def test_a_seed_gives_the_same_result_in_any_process_and_any_number_of_them():
+    command = [sys.executable, "-m", "crowdstage", "simulate", "--task=staged", "--error-rate=0.3", "--dialogues=230"]
+    one, other = (
+        subprocess.check_output([*command, "--policy=tuned", "--processes", n], env=os.environ | {"PYTHONHASHSEED": n})
+        for n in "12"
+    )
     assert one.splitlines()[1:] == other.splitlines()[1:]
+
+
+def test_a_seed_gives_every_policy_the_same_goals(monkeypatch):
+    met, start = [], Dialogue.start
+    monkeypatch.setattr(Dialogue, "start", lambda task: met.append(task) or start(task))
+    for policy in ("random", "tuned"):
+        run_json("simulate", "--policy", policy, "--error-rate=0.3", "--dialogues=20")
+    assert met[:20] == met[20:] != []

@@ -49,10 +49,9 @@ class Automata(Tabular):
         return Cell([0.0] * choices, [0.0] * choices, [1 / choices] * choices)
 
     def choose(self, cell: Cell, rng: Generator, explore: bool) -> int:
-        if not explore:
-            return best(cell.chances, rng)
-        if self.settings.scheme == "pursuit" and not all(cell.visits):  # it needs an estimate of every act
-            return best([-visits for visits in cell.visits], rng)
+        """A linear automaton's policy is its chances, frozen or not. In pursuit they only serve to explore."""
+        if self.settings.scheme == "pursuit" and not (explore and all(cell.visits)):  # it first tries every act
+            return best([-visits for visits in cell.visits] if explore else cell.chances, rng)
         return choose(list(enumerate(cell.chances)), rng.random())
 
     def update(self, table: dict[Key, Cell], moves: list[Move]) -> None:

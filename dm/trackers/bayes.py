@@ -6,7 +6,7 @@ probably right too, and one that they come back to is probably wrong.
 
 from collections import defaultdict
 from collections.abc import Sequence
-from math import exp, log
+from math import exp, log, prod
 
 from dm.acts import Hypothesis, Item
 from dm.belief import Belief
@@ -60,7 +60,10 @@ def track(belief: Belief, nbest: Sequence[Hypothesis], system: Sequence[Item], o
         standing = shown[slot].value if slot in shown else belief.settled.pop(slot, "")
         _take_in(belief.slots[slot], standing, informed.get(slot), denied.get(slot), len(ontology.slots[slot].values))
     passed = [item for slot, item in shown.items() if slot not in belief.before and item.act != "confirm"]
-    if named or any(item.act not in _NO_REACTION for item, _ in nbest):
+    if not belief.before and answers and (yes := _chance_of_yes(answers)) < 0.5:
+        _blame(belief, passed, yes)
+        _count_repeats(belief, [item.slot for item in passed], shown, system)
+    elif named or any(item.act not in _NO_REACTION for item, _ in nbest):
         for _, slot, value in passed:
             _reweigh(belief.slots.get(slot, {}), {value: 1}, LET_PASS)
     for slot in (*belief.before, *(item.slot for item in passed)):
@@ -112,6 +115,14 @@ def _take_in(values: Values, standing: str, informed: Values | None, denied: Val
         values |= dict.fromkeys(fresh, unheard / pool)
         others = min(size, CONFUSABLE) - len(chances)
         _reweigh(values, chances, missing / others if others > 0 else 0, unheard=unheard * (1 - len(fresh) / pool))
+
+
+def _blame(belief: Belief, shown: list[Item], yes: float) -> None:
+    """A bare no says that something is wrong. A value is the more to blame, the surer the others are."""
+    chances = {slot: belief.slots.get(slot, {}).get(value, 0.0) for _, slot, value in shown}
+    for _, slot, value in shown:
+        others_right = prod(p for other, p in chances.items() if other != slot)
+        _reweigh(belief.slots.get(slot, {}), {value: 1 - others_right * (1 - max(yes, LET_PASS))}, 1)
 
 
 def _reweigh(values: Values, these: Values, others: float, added: float = 0, unheard: float | None = None) -> None:

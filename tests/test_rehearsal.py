@@ -1,0 +1,132 @@
+"""Rehearsals, and what is rebuilt from a log: learners and simulated users."""
+
+import json
+import tomllib
+from pathlib import Path
+
+import pytest
+from conftest import run, run_json
+from workers import Worker
+
+from analysis import Log
+from analysis.history import History
+from dm import make_policy
+from simulator import Scenario
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+KNOWN = """
+[user]
+slu_error = 0.08
+details_at_once = 0.85
+over_answer = 0.3
+[replies]
+request = [{chance = 0.8, say = "inform(ASKED)"}, {chance = 0.2, say = "null"}]
+confirm = [
+    {when = "wrong", chance = 0.2, say = "deny(WRONG) & inform(WRONG)"},
+    {when = "wrong", chance = 0.8, say = "negate & inform(WRONG)"},
+    {when = "right", chance = 0.9, say = "affirm"},
+    {when = "right", chance = 0.1, say = "affirm", again = true, answer = {over = 0.8, complete = 0.2}},
+]
+"""
+TRUTH = {
+    ("user.slu_error", ""): 0.08,
+    ("user.details_at_once", ""): 0.85,
+    ("user.over_answer", ""): 0.3,
+    ("replies.request", "null"): 0.2,
+    ("replies.confirm wrong", "negate & inform(WRONG)"): 0.8,
+    ("replies.confirm right", "affirm"): 0.9,
+}
+
+
+def condition(name, policy, error_rate=0.15, learn="false"):
+    return f'[[conditions]]\nname = "{name}"\npolicy = "{policy}"\nerror_rate = {error_rate}\nlearn = {learn}\n'
+
+
+def table_study(folder, conditions):
+    run("domain", "new", EXAMPLES / "restaurants.csv", folder / "restaurants")
+    (folder / "study.toml").write_text(f'domain = "restaurants"\n{conditions}')
+    return folder
+
+
+def rehearse(folder, *options):
+    result = run("rehearse", folder, *options)
+    assert result.exit_code == 0, result.output
+
+
+def test_a_transit_rehearsal_types_in_varied_words_and_is_the_same_for_a_seed(tmp_path):
+    def typed():
+        rehearse(tmp_path, "--workers", 2, "--tasks", 2)
+        with Log.for_reading(tmp_path) as log:
+            assert log.is_simulated and log.value("select avg(success) from stages") > 0.7
+            return [row["text"] for row in log.rows("select text from turns")]
+
+    run("init", tmp_path)
+    turns = typed()
+    assert len(set(turns)) > len(turns) / 2 > 5
+    assert typed() == turns
+    assert run_json("batch", "list", "--study", tmp_path) == []
+
+
+def test_every_learner_learns_once_from_each_dialogue_and_replays_to_the_same(tmp_path):
+    names = ["hla", "hq", "q", "gpsarsa", "gpsarsa-thesis"]
+    (tmp_path / "study.toml").write_text(
+        'domain = "travel"\n' + "".join(condition(name, name, 0.1, "true") for name in names)
+    )
+    rehearse(tmp_path, "--workers", 2, "--tasks", 5)
+    for name in names:
+        replayed = run_json("replay", tmp_path, "--condition", name, "--rehearsal")
+        assert (replayed["dialogues"], replayed["episodes"], replayed["same_as_live"]) == (2, 4, True)
+    assert "Say which --condition" in run("replay", tmp_path, "--rehearsal").stderr
+
+
+def test_people_and_rehearsals_never_mix_and_a_worker_can_be_unlearnt(serve, tmp_path):
+    server, saved = serve(condition("learner", "gpsarsa", 0, "true")), tmp_path / "policy.npz"
+    for name in ("ann", "bob"):
+        Worker(server, name).do_task()
+    rehearse(tmp_path, "--workers", 1, "--tasks", 1)
+    assert run_json("replay", tmp_path)["episodes"] == 4
+    assert run_json("replay", tmp_path, "--rehearsal")["episodes"] == 6
+    assert len(run("export", tmp_path, "--format", "jsonl").stdout.splitlines()) == 2
+
+    assert not run_json("replay", tmp_path, "--upto", 1, "--out", saved)["same_as_live"]
+    after_ann = saved.read_bytes()
+    run("replay", tmp_path, "--without", "bob", "--out", saved)
+    assert saved.read_bytes() == after_ann
+    assert "no worker 'bbo'" in run("replay", tmp_path, "--without", "bbo").stderr
+    assert "has learnt from 2 dialogues" in run("replay", tmp_path, "--upto", 3).stderr
+    with Log.for_following(tmp_path) as log:
+        live = History(log)
+        assert live.learner("learner", 2).episodes == 4
+        run("replay", tmp_path, "--without", "bob", "--apply")
+        assert live.learner("learner", 2).to_bytes() == after_ann == make_policy(str(saved)).to_bytes()
+        assert "offer" in json.loads(log.value("select q_values from turns"))
+
+
+def test_a_study_runs_its_own_policy_and_the_report_never_imports_it(tmp_path):
+    marker = "from pathlib import Path\nPath(__file__).with_name('imported').touch()\n"
+    (tmp_path / "analysis.py").write_text((EXAMPLES / "cautious.py").read_text() + marker)
+    rehearse(table_study(tmp_path, condition("mine", "analysis:Cautious")), "--workers", 2, "--tasks", 1)
+    (tmp_path / "imported").unlink()
+    (tmp_path / "analysis.py").unlink()
+    (mine,) = run_json("report", tmp_path / "study.db")["conditions"]
+    assert (mine["dialogues"], mine["stages"][0]["success"], mine["stages"][0]["simulator"]) == (2, 1, None)
+
+
+def test_calibrate_recovers_known_settings_from_200_dialogues_and_says_what_it_could_not(tmp_path):
+    (tmp_path / "known.toml").write_text(KNOWN)
+    table_study(tmp_path, condition("rules", "handcrafted", 0.1))
+    run("batch", "new", "empty", "--study", tmp_path)
+    assert "no finished dialogue" in run("calibrate", tmp_path).stderr
+    rehearse(tmp_path, "--workers", 40, "--tasks", 5, "--users", tmp_path / "known.toml")
+
+    fitted = run_json("calibrate", tmp_path, "--out", tmp_path / "fitted.toml")
+    estimates = {(estimate["name"], estimate["outcome"]): estimate for estimate in fitted["estimates"]}
+    assert (fitted["dialogues"], fitted["simulated"]) == (200, True)
+    assert {key: estimates[key]["chance"] for key in TRUTH} == pytest.approx(TRUTH, abs=0.07)
+    assert estimates["replies.request", "null"]["status"] == "well observed"
+    assert estimates["user.patience", "4"]["status"] != "well observed"
+    text = (tmp_path / "fitted.toml").read_text()
+    assert fitted["not_estimated"] and all(name in text for name in fitted["not_estimated"])
+    habits = Scenario(str(tmp_path / "restaurants"), users=tmp_path / "fitted.toml").load().metadata.user
+    assert habits.slu_error == tomllib.loads(text)["user"]["slu_error"] == estimates["user.slu_error", ""]["chance"]
+    assert "would overwrite" in run("calibrate", tmp_path, "--out", tmp_path / "study.toml").stderr
