@@ -84,13 +84,13 @@ def timetable() -> None:
 
 
 @timetable.command("import")
-@click.argument("feeds", nargs=-1, required=True, type=FILE)
+@click.argument("feeds", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--start", type=DATE, help="The first day to keep.  [default: the whole calendar]")
 @click.option("--end", type=DATE, help="The last day to keep.")
 @click.option("--repeat-weekly", is_flag=True, help="Let one week stand for every other.")
 @click.option("--credit", default="", help="The publisher's credit, shown to workers.")
-@click.option("--encoding", default="utf-8", show_default=True)
+@click.option("--encoding", default="utf-8", show_default=True, help="The feeds' text encoding.")
 def import_feeds(
     feeds: tuple[Path, ...],
     out: Path,
@@ -100,7 +100,7 @@ def import_feeds(
     credit: str,
     encoding: str,
 ) -> None:
-    """Turn GTFS zip files into one compact timetable.
+    """Turn GTFS feeds, as zip files or folders, into one compact timetable.
 
     \b
     crowdstage timetable import subway.zip buses.zip --out city.npz
@@ -112,9 +112,18 @@ def import_feeds(
     if out.resolve() in [feed.resolve() for feed in feeds]:
         raise dm.InputError(f"--out {out} would overwrite a feed. Choose another file.")
     first, last = (moment.date() if moment else None for moment in (start, end))
-    with click.progressbar(feeds, label="Reading feeds", file=sys.stderr) as progress:
-        table = dm.import_feeds(progress, first, last, repeats_weekly=repeat_weekly, credit=credit, encoding=encoding)
+    if first and last and last < first:
+        raise dm.InputError(f"--end {last} is before --start {first}. Swap them.")
+    notes: list[str] = []
+    with click.progressbar(
+        feeds, label="Reading feeds", file=sys.stderr, show_pos=True, item_show_func=lambda feed: feed and feed.name
+    ) as progress:
+        table = dm.import_feeds(
+            progress, first, last, repeats_weekly=repeat_weekly, credit=credit, encoding=encoding, note=notes.append
+        )
     table.save(out)
+    for note in notes:
+        click.echo(f"Note: {note}", err=True)
     summary = f"{len(table.stop_name):,} stops and {len(table.trip_start):,} trips"
     click.echo(f"Wrote {out}: {summary}, from {table.days[0]} to {table.days[-1]}.", err=True)
 

@@ -83,8 +83,9 @@ class Gazetteer:
     def _add_stops(self, timetable: Timetable, positions: list[list[float]]) -> list[Entry]:
         is_station = (~timetable.stop_vehicles[:, VEHICLES.index("bus")]).tolist()
         entries = []
+        names = np.where(timetable.stop_station == "", timetable.stop_name, timetable.stop_station).tolist()
         for name, point, position, station in zip(
-            timetable.stop_name.tolist(), timetable.stop_point.tolist(), positions, is_station, strict=True
+            names, timetable.stop_point.tolist(), positions, is_station, strict=True
         ):
             streets = [] if station else [key_of(part) for part in _STREET_BREAK.split(name)]
             is_corner = len(streets) == 2 and all(streets)

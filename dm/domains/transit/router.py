@@ -108,9 +108,9 @@ class Router:
         return min(filter(None, options), key=cost, default=None)
 
     def network(self, day: date, mirrored: bool) -> Network | None:
-        """The trips of `day` and the days on either side, which reach across its midnights."""
+        """The trips that can be under way on `day` or the day after it; in a mirrored search, the day before."""
         table = self.timetable
-        around = [day + timedelta(days=step) for step in (-1, 0, 1)]
+        around = [day + timedelta(days=step - mirrored) for step in range(-table.overhang, 2)]
         days = tuple(
             (number, table.day_origin(other) - table.day_origin(day))
             for other in around

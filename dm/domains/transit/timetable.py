@@ -12,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dm.domains.transit.ragged import Flags, Floats, Ints, starts
+from dm.domains.transit.tables import DATA
 from dm.files import pack, unpack, write_whole
 
 FORMAT_VERSION = 1
-NEW_YORK = Path(__file__).parent / "data" / "new-york.npz"
+NEW_YORK = DATA / "new-york.npz"
 VEHICLES = ("bus", "subway", "train", "ferry")
 NO_TRANSFER = -1
 
@@ -32,6 +33,7 @@ class Timetable:
     service_days: Flags  # (services, days from first_day)
 
     stop_name: NDArray[np.str_]
+    stop_station: NDArray[np.str_]  # the name of the parent station, or nothing
     stop_point: Floats  # (stops, 2)
     transfers: Ints  # (rules, 3): from stop, to stop, least seconds or NO_TRANSFER
 
@@ -83,6 +85,12 @@ class Timetable:
     def arrives(self) -> Ints:
         arrives: Ints = self.departs - self.dwell_seconds
         return arrives
+
+    @cached_property
+    def overhang(self) -> int:
+        """How many days after its own a service day's last trip ends on."""
+        ends = self.trip_start + self.arrives[self.profile_first[self.trip_profile + 1] - 1]
+        return int(ends.max()) // (24 * 3600)
 
     @cached_property
     def stop_vehicles(self) -> Flags:

@@ -1,0 +1,142 @@
+"""The tables of one GTFS feed, read as they are really published, with faults named by file and line."""
+
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from dm.domains.transit.ragged import Flags, Ints
+from dm.errors import InputError
+
+MAX_TABLE_BYTES = 4 * 2**30
+BLANK = -1
+
+Note = Callable[[str], None]  # told of each fault that had one sensible reading
+
+
+class Table:
+    def __init__(self, name: str, frame: pd.DataFrame, note: Note) -> None:
+        self.name, self.frame, self._note = name, frame, note
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def column(self, name: str, convert: Callable[[str], Any] = str, expected: str = "") -> NDArray[Any]:
+        """The column's values, each distinct text converted once. An absent column reads as empty cells."""
+        if name not in self.frame or not len(self):
+            return np.full(len(self), convert("")) if len(self) else np.array([], dtype=int)
+        codes, texts = pd.factorize(self.frame[name].to_numpy())
+        values = []
+        for code, text in enumerate(texts):
+            try:
+                values.append(convert(text.strip()))
+            except (ValueError, KeyError, OSError):
+                raise self.fault(int(np.argmax(codes == code)), f"{name} {text!r:.60} is not {expected}") from None
+        return np.array(values, dtype=object if convert is str else None)[codes]
+
+    def references(self, name: str, rows: Mapping[str, int], table: str) -> Ints:
+        return self.column(name, rows.__getitem__, f"in {table}")
+
+    def rows_by(self, name: str) -> dict[str, int]:
+        return {key: row for row, key in enumerate(self.column(name))}
+
+    def only(self, rows: Flags | Ints) -> "Table":
+        return Table(self.name, self.frame.iloc[rows], self._note)
+
+    def without(self, rows: Flags, why: str) -> "Table":
+        self.note(rows, f"{why}, so it is left out")
+        return self.only(~rows) if rows.any() else self
+
+    def unique(self, key: str) -> "Table":
+        """With one row for each id. A second row that says the same is harmless, and one that differs is not."""
+        table = self.without(self.frame.duplicated().to_numpy(), "the row repeats an earlier one")
+        ids = pd.Series(table.column(key))
+        if (again := np.flatnonzero(ids.duplicated())).size:
+            raise table.fault(again[0], f"{key} {ids[again[0]]!r} is already used for something else")
+        return table
+
+    def note(self, rows: Flags, reading: str) -> None:
+        if (found := np.flatnonzero(rows)).size:
+            others = f" (and {len(found) - 1:,} more)" if len(found) > 1 else ""
+            self._note(f"{self._line(found[0])}{others}: {reading}.")
+
+    def fault(self, row: int, cause: str) -> InputError:
+        return InputError(f"{self._line(row)}: {cause}. Correct the feed.")
+
+    def _line(self, row: int) -> str:
+        return f"{self.name}, line {self.frame.index[row] + 2}"
+
+
+class Feed:
+    """A zip file, or a folder that one was unzipped into."""
+
+    def __init__(self, path: Path, encoding: str, note: Note) -> None:
+        self.path, self.encoding, self.note = path, encoding, note
+        self._sizes = _listing(path)
+        homes = {name.parent for name in self._sizes if name.name.lower() == "stop_times.txt"}
+        if len(homes) > 1:
+            folders = " and ".join(sorted(map(str, homes)))
+            raise InputError(f"{path} holds several feeds, in {folders}. Unzip it and give each folder.")
+        if not homes and any(name.suffix == ".zip" for name in self._sizes):
+            raise InputError(f"{path} holds zip files, not a feed's tables. Give those zip files themselves.")
+        self._members = {name.name.lower(): name for name in self._sizes if not homes or name.parent in homes}
+
+    def table(self, name: str, required: str, optional: str = "", may_be_absent: bool = False) -> Table:
+        """Read the space-separated `required` and `optional` columns of one file."""
+        label, member = f"{self.path}: {name}", self._members.get(name)
+        if member and self._sizes[member] > MAX_TABLE_BYTES:
+            raise InputError(f"{label} unzips to over {MAX_TABLE_BYTES >> 30} GB. Import a smaller feed.")
+        try:
+            frame = self._read(member, [*required.split(), *optional.split()]) if member else None
+        except pd.errors.EmptyDataError:
+            frame = None
+        except UnicodeError:
+            raise InputError(f"{label} is not {self.encoding}. Name its encoding with --encoding.") from None
+        except (ValueError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+            raise InputError(f"{label} cannot be read as CSV: {error}") from None
+        if frame is None:
+            if may_be_absent:
+                return Table(label, pd.DataFrame(), self.note)
+            raise InputError(f"{label} is missing or empty. Is this a GTFS feed?")
+        if missing := [column for column in required.split() if column not in frame]:
+            raise InputError(f"{label}, line 1: no column {missing[0]}. GTFS needs it, in a comma-separated header.")
+        return Table(label, frame[(frame.to_numpy() != "").any(axis=1)], self.note)
+
+    def _read(self, member: PurePosixPath, columns: Iterable[str]) -> pd.DataFrame:
+        with self._open(member) as file:
+            frame = pd.read_csv(
+                file,
+                usecols=lambda column: str(column).strip().lower() in columns,
+                dtype=object,
+                encoding=self.encoding,
+                index_col=False,
+                na_filter=False,
+                skip_blank_lines=False,  # keeps the index a line number
+                skipinitialspace=True,
+            )
+        return frame.rename(columns=lambda column: column.strip().lower())
+
+    def _open(self, member: PurePosixPath) -> IO[bytes]:
+        root = self.path if self.path.is_dir() else zipfile.Path(self.path)
+        return (root / str(member)).open("rb")
+
+
+def whole_number(text: str) -> int:
+    """A spreadsheet may have saved 3 as 3.0."""
+    return int(text.removesuffix(".0"))
+
+
+def _listing(path: Path) -> dict[PurePosixPath, int]:
+    """Each file's name in the feed, and its size."""
+    if path.is_dir():
+        return {PurePosixPath(file.name): file.stat().st_size for file in path.iterdir()}
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return {PurePosixPath(member.filename): member.file_size for member in archive.infolist()}
+    except zipfile.BadZipFile:
+        raise InputError(f"{path}: not a zip file. Give the GTFS feed as it was published.") from None

@@ -1,0 +1,188 @@
+"""From GTFS feeds to one timetable."""
+
+from collections.abc import Iterable
+from datetime import date, datetime
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dm.domains.transit.gtfs.calendars import service_days
+from dm.domains.transit.gtfs.feed import BLANK, Feed, Note, Table
+from dm.domains.transit.gtfs.stops import Stop, called_at, read_stops, transfers
+from dm.domains.transit.gtfs.trips import read_calls, read_frequencies, read_routes
+from dm.domains.transit.ragged import Flags, Ints
+from dm.domains.transit.timetable import Timetable
+from dm.errors import InputError
+
+Key = TypeVar("Key")
+
+YEARS_AHEAD = 5  # some feeds run until the year 9999
+
+
+def import_feeds(
+    paths: Iterable[Path],
+    first: date | None = None,
+    last: date | None = None,
+    *,
+    repeats_weekly: bool = False,
+    credit: str = "",
+    encoding: str = "utf-8",
+    note: Note = lambda _: None,
+) -> Timetable:
+    """Merge feeds, keeping the trips that run from `first` to `last` (by default, all of them)."""
+    merged = _Merger(first, last)
+    for path in paths:
+        merged.add(Feed(path, encoding, note))
+    timetable = merged.timetable(repeats_weekly, credit)
+    week = timetable.fullest_week
+    for path, days in merged.feed_days.items():
+        if not days:
+            note(f"{path}: nothing in it runs on the chosen dates.")
+        elif days.isdisjoint(day.toordinal() for day in week):
+            note(f"{path}: nothing in it runs in the week from {week[0]}, which tasks and bare weekdays use.")
+        if days and not last and (end := date.fromordinal(max(days))) < date.today():
+            note(
+                f"{path}: the feed expired on {end}. It still works for its own dates, such as the week from {week[0]}."
+            )
+    return timetable
+
+
+class _Pattern(NamedTuple):
+    route: str
+    headsign: str
+    vehicle: int
+    calls: bytes  # int32 rows of (stop, boards, alights)
+
+
+class _Merger:
+    """Numbers each distinct stop, pattern, profile and service, so that ids of two feeds never meet."""
+
+    def __init__(self, first: date | None, last: date | None) -> None:
+        self.first = first.toordinal() if first else 0
+        self.last = last.toordinal() if last else date.today().toordinal() + 366 * YEARS_AHEAD
+        self.timezone = ""
+        self.feed_days: dict[Path, set[int]] = {}
+        self.stops: dict[Stop, int] = {}
+        self.patterns: dict[_Pattern, int] = {}
+        self.profiles: dict[tuple[int, bytes], int] = {}  # a pattern, and int32 rows of (ride, dwell)
+        self.services: dict[frozenset[int], int] = {}
+        self.trips: set[tuple[int, int, int]] = set()  # profile, start, service
+        self.transfers: dict[tuple[int, int], int] = {}
+
+    def add(self, feed: Feed) -> None:
+        self._add_timezone(feed)
+        stops = read_stops(feed)
+        trips = feed.table("trips.txt", "trip_id route_id service_id", "trip_headsign").unique("trip_id")
+        trip_rows = trips.rows_by("trip_id")
+        calls = read_calls(feed, trip_rows, stops.rows_by("stop_id"))
+        routes, headsigns = read_routes(feed, trips), trips.column("trip_headsign")
+        services, repeats = self._add_services(feed, trips), read_frequencies(feed, trip_rows)
+        lengths = np.bincount(calls.trip, minlength=len(trips))
+        trips.note(lengths < 2, "the trip has fewer than two stops, so it is left out")
+
+        stop_number = self._add_stops(feed, stops, np.unique(calls.stop))
+        rows = np.column_stack([stop_number[calls.stop], calls.boards, calls.alights]).astype(np.int32)
+        for (begin, end), row in zip(pairwise(calls.bounds), calls.trip[calls.bounds[:-1]], strict=True):
+            if services[row] == BLANK or lengths[row] < 2:
+                continue
+            route, vehicle = routes[row]
+            pattern = _number(self.patterns, _Pattern(route, headsigns[row], vehicle, rows[begin:end].tobytes()))
+            profile = _number(self.profiles, (pattern, calls.gaps[begin:end].tobytes()))
+            dwell = calls.gaps[begin, 1]
+            for leaves in repeats.get(row, [calls.arrival[begin] + dwell]):
+                self.trips.add((profile, leaves - dwell, services[row]))
+
+    def _add_timezone(self, feed: Feed) -> None:
+        agency = feed.table("agency.txt", "agency_timezone")
+        zones = agency.column("agency_timezone", lambda name: ZoneInfo(name).key, "an IANA time zone")
+        if not len(zones):
+            raise InputError(f"{agency.name} has no rows. GTFS needs an agency, for its time zone.")
+        self.timezone = self.timezone or str(zones[0])
+        if _offsets(zones[0]) != _offsets(self.timezone):
+            raise InputError(f"{agency.name} is in {zones[0]}, the others in {self.timezone}. Import it by itself.")
+
+    def _add_stops(self, feed: Feed, stops: Table, used: Ints) -> Ints:
+        """Each row's stop number. Platforms with one name and position become one stop."""
+        called = called_at(stops, used)
+        numbers = np.full(len(stops), BLANK)
+        numbers[used] = [_number(self.stops, stop) for stop in called.values()]
+        for here, there, seconds in transfers(feed, stops, called):
+            self.transfers[self.stops[here], self.stops[there]] = seconds
+        return numbers
+
+    def _add_services(self, feed: Feed, trips: Table) -> Ints:
+        """Each trip's service number, or BLANK if it never runs in the chosen dates."""
+        days = service_days(feed, self.first, self.last)
+        trips.note(
+            trips.column("service_id", days.__contains__) == 0, "its service_id is in no calendar, so it never runs"
+        )
+        used = set(trips.column("service_id"))
+        running = {service: frozenset(run) for service, run in days.items() if run and service in used}
+        self.feed_days[feed.path] = set().union(*running.values())
+        numbers = {service: _number(self.services, run) for service, run in running.items()}
+        return trips.column("service_id", lambda service: numbers.get(service, BLANK))
+
+    def timetable(self, repeats_weekly: bool, credit: str) -> Timetable:
+        if not self.services:
+            feeds = ", ".join(map(str, self.feed_days))
+            raise InputError(
+                f"{feeds}: nothing runs on the chosen dates. Widen --start and --end, or check the calendar."
+            )
+        if not self.trips:
+            raise InputError("No trip in these feeds has both a service day and two stops. Check trips.txt.")
+        first, runs = self._service_days()
+        if repeats_weekly and runs.shape[1] != 7:
+            raise InputError("A repeating timetable needs seven days. Give --start and --end, a week apart.")
+        calls = _rows(b"".join(pattern.calls for pattern in self.patterns), 3)
+        gaps = _rows(b"".join(timing for _, timing in self.profiles), 2)
+        trip_profile, trip_start, trip_service = np.array(sorted(self.trips), dtype=np.int32).T
+        return Timetable(
+            timezone=self.timezone,
+            credit=credit,
+            first_day=first.isoformat(),
+            repeats_weekly=repeats_weekly,
+            service_days=runs,
+            stop_name=np.array([stop.name for stop in self.stops]),
+            stop_station=np.array([stop.station for stop in self.stops]),
+            stop_point=np.array([stop.point for stop in self.stops]),
+            transfers=np.array([(*pair, least) for pair, least in self.transfers.items()], dtype=int).reshape(-1, 3),
+            pattern_route=np.array([pattern.route for pattern in self.patterns]),
+            pattern_headsign=np.array([pattern.headsign for pattern in self.patterns]),
+            pattern_vehicle=np.array([pattern.vehicle for pattern in self.patterns]),
+            pattern_length=np.array([len(_rows(pattern.calls, 3)) for pattern in self.patterns]),
+            call_stop=calls[:, 0],
+            call_boards=calls[:, 1].astype(bool),
+            call_alights=calls[:, 2].astype(bool),
+            profile_pattern=np.array([pattern for pattern, _ in self.profiles]),
+            ride_seconds=gaps[:, 0],
+            dwell_seconds=gaps[:, 1],
+            trip_profile=trip_profile,
+            trip_start=trip_start,
+            trip_service=trip_service,
+        )
+
+    def _service_days(self) -> tuple[date, Flags]:
+        first, last = min(map(min, self.services)), max(map(max, self.services))
+        if self.first and self.last - self.first == 6:  # a chosen week keeps its idle days
+            first, last = self.first, self.last
+        runs = np.zeros((len(self.services), last - first + 1), dtype=bool)
+        for days, service in self.services.items():
+            runs[service, [day - first for day in days]] = True
+        return date.fromordinal(first), runs
+
+
+def _offsets(zone: str) -> list[object]:
+    """Winter and summer offsets, so that America/New_York and US/Eastern are one zone."""
+    return [ZoneInfo(zone).utcoffset(datetime(date.today().year, month, 1)) for month in (1, 7)]
+
+
+def _number(numbers: dict[Key, int], key: Key) -> int:
+    return numbers.setdefault(key, len(numbers))
+
+
+def _rows(data: bytes, width: int) -> NDArray[np.int32]:
+    return np.frombuffer(data, dtype=np.int32).reshape(-1, width)
