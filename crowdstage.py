@@ -11,6 +11,7 @@ import dm.commands
 import dm.domain_commands
 import simulator.commands
 import webchat.commands
+import webchat.parse_command
 from dm.errors import InputError
 
 
@@ -32,6 +33,7 @@ class Commands(click.Group):
         *analysis.commands.COMMANDS,
         *analysis.lab_commands.COMMANDS,
         *webchat.commands.COMMANDS,
+        webchat.parse_command.parse,
     ],
 )
 @click.version_option(package_name="crowdstage")

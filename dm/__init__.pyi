@@ -8,6 +8,7 @@ from .domains.transit.city import load_city as load_city
 from .domains.transit.gtfs import import_feeds as import_feeds
 from .domains.transit.requests import parse_line as parse_line
 from .domains.transit.requests import route as route
+from .domains.transit.templates import shipped_templates as shipped_templates
 from .errors import InputError as InputError
 from .files import write_whole as write_whole
 from .manager import Manager as Manager

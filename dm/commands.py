@@ -1,4 +1,4 @@
-"""`parse`, `route` and `timetable import`."""
+"""`route` and `timetable import`."""
 
 import json
 import sys
@@ -14,24 +14,6 @@ CLOCK = click.DateTime(["%H:%M", "%H:%M:%S", "%I:%M%p", "%I:%M %p", "%I%p"])
 DATE = click.DateTime(["%Y-%m-%d"])
 
 timetable_option = click.option("--timetable", type=FILE, help="A file from `timetable import`.  [default: New York]")
-
-
-@click.command()
-@timetable_option
-@click.option("--json", is_flag=True, expose_value=False, hidden=True)
-def parse(timetable: Path | None) -> None:
-    """Show what the SLU makes of turns, read and written as JSON Lines.
-
-    \b
-    echo '{"text": "union square", "system": "request(to)"}' | crowdstage parse
-    """
-    city = dm.load_city(timetable)
-    for number, line in enumerate(sys.stdin.buffer, start=1):
-        try:
-            if line.strip():
-                click.echo(json.dumps(dm.parse_line(city, line)))
-        except dm.InputError as error:
-            raise dm.InputError(f"standard input, line {number}: {error}") from None
 
 
 @click.command()
@@ -128,4 +110,4 @@ def import_feeds(
     click.echo(f"Wrote {out}: {summary}, from {table.days[0]} to {table.days[-1]}.", err=True)
 
 
-COMMANDS = [parse, route, timetable]
+COMMANDS = [route, timetable]

@@ -217,7 +217,7 @@ class Manager:
         if acts <= {"null", "silence"}:
             return [Item("not_understood"), *(_asked(state) or [Item("hint", "offer" if state.offer else "")])]
         if state.looked_up is None:
-            return [item for item in state.said if item.act == "disambiguate"]
+            return [item for item in state.said if item.act == "disambiguate" and item.slot in state.belief.top]
         if state.offer is None:
             return self._present(state, state.looked_up) if "inform" in acts else [WHAT_TO_CHANGE]
         if "inform" in acts and state.belief.before:

@@ -35,6 +35,7 @@ _CARDINALS = {word: n for n, word in enumerate(_SMALL.split())} | _TENS | {"four
 _ORDINALS = {word: n for n, word in enumerate(_SMALL_ORDINALS.split())} | {
     f"{word[:-1]}ieth": n for word, n in _TENS.items()
 }
+_HUNDREDS = ("one ", "two ")  # as in "one twenty-fifth street"
 
 
 class Token(NamedTuple):
@@ -62,6 +63,13 @@ def tokenize(text: str) -> list[Token]:
                 (spelt % 100 == 0 and number < 100) or (spelt % 100 >= 20 and spelt % 10 == 0 and number < 10)
             ):
                 number, start = spelt + number, tokens.pop().start
+            if (
+                word in _ORDINALS
+                and 10 <= number < 100
+                and tokens
+                and text[tokens[-1].start : start].lower() in _HUNDREDS
+            ):
+                number, start = 100 * int(tokens[-1].word) + number, tokens.pop().start
             word, spelt = (ordinal(number), 0) if word in _ORDINALS else (str(number), number)
         tokens.append(Token(word, start, match.end()))
     return tokens

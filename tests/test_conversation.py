@@ -158,3 +158,25 @@ def test_a_question_about_an_unknown_place_says_which_trip_it_answers_for(chat):
     chat.say("from SoHo to Harlem")
     assert [item.act for item in chat.say("how long to Narnia?").acts] == ["unknown_in_question", "inform"]
     assert query(chat)["to"] == "Harlem"
+
+
+def test_a_trip_goes_through_a_place_until_that_is_taken_back(chat):
+    assert "via Astoria" in chat.say("from Union Square to Yankee Stadium via Astoria").reply
+    assert "Astoria" in [leg["to"] for leg in chat.dialogue.system.offer.record["legs"]]
+    chat.say("not via Astoria")
+    assert "via" not in query(chat)
+    direct = chat.dialogue.system.offer.record
+    chat.say("through Grand Central")
+    assert (query(chat)["via"], chat.dialogue.system.offer.record) == ("Grand Central Terminal", direct)
+    chat.say("to Coney Island")
+    assert "via" not in query(chat)
+    assert "Which do you mean" in chat.say("via 23 St").reply
+    assert "to Coney Island" in chat.say("never mind").reply
+
+
+def test_a_value_that_the_user_checks_gets_a_yes_or_a_no(chat):
+    chat.say("from Union Square to Yankee Stadium")
+    offer = chat.dialogue.system.offer
+    assert chat.say("is it a subway?").reply.startswith("Yes. You take the")
+    assert chat.say("does it go to Citi Field?").reply == "No. The trip ends at Yankee Stadium."
+    assert chat.dialogue.system.offer == offer

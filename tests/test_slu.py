@@ -1,5 +1,6 @@
 import csv
 import json
+import runpy
 import tomllib
 from datetime import datetime
 from pathlib import Path
@@ -10,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz import fuzz, process, utils
 
-from dm import Item
+from dm import Item, parse_line
 from dm.domains.transit.geography import metres_between
 from dm.domains.transit.landmarks import landmarks
 
@@ -61,6 +62,22 @@ def understood(city, text, *system):
         ("is there a later one", "(alternative=next)"),
         ("thanks, bye", "thankyou(); bye()"),
         ("what's the weather in Harlem", "(task=weather); (city=Harlem, NY)"),
+        ("from bed stuy via Union Sq to wburg", "(from=Bedford-Stuyvesant); (via=Union Square); (to=Williamsburg)"),
+        ("from Throgs Neck to Staten Island", "(from=Throgs Neck); (to=Staten Island (St. George))"),
+        ("from rock cntr to guggen museum", "(from=Rockefeller Center); (to=Guggenheim Museum)"),
+        ("to 135th and malcolm x", "(to=Lenox Av & W 135 St)"),
+        ("to 23 st in chelsea", "(to=23 St (C/E))"),
+        ("to one twenty-fifth and lex", "(to=E 125 St & Lexington Av)"),
+        ("from Wall St 4/5", "(from=Wall St (4/5))"),
+        ("Narnia to Mordor", "(from); (to)"),
+        ("from Long Beach, CA to Stamford, CT", "(from); (to=Stamford)"),
+        ("tomorrow morning", "(day=tomorrow); (departure_time=08:00)"),
+        ("this morning", "(day=today); (departure_time=+0)"),
+        ("on Oct 22 at 7", "(day=thursday); (departure_time=07:00)"),
+        ("make it 6 instead of 5", "(departure_time=18:00); deny(departure_time=17:00)"),
+        ("in 20 mins, 2 tickets for 3", "(departure_time=+20)"),
+        ("I don't want to change trains", "(transfers=0)"),
+        ("local time in Portland, Maine", "(task=time); (city=Portland, ME)"),
         ("\U0001f600 <b></b>", "null()"),
     ],
 )
@@ -83,11 +100,22 @@ def test_a_turn_on_its_own(city, text, items):
         (["disambiguate(to=Madison Av)"], "at 79th", "(to=Madison Av & E 79 St)"),
         (["offer"], "how long is it, and how many stops does the train make?", "request(duration); request(stops)"),
         (["offer"], "do I have to change trains?", "request(transfers)"),
+        (["offer"], "which station does it leave from and go to?", "request(from); request(to)"),
+        (["offer"], "when does the second bus leave?", "request(departure_time); (alternative=2)"),
+        (["offer"], "does it arrive at 9?", "confirm(arrival_time=09:00)"),
+        (["offer"], "is it possible to go to Harlem?", "(to=Harlem)"),
+        (["disambiguate(to=23rd St)"], "23 St (F/M) in Manhattan", "(to=23 St (F/M))"),
+        (["request(city)"], "little rock", "(city=Little Rock, AR)"),
         (["which_end(place=SoHo)"], "that's my destination", "(to=SoHo)"),
     ],
 )
 def test_a_turn_that_leans_on_the_question(city, system, text, items):
     assert understood(city, text, *system) == set(items.split("; "))
+
+
+def test_a_corner_with_no_stop_lies_between_those_with_one(city):
+    (entry,) = city.slu.places.options("2 Av and E 77 St")
+    assert metres_between(entry.point, (40.7717, -73.9561)) < 150
 
 
 def test_every_card_place_is_understood_at_either_end(city):
@@ -98,12 +126,24 @@ def test_every_card_place_is_understood_at_either_end(city):
         assert understood(city, f"from {origin} to {destination} at 5:05 pm by bus".lower()) == wanted
 
 
-WORDS = "from to at by 8 12:99 0 25 half past in hour pm the not and & / - , 5th av st 86 harlem one \u00bc \u0663"
+WORDS = """from to at by 8 12:99 0 25 half past in hour pm the not and & / - , 5th av st 86 harlem one \u00bc \u0663
+weather boston ma via of foo march 42nd nyc between"""
 
 
 @given(
     st.text(max_size=80) | st.lists(st.sampled_from(WORDS.split()), max_size=14).map(" ".join),
-    st.sampled_from(["hello", "request(to)", "request(arrival_time)", "disambiguate(to=86th St)", "select(to=SoHo)"]),
+    st.sampled_from(
+        [
+            "hello",
+            "request(to)",
+            "request(arrival_time)",
+            "disambiguate(to=86th St)",
+            "select(to=SoHo)",
+            "disambiguate(city=Texas)",
+            "request(city)",
+            "offer",
+        ]
+    ),
 )
 def test_any_text_gives_items_with_spans_inside_it(city, text, system):
     parsed = city.slu.understand(text, [Item.read(system)], MORNING)
@@ -124,6 +164,16 @@ def test_parse_prints_spans_and_coordinates():
 def test_parse_names_a_bad_line(line):
     result = run("parse", input=f'{{"text": "hi"}}\n{line}\n')
     assert (result.exit_code, "line 2" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("name", "target"), [("callers", 0.975), ("chatbot", 0.93), ("multiwoz", 0.93), ("sgd", 0.93)])
+def test_real_turns_are_understood(city, name, target):
+    compare = runpy.run_path(shared("utterances/score.py"))["compare"]
+    right = wrong = 0
+    for line in shared(f"utterances/{name}.jsonl").read_bytes().splitlines():
+        found, missed, extra = compare(json.loads(line)["items"], parse_line(city, line)["items"])
+        right, wrong = right + found, wrong + len(missed) + len(extra)
+    assert 2 * right / (2 * right + wrong) >= target
 
 
 def test_landmarks_are_where_the_city_says():

@@ -119,10 +119,13 @@ def test_an_untidy_feed_gives_the_same_journeys(town, tmp_path, saved):
             "9h10,9h10",
             "stop_times.txt, line 7: arrival_time '9h10' is not a time",
         ),
-        ("stop_times.txt", "24:25:00,24:25:00", "00:25:00,00:25:00", "line 12: time runs backwards"),
+        ("stop_times.txt", "24:25:00,24:25:00", "23:25:00,23:25:00", "line 12: time runs backwards"),
         ("stop_times.txt", ",e,2", ",zz,2", "line 14: stop_id 'zz' is not in stops.txt"),
         ("stop_times.txt", "b2,09:00:00,09:00:00", "b2,,", "line 6: a trip's first and last stops need a time"),
         ("stops.txt", "51.15", "north", "stops.txt, line 7: stop_lat 'north' is not a latitude"),
+        ("stops.txt", "d2,", "d,", "line 6: stop_id 'd' is already used"),
+        ("stop_times.txt", "c,3,0", "c,2,0", "line 8: the trip already has another call"),
+        ("trips.txt", "f,week", "x,week", "trips.txt, line 5: route_id 'x' is not in routes.txt"),
         ("stops.txt", "stop_name", "name", "no column stop_name"),
         ("stops.txt", "Elm", "\u00c9lm", "Name its encoding with --encoding"),
         ("agency.txt", "Europe/London", "Town Time", "not an IANA time zone"),
@@ -134,6 +137,52 @@ def test_a_broken_feed_is_explained_and_nothing_is_written(tmp_path, name, old, 
     result = run("timetable", "import", feed, "--out", tmp_path / "out.npz")
     assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
     assert not (tmp_path / "out.npz").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "note"),
+    [
+        ("stop_times.txt", ",24:", ",00:", "line 11: the clock starts again at midnight"),
+        ("stop_times.txt", "t1,23", "gone,1:00:00,1:00:00,c,1,0\nt1,23", "line 10: its trip_id is not in trips.txt"),
+        ("stop_times.txt", "t1,23", "t1,24:10:00,24:10:00,c,2,0\nt1,23", "the row repeats an earlier one"),
+        ("stops.txt", "d2,", "c,Cedar Cross,51.06,0.0\nd2,", "stops.txt, line 6: the row repeats"),
+        ("trips.txt", "f,week", "f,never", "trips.txt, line 5: its service_id is in no calendar"),
+    ],
+)
+def test_a_fault_with_one_reading_imports_with_a_note(town, tmp_path, name, old, new, note):
+    feed = write_feed(tmp_path / "feed.zip", TOWN | {name: TOWN[name].replace(old, new)})
+    assert note in run("timetable", "import", feed, "--out", tmp_path / "out.npz").stderr
+    trip = "Cedar Cross", "Dock Head", "2027-03-02", "--depart", "22:00"
+    assert rides(tmp_path / "out.npz", *trip) == rides(town, *trip)
+
+
+STATION = """stop_id,stop_name,stop_lat,stop_lon,parent_station
+007,Ash Gate,51.00,0.0,
+7,Birch Mill,51.03,0.0,
+c,Cedar Cross,51.06,0.0,
+docks,Old Docks,51.09,0.0,
+d,Stand A,,,docks
+d2,Pier 2,51.0945,0.0,docks
+e,Elm Isle,51.15,0.0,
+"""
+
+
+@pytest.mark.parametrize(
+    ("rules", "ferry"),
+    [
+        ("", "2027-03-02T09:00:00"),  # platforms of one station are a walk apart, however far
+        ("docks,docks,2,2400", "2027-03-02T09:30:00"),
+        ("d,d2,2,0\ndocks,docks,2,2400", "2027-03-02T08:30:00"),  # a platform's rule outranks its station's
+    ],
+)
+def test_platforms_belong_to_their_station(tmp_path, rules, ferry):
+    transfers = f"from_stop_id,to_stop_id,transfer_type,min_transfer_time\n{rules}"
+    (tmp_path / "feed").mkdir()
+    for name, text in (TOWN | {"stops.txt": STATION, "transfers.txt": transfers}).items():
+        (tmp_path / "feed" / name).write_text(text)
+    import_feeds([tmp_path / "feed"]).save(tmp_path / "out.npz")
+    assert rides(tmp_path / "out.npz", "Ash Gate", "Elm Isle", "2027-03-02", "--depart", "07:45")[1][1] == ferry
+    assert rides(tmp_path / "out.npz", "Ash Gate", "old docks", "2027-03-02", "--depart", "07:45")
 
 
 @pytest.mark.parametrize(("data", "message"), [(b"junk", "not a crowdstage"), (pack("timetable", 99, {}), "Upgrade")])
@@ -168,3 +217,12 @@ def test_shipped_subway_rides_are_in_the_mta_feed(city):
             assert boarded & arriving[leg.route, leg.destination, f"{leg.arrival:%H:%M:%S}"]
             checked += 1
     assert checked > 50
+
+
+def test_two_platforms_at_one_spot_keep_their_own_rules(tmp_path):
+    stops = TOWN["stops.txt"].replace("Dock Pier,51.091", "Dock Head,51.09")
+    rules = "from_stop_id,to_stop_id,transfer_type,min_transfer_time\nd,d2,2,2400\nd2,d2,2,0"
+    import_feeds([write_feed(tmp_path / "f.zip", TOWN | {"stops.txt": stops, "transfers.txt": rules})]).save(
+        tmp_path / "t"
+    )
+    assert rides(tmp_path / "t", "Ash Gate", "Elm Isle", "2027-03-02", "--depart", "07:45")[1][1].endswith("09:30:00")

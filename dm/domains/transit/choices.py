@@ -36,8 +36,13 @@ def choice(
     elif act == "disambiguate":
         options = places.options(value)
         listed = [entry.name for entry in options] if len(options) <= MAX_LISTED else []
-        chosen = _by_position(text, listed) or _by_description(tokens, value, places)
+        chosen = _copied(typed, listed) or _by_position(text, listed) or _by_description(tokens, value, places)
     return Item("inform", slot, chosen) if chosen else None
+
+
+def _copied(typed: str, names: list[str]) -> str | None:
+    """The name that was copied from the list, with the brackets that tell it from its namesakes."""
+    return max((name for name in names if "(" in name and name.casefold() in typed.casefold()), key=len, default=None)
 
 
 def _by_position(text: str, names: list[str]) -> str | None:

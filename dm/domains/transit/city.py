@@ -51,7 +51,8 @@ class City(Trips, Service):
     def card_places(self) -> dict[str, Point]:
         """The places that tasks are drawn from and that noise confuses: each is found by its name alone."""
         middle = self.router.footpaths.positions.mean(axis=0).tolist()
-        places = {entry.name: entry.point for entry in self.gazetteer.entries if entry.kind == "landmark"}
+        sights = [entry for entry in self.gazetteer.entries if entry.kind == "landmark"]
+        places = {entry.name: entry.point for entry in sights if self.router.footpaths.is_served(entry.point)}
         for kind in ("station", "corner", "stop"):
             entries = [entry for entry in self.gazetteer.entries if entry.kind == kind]
             entries = [entry for entry in entries if math.dist(entry.position, middle) < CITY_RADIUS_METRES] or entries

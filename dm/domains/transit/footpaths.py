@@ -64,6 +64,9 @@ class Footpaths:
         seconds = np.where(seconds == NO_TRANSFER, FORBIDDEN_SECONDS, seconds)
         self.changes, self.mirrored_changes = Changes(origin, target, seconds), Changes(target, origin, seconds)
 
+    def is_served(self, point: Point) -> bool:
+        return bool(self._tree.query_ball_point(cartesian(point), ACCESS_METRES))
+
     def access(self, point: Point, usable: Flags) -> Access:
         """The `usable` stops within a walk of `point`."""
         position = cartesian(point)

@@ -11,10 +11,11 @@ from scipy.spatial import KDTree
 
 from dm.domains.transit.geography import Place, Point, cartesian
 from dm.domains.transit.landmarks import Landmark, landmarks
-from dm.domains.transit.names import Key, key_of, numbered, readable, street_spellings, without_direction
+from dm.domains.transit.names import Key, key_of, key_words, numbered, readable, street_spellings, without_direction
 from dm.domains.transit.templates import Templates
 from dm.domains.transit.timetable import VEHICLES, Timetable
 from dm.errors import InputError
+from dm.words import tokenize
 
 # Stops of one name that are this close are one place. Manhattan's namesake stations are a block apart.
 ONE_PLACE_METRES = {"station": 200, "stop": 400, "corner": 400, "crossing": 400}
@@ -108,7 +109,12 @@ class Gazetteer:
 
     def _add_crossings(self) -> None:
         """On a grid, the corner at 44th Street lies halfway between the stops at 42nd and 46th."""
-        crossings = [found for street in self.corners for found in self._crossings_along(street)]
+        crossings = [
+            found
+            for street, others in self.corners.items()
+            if len(others) > 1
+            for found in self._crossings_along(street)
+        ]
         for street, cross, entry in crossings:
             group = self._groups[_corner_identity(street, cross)]
             if not any(other.is_at(entry.position) for other in group):
@@ -163,6 +169,8 @@ class Gazetteer:
         rank: dict[Key, list[Entry]] = defaultdict(list)
         for name, entry in names:
             rank[key_of(name)].append(entry)
+            if "," in name or ". " in name:  # it can be typed with its pauses too
+                rank[tuple(key_words(tokenize(name)))].append(entry)
         self.names = {key: distinct(entries) for key, entries in rank.items() if key} | self.names
 
     def _add_nicknames(self, templates: Templates) -> None:

@@ -62,6 +62,7 @@ _CAPITALS = frozenset({"JFK", "LGA", "LIRR", "SBS", "LTD", "FDR", "LI", "SI", "G
 _WORD = re.compile(r"[\w']+")
 
 
+@lru_cache(maxsize=2**14)
 def key_word(word: str) -> str:
     if word[0].isdigit() and (match := _ORDINAL.fullmatch(word)):
         return match[1]
@@ -88,10 +89,16 @@ def street_spellings(street: Key) -> set[Key]:
     return forms | {form[:-1] for form in forms if len(form) > 1 and form[-1] in STREET_TYPES}
 
 
-def spelt_out(key: Key) -> Key:
-    return tuple(_SPELLINGS[word].split()[0] if word in _SHORT_FORMS else word for word in key)
+def spelt_out(key: Key, but: frozenset[str] = frozenset()) -> Key:
+    return tuple(_SPELLINGS[word].split()[0] if word in _SHORT_FORMS and word not in but else word for word in key)
 
 
+def is_street(key: Key) -> bool:
+    """Whether the words are plainly a street's: "Canal St" and "Central Park West", but not "Canal"."""
+    return (len(key) > 1 and key[-1] in STREET_TYPES) or (len(key) > 2 and key[-1] in _DIRECTIONS)
+
+
+@lru_cache(maxsize=2**14)
 def numbered(street: Key) -> tuple[int, str] | None:
     """ "W 42 St" as (42, "st")."""
     *name, kind = without_direction(street)

@@ -20,7 +20,7 @@ BIG_TOWN_THOUSANDS = 100  # "Washington" is that city, not part of "Washington H
 
 # Each word has a letter: a known (P)lace, a (T)own, (?) strange, (n) everyday but seen in names, (#) a number,
 # (o)f, a comma or (.) anything else. A name is a run of them, perhaps with a country after it.
-_NAME = re.compile(r"(?:[n#]*[?T]|#n|n(?=n|P))(?:[?Tn]|o[?Tn]|#(?=[n?]))*(?:P[?n]*)?(?:#?,[?T]+(?![n#P]))?|P\?+")
+_NAME = re.compile(r"(?:[n#]{0,3}[?T]|#n|n(?=n|P))(?:[?Tn]|o[?Tn]|#(?=[n?]))*(?:P[?n]*)?(?:#?,[?T]+(?![n#P]))?|P\?+")
 _DETERMINERS = ("the ", "a ", "an ", "my ", "some ", "there", "it ", "me ")
 
 

@@ -38,7 +38,8 @@ def _matches(line: Outline, system: str, templates: Templates) -> Iterator[tuple
         if (start := rules.start_in(line.text, system)) is None:
             continue
         for items, template in rules.templates:
-            if found := [match.span() for match in template.finditer(left, start) if match[0]]:
+            if template.search(left, start):
+                found = [match.span() for match in template.finditer(left, start) if match[0]]
                 yield from ((item, line.span(*characters)) for characters in found for item in items)
                 left = left[:start] + template.sub(rules.struck_out, left)[start:]
 

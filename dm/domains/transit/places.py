@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 
 from dm.domains.transit.gazetteer import Entry, Gazetteer, distinct
 from dm.domains.transit.geography import Point
-from dm.domains.transit.names import STREET_TYPES, Key, contractions, key_of, key_words, spelt_out
+from dm.domains.transit.names import STREET_TYPES, Key, contractions, is_street, key_of, key_words, spelt_out
 from dm.domains.transit.spelling import Speller
 from dm.words import Token, ordinal, sentence, tokenize
 
@@ -40,7 +40,8 @@ class Mention(NamedTuple):
         """The slot's value: the place's name or, for several, words that find the same several again."""
         if len(self.options) < 2:
             return self.options[0].name if self.options else ""
-        words = (ordinal(int(word)) if _is_street_number(self.key, at) else word for at, word in enumerate(self.key))
+        key = spelt_out(self.key, but=STREET_TYPES)
+        words = (ordinal(int(word)) if _is_street_number(key, at) else word for at, word in enumerate(key))
         return " ".join(word if word in ("and", "in") else word.capitalize() for word in words)
 
 
@@ -51,6 +52,7 @@ class PlaceFinder:
         self._ordinary = ordinary_words
         self._speller = Speller(gazetteer.names, gazetteer.streets, ordinary_words)
         self._phrases = {"".join(form): key for key in gazetteer.names for form in (key, spelt_out(key))}
+        self._phrase_list = list(self._phrases)
         self._contracted = _contracted(gazetteer)
         self._names_with: dict[str, set[Key]] = defaultdict(set)
         for key in gazetteer.names:
@@ -72,8 +74,7 @@ class PlaceFinder:
                 bare = self._longest_at(tokens, at + 1)
                 best = bare if bare and bare.end > best.end else best
             if best:
-                # "NYC City Hall" is one place.
-                is_prefixed = found and found[-1].end == at and [e.kind for e in found[-1].options] == ["city"]
+                is_prefixed = found and _is_prefix(found[-1], sentence(tokens[found[-1].end : at]))
                 found.append(best._replace(start=found.pop().start) if is_prefixed else best)
             at = best.end if best else at + 1
         return found
@@ -86,7 +87,7 @@ class PlaceFinder:
             typed += "st"
         if typed in self._contracted and typed not in self._phrases:
             return Mention(0, len(tokens), [self._contracted[typed]], words)
-        match = process.extractOne(typed, self._phrases.keys(), scorer=fuzz.ratio, score_cutoff=_CLOSE_ENOUGH)
+        match = process.extractOne(typed, self._phrase_list, scorer=fuzz.ratio, score_cutoff=_CLOSE_ENOUGH)
         if match and _digits(match[0]) == _digits(typed):
             key = self._phrases[match[0]]
             return _as_one(Mention(0, len(tokens), self.gazetteer.names[key], key))
@@ -140,7 +141,7 @@ class PlaceFinder:
             if key in gazetteer.streets:
                 if not ordinary or sentence(tokens[end : end + 1]) == "and":
                     yield from self._corners(tokens, Mention(start, end, [], key, typos))
-                if len(key) > 1 and key[-1] in STREET_TYPES and key not in gazetteer.names and not ordinary:
+                if is_street(key) and key not in gazetteer.names and not ordinary:
                     yield Mention(start, end, self._along(key), key, typos)
 
     def _is_famous(self, key: Key, typos: int) -> bool:
@@ -216,6 +217,11 @@ class PlaceFinder:
         while words[taken : taken + 1] == ["and"] and "".join(words[taken + 1 : taken + 2]).upper() in on_line[0].lines:
             taken += 2
         return mention._replace(end=at + taken + (words[taken : taken + 1] in (["train"], ["line"])), options=on_line)
+
+
+def _is_prefix(mention: Mention, link: str) -> bool:
+    """Whether the mention only says where the next one is: "NYC City Hall", "in Manhattan at Houston St"."""
+    return mention.is_vast and (link == "at" or (not link and mention.options[0].kind == "city"))
 
 
 def _as_one(mention: Mention) -> Mention:

@@ -5,12 +5,12 @@ import re
 from datetime import date, datetime, time
 from typing import Any
 
+from dm.acts import read_items
 from dm.domains.transit.city import City
 from dm.domains.transit.clock import WEEKDAYS
-from dm.domains.transit.gazetteer import distinct
+from dm.domains.transit.gazetteer import LANDMARK_REACH_METRES, distinct
 from dm.domains.transit.geography import Place
 from dm.domains.transit.timetable import Timetable
-from dm.domains.transit.user_acts import split_items
 from dm.errors import InputError
 
 MAX_TEXT = 20_000
@@ -30,7 +30,7 @@ def parse_line(city: City, line: bytes) -> dict[str, Any]:
         raise InputError('expected {"text": "...", "system": "request(to)"}, where "system" may be left out.')
     if len(turn["text"]) > MAX_TEXT:
         raise InputError(f'"text" is over {MAX_TEXT} characters. Give one turn a line.')
-    system = split_items(turn.get("system") or "")
+    system = read_items(turn.get("system") or "")
     items = [
         {"act": act, "slot": slot or None, "value": value or None, "span": span, "lat": lat, "lon": lon}
         for (act, slot, value), span, point in city.slu.understand(turn["text"], system)
@@ -55,8 +55,10 @@ def _place(city: City, name: str) -> Place:
             raise InputError(f"{name!r} is not on Earth. Write lat,lon in degrees, such as 40.7359,-73.9906.")
         return Place(name, (lat, lon))
     options = city.slu.places.options(name)
-    if len(options) != 1:
-        options = distinct(city.gazetteer.by_feed_name.get(name.strip().casefold(), [])) or options
+    stops = distinct(city.gazetteer.by_feed_name.get(name.strip().casefold(), []))
+    # The feed's own stop of this very name wins, unless the name is that of a place somewhere else.
+    if len(options) != 1 or (len(stops) == 1 and stops[0].is_at(options[0].position, LANDMARK_REACH_METRES)):
+        options = stops or options
     if not options:
         raise InputError(f"There is no place called {name!r}. Give a stop, a street corner, a landmark or lat,lon.")
     if len(options) > 1:

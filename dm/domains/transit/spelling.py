@@ -10,7 +10,7 @@ from rapidfuzz.distance import OSA
 from dm.domains.transit.names import SPELT_OUT, Key, key_word
 from dm.words import Token
 
-LONGEST_NAME = 12  # tokens
+LONGEST_NAME = 16  # tokens
 CLIPPED = 2  # what a clipped word costs, in typos
 
 

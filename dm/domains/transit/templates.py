@@ -13,9 +13,11 @@ from rapidfuzz.distance import OSA
 from dm.acts import Item
 from dm.domains.transit.geography import Point
 from dm.domains.transit.tables import DATA
-from dm.domains.transit.user_acts import read_items
+from dm.domains.transit.user_acts import checked_items
 from dm.errors import InputError, suggest
+from dm.files import read_text
 from dm.validation import Settings, read_toml, validated
+from dm.words import tokenize
 
 SHIPPED = DATA / "understanding.toml"
 CUES = (
@@ -32,6 +34,8 @@ CUES = (
     "name_end",
 )
 _PHRASE = re.compile(r"<([a-z_]+)>")
+_SYNTAX = re.compile(r"PLACE|TIME|DATE|THIS|\\.|\(\?P")
+_NEVER_TYPED = re.compile(r"[a-z]*[A-Z'\u2019]\w*")
 
 Pattern = re.Pattern[str]
 _Role = Literal["from", "to", "via"]
@@ -111,7 +115,7 @@ class Templates:
     def __init__(self, file: _File, source: Path) -> None:
         self.source = source
         self._phrases = file.phrases
-        self._words = {*file.ordinary.lower().split(), *file.spelling.split(), "a", "i", ",", "PLACE", "TIME", "DATE"}
+        self._words = {*_words_of(file.ordinary), *_words_of(file.spelling), "a", "i", ",", "PLACE", "TIME", "DATE"}
         if wrong := sorted(file.cues.keys() ^ set(CUES)):
             fix = "is missing. Add it." if wrong[0] in CUES else f"is not a cue. {suggest(wrong[0], CUES)}"
             raise InputError(f"{source}: cues.{wrong[0]} {fix}")
@@ -123,7 +127,9 @@ class Templates:
         )
         self.rules = [self._rules(table) for table in file.rules]
         self._before_place = {
-            role: self._compile(f"before_place.{role}", cue, shape="(?:%s)(?: the(?: stop| station)?| ,)?$")
+            role: self._compile(
+                f"before_place.{role}", cue, shape="(?:%s)(?: the(?: stop| station)?(?: called| named)?| ,)?$"
+            )
             for role, cue in file.before_place.items()
         }
         self._after_place = {
@@ -136,7 +142,10 @@ class Templates:
         self.streets = file.streets
         self.nicknames = {name: place for name, place in file.places.items() if isinstance(place, str)}
         self.landmarks: dict[str, Point] = {name: at for name, at in file.places.items() if not isinstance(at, str)}
-        self._shorthand, self._spelling = file.shorthand, file.spelling.split()
+        self._shorthand = {
+            "".join(_words_of(short)): "".join(_words_of(word)) or word for short, word in file.shorthand.items()
+        }
+        self._spelling = _words_of(file.spelling)
         self.mended = lru_cache(maxsize=2**14)(self._mend)
 
     def role_before(self, before: str) -> str:
@@ -163,7 +172,7 @@ class Templates:
         templates = []
         for written, listed in (table.model_extra or {}).items():
             try:
-                items = read_items(written)
+                items = checked_items(written)
             except InputError as error:
                 raise InputError(f"{self.source}: in [[rules]], {error}") from None
             templates.append((items, self._compile(written, *([listed] if isinstance(listed, str) else listed))))
@@ -178,6 +187,8 @@ class Templates:
             joined = _PHRASE.sub(lambda name: f"(?:{self._phrases.get(name[1], name[0])})", joined)
         if unknown := _PHRASE.search(joined):
             raise InputError(f"{self.source}: {key} uses {unknown[0]}, which [phrases] lacks or defines by itself.")
+        if unmatchable := _NEVER_TYPED.search(_SYNTAX.sub("", joined)):
+            raise InputError(f"{self.source}: {key} has {unmatchable[0]!r}. Write in lower case, with no apostrophes.")
         self._words.update(re.findall(r"(?<![\\a-z0-9])[a-z]{2,}", joined))
         try:
             return re.compile(rf"(?<![^ ])(?:{shape % joined})(?![^ ])" if whole_words else joined)
@@ -191,8 +202,16 @@ def load_templates(path: Path | None = None) -> Templates:
     return Templates(file.over(_read(SHIPPED)) if file.extends else file, path or SHIPPED)
 
 
+def shipped_templates() -> str:
+    return read_text(SHIPPED)
+
+
 def _read(path: Path) -> _File:
     return validated(_File, read_toml(path), path)
+
+
+def _words_of(text: str) -> list[str]:
+    return [token.word for token in tokenize(text) if token.word.isalpha()]
 
 
 def _inflections(word: str) -> Iterator[str]:

@@ -9,7 +9,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from dm.domains.transit.geography import Point
-from dm.domains.transit.names import Key, key_of, key_words
+from dm.domains.transit.names import Key, key_of, key_word, key_words
 from dm.domains.transit.tables import other_names, shipped_rows
 from dm.words import Token
 
@@ -47,7 +47,10 @@ class Towns:
                 self._named[key_of(name)].append(town)
                 self._written[key_of(name)] = name
         self._whole_states = {key_of(states[code]): (states[code], towns) for code, towns in in_state.items()}
-        self._spelt = {"".join(key): key for key in self._named}
+        self._first_words = {key[0] for key in (*self._named, *self._whole_states)}
+        self._by_initial: dict[str, dict[Key, str]] = defaultdict(dict)  # a slip is seldom in the first letter
+        for key in self._named:
+            self._by_initial[key[0][0]][key] = "".join(key)
 
     def options(self, value: str) -> list[Town]:
         """The towns that a slot's value may mean: none, one or several."""
@@ -57,6 +60,8 @@ class Towns:
 
     def starting_at(self, tokens: Sequence[Token], start: int, text: str) -> TownMention | None:
         """The longest name of a town or a state from `start` on, with the state that may follow it."""
+        if key_word(tokens[start].word) not in self._first_words:
+            return None
         window = tokens[start : start + LONGEST_NAME]
         words = tuple(key_words(window))
         for length in range(len(words), 0, -1):
@@ -85,8 +90,8 @@ class Towns:
         """The value for a misspelt name, or nothing."""
         typed = "".join(key_words(tokens))
         slips = (len(typed) > 5) + (len(typed) > 11)
-        match = process.extractOne(typed, self._spelt.keys(), scorer=OSA.distance, score_cutoff=slips)
-        mention = match and self._mention(0, self._spelt[match[0]], "")
+        match = process.extractOne(typed, self._by_initial.get(typed[0], {}), scorer=OSA.distance, score_cutoff=slips)
+        mention = match and self._mention(0, match[2], "")
         return mention.value if mention else ""
 
     def _mention(self, end: int, key: Key, state: str) -> TownMention | None:

@@ -2,7 +2,11 @@
 
 import re
 
-from dm.acts import Item
+from dm.acts import Item, read_items
+from dm.domain import ANY
+from dm.domains.transit.clock import DAYS
+from dm.domains.transit.ontology import REQUESTABLE
+from dm.domains.transit.timetable import VEHICLES
 from dm.errors import InputError, suggest
 
 _PLAIN = ("hello", "bye", "thankyou", "affirm", "negate", "repeat", "restart", "help", "null")
@@ -12,23 +16,20 @@ _VALUES = {
     "departure_time": _TIME,
     "arrival_time": _TIME,
     "city": ".+",
-    "day": "today|tomorrow|monday|tuesday|wednesday|thursday|friday|saturday|sunday",
-    "vehicle": "bus|subway|train|ferry|any",
+    "day": "|".join(DAYS),
+    "vehicle": "|".join((*VEHICLES, ANY)),
     "transfers": r"\d",
     "alternative": "next|previous|first|last|2|3|4",
 }
 
 
-def split_items(written: str) -> list[Item]:
-    """The reverse of `acts.written`. A value may hold an ampersand: "inform(to=5 Av & W 42 St)"."""
-    return [Item.read(item) for item in re.split(r"(?<=\))\s*&(?=\s*[a-z_]+\()", written)] if written else []
-
-
-def read_items(written: str) -> list[Item]:
-    items = split_items(written)
+def checked_items(written: str) -> list[Item]:
+    items = read_items(written)
     for act, slot, value in items:
         if act not in (acts := (*_PLAIN, "inform", "deny", "confirm", "request")):
             raise InputError(f"{written!r} has no act that a user can make. {suggest(act, acts)}")
+        if act == "request" and slot not in REQUESTABLE:
+            raise InputError(f"{written!r} names nothing that can be asked for. {suggest(slot, REQUESTABLE)}")
         if act in ("inform", "confirm") or value:
             if slot not in _VALUES:
                 raise InputError(f"{written!r} has no slot that a template can fill. {suggest(slot, _VALUES)}")

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from dm.domains.transit.gtfs.calendars import service_days
 from dm.domains.transit.gtfs.feed import BLANK, Feed, Note, Table
-from dm.domains.transit.gtfs.stops import Stop, called_at, read_stops, transfers
+from dm.domains.transit.gtfs.stops import Stop, called_at, read_rules, read_stops, transfers
 from dm.domains.transit.gtfs.trips import read_calls, read_frequencies, read_routes
 from dm.domains.transit.ragged import Flags, Ints
 from dm.domains.transit.timetable import Timetable
@@ -107,10 +107,11 @@ class _Merger:
 
     def _add_stops(self, feed: Feed, stops: Table, used: Ints) -> Ints:
         """Each row's stop number. Platforms with one name and position become one stop."""
-        called = called_at(stops, used)
+        rules = read_rules(feed, stops)
+        called = called_at(stops, used, rules)
         numbers = np.full(len(stops), BLANK)
         numbers[used] = [_number(self.stops, stop) for stop in called.values()]
-        for here, there, seconds in transfers(feed, stops, called):
+        for here, there, seconds in transfers(rules, stops, called):
             self.transfers[self.stops[here], self.stops[there]] = seconds
         return numbers
 

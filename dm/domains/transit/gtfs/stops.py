@@ -21,13 +21,14 @@ class Stop(NamedTuple):
     name: str
     point: Point
     station: str  # the name of its parent station, if it has one
+    ruled_as: str  # its id in transfers.txt, if any, which keeps it apart from another platform at the same spot
 
 
 def read_stops(feed: Feed) -> Table:
     return feed.table("stops.txt", "stop_id stop_name stop_lat stop_lon", "parent_station").unique("stop_id")
 
 
-def called_at(stops: Table, used: Ints) -> dict[int, Stop]:
+def called_at(stops: Table, used: Ints, rules: Table) -> dict[int, Stop]:
     """The stops in the `used` rows. A platform with no name or position has its station's."""
     rows = stops.rows_by("stop_id")
     parent = stops.column("parent_station", lambda key: rows.get(key, BLANK) if key else BLANK)[used]
@@ -40,13 +41,16 @@ def called_at(stops: Table, used: Ints) -> dict[int, Stop]:
     )
     stations = np.where(parent == BLANK, "", names[parent])
     stops.only(used).note((names[used] == "") & (stations == ""), "the stop has no name, so its stop_id stands in")
+    keys, parents = stops.column("stop_id"), stops.column("parent_station")
+    ruled = {*rules.column("from_stop_id"), *rules.column("to_stop_id")}
+    ruled_as = [next(filter(ruled.__contains__, (keys[row], parents[row])), "") for row in used]
     return {
-        row: Stop(names[row] or station or key, point, station)
-        for row, point, station, key in zip(used.tolist(), points, stations, stops.column("stop_id")[used], strict=True)
+        row: Stop(names[row] or station or keys[row], point, station, key)
+        for row, point, station, key in zip(used.tolist(), points, stations, ruled_as, strict=True)
     }
 
 
-def transfers(feed: Feed, stops: Table, called: dict[int, Stop]) -> Iterator[tuple[Stop, Stop, int]]:
+def transfers(rules: Table, stops: Table, called: dict[int, Stop]) -> Iterator[tuple[Stop, Stop, int]]:
     """The seconds that a change takes where the feed has something to say. A later one outranks an earlier."""
     keys, parents = stops.column("stop_id"), stops.column("parent_station")
     platforms = defaultdict(list)
@@ -58,7 +62,7 @@ def transfers(feed: Feed, stops: Table, called: dict[int, Stop]) -> Iterator[tup
             if metres_between(here.point, there.point) > CHANGE_METRES:  # nearer ones are a walk apart anyway
                 yield here, there, _seconds(_RECOMMENDED, BLANK, here, there)
 
-    rules, stations = _general_rules(feed, set(keys)), set(parents)
+    stations = set(parents)
     listed = zip(
         *map(rules.column, ("from_stop_id", "to_stop_id")),
         rules.column("transfer_type", lambda text: range(6).index(whole_number(text or "0")), "from 0 to 5"),
@@ -70,7 +74,9 @@ def transfers(feed: Feed, stops: Table, called: dict[int, Stop]) -> Iterator[tup
             yield here, there, _seconds(kind, least, here, there)
 
 
-def _general_rules(feed: Feed, known: set[str]) -> Table:
+def read_rules(feed: Feed, stops: Table) -> Table:
+    """The rows of transfers.txt that hold for every trip."""
+    known = stops.rows_by("stop_id")
     columns = " ".join(["from_stop_id to_stop_id min_transfer_time", *_NARROWING])
     rules = feed.table("transfers.txt", "transfer_type", columns, may_be_absent=True)
     narrow = np.any([rules.column(name, bool) for name in _NARROWING], axis=0)

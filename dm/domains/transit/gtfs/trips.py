@@ -117,12 +117,11 @@ def _unwrapped(table: Table, times: Ints, rows: Ints, bounds: Ints) -> Ints:
     wraps = (steps < -DAY / 2) & (steps >= -DAY)
     if (backwards := np.flatnonzero((steps < 0) & ~wraps)).size:
         raise table.fault(rows[backwards[0] // 2], "time runs backwards")
-    table.only(rows).note(
-        wraps.reshape(-1, 2).any(axis=1), "the clock starts again at midnight, so it is read as 24:00 on"
-    )
-    days = np.cumsum(wraps)
+    table.only(rows).note(wraps[::2] | wraps[1::2], "the clock starts again at midnight, so it is read as 24:00 on")
+    days = np.cumsum(wraps.astype(int))
     days -= np.repeat(days[2 * bounds[:-1]], 2 * np.diff(bounds))
-    return times + DAY * days.reshape(-1, 2)
+    unwrapped: Ints = times + DAY * days.reshape(-1, 2)
+    return unwrapped
 
 
 def _vehicle(route_type: str) -> int:

@@ -1,0 +1,70 @@
+"""A log's turns read again, to see what a change to the templates would do."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from analysis.log import Log
+from dm.acts import Item, read_items, written
+from dm.domain import Service
+from dm.manager import GREETING
+from simulator.storage import task_from_json
+
+_NOTHING = {Item("null")}
+
+
+class Reading(NamedTuple):
+    text: str
+    before: str
+    after: str
+
+    @property
+    def change(self) -> str:
+        before, after = set(read_items(self.before)), set(read_items(self.after))
+        if before == after:
+            return "none"
+        return "gained" if before == _NOTHING else "lost" if after == _NOTHING else "altered"
+
+
+def reread(log: Log, service: Service) -> dict[str, Any]:
+    """The turns that `service` reads otherwise than the log has them, the commonest first."""
+    readings = Counter(_readings(log, service))
+    changes = [
+        reading._asdict() | {"change": reading.change, "count": count}
+        for reading, count in readings.most_common()
+        if reading.change != "none"
+    ]
+    not_understood = {
+        side: sum(count for reading, count in readings.items() if set(read_items(getattr(reading, side))) == _NOTHING)
+        for side in ("before", "after")
+    }
+    return {
+        "turns": readings.total(),
+        "changed": sum(change["count"] for change in changes),
+        "not_understood": not_understood,
+        "changes": changes,
+    }
+
+
+def changes_as_text(result: dict[str, Any]) -> str:
+    lines = [
+        f"{change['count']} x {change['text']!r}\n  - {change['before']}\n  + {change['after']}"
+        for change in result["changes"]
+    ]
+    before, after = result["not_understood"].values()
+    summary = (
+        f"{result['changed']} of {result['turns']} turns would change. Not understood: {before} then, {after} now."
+    )
+    return "\n".join([*lines, summary])
+
+
+def _readings(log: Log, service: Service) -> Iterator[Reading]:
+    """Each turn is read beside what the system really said before it, and on its own story's clock."""
+    for dialogue, spec in log.execute("select dialogues.id, spec from dialogues join tasks on task = tasks.id"):
+        now, said = task_from_json(spec).now, [GREETING]
+        # A turn that met a fault, or went to an outside bot, has no parse.
+        for turn in log.rows(
+            "select text, parse, act from turns where dialogue = ? and parse != '' order by number", dialogue
+        ):
+            yield Reading(turn["text"], turn["parse"], written(service.understand(turn["text"], said, now)))
+            said = read_items(turn["act"])

@@ -1,0 +1,58 @@
+"""`parse`: the SLU on turns from standard input, or on a study's log."""
+
+import json
+import sys
+from pathlib import Path
+
+import click
+
+import analysis
+import dm
+import webchat
+from analysis.commands import SOURCE
+from dm.commands import FILE, timetable_option
+
+
+@click.command()
+@click.argument("source", type=SOURCE, required=False)
+@timetable_option
+@click.option("--templates", type=FILE, help="A TOML file of your own templates.  [default: the study's]")
+@click.option("--print-templates", is_flag=True, help="Print the shipped templates, to copy and edit.")
+@click.option("--json", "as_json", is_flag=True, help="With SOURCE, print JSON in place of a list.")
+def parse(
+    source: Path | None, timetable: Path | None, templates: Path | None, print_templates: bool, as_json: bool
+) -> None:
+    """Show what the SLU makes of turns.
+
+    With no SOURCE, turns are read and written as JSON Lines. With a study's folder or its study.db, the log's turns
+    are read again, and those that would now be understood differently are listed. The log is not changed.
+
+    \b
+    echo '{"text": "union square", "system": "request(to)"}' | crowdstage parse
+    crowdstage parse my-study --templates my-templates.toml
+    """
+    if print_templates:
+        click.echo(dm.shipped_templates(), nl=False)
+    elif source:
+        _reread(source, {"timetable": timetable, "templates": templates}, as_json)
+    else:
+        city = dm.load_city(timetable, templates)
+        for number, line in enumerate(sys.stdin.buffer, start=1):
+            try:
+                if line.strip():
+                    click.echo(json.dumps(dm.parse_line(city, line)))
+            except dm.InputError as error:
+                raise dm.InputError(f"standard input, line {number}: {error}") from None
+
+
+def _reread(source: Path, files: dict[str, Path | None], as_json: bool) -> None:
+    from analysis.rereading import changes_as_text, reread
+
+    folder = source if source.is_dir() else source.parent
+    given = {key: str(path.resolve()) for key, path in files.items() if path}
+    with analysis.Log.for_reading(source) as log:
+        study = webchat.load_study(folder) if (folder / "study.toml").exists() else webchat.Study()
+        result = reread(log, webchat.Materials(folder, study.model_copy(update=given)).service)
+        if log.is_simulated:
+            click.echo("These are simulated workers' turns: no person has typed in this log.", err=True)
+    click.echo(json.dumps(result, indent=2) if as_json else changes_as_text(result))
