@@ -16,6 +16,7 @@ class Belief:
     slots: dict[str, dict[str, float]] = field(default_factory=dict)  # what is left of 1 is on values not yet heard
     top: dict[str, tuple[Guess, Guess]] = field(default_factory=dict)  # each slot's two likeliest values
     before: dict[str, Guess] = field(default_factory=dict)  # of the slots this turn touched, the old best
+    led: dict[str, str] = field(default_factory=dict)  # and the old likeliest
     settled: dict[str, str] = field(default_factory=dict)  # the values that the system has acted on
     # By slot, then by the system's act: how often that act has made the user say the slot, for this goal.
     repeats: dict[str, dict[str, int]] = field(default_factory=dict)
@@ -27,6 +28,16 @@ class Belief:
 
     def second(self, slot: str) -> Guess:
         return self.top[slot][1] if slot in self.top else NO_GUESS
+
+    def likeliest(self, slot: str) -> str:
+        """The best value, if it is likelier than that the right one has not been heard."""
+        value, p = self.best(slot)
+        return value if p > 0.5 or (p and p > 1 - sum(self.slots[slot].values())) else ""
+
+    def begin_turn(self, touched: Iterable[str]) -> None:
+        self.before, self.led = {}, {}
+        for slot in touched:
+            self.before[slot], self.led[slot] = self.best(slot), self.likeliest(slot)
 
     def rank(self, slot: str) -> None:
         first = second = NO_GUESS

@@ -73,8 +73,8 @@ def answers(belief: Belief, ontology: Ontology, threshold: float = 0.0) -> list[
     ]
 
 
-def heard_anew(belief: Belief, besides: str, threshold: float = 0.0) -> list[Item]:
-    """Implicit confirmations of the values that this turn made likeliest, or lifted to `threshold`."""
+def heard_anew(belief: Belief, besides: str, threshold: float) -> list[Item]:
+    """Implicit confirmations of the values that this turn lifted to `threshold`."""
     return [
         Item("implconfirm", slot, value)
         for slot, (old_value, old_p) in belief.before.items()

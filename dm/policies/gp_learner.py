@@ -69,12 +69,12 @@ OURS: dict[str, Any] = {
     "prior": "simulator",
     "backoff": "nbest",
     "gamma": 1.0,
-    "sigma": 4.0,
-    "p": 0.5,
-    "sigma_k": 0.8,
-    "nu": 0.025,
+    "sigma": 5.0,
+    "p": 1.0,
+    "sigma_k": 1.3,
+    "nu": 0.1,
     "shared_p": 4.0,
-    "trace": 0.3,
+    "trace": 0.5,
 }
 
 

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from dm.acts import Item
 from dm.belief import Belief
-from dm.domain import Ontology
+from dm.domain import ANY, Ontology
 from dm.policies.base import confirm, heard_anew, in_play, offer, select
 from dm.policies.handcrafted import ACCEPT, asks_opener
 from dm.policies.summary import Summary
@@ -32,7 +32,7 @@ class FiveActs(Summary):
     def features(self) -> list[float]:
         belief, features = self.belief, [0.0] * 2 * FEATURED
         for at, name in enumerate((self.ontology.featured or self.ontology.searchable)[:FEATURED]):
-            slot = self.likeliest(_forms(self.ontology, name))
+            slot = self.best_heard(_forms(self.ontology, name))
             features[2 * at : 2 * at + 2] = belief.best(slot)[1], belief.second(slot)[1]
         # The four flags say that each end's area is known. An ambiguous place never reaches the policy.
         return [*features, 1.0, 1.0, 1.0, 1.0]
@@ -47,12 +47,22 @@ class FiveActs(Summary):
         if act == "select":
             return select(belief, self.to_select[0])
         if act == "offer":
-            return offer(belief, ontology)
+            return self.full_offer()
         weakest = min(self.needed, key=lambda slot: belief.best(slot)[1])
         request = Item("request", ontology.opener if asks_opener(belief, ontology, rng) else weakest)
-        return [*heard_anew(belief, request.slot), request] if act == "implconfirm" else [request]
+        changed = {
+            slot: value for slot, old in belief.led.items() if (value := belief.likeliest(slot)) not in ("", old)
+        }
+        echo = [Item("implconfirm", *pair) for pair in changed.items() if pair[0] != request.slot]
+        return [*echo, request] if act == "implconfirm" else [request]
 
-    def likeliest(self, slots: tuple[str, ...]) -> str:
+    def full_offer(self) -> list[Item]:
+        """Every slot's best value, however weak. In the thesis's experiment it also says "any" of the others."""
+        ontology, heard = self.ontology, offer(self.belief, self.ontology)
+        free = [name for name in ontology.searchable if ontology.slots[name].default == ANY and ontology.thesis_rules]
+        return heard + [Item("offer", name, ANY) for name in free if not self.belief.best(name)[0]]
+
+    def best_heard(self, slots: tuple[str, ...]) -> str:
         return slots[0] if len(slots) == 1 else max(slots, key=lambda slot: self.belief.best(slot)[1])
 
 
@@ -66,7 +76,7 @@ class SeventeenActs(FiveActs):
         names = _askable(ontology)
         rest = [name for name in names[3:] if name in ontology.required] or names[3:4]
         self.slots = [*names[:3], *sorted(rest, key=lambda slot: belief.best(slot)[1])[:1]]
-        self.heard = [self.likeliest(_forms(ontology, slot)) for slot in self.slots]
+        self.heard = [self.best_heard(_forms(ontology, slot)) for slot in self.slots]
 
     def applicable(self) -> list[bool]:
         absent = [False] * (4 - len(self.slots))
@@ -77,7 +87,7 @@ class SeventeenActs(FiveActs):
 
     def expand(self, act: str, rng: Generator) -> list[Item]:
         if act == "offer":
-            return offer(self.belief, self.ontology)
+            return self.full_offer()
         verb, at = act[:-2], int(act[-1]) - 1
         if verb in ("confirm", "select"):
             return (confirm if verb == "confirm" else select)(self.belief, self.heard[at])

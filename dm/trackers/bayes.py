@@ -44,7 +44,7 @@ def track(belief: Belief, nbest: Sequence[Hypothesis], system: Sequence[Item], o
     shown = {item.slot: item for item in system if item.act in _SHOWING and item.slot in ontology.slots}
     confirmed = [item for item in shown.values() if item.act == "confirm"] if answers else []
     named = [*informed, *(slot for slot in denied if slot not in informed)]
-    belief.before = {slot: belief.best(slot) for slot in (*named, *(item.slot for item in confirmed))}
+    belief.begin_turn([*named, *(item.slot for item in confirmed)])
     belief.forget_rivals(informed, ontology)
     _count_repeats(belief, named, shown, system)
     belief.shown |= {slot: item.value for slot, item in shown.items()}

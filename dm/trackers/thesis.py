@@ -16,7 +16,7 @@ _SCORE = itemgetter(0)
 def track(belief: Belief, nbest: Sequence[Hypothesis], system: Sequence[Item], ontology: Ontology) -> None:
     """Apply one turn's hypotheses, lowest score first."""
     evidence = _evidence(nbest, system, ontology)
-    belief.before = {slot: belief.best(slot) for slot in evidence}
+    belief.begin_turn(evidence)
     if not ontology.thesis_rules:
         _allow_a_new_goal(belief, evidence, ontology)
     for slot, heard in evidence.items():
