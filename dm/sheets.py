@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import sqlite3
 import unicodedata
 from collections import Counter
@@ -19,6 +20,7 @@ from dm.provider import Columns
 MAX_BYTES = 200 * 2**20
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50  # lines
+_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
 
 
 class Sheet(NamedTuple):
@@ -41,6 +43,8 @@ def read_tables(path: Path, encoding: str = "utf-8") -> dict[str, Columns]:
         tables = dict(_from_json(path, encoding))
     else:
         header, rows = read_sheet(path, encoding)
+        # In a wide table, a row with one cell is a heading or a footnote.
+        rows = [(line, cells) for line, cells in rows if len(header) < 3 or sum(map(bool, cells)) > 1]
         tables = {path.stem: _columns(dict(zip(header, cells, strict=True)) for _, cells in rows)}
     if not (tables := {name: columns for name, columns in tables.items() if columns}):
         raise InputError(f"{path} has no rows. It needs a header, and a row for each thing that can be found.")
@@ -139,4 +143,6 @@ def _text(value: object) -> str:
 
 
 def _tidy(cell: str) -> str:
-    return " ".join((cell if cell.isascii() else unicodedata.normalize("NFC", cell).replace("\u200b", "")).split())
+    if not (cell.isascii() and cell.isprintable()):
+        cell = _INVISIBLE.sub("", unicodedata.normalize("NFC", cell))
+    return " ".join(cell.split())

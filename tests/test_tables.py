@@ -122,7 +122,7 @@ def test_symbols_numbers_and_yes_or_no_columns(tmp_path):
     "saved",
     [
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
-        "sep=;\nMy list;;\n\n" + with_separator(";") + ";;;;;;\n",
+        "sep=;\nMy list;;\n\n" + with_separator(";") + ";;;;;;\nSource: invented\n",
         with_separator("\t"),
         "".join(f"{number or ''},{line},,\n" for number, line in enumerate(CLEAN.splitlines())),
         CLEAN.replace("Name,Food", " NAME , food").replace("Nine Chillies,Turkish", "Nine Chillies,turkish ")
