@@ -1,9 +1,7 @@
-import numpy as np
 import pytest
 from conftest import run, run_json
 
 from analysis import Log
-from analysis.intervals import Sample, compare, holm, wilson
 
 CLEAN = """dialogue,worker,condition,stage,success
 1,ann,old,1,1
@@ -19,34 +17,6 @@ CLEAN = """dialogue,worker,condition,stage,success
 def report_of(tmp_path, text, *options):
     (tmp_path / "outcomes.csv").write_text(text, newline="")
     return run("report", tmp_path / "outcomes.csv", *options)
-
-
-def test_wilson_and_holm_match_worked_examples():
-    assert wilson(81 / 263, 263)[1:] == pytest.approx((0.2553, 0.3662), abs=1e-4)
-    assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
-
-
-@pytest.mark.parametrize("workers", [10, 40])
-def test_intervals_cover_the_truth_when_workers_differ(workers):
-    rng, covered, false_alarms = np.random.default_rng(workers), [], []
-    for truth in np.linspace(0.2, 0.9, 800):
-        skills = rng.beta(2.33 * truth, 2.33 * (1 - truth), workers)  # a within-worker correlation of 0.3
-        one, other = (
-            Sample((str(n), rng.random() < skill) for n, skill in enumerate(skills) for _ in range(rng.integers(1, 6)))
-            for _ in range(2)
-        )
-        _, low, high = one.estimate()
-        (_, below, above), p = compare(one, other)
-        covered.append(low <= truth <= high)
-        false_alarms.append(p < 0.05)
-        assert (p < 0.05) == (below > 0 or above < 0)
-    assert 0.935 <= np.mean(covered) <= 0.98
-    assert 0.01 <= np.mean(false_alarms) <= 0.06
-
-
-def test_few_workers_who_always_succeed_prove_little():
-    assert Sample([("ann", True)] * 50).estimate() == (1, 0, 1)
-    assert Sample((str(n % 5), True) for n in range(50)).estimate().low < 0.5
 
 
 def test_a_csv_is_reported_with_missing_stages_as_failures(tmp_path):

@@ -46,7 +46,7 @@ def test_workers_finish_and_the_report_and_exports_agree(serve):
     ]
     assert report["conditions"][1]["stages"][2]["simulator"]["success"] == 1
 
-    exported = run("export", server.folder, "--format", "csv").stdout
+    exported = run("export", server.folder, "--format", "csv", "--real-ids").stdout
     assert {row["worker"] for row in csv.DictReader(io.StringIO(exported))} == {"ann", "'=1+1"}
     (server.folder / "out.csv").write_text(exported)
     assert run_json("report", server.folder / "out.csv")["comparisons"] == report["comparisons"]

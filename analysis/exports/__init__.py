@@ -1,0 +1,41 @@
+"""A log's dialogues in forms that other tools load. Workers have pseudonyms, unless real IDs are asked for."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from analysis.exports.convlab import convlab_files
+from analysis.exports.records import Records
+from analysis.folders import write_folder
+from analysis.results import open_results
+from analysis.results.selection import Selection
+from dm.errors import InputError
+
+
+def export_lines(
+    source: str | Path, form: str = "csv", *, real_ids: bool = False, rehearsal: bool | None = None, **selection: Any
+) -> Iterator[str]:
+    """The text of a "csv" or "jsonl" export, a piece at a time. `selection` is as for `report`."""
+    if form == "jsonl":  # which leaves nothing out unasked
+        selection["pilots"] = True
+    with _records(source, real_ids, rehearsal, selection) as records:
+        yield from records.as_csv() if form == "csv" else records.as_jsonl()
+
+
+def export_convlab(
+    source: str | Path, folder: Path, *, real_ids: bool = False, rehearsal: bool | None = None, **selection: Any
+) -> None:
+    """A dataset in ConvLab-3's unified format, named after its folder."""
+    with _records(source, real_ids, rehearsal, selection) as records:
+        write_folder(folder, convlab_files(records, Path(folder).resolve().name))
+
+
+@contextmanager
+def _records(
+    source: str | Path, real_ids: bool, rehearsal: bool | None, selection: dict[str, Any]
+) -> Iterator[Records]:
+    with open_results([Path(source)], Selection(**selection), rehearsal) as results:
+        if not results.logs:
+            raise InputError(f"{source} is not a log. Give a study's folder or its study.db.")
+        yield Records(results, real_ids)

@@ -1,0 +1,128 @@
+"""A log as a dataset in ConvLab-3's unified format (data/unified_datasets/README.md in that project)."""
+
+import io
+import json
+import re
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from analysis.exports.records import Records
+from analysis.log import Row
+from dm.acts import Item, read_items
+from dm.errors import InputError
+from dm.manager import GREETING
+from simulator.storage import task_from_json
+from simulator.tasks import Task
+
+KINDS = ("categorical", "non-categorical", "binary")
+DUMMIES = 10
+
+Json = dict[str, Any]
+
+
+def convlab_files(records: Records, name: str) -> dict[str, bytes]:
+    """The dialogues that the report counts, as the files of the folder `name`."""
+    if not re.fullmatch(r"\w+", name):
+        raise InputError(
+            f"ConvLab names a dataset after its folder, and cannot take {name!r}. Use letters, digits and _."
+        )
+    if records.results.dialogues.empty:
+        raise InputError("There are no finished dialogues to export.")
+    dataset = _Dataset(records, name)
+    dialogues = [dataset.dialogue(row) for row in records.each(records.results.dialogues)]
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as members:
+        members.writestr("data/dialogues.json", json.dumps(dialogues))
+        members.writestr("data/ontology.json", json.dumps(dataset.ontology(), indent=2))
+    users = "simulated workers, in a rehearsal" if records.results.simulated else "people"
+    readme = (
+        f"# {name}\n\n{len(dialogues):,} typed dialogues between a dialogue system and {users}, exported by crowdstage."
+        "\n\nUser acts are the SLU's parse, and the state is the tracker's belief after the injected noise. "
+        "Nobody has checked either.\n"
+    )
+    return {
+        "data.zip": archive.getvalue(),
+        "dummy_data.json": json.dumps(dialogues[:DUMMIES], indent=2).encode(),
+        "preprocess.py": b'def preprocess():\n    """data.zip comes ready made from `crowdstage export`."""\n',
+        "README.md": readme.encode(),
+    }
+
+
+class _Dataset:
+    """Converts dialogues, and notes the acts that they use for the ontology."""
+
+    def __init__(self, records: Records, name: str) -> None:
+        self.records, self.name = records, name
+        ontology = records.results.simulations[0].domain.ontology
+        self.domain, self.slots, self.requestable = ontology.name, list(ontology.every_slot), ontology.requestable
+        self.split = "simulated" if records.results.simulated else "train"
+        self.speakers: dict[tuple[str, str, str], set[str]] = defaultdict(set)  # by kind, intent and slot
+
+    def dialogue(self, row: Row) -> Json:
+        log = self.records.log
+        turns: list[Json] = [self._turn("system", row["greeting"], [GREETING]) | {"db_results": {}}]
+        for text, parse, belief, reply, act, offer in log.execute(
+            "select text, parse, belief, reply, act, offer from turns where dialogue = ? order by number", [row["id"]]
+        ):
+            believed = json.loads(belief)
+            state = {slot: max(values := believed.get(slot, {}), key=values.get, default="") for slot in self.slots}
+            found = {self.domain: [(made := json.loads(offer))["query"] | made["facts"]]} if offer else {}
+            said = self._turn("user", self.records.shown(text, row), read_items(parse))
+            turns += [
+                said | {"state": {self.domain: state}},
+                self._turn("system", reply, read_items(act)) | {"db_results": found},
+            ]
+        return {
+            "dataset": self.name,
+            "data_split": self.split,
+            "dialogue_id": f"{self.name}-{self.split}-{row['id']}",
+            "domains": [self.domain],
+            "goal": self._goal(task_from_json(log.value("select spec from tasks where id = ?", row["task"]))),
+            "turns": [turn | {"utt_idx": index} for index, turn in enumerate(turns)],
+            **{key: row[key] for key in ("worker", "condition", "simulated", "stages")},
+        }
+
+    def ontology(self) -> Json:
+        slots = dict.fromkeys([*self.slots, *self.requestable, *(slot for *_, slot in self.speakers if slot)])
+        described = {
+            slot: {"description": slot.replace("_", " "), "is_categorical": False, "possible_values": []}
+            for slot in slots
+        }
+        acts: dict[str, list[str]] = {kind: [] for kind in KINDS}
+        for (kind, intent, slot), speakers in sorted(self.speakers.items()):
+            allowed = {speaker: speaker in speakers for speaker in ("user", "system")}
+            acts[kind].append(repr(allowed | {"intent": intent, "domain": self.domain, "slot": slot}))
+        return {
+            "domains": {self.domain: {"description": self.records.results.title, "slots": described}},
+            "intents": {intent: {"description": intent.replace("_", " ")} for _, intent, _ in sorted(self.speakers)},
+            "state": {self.domain: dict.fromkeys(self.slots, "")},
+            "dialogue_acts": acts,
+        }
+
+    def _turn(self, speaker: str, text: str, items: Iterable[Item]) -> Json:
+        acts: dict[str, list[Json]] = {kind: [] for kind in KINDS}
+        for intent, slot, value in items:
+            kind = "non-categorical" if value else "binary"
+            act: Json = {"intent": intent, "domain": self.domain, "slot": slot} | ({"value": value} if value else {})
+            if value and (span := re.search(rf"\b{re.escape(value)}\b", text)):
+                act |= {"start": span.start(), "end": span.end()}
+            acts[kind].append(act)
+            self.speakers[kind, intent, slot].add(speaker)
+        return {"speaker": speaker, "utterance": text, "dialogue_acts": acts}
+
+    def _goal(self, task: Task) -> Json:
+        """A slot that has another value in a later stage gets both, with a bar between them."""
+        values: dict[str, dict[str, None]] = defaultdict(dict)
+        sentences = []
+        for stage in task.stages:
+            for slot, value in stage.goal.items():
+                values[slot][value] = None
+            facts = ", ".join(f"{slot} = {value}" for slot, value in stage.goal.items())
+            sentences.append(f"Find {facts}." if facts else f"Ask for {' and '.join(stage.ask)}.")
+        return {
+            "description": " ".join(sentences),
+            "inform": {self.domain: {slot: "|".join(own) for slot, own in values.items()}},
+            "request": {self.domain: {slot: "" for stage in task.stages for slot in stage.ask}},
+        }

@@ -1,0 +1,71 @@
+"""The dialogues to export, and their plain forms: CSV and JSON Lines."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from analysis.log import Row
+from analysis.privacy import without_id
+from analysis.results.from_csv import COLUMNS, DESIGN_COLUMNS, EXPORTED_COLUMNS
+from analysis.results.model import Results
+from analysis.spreadsheets import as_csv
+
+_CSV_COLUMNS = [*COLUMNS, *DESIGN_COLUMNS, *EXPORTED_COLUMNS, "policy_version", "turns", "answer"]
+_VERDICTS = ("success", "answer_right", "opinion")
+_JSONL_KEYS = (
+    *("id", "worker", "batch", "condition", "status", "simulated", "pilot", "excluded"),
+    *("task", "position", "started_at", "policy_version"),
+)
+
+
+class Records:
+    def __init__(self, results: Results, real_ids: bool) -> None:
+        self.results, self.real_ids = results, real_ids
+        (self.log,) = results.logs
+
+    def each(self, dialogues: pd.DataFrame) -> Iterator[Row]:
+        """The log's row for each, with its `stages`, and with `worker` as it may be shown."""
+        for key, phase, pilot, excluded in dialogues[["phase", "pilot", "excluded"]].itertuples():
+            (row,) = self.log.rows("select * from dialogues where id = ?", key)
+            stages = self.log.rows(
+                "select stage, name, success, ending, turns, answer, answer_right, opinion from stages"
+                " where dialogue = ? order by stage",
+                key,
+            )
+            row |= {"phase": phase, "pilot": pilot, "excluded": excluded, "simulated": self.results.simulated}
+            row |= {"worker_id": row["worker"], "stages": stages}
+            for stage in stages:
+                stage["answer"] = self.answers(stage["answer"], row)
+            yield row if self.real_ids else row | {"worker": self.log.pseudonym(row["worker"])}
+
+    def shown(self, text: str, dialogue: Row) -> str:
+        return text if self.real_ids else without_id(text, dialogue["worker_id"])
+
+    def answers(self, stored: str | None, dialogue: Row) -> dict[str, str] | None:
+        return {name: self.shown(text, dialogue) for name, text in json.loads(stored).items()} if stored else None
+
+    def as_csv(self) -> Iterator[str]:
+        """A row for each stage of each dialogue that the report counts. The control comes first, for `report`."""
+        yield as_csv([_CSV_COLUMNS])
+        for dialogues in self.results.by_condition.values():
+            for row in self.each(dialogues):
+                row |= {"dialogue": row["id"], "primary": self.results.primary, "simulated": int(row["simulated"])}
+                stages = (
+                    row | stage | {"answer": stage["answer"] and json.dumps(stage["answer"], ensure_ascii=False)}
+                    for stage in row["stages"]
+                )
+                yield as_csv([stage[column] for column in _CSV_COLUMNS] for stage in stages)
+
+    def as_jsonl(self) -> Iterator[str]:
+        """A line for each dialogue, unfinished ones too. Those of a worker who was forgotten have nothing left."""
+        everyone = self.results.everyone
+        for row in self.each(everyone[everyone["status"] != "withdrawn"]):
+            line: dict[str, Any] = {key: row[key] for key in _JSONL_KEYS}
+            line["turns"] = [turn | {"text": self.shown(turn["text"], row)} for turn in self.log.transcript(row)]
+            line["stages"] = [
+                stage | {key: None if stage[key] is None else bool(stage[key]) for key in _VERDICTS}
+                for stage in row["stages"]
+            ]
+            yield json.dumps(line | {"survey": self.answers(row["survey"], row)}) + "\n"

@@ -1,0 +1,206 @@
+"""The likely cause of one failed stage, found by following each value on the card as far as it got.
+
+    card -> typed text -> parse -> N-best -> belief -> query -> offer
+       worker         SLU     noise    policy    policy   look-up
+
+These are rules of thumb over the log. They cannot know what a worker meant, so each gives its evidence.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from rapidfuzz.fuzz import ratio
+
+from dm.acts import Item, read_items
+from dm.domain import TASK, Domain, Query
+from dm.manager import QUESTIONS
+from simulator import judge
+from simulator.tasks import TURNS_BEFORE_GIVING_UP, Task
+
+# When several values went astray, the cause that comes first here is the stage's.
+CAUSES = {
+    "left": "The worker left",
+    "system_error": "A system error",
+    "look_up": "The look-up",
+    "slu": "The SLU missed it",
+    "noise": "The injected noise",
+    "off_task": "The worker went off task",
+    "policy": "The policy",
+}
+ALIKE = 75  # out of 100: a word and its typo
+
+_WORD = re.compile(r"\d+|[^\W\d]+")
+_QUESTION = re.compile(r"\?|\b(how|what|when|which|where|tell)\b", re.IGNORECASE)
+_DENIAL = re.compile(r"\bnot\b|n't\b", re.IGNORECASE)
+_read = lru_cache(maxsize=2**14)(read_items)
+
+
+class Finding(NamedTuple):
+    cause: str
+    evidence: str
+
+
+class Turn(NamedTuple):
+    """As the log has it. Most turns are never looked into, so nothing is parsed beforehand."""
+
+    number: int
+    stage: int
+    text: str
+    parse: str
+    nbest: str
+    belief: str
+    act: str
+    offer: str | None
+    fault: str | None
+
+    def said(self, slot: str, act: str = "inform") -> list[str]:
+        if f"{act}({slot}" not in self.parse:
+            return []
+        return [item.value for item in _read(self.parse) if item[:2] == (act, slot)]
+
+    def heard(self, slot: str) -> str:
+        """The value at the top of the N-best list."""
+        start = f"inform({slot}="
+        scores = {item[len(start) : -1]: score for item, score in json.loads(self.nbest) if item.startswith(start)}
+        return _likeliest(scores)
+
+    def seems_to_give(self, value: str) -> bool:
+        missed_denial = "deny(" not in self.parse and _DENIAL.search(self.text)
+        return _mentions(self.text, value) and not missed_denial
+
+    @property
+    def quoted(self) -> str:
+        return f"turn {self.number} (“{self.text}”)"
+
+
+@dataclass
+class Failure:
+    domain: Domain
+    task: Task
+    stage: int
+    ending: str
+    history: Sequence[Turn]  # of the dialogue, up to the end of the stage
+
+    def diagnose(self, before: Finding | None) -> Finding:
+        """`before` is the finding for the stage before, if that failed too."""
+        if self.ending in ("left", "not_reached"):
+            return Finding("left", f"The worker left after turn {self.history[-1].number}.")
+        if before and self.task.stages[self.stage - 1].ask:
+            return Finding(before.cause, f"It follows from stage {self.stage - 1}. {before.evidence}")
+        if faulty := [turn for turn in self.turns if turn.fault]:
+            return Finding("system_error", f"Turn {faulty[0].number} failed on our side.")
+        if not self.turns:
+            return Finding("policy", "No offer stood when this stage began, so it was skipped.")
+        findings = [found for slot in self.task.stages[self.stage - 1].ask if (found := self._of_detail(slot))]
+        return min(findings or self._of_goal(), key=lambda finding: list(CAUSES).index(finding.cause))
+
+    @cached_property
+    def turns(self) -> list[Turn]:
+        return [turn for turn in self.history if turn.stage == self.stage]
+
+    @cached_property
+    def goal(self) -> Query:
+        """In a stage that asks for details, the goal that they are about."""
+        return next(stage.goal for stage in reversed(self.task.stages[: self.stage]) if stage.goal)
+
+    def _of_detail(self, slot: str) -> Finding | None:
+        if any(f"inform({slot}" in turn.act for turn in self.turns):
+            return None
+        if asking := [turn for turn in self.turns if turn.said(slot, "request")]:
+            if not any(f"request({slot})" in turn.nbest for turn in asking):
+                return Finding("noise", f"The noise lost the question about {slot} in {asking[-1].quoted}.")
+            return Finding(
+                "policy", f"The system heard the question about {slot} in {asking[-1].quoted}, but never answered."
+            )
+        for turn in self.turns:
+            if "request(" not in turn.parse and (_QUESTION.search(turn.text) or _mentions(turn.text, slot)):
+                return Finding("slu", f"No question about {slot} was found in {turn.quoted}.")
+        return Finding("off_task", f"The worker never asked about {slot}.")
+
+    def _of_goal(self) -> list[Finding]:
+        look_ups = [turn for turn in self.turns if turn.offer or "no_match(" in turn.act]
+        if look_ups:
+            last = look_ups[-1]
+            query = {item.slot: item.value for item in _read(last.act) if item.act in ("offer", "no_match")}
+            if not (unmet := judge.unmet(self.goal, query, self.domain, self.task.now)):
+                result = "something else" if last.offer else "nothing"
+                return [Finding("look_up", f"The query in turn {last.number} met the card, and found {result}.")]
+            return [self._trace(slot) or self._unused(slot) for slot in unmet]
+        # With no offer, only a value that the worker tried to give, or was asked for, can have stood in the way.
+        slots = [slot for slot in self.goal if slot != TASK]
+        traced = {slot: found for slot in slots if (found := self._trace(slot))}
+        in_the_way = [found for slot, found in traced.items() if found.cause != "off_task" or self._was_asked(slot)]
+        return in_the_way or (list(traced.values()) if len(traced) == len(slots) else []) or [self._unused(None)]
+
+    def _trace(self, slot: str) -> Finding | None:
+        """Where the card's value was lost on its way to the final belief; None if it got there."""
+        wanted, believed = self._wanted(slot), self._belief.get(slot, "")
+        if self._agrees(slot, believed):
+            return None
+        fact = f"{slot} = {self.domain.show(slot, wanted)}" if wanted else f"no {slot}"
+        right = [turn for turn in self.turns if any(self._agrees(slot, value) for value in turn.said(slot))]
+        since = [turn for turn in self.turns if not right or turn.number >= right[-1].number]
+        for turn in reversed(since if believed else ()):
+            if believed in turn.said(slot) and not turn.seems_to_give(self.domain.show(slot, believed)):
+                return Finding("slu", f"The card has {fact}, and {turn.quoted} was read as {believed}.")
+        if not right and wanted:
+            for turn in reversed(self.turns):
+                if _mentions(turn.text, self.domain.show(slot, wanted)):
+                    return Finding("slu", f"{fact} is in {turn.quoted}, which was read as {turn.parse}.")
+        for turn in reversed(since if believed else ()):
+            if believed in turn.said(slot):
+                return Finding("off_task", f"The card has {fact}, but the worker gave {believed} in {turn.quoted}.")
+        if not right:
+            return Finding("off_task", f"The worker never gave {fact}.") if slot in self.goal else self._kept(fact)
+        for turn in reversed(right):
+            if not self._agrees(slot, heard := turn.heard(slot)):
+                return Finding("noise", f"{fact} in turn {turn.number} was heard as {heard or 'nothing'}.")
+        return self._kept(fact)
+
+    def _kept(self, fact: str) -> Finding:
+        return Finding(
+            "policy", f"The card has {fact}, which the noise did not touch, but the system kept another value."
+        )
+
+    def _unused(self, slot: str | None) -> Finding:
+        """The system knew enough, and did not act on it."""
+        last = self.turns[-1]
+        if len(self.turns) < TURNS_BEFORE_GIVING_UP and any(item.act in QUESTIONS for item in _read(last.act)):
+            return Finding("off_task", f"The worker stopped at turn {last.number}, with a question unanswered.")
+        if slot:
+            return Finding("policy", f"The system had {slot} right by turn {last.number}, but its last offer did not.")
+        return Finding(
+            "policy", f"The system had what the worker gave it, but made no offer in {len(self.turns)} turns."
+        )
+
+    @cached_property
+    def _belief(self) -> Query:
+        return {slot: _likeliest(values) for slot, values in json.loads(self.turns[-1].belief).items()}
+
+    def _wanted(self, slot: str) -> str:
+        slots = self.domain.ontology.every_slot
+        return self.goal.get(slot) or (slots[slot].default if slot in slots else "")
+
+    def _agrees(self, slot: str, value: str) -> bool:
+        return judge.agrees(slot, self._wanted(slot), value, self.domain, self.task.now)
+
+    def _was_asked(self, slot: str) -> bool:
+        return any(Item("request", slot) in _read(turn.act) for turn in self.turns[:-1])
+
+
+def _likeliest(scores: dict[str, float]) -> str:
+    return max(scores, key=scores.__getitem__, default="")
+
+
+def _mentions(text: str, value: str) -> bool:
+    """Whether most of the value's words are in the text, give or take a typo. Its numbers must be exact."""
+    typed, words = _WORD.findall(text.lower()), [word for word in _WORD.findall(value.lower()) if word != "00"]
+    found = [
+        word in typed or (word.isalpha() and any(ratio(word, other) >= ALIKE for other in typed)) for word in words
+    ]
+    numbers = [is_there for word, is_there in zip(words, found, strict=True) if word.isdigit()]
+    return all(numbers) and 2 * sum(found) >= max(len(words), 1) + (len(words) > 1 and not numbers)

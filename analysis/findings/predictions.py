@@ -1,0 +1,157 @@
+"""What the simulator predicts for each condition, on the log's own tasks and with the condition's noise."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from analysis.history import History
+from analysis.results.model import CHOSEN, KEYS_FOR_A_LOG, WHOLE_TASK, Results, stage_column
+from dm.acts import Item
+from dm.chance import stream
+from dm.policies import make_policy
+from dm.policies.base import Policy
+from simulator.conditions import Condition
+from simulator.noise import Channel, Heard
+from simulator.simulation import Player, Simulation
+from simulator.storage import task_from_json
+from simulator.tasks import Task
+
+TWIN = "simulator"  # the condition's own policy, in the simulator
+REFERENCES = ("handcrafted", "tuned", "random")
+SNAPSHOTS = 5  # of a policy that was learning
+BUDGET, FEWEST, MOST = 1000, 100, 300  # dialogues in all, and for each prediction, unless a number is asked for
+
+Mapper = Callable[[Callable[["Leg"], "Played"], Iterable["Leg"]], Iterator["Played"]]  # `map`, or a pool's
+Run = tuple[str | None, tuple[str, ...]]  # a reference policy or None for a condition's own, and whose tasks it plays
+
+
+class Played(NamedTuple):
+    dialogues: pd.DataFrame  # with the columns that a log's have
+    acts: Counter[str]
+
+
+@dataclass(frozen=True)
+class Leg:
+    """A share of a prediction: one version of a policy, on some of the tasks."""
+
+    simulation: Simulation
+    policy: Policy
+    error_rate: float
+    explore: bool
+    tasks: Sequence[Task]
+    seed: tuple[int, ...]
+
+
+class Predictions:
+    """Playing starts at once if `mapper` is a pool's, so other work can go on until `collect`."""
+
+    def __init__(
+        self, results: Results, size: int | None, mapper: Mapper, references: Sequence[str] = REFERENCES
+    ) -> None:
+        self.references = references
+        self.results, self.histories = results, [History(log) for log in results.logs]
+        self.conditions = {name: condition for name, condition in results.conditions.items() if condition}
+        self.runs = {name: self._runs_for(condition) for name, condition in self.conditions.items()}
+        distinct = dict.fromkeys(run for runs in self.runs.values() for run in runs.values())
+        self.size = size or min(max(BUDGET // max(len(distinct), 1), FEWEST), MOST)
+        self._tasks: dict[tuple[str, ...], pd.DataFrame] = {}
+        self._legs = {run: list(self._legs_of(*run)) for run in distinct}
+        self._played = mapper(play, [leg for legs in self._legs.values() for leg in legs])
+
+    def collect(self) -> dict[str, dict[str, Played]]:
+        """By condition, and then by TWIN or the name of a reference."""
+        played = {run: _joined(list(islice(self._played, len(legs)))) for run, legs in self._legs.items()}
+        return {name: {source: played[run] for source, run in runs.items()} for name, runs in self.runs.items()}
+
+    def _runs_for(self, condition: Condition) -> dict[str, Run]:
+        """Conditions with the same noise and batches were dealt the same tasks, so they share their references."""
+        peers = tuple(
+            name for name, other in self.conditions.items() if self._setting(other) == self._setting(condition)
+        )
+        runs: dict[str, Run] = {policy: (policy, peers) for policy in self.references}
+        if self.histories[0].can_rebuild(condition):
+            runs[TWIN] = runs.get(condition.policy, (None, (condition.name,)))
+        return runs
+
+    def _setting(self, condition: Condition) -> tuple[object, ...]:
+        return condition.error_rate, condition.confusions, set(self.results.by_condition[condition.name]["batch"])
+
+    def _legs_of(self, reference: str | None, names: tuple[str, ...]) -> Iterator[Leg]:
+        condition = self.conditions[names[0]]
+        if names not in self._tasks:
+            self._tasks[names] = self._sample(names)
+        for number, (history, simulation) in enumerate(zip(self.histories, self.results.simulations, strict=True)):
+            tasks = self._tasks[names][self._tasks[names]["log"] == number]
+            simulation = replace(simulation, confusions=condition.confusions)
+            for part, (version, explore, share) in enumerate(_snapshots(tasks)):
+                policy = make_policy(reference) if reference else history.policy(condition, version)
+                seed = (history.log.setting("seed"), number, part)
+                yield Leg(simulation, policy, condition.error_rate, explore and not reference, share, seed)
+
+    def _sample(self, names: tuple[str, ...]) -> pd.DataFrame:
+        """Tasks of dialogues spread evenly over the conditions', repeated if few, with the policy that each met."""
+        dialogues = self.results.dialogues[self.results.dialogues["condition"].isin(names)]
+        if not len(dialogues):  # nobody has finished yet, so preview on tasks of the same kind
+            number = next(at for at, log in enumerate(self.results.logs) if names[0] in log.conditions())
+            rng = stream(self.results.logs[number].setting("seed"), "preview")
+            tasks = [self.results.simulations[number].draw_task(rng) for _ in range(self.size)]
+            return pd.DataFrame({"spec": tasks, "log": number, "policy_version": 0, "explores": False})
+        chosen = dialogues.iloc[np.arange(self.size) * len(dialogues) // self.size][["policy_version", "explores"]]
+        sql = f"select dialogues.id, spec from dialogues join tasks on tasks.id = task where dialogues.id in {CHOSEN}"
+        specs = {key: task_from_json(spec) for key, spec in self.results.rows(sql, chosen)}
+        return chosen.assign(spec=chosen.index.map(specs), log=chosen.index // KEYS_FOR_A_LOG)
+
+
+def play(leg: Leg) -> Played:
+    player, setup = Player(leg.simulation, *leg.seed), leg.simulation.setup(leg.policy, leg.error_rate, leg.explore)
+    setup.explore = False  # the manager still explores, but a user does not stop at the first offer, as in training
+    setup.channel = listener = _Listener(leg.simulation, leg.error_rate)
+    rows: list[dict[str, Any]] = []
+    for task in leg.tasks:
+        player.concepts = player.misheard = 0
+        outcomes = player.play(task, setup)
+        rows.append(
+            {
+                **{stage_column(outcome.stage): outcome.success for outcome in outcomes},
+                WHOLE_TASK: all(outcome.success for outcome in outcomes),
+                "turns": sum(outcome.turns for outcome in outcomes),
+                "gave_up": any(outcome.ending == "gave_up" for outcome in outcomes),
+                "concepts": player.concepts,
+                "misheard": player.misheard,
+            }
+        )
+    return Played(pd.DataFrame(rows), listener.acts)
+
+
+class _Listener(Channel):
+    """A channel that also counts the acts that are said into it."""
+
+    def __init__(self, simulation: Simulation, error_rate: float) -> None:
+        super().__init__(simulation.domain, error_rate, simulation.metadata.noise, simulation.confusions)
+        self.acts: Counter[str] = Counter()
+
+    def hear(self, items: Iterable[Item], rng: Generator) -> Heard:
+        said = list(items)
+        self.acts.update(item.act for item in said)
+        return super().hear(said, rng)
+
+
+def _snapshots(tasks: pd.DataFrame) -> Iterator[tuple[int, bool, list[Task]]]:
+    """A learner is simulated as it stood at the time: each share of a phase's tasks meets its middle version."""
+    for explores, phase in tasks.sort_values("policy_version", kind="stable").groupby("explores"):
+        versions, specs = phase["policy_version"].tolist(), phase["spec"].tolist()
+        for share in np.array_split(np.arange(len(phase)), min(SNAPSHOTS, len(set(versions)))):
+            yield versions[share[len(share) // 2]], bool(explores), [specs[at] for at in share]
+
+
+def _joined(legs: Sequence[Played]) -> Played:
+    dialogues = pd.concat([leg.dialogues for leg in legs], ignore_index=True)
+    return Played(
+        dialogues.assign(worker=dialogues.index, status="finished"), sum((leg.acts for leg in legs), Counter())
+    )

@@ -1,0 +1,90 @@
+"""Results from one log, or from several that are pooled."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from analysis.log import COUNTED, EXCLUDED, PILOT, Log
+from analysis.results.model import (
+    FROZEN,
+    KEYS_FOR_A_LOG,
+    LEARNING,
+    Results,
+    require_one_kind,
+    with_success,
+)
+from dm.errors import InputError
+from simulator.conditions import Condition
+
+_DIALOGUES = f"""
+    select id + :offset as dialogue, worker as worker_id, batch || :suffix as batch, condition, status, started_at,
+        task + :offset as task, position, policy_version, explores,
+        {COUNTED} as counted, {EXCLUDED} as excluded, {PILOT} as pilot
+    from dialogues order by id"""
+_STAGES = "select dialogue + :offset as dialogue, stage, success, ending, answer_right, opinion from stages"
+_BATCHES = """
+    select name || :suffix as batch, name, tasks, primary_outcome, pilot, reward, currency, fee_rate, settings
+    from batches order by number"""
+
+
+def read_logs(logs: Sequence[Log], names: Sequence[str]) -> Results:
+    """Conditions of the same name are pooled, and an ID that is in several logs is one worker."""
+    _require_different(logs, names)
+    simulated = require_one_kind({name: log.is_simulated for log, name in zip(logs, names, strict=True)})
+    conditions, stage_names = _conditions(logs, names), _stage_names(logs, names)
+    stages = _from_each(logs, _STAGES).astype({"dialogue": int, "answer_right": float, "opinion": float})
+    everyone = _from_each(logs, _DIALOGUES).astype({"dialogue": int}).set_index("dialogue")
+    everyone = everyone.astype(dict.fromkeys(["explores", "counted", "excluded", "pilot"], bool))
+
+    # A forgotten worker has no ID, so each of their dialogues stands alone.
+    people = everyone["worker_id"].mask(everyone["worker_id"] == "", " " + everyone.index.astype(str))
+    learns = everyone["condition"].isin([name for name, condition in conditions.items() if condition.learn])
+    everyone = everyone.assign(
+        worker=pd.factorize(people)[0],
+        task=pd.factorize(everyone["task"])[0],
+        phase=np.where(learns, np.where(everyone["explores"] | everyone["pilot"], LEARNING, FROZEN), ""),
+    )
+    title = " + ".join(dict.fromkeys(log.setting("title") or name for log, name in zip(logs, names, strict=True)))
+    everyone, batches = with_success(everyone, stages, list(stage_names)), _from_each(logs, _BATCHES).set_index("batch")
+    return Results(title, simulated, conditions, stage_names, everyone, stages, logs, batches)
+
+
+def _from_each(logs: Sequence[Log], sql: str) -> pd.DataFrame:
+    rows = []
+    for number, log in enumerate(logs):
+        suffix = f" (log {number + 1})" if len(logs) > 1 else ""
+        cursor = log.execute(sql, {"offset": number * KEYS_FOR_A_LOG, "suffix": suffix})
+        rows += cursor.fetchall()
+    return pd.DataFrame(rows, columns=[column for column, *_ in cursor.description])
+
+
+def _require_different(logs: Sequence[Log], names: Sequence[str]) -> None:
+    """A copy would count its dialogues twice. Two logs that began with the same visit are one log."""
+    seen: dict[str, str] = {}
+    for log, name in zip(logs, names, strict=True):
+        if (first := log.value("select code || joined_at from visits order by id")) and first in seen:
+            raise InputError(f"{seen[first]} and {name} are the same log, or copies of it. Give only the newer.")
+        seen[first] = name
+
+
+def _conditions(logs: Sequence[Log], names: Sequence[str]) -> dict[str, Condition]:
+    conditions: dict[str, Condition] = {}
+    for log, source in zip(logs, names, strict=True):
+        for name, condition in log.conditions().items():
+            if changed := [
+                key for key, value in conditions.setdefault(name, condition) if (key, value) not in condition
+            ]:
+                raise InputError(
+                    f"{source}: condition {name!r} has another {changed[0]} than in an earlier log, so the two "
+                    "cannot be pooled. Report on these logs one at a time."
+                )
+    return conditions
+
+
+def _stage_names(logs: Sequence[Log], names: Sequence[str]) -> dict[int, str]:
+    plans = [(log.setting("metadata") or {"task": {"stages": []}})["task"]["stages"] for log in logs]
+    for plan, name in zip(plans, names, strict=True):
+        if plan != plans[0]:
+            raise InputError(f"{name} has other stages than {names[0]}. Report on these logs one at a time.")
+    return dict(enumerate(plans[0], start=1))

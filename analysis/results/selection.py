@@ -1,0 +1,104 @@
+"""Narrowing results to the batches, conditions and days that were asked for."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+import pandas as pd
+
+from analysis.results.model import WHOLE_TASK, Results, stage_column
+from dm.errors import InputError, suggest
+
+
+@dataclass(frozen=True)
+class Selection:
+    batches: Sequence[str] = ()
+    conditions: Sequence[str] = ()
+    since: date | str | None = None  # the day on which a dialogue began, in UTC; both ends are included
+    until: date | str | None = None
+    pilots: bool = False  # otherwise they are in only if they are named, or if there is nothing else
+    control: str | None = None
+    primary: int | str | None = None  # a stage or "whole_task", in place of the one that the batches recorded
+
+    def narrow(self, results: Results) -> Results:
+        conditions = self._conditions(results)
+        everyone = results.everyone
+        everyone = everyone[
+            everyone["condition"].isin(conditions) & self._in_batches(results) & self._in_days(everyone)
+        ]
+        notes = list(self._described())
+        pilots = everyone["pilot"] & everyone["counted"]
+        if not (self.pilots or self.batches) and (everyone["counted"] & ~pilots).any():
+            everyone = everyone[~everyone["pilot"]]
+            notes += [f"Pilot dialogues left out: {pilots.sum():,}. --pilots brings them in."] * bool(pilots.any())
+        elif pilots.any():
+            notes.append(f"Pilot dialogues included: {pilots.sum():,}.")
+        batches = results.batches[results.batches.index.isin(everyone["batch"])] if len(everyone) else results.batches
+        recorded = list(dict.fromkeys(map(_column, batches.get("primary_outcome", []))))
+        primary = _column(self.primary) if self.primary else next(iter(recorded), results.primary)
+        _require_known("--primary", [str(self.primary or WHOLE_TASK)], [WHOLE_TASK, *map(str, results.stage_names)])
+        if len(recorded) > 1 and not self.primary:
+            notes.append("The batches recorded different primary outcomes, so the first batch's is used.")
+        return replace(
+            results,
+            conditions={name: results.conditions[name] for name in conditions},
+            everyone=everyone,
+            batches=batches,
+            primary=primary,
+            registered=recorded == [primary],
+            notes=tuple(notes),
+        )
+
+    def _conditions(self, results: Results) -> list[str]:
+        """The control first."""
+        control = [self.control] if self.control else []
+        _require_known("--condition", self.conditions, results.conditions)
+        _require_known("--control", control, results.conditions)
+        chosen = [name for name in results.conditions if name in (self.conditions or results.conditions)]
+        return list(dict.fromkeys(control + chosen))
+
+    def _in_batches(self, results: Results) -> "pd.Series[bool] | bool":
+        if not self.batches:
+            return True
+        batch = results.everyone["batch"]
+        names = results.batches["name"].to_dict() if results.logs else {name: name for name in batch.unique() if name}
+        if not names:
+            raise InputError("--batch needs a log, or a CSV that `crowdstage export` wrote. Leave it out.")
+        _require_known("--batch", self.batches, dict.fromkeys(names.values()))
+        return batch.isin([label for label, name in names.items() if name in self.batches])
+
+    def _in_days(self, everyone: pd.DataFrame) -> "pd.Series[bool] | bool":
+        if not (self.since or self.until):
+            return True
+        if (everyone["started_at"] == "").any():
+            raise InputError("--since and --until need a log, or a CSV that `crowdstage export` wrote. Leave them out.")
+        since, until = _day(self.since or date.min), _day(self.until or date.max)
+        if since > until:
+            raise InputError(f"--since {since} is after --until {until}. Swap them.")
+        return everyone["started_at"].str[: len(since)].between(since, until)
+
+    def _described(self) -> Iterator[str]:
+        for kind, names in (("batches", self.batches), ("conditions", self.conditions)):
+            if names:
+                yield f"Only these {kind}: {', '.join(names)}."
+        if self.since or self.until:
+            yield f"Only dialogues begun from {_day(self.since) if self.since else 'the start'} " + (
+                f"to {_day(self.until)} (UTC)." if self.until else "on (UTC)."
+            )
+
+
+def _column(outcome: int | str) -> str:
+    return stage_column(int(outcome)) if str(outcome).isdecimal() else str(outcome)
+
+
+def _day(day: date | str) -> str:
+    try:
+        return date.fromisoformat(str(day)[:10]).isoformat()
+    except ValueError:
+        raise InputError(f"{day!r} is not a date. Write it as 2026-10-20.") from None
+
+
+def _require_known(option: str, given: Iterable[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            raise InputError(f"{option} {name!r} is not in these results. {suggest(name, known)}")

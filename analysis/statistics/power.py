@@ -1,0 +1,67 @@
+"""How many workers a difference needs."""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass
+
+from scipy.special import nctdtr
+
+from analysis.statistics.estimates import ALPHA, critical_t
+from dm.errors import InputError
+
+FEWEST_WORKERS, MOST_WORKERS = 10, 10**7  # below the first, the intervals have not been shown to hold
+
+
+@dataclass(frozen=True)
+class Design:
+    """A study in which one condition differs from the control, and what is assumed of its workers."""
+
+    baseline: float = 0.7  # the control's success
+    difference: float = 0.1
+    correlation: float = 0.3  # between two outcomes of one worker
+    tasks: int = 4  # for each worker
+    conditions: int = 2
+    dropout: float = 0.1  # the share of the work that is recruited and gives no result
+    between: bool = False  # whether each worker stays in one condition
+
+    def __post_init__(self) -> None:
+        if not self.difference or not 0 <= self.baseline + self.difference <= 1:
+            raise InputError(
+                f"A difference of {self.difference:g} from a baseline of {self.baseline:g} is no other success rate. "
+                "Give fractions, such as --baseline 0.7 --difference 0.1; a difference may be negative."
+            )
+
+    @property
+    def alpha(self) -> float:
+        """What Holm's correction asks of the smallest p-value."""
+        return ALPHA / (self.conditions - 1)
+
+    def power(self, recruited: int) -> float:
+        workers = recruited * (1 - self.dropout)
+        freedom = max(workers * min(2 * self._share_met, 1) - 1, 1)
+        shift = abs(self.difference) * math.sqrt(workers / self._variance)
+        missed = float(nctdtr(freedom, shift, critical_t(freedom, self.alpha)))
+        return 1.0 if math.isnan(missed) else 1 - missed  # it underflows for an enormous study
+
+    def workers_for(self, power: float) -> int:
+        """How many to recruit, in whole blocks of one worker for each condition."""
+        sizes = range(math.ceil(FEWEST_WORKERS / self.conditions) * self.conditions, MOST_WORKERS, self.conditions)
+        if (at := bisect_left(sizes, power, key=self.power)) == len(sizes):
+            raise InputError(f"A difference of {self.difference:g} needs over {MOST_WORKERS:,} workers. Raise it.")
+        return sizes[at]
+
+    @property
+    def _share_met(self) -> float:
+        return (1 if self.between else min(self.tasks, self.conditions)) / self.conditions
+
+    @property
+    def _variance(self) -> float:
+        """Of the difference, times the number of workers. A worker does n_a and n_b tasks in the two conditions."""
+        tasks, conditions, rho = self.tasks, self.conditions, self.correlation
+        each, extra = divmod(tasks, conditions)
+        mean = tasks / conditions  # E[n_a]
+        square = tasks * mean if self.between else each**2 + extra * (2 * each + 1) / conditions  # E[n_a^2]
+        product = (tasks * mean - square) / (conditions - 1)  # E[n_a n_b]
+        a, b = (max(rate * (1 - rate), 0.01) for rate in (self.baseline, self.baseline + self.difference))
+        own = (a + b) * ((1 - rho) * mean + rho * square)
+        return (own - 2 * rho * math.sqrt(a * b) * product) / mean**2

@@ -1,0 +1,31 @@
+"""The report as one HTML file that needs nothing else, and runs no script."""
+
+from html import escape
+
+from jinja2 import Environment, PackageLoader
+
+from analysis.findings.diagnosis import CAUSES
+from analysis.reporting import Report
+from analysis.views import words
+from analysis.views.numbers import counted
+from analysis.views.plots import plots
+from analysis.views.sections import sections
+
+TEMPLATES = Environment(loader=PackageLoader("analysis.views"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+
+
+def as_html(report: Report) -> str:
+    return TEMPLATES.get_template("report.html").render(
+        report=report,
+        size=f"{counted(report['dialogues'], 'dialogue')} from {words.workers(report, report['workers'])}",
+        banner=words.SIMULATED * report["simulated"],
+        sections=sections(report),
+        plots={plot.name: plot.as_svg() for plot in plots(report)},
+        transcripts=report.transcripts,
+        causes=CAUSES,
+    )
+
+
+def as_iframe(report: Report) -> str:
+    """For a notebook, whose own styles must stay as they are."""
+    return f'<iframe srcdoc="{escape(as_html(report))}" style="width: 100%; height: 44rem; border: 0"></iframe>'
