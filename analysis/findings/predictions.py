@@ -27,6 +27,8 @@ REFERENCES = ("handcrafted", "tuned", "random")
 SNAPSHOTS = 5  # of a policy that was learning
 BUDGET, FEWEST, MOST = 1000, 100, 300  # dialogues in all, and for each prediction, unless a number is asked for
 
+_SAVED = "select version from policies where condition = ?"
+
 Mapper = Callable[[Callable[["Leg"], "Played"], Iterable["Leg"]], Iterator["Played"]]  # `map`, or a pool's
 Run = tuple[str | None, tuple[str, ...]]  # a reference policy or None for a condition's own, and whose tasks it plays
 
@@ -89,7 +91,8 @@ class Predictions:
         for number, (history, simulation) in enumerate(zip(self.histories, self.results.simulations, strict=True)):
             tasks = self._tasks[names][self._tasks[names]["log"] == number]
             simulation = replace(simulation, confusions=condition.confusions)
-            for part, (version, explore, share) in enumerate(_snapshots(tasks)):
+            saved = [row[0] for row in history.log.execute(_SAVED, [condition.name])]
+            for part, (version, explore, share) in enumerate(_snapshots(tasks, saved)):
                 policy = make_policy(reference) if reference else history.policy(condition, version)
                 seed = (history.log.setting("seed"), number, part)
                 yield Leg(simulation, policy, condition.error_rate, explore and not reference, share, seed)
@@ -142,12 +145,17 @@ class _Listener(Channel):
         return super().hear(said, rng)
 
 
-def _snapshots(tasks: pd.DataFrame) -> Iterator[tuple[int, bool, list[Task]]]:
-    """A learner is simulated as it stood at the time: each share of a phase's tasks meets its middle version."""
+def _snapshots(tasks: pd.DataFrame, saved: Sequence[int]) -> Iterator[tuple[int, bool, list[Task]]]:
+    """A learner is simulated as it stood at the time: each share of a phase's tasks meets its middle version.
+
+    If the log has saved a version from that time, the one nearest the middle stands in, which spares a replay.
+    """
     for explores, phase in tasks.sort_values("policy_version", kind="stable").groupby("explores"):
         versions, specs = phase["policy_version"].tolist(), phase["spec"].tolist()
         for share in np.array_split(np.arange(len(phase)), min(SNAPSHOTS, len(set(versions)))):
-            yield versions[share[len(share) // 2]], bool(explores), [specs[at] for at in share]
+            first, middle, last = (versions[share[at]] for at in (0, len(share) // 2, -1))
+            near = [(abs(version - middle), version) for version in saved if first < version < last]
+            yield min(near)[1] if near else middle, bool(explores), [specs[at] for at in share]
 
 
 def _joined(legs: Sequence[Played]) -> Played:

@@ -168,6 +168,7 @@ def _survey(figure: Figure, report: Json) -> None:
             axes.text(0, at * len(rows) / len(questions) + 0.35, _short(question["label"], 110), weight="bold")
         axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=min(len(choices), 5))
         axes.grid(False)
+        axes.spines["left"].set_visible(False)
 
 
 def _stacked(axes: Axes, rows: Sequence[str], parts: Sequence[tuple[str, str, Sequence[float]]]) -> None:

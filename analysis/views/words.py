@@ -33,8 +33,8 @@ def _rates(report: Json) -> Iterator[str]:
     for condition in report["conditions"]:
         if (rate := condition["primary"])["n"]:
             yield (
-                f"With “{condition['name']}”, {percent(rate['success'])} of {counted(rate['n'], 'dialogue')} succeeded at "
-                f"{report['primary']['name']} (95% interval {rate['low']:.0%} to {rate['high']:.0%})."
+                f"With “{condition['name']}”, {percent(rate['success'])} of {counted(rate['n'], 'dialogue')} "
+                f"succeeded at {report['primary']['name']} (95% interval {rate['low']:.0%} to {rate['high']:.0%})."
             )
 
 
@@ -49,8 +49,8 @@ def _compared(row: Json, outcome: str) -> str:
     p = f"; p {'' if row['p_holm'] < 0.001 else '= '}{p_value(row['p_holm'])}".replace("<", "< ")
     return (
         f"{claim}: {percent(row['success'])} against {percent(row['control_success'])} succeeded at {outcome}, "
-        f"a difference of {points(row['difference'])} points (95% interval {points(row['low'])} to {points(row['high'])}"
-        f"{p * (not row['descriptive'])})."
+        f"a difference of {points(row['difference'])} points (95% interval {points(row['low'])} to "
+        f"{points(row['high'])}{p * (not row['descriptive'])})."
     )
 
 
