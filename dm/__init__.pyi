@@ -1,6 +1,8 @@
 from .acts import Item as Item
 from .acts import written as written
 from .belief import Belief as Belief
+from .bots import BOTS as BOTS
+from .bots import make_bot as make_bot
 from .domain import Ontology as Ontology
 from .domains import load_domain as load_domain
 from .domains.table.drafting import new_domain as new_domain

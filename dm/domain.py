@@ -1,7 +1,7 @@
 """What the rest of the product knows about a domain: its slots, its look-up and, for people, its language."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -12,6 +12,7 @@ from numpy.random import Generator
 
 from dm.acts import Item
 from dm.provider import Provider
+from dm.tools import Tool
 
 Query = dict[str, str]  # slot -> value
 
@@ -62,6 +63,15 @@ class Offer:
     facts: dict[str, str]  # the answer for each requestable slot
     record: dict[str, Any] = field(default_factory=dict)  # the domain's own description of what it found
     found: Query = field(default_factory=dict)  # the match's own values, which outrank the query's for the judge
+
+
+class Span(NamedTuple):
+    """Where a turn gives a slot's value."""
+
+    item: Item
+    start: int  # in characters
+    end: int
+    wording: str = "{}"  # how another value would be written in its place
 
 
 class Domain:
@@ -133,3 +143,22 @@ class Service(Domain, ABC):
     @abstractmethod
     def sketch(self) -> dict[str, Any]:
         """JSON from which `dm.domains.from_sketch` rebuilds the domain at act level, with no other file."""
+
+    # What an outside bot needs of the domain.
+
+    @property
+    @abstractmethod
+    def tools(self) -> Sequence[Tool]:
+        """The look-ups, the main task's first."""
+
+    @abstractmethod
+    def result(self, offer: Offer) -> dict[str, Any]:
+        """What a tool tells a bot about an offer. It has `details`: each fact as people read it."""
+
+    @abstractmethod
+    def spans(self, text: str, system: Sequence[Item], now: datetime) -> list[Span]:
+        """The values in a turn that noise may strike, from left to right."""
+
+    @abstractmethod
+    def details_in(self, reply: str, offer: Offer, asked: Collection[str]) -> dict[str, str]:
+        """The details that a reply states, rightly or not, after the user has `asked` for some."""

@@ -1,4 +1,4 @@
-"""The one error that is the user's to fix."""
+"""The errors that are the user's to fix."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """Bad input. The message names the file, the key or line, and the fix; commands exit 2 with it."""
+
+
+class BotError(Exception):
+    """An outside bot gave no usable reply. The message is for the researcher, and never holds a key."""
 
 
 def suggest(given: str, known: Iterable[str]) -> str:

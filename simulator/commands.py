@@ -138,7 +138,11 @@ def train(
 @click.command()
 @system_options("gpsarsa")
 @timetable_option
-@click.option("--verbose", is_flag=True, help="Also show each turn's parse, N-best list and act.")
+@click.option("--url", help="Of an openai or rasa bot.")
+@click.option("--model", help="Of an openai bot.")
+@click.option("--prompt", metavar="FILE", help="An openai bot's system prompt.")
+@click.option("--function", metavar="MODULE:NAME", help="A python bot.")
+@click.option("--verbose", is_flag=True, help="Also show each turn's parse, what was heard, and the act.")
 def chat(
     domain: str,
     policy: str,
@@ -148,14 +152,20 @@ def chat(
     seed: int,
     timetable: Path | None,
     verbose: bool,
+    **bot: str | None,
 ) -> None:
-    """Talk to the dialogue system in the terminal. Ctrl-D ends the chat.
+    """Talk to the dialogue system, or to an outside bot, in the terminal. Ctrl-D ends the chat.
 
     \b
     crowdstage chat --error-rate 0.15 --verbose
+    crowdstage chat --policy openai --url http://127.0.0.1:8080/v1 --model NAME
     """
+    where = {key: value for key, value in bot.items() if value}
+    if where and policy not in dm.BOTS:
+        raise dm.InputError(f"--{next(iter(where))} is for an outside bot. Add --policy {' or '.join(dm.BOTS)}.")
+    outside = dm.make_bot(policy, where, settings) if policy in dm.BOTS else None
     service = dm.load_domain(domain, timetable=timetable)
-    chosen = dm.for_domain(dm.make_policy(policy, **settings), service.ontology)
+    chosen = outside or dm.for_domain(dm.make_policy(policy, **settings), service.ontology)
     conversation = simulator.Chat(service, chosen, error_rate, seed, confusions or "sound")
     click.echo(f"It is {conversation.now:%A %H:%M}. {service.credit}".strip(), err=True)
     click.echo(conversation.greeting)
@@ -163,15 +173,10 @@ def chat(
         click.echo("> " * sys.stdin.isatty(), nl=False, err=True)
         if not (line := sys.stdin.readline()):
             break
-        exchange = conversation.say(line)
-        if verbose:
-            notes = {
-                "parse": dm.written(exchange.parse),
-                "heard": ", ".join(f"{item} {score:.2f}" for item, score in exchange.nbest),
-                "Q": ", ".join(f"{act} {q:.1f} (var. {v:.1f})" for act, (q, v) in (exchange.values or {}).items()),
-                "act": dm.written(exchange.acts),
-            }
-            click.echo("\n".join(f"  {name + ':':6} {note}" for name, note in notes.items() if note), err=True)
+        exchange = conversation.say(line.strip())
+        notes = (exchange.workings() if verbose else []) + exchange.warnings()
+        for name, note in notes:
+            click.echo(f"  {name + ':':6} {note}", err=True)
         click.echo(exchange.reply)
 
 

@@ -1,12 +1,14 @@
 """The way of one turn, and of one stage. Live workers and simulated users all come through here."""
 
-from collections.abc import Mapping
+import secrets
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from numpy.random import Generator
 
 from dm.acts import Hypothesis, Item
+from dm.bots.base import Bot, PastTurn
 from dm.domain import TASK, Domain, Query, Service
 from dm.manager import Manager, State
 from dm.policies.base import Decision, Policy
@@ -17,6 +19,8 @@ from simulator.metadata import Noise
 from simulator.noise import Channel, Confusions
 from simulator.outcomes import Ending, Outcome
 from simulator.tasks import Stage, Task
+
+FAILURES_BEFORE_RELEASE = 2  # of an outside bot, in a row: the worker may then leave the rest of the task
 
 
 class Setup:
@@ -54,6 +58,18 @@ class Progress:
 
 
 @dataclass
+class BotNotes:
+    """What is kept of a dialogue with an outside bot."""
+
+    always_reports: bool  # the condition's promise that every offer is looked up or attached
+    reported: set[str] = field(default_factory=set)  # the tasks that it has done so for; "" is the main one
+    sender: str = field(default_factory=lambda: secrets.token_hex(16))
+    history: list[PastTurn] = field(default_factory=list)  # without the turns that failed
+    memory: dict[str, Any] = field(default_factory=dict)
+    failures: int = 0  # in a row
+
+
+@dataclass
 class Dialogue:
     task: Task
     system: State
@@ -61,10 +77,11 @@ class Dialogue:
     progress: Progress = field(default_factory=Progress)
     told: dict[str, str] = field(default_factory=dict)  # each detail as the system last stated it
     told_of_the_goal: list[str] = field(default_factory=list)  # those stated of an offer that met the goal
+    bot: BotNotes | None = None
 
     @classmethod
-    def start(cls, task: Task) -> "Dialogue":
-        return cls(task, State(task.now))
+    def start(cls, task: Task, bot: Bot | None = None) -> "Dialogue":
+        return cls(task, State(task.now), bot=BotNotes(bot.settings.reports_offers) if bot else None)
 
     @property
     def stage(self) -> Stage:
@@ -82,6 +99,17 @@ class Dialogue:
     @property
     def is_out_of_turns(self) -> bool:
         return self.progress.turns >= self.task.turn_limit
+
+    @property
+    def has_broken_down(self) -> bool:
+        return self.bot is not None and self.bot.failures >= FAILURES_BEFORE_RELEASE
+
+    def can_be_judged(self, domain: Domain) -> bool:
+        """Not if a bot may have made offers that we know nothing of."""
+        if not (self.bot and self.bot.history):
+            return True
+        task = self.goal.get(TASK, "")
+        return self.bot.always_reports or (task if task in domain.ontology.asides else "") in self.bot.reported
 
 
 class Turn(NamedTuple):
@@ -102,17 +130,24 @@ def take_turn(dialogue: Dialogue, said: list[Item], setup: Setup, noise: Generat
         _note_decision(progress.episode, decision)
         if setup.policy.stops_at_offer and any(item.act in ("offer", "no_match") for item in decision.acts):
             progress.first_offer_right = offer_meets_goal(dialogue, domain)
-    for act, slot, value in decision.acts:
+    note_details(dialogue, decision.acts, domain)
+    return Turn(nbest, misheard, decision)
+
+
+def note_details(dialogue: Dialogue, acts: Iterable[Item], domain: Domain) -> None:
+    for act, slot, value in acts:
         if act == "inform":
             dialogue.told[slot] = value
-            dialogue.told_of_the_goal += [slot] * offer_meets_goal(dialogue, domain)
-    return Turn(nbest, misheard, decision)
+            is_true = not dialogue.bot or ((offer := dialogue.system.offer) and offer.facts[slot] == value)
+            dialogue.told_of_the_goal += [slot] * bool(is_true and offer_meets_goal(dialogue, domain))
 
 
 def lose_turn(dialogue: Dialogue) -> None:
     """A fault of ours still counts as a turn, so that the worker can move on."""
     dialogue.progress.turns += 1
     dialogue.progress.faulted = True
+    if dialogue.bot:
+        dialogue.bot.failures += 1
 
 
 def offer_meets_goal(dialogue: Dialogue, domain: Domain) -> bool:
@@ -126,25 +161,33 @@ def end_stage(
     """Judge the stage and move on. The outcomes include any later stages that this leaves unplayed."""
     stage, progress, told = dialogue.stage, dialogue.progress, dialogue.told
     opinion = {"found": True, "gave_up": False}.get(ending)
-    outcome = Outcome(dialogue.stage_index + 1, ending, progress.turns, False, opinion=opinion)
+    is_judged = dialogue.can_be_judged(domain) or not progress.turns
+    outcome = Outcome(dialogue.stage_index + 1, ending, progress.turns, False, opinion=opinion, is_judged=is_judged)
     if stage.ask:
         outcome = outcome._replace(success=progress.turns > 0 and set(stage.ask) <= set(dialogue.told_of_the_goal))
-        if typed is not None and isinstance(domain, Service):
+        if typed is not None and is_judged and isinstance(domain, Service):
             right = all(slot in told and domain.is_right(slot, typed.get(slot, ""), told[slot]) for slot in stage.ask)
             outcome = outcome._replace(answer_right=right)
         dialogue.told, dialogue.told_of_the_goal = {}, []
     else:
         outcome = outcome._replace(success=offer_meets_goal(dialogue, domain))
-        if stage.goal.get(TASK) not in domain.ontology.asides:  # no policy has a part in those
+        if not dialogue.bot and stage.goal.get(TASK) not in domain.ontology.asides:  # or no policy had a part in it
             reason = _reason_to_skip(progress)
             decisions = None if reason else progress.episode
             outcome = outcome._replace(decisions=decisions, skip_reason=reason, at_offer=progress.first_offer_right)
     outcomes = [outcome]
     dialogue.stage_index, dialogue.progress = dialogue.stage_index + 1, Progress()
-    while not dialogue.is_over and (ending == "left" or (dialogue.stage.ask and dialogue.system.offer is None)):
+    while not dialogue.is_over and (unplayed := _why_unplayed(dialogue, ending)):
         dialogue.stage_index += 1
-        outcomes.append(Outcome(dialogue.stage_index, "not_reached" if ending == "left" else "skipped", 0, False))
+        outcomes.append(Outcome(dialogue.stage_index, unplayed, 0, False))
     return outcomes
+
+
+def _why_unplayed(dialogue: Dialogue, last: Ending) -> Ending | None:
+    if last in ("left", "system_error"):
+        return "not_reached" if last == "left" else last
+    # A bot may have offered something that it never looked up, and the worker can ask about that.
+    return "skipped" if dialogue.stage.ask and dialogue.system.offer is None and not dialogue.bot else None
 
 
 def _note_decision(episode: Episode, decision: Decision) -> None:

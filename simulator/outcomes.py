@@ -6,7 +6,7 @@ from dm import plugins
 from dm.policies.learner import Episode
 from simulator.metadata import Metadata
 
-Ending = Literal["found", "gave_up", "turn_limit", "left", "skipped", "not_reached"]
+Ending = Literal["found", "gave_up", "turn_limit", "left", "skipped", "not_reached", "system_error"]
 
 
 class Outcome(NamedTuple):
@@ -21,6 +21,7 @@ class Outcome(NamedTuple):
     decisions: Episode | None = None  # with, for rewards, the number of turns that each is charged
     skip_reason: str | None = None  # why a stage with a goal gave no episode
     at_offer: bool | None = None  # the judge's verdict on the first offer, if the episode ended there
+    is_judged: bool = True  # if not, the judge's verdict is "unknown", and `success` means nothing
 
     def bonus(self, metadata: Metadata) -> float:
         """What a stage with a goal earns, besides the cost of its turns."""

@@ -1,17 +1,23 @@
 """A turn in words: the SLU before `take_turn`, and the NLG after it."""
 
-import sys
 from collections.abc import Mapping
 from time import perf_counter
 from typing import NamedTuple
 
-from dm.acts import Hypothesis, Item
+from dm.acts import Hypothesis, Item, written
+from dm.bots.look_ups import Call
 from dm.chance import stream
 from dm.domain import Service
-from dm.policies.base import Policy
+from dm.manager import GREETING
 from simulator.dialogue import Dialogue, Setup, take_turn
-from simulator.noise import Confusions
-from simulator.tasks import Stage, Task
+
+
+class BotTrace(NamedTuple):
+    heard: str  # the text that the bot received
+    calls: list[Call]
+    flags: list[str]  # the times and durations in its reply that contradict its look-ups
+    prompt_tokens: int | None
+    completion_tokens: int | None
 
 
 class Exchange(NamedTuple):
@@ -23,10 +29,25 @@ class Exchange(NamedTuple):
     values: Mapping[str, tuple[float, float]] | None = None  # a learner's mean and variance of Q, by act
     understand_ms: float = 0
     respond_ms: float = 0
+    fault: str | None = None
+    bot: BotTrace | None = None
+
+    def workings(self) -> list[tuple[str, str]]:
+        """How the reply came about, as labelled lines."""
+        heard = self.bot.heard if self.bot else ", ".join(f"{item} {score:.2f}" for item, score in self.nbest)
+        values = ", ".join(f"{act} {q:.1f} (var. {v:.1f})" for act, (q, v) in (self.values or {}).items())
+        calls = [("tool", str(call)) for call in self.bot.calls] if self.bot else []
+        lines = [("parse", written(self.parse)), ("heard", heard), ("Q", values), *calls, ("act", written(self.acts))]
+        return [(label, line) for label, line in lines if line]
+
+    def warnings(self) -> list[tuple[str, str]]:
+        flags = [("flag", f"{words} is in no look-up") for words in self.bot.flags] if self.bot else []
+        return [("fault", self.fault)] if self.fault else flags
 
 
 def greeting(dialogue: Dialogue, service: Service, seed: int) -> str:
-    return service.say(dialogue.system.said, None, dialogue.task.now, stream(seed, "wording"))
+    """Bots open with it too, so that it does not show the condition."""
+    return service.say([GREETING], None, dialogue.task.now, stream(seed, "wording"))
 
 
 def typed_turn(dialogue: Dialogue, text: str, service: Service, setup: Setup, seed: int, number: int) -> Exchange:
@@ -40,19 +61,3 @@ def typed_turn(dialogue: Dialogue, text: str, service: Service, setup: Setup, se
     reply = service.say(decision.acts, system.offer_in_hand, system.now, stream(seed, "wording", number))
     timings = 1000 * (understood - started), 1000 * (perf_counter() - understood)
     return Exchange(parse, nbest, decision.acts, reply, misheard, decision.values, *timings)
-
-
-class Chat:
-    """A conversation with no task and no end, at 8 am on a day that the domain knows."""
-
-    def __init__(
-        self, service: Service, policy: Policy, error_rate: float = 0, seed: int = 0, confusions: Confusions = "sound"
-    ) -> None:
-        self.service, self.setup, self.seed = service, Setup(service, policy, error_rate, confusions=confusions), seed
-        days = {service.draw_clock(stream(0, "chat", draw)) for draw in range(50)}
-        self.now = min(days, key=lambda day: day.weekday()).replace(hour=8, minute=0)
-        self.dialogue = Dialogue.start(Task(self.now, (Stage("chat"),), turn_limit=sys.maxsize))
-        self.greeting = greeting(self.dialogue, service, seed)
-
-    def say(self, text: str) -> Exchange:
-        return typed_turn(self.dialogue, text, self.service, self.setup, self.seed, self.dialogue.progress.turns + 1)

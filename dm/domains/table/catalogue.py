@@ -1,17 +1,17 @@
 """A table domain: finding rows, and the language around it."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from numpy.random import Generator
-from rapidfuzz import fuzz
+from rapidfuzz import fuzz, process
 
 from dm.acts import Item
-from dm.domain import ANY, Offer, Ontology, Query, Service, Slot
+from dm.domain import ANY, Offer, Ontology, Query, Service, Slot, Span
 from dm.domains.table.description import DOMAIN_FILE, Description, TableEntry, blanks, language
 from dm.domains.table.keys import by_slot, key_of, merged, words_of
 from dm.domains.table.nlg import BLANKS, Nlg
@@ -19,10 +19,12 @@ from dm.domains.table.slu import Slu
 from dm.errors import InputError, suggest
 from dm.provider import Columns, Tables
 from dm.sheets import read_tables
+from dm.tools import OPTION, WHICH_OPTION, Parameter, Tool
 from dm.validation import read_toml, validated
 
 USERS_FILE = "users.toml"
 CLOSE_ENOUGH = 85  # percent, for a typed answer
+MAX_CHOICES = 30  # a tool lists the values of a slot that has no more than this
 _NOT_KNOWN = re.compile(r"(?i)\b(no|not|none|unknown|n/a|\w+n'?t)\b")
 
 
@@ -91,6 +93,36 @@ class Catalogue(Service):
         is_number = bool(wanted) and not re.search(r"[a-z]{3}", told.lower()) and any(map(str.isdigit, told))
         return same_digits and (is_number or fuzz.ratio(key_of(given), key_of(wanted)) >= CLOSE_ENOUGH)
 
+    @cached_property
+    def tools(self) -> Sequence[Tool]:
+        parameters = {
+            name: Parameter(
+                f"{self.label(name)}. Leave it out if the user does not mind.",
+                partial(self._value, name),
+                slot.values if len(slot.values) <= MAX_CHOICES else (),
+            )
+            for name, slot in self.ontology.slots.items()
+        }
+        purpose = f"Find the {self.description.noun} that best matches the user's wishes, with all its details."
+        return [Tool("search", purpose, {OPTION: WHICH_OPTION} | parameters, {})]
+
+    def result(self, offer: Offer) -> dict[str, Any]:
+        unmet = [slot for slot, value in offer.query.items() if value not in (ANY, offer.found[slot])]
+        return {"match": " and ".join(offer.record["titles"]), "unmet": unmet, "details": offer.facts}
+
+    def spans(self, text: str, system: Sequence[Item], now: datetime) -> list[Span]:
+        return self.slu.spans(text, system)
+
+    def details_in(self, reply: str, offer: Offer, asked: Collection[str]) -> dict[str, str]:
+        """A short value, such as 4 or yes, could turn up by chance: it needs a question, or its slot's name."""
+        words = words_of(reply)
+        named = {slot for mention in self.slu.lexicon.mentions(words) for slot in mention.slots}
+        return {
+            slot: fact
+            for slot, fact in offer.facts.items()
+            if (slot in asked or (fact and (slot in named or len(fact) > 3))) and self.is_right(slot, reply, fact)
+        }
+
     def look_up(self, query: Query, now: datetime) -> Offer:
         """A row of each table. When none matches, the closest is offered, and the reply says so."""
         return self._offer(query, {table: self._closest(table, query)[0] for table in self.data.table_names()})
@@ -102,6 +134,16 @@ class Catalogue(Service):
             if 0 <= at < len(rows):
                 return self._offer(offer.query, offer.record["rows"] | {table: rows[at]})
         return None
+
+    def _value(self, slot: str, text: str, _now: datetime) -> str:
+        """A tool's argument is read as the answer to a question, so synonyms and slips are understood."""
+        values = self.ontology.slots[slot].values
+        items = self.slu.understand(text, [Item("request", slot)])
+        understood = [item.value for item in items if item[:2] == ("inform", slot) and item.value]
+        if text in values or len(understood) == 1:
+            return text if text in values else understood[0]
+        closest = [value for value, _, _ in process.extract(text, values, limit=MAX_CHOICES)]
+        raise InputError(f"No {self.description.noun} has the {slot} {text!r}. Some that exist: {'; '.join(closest)}.")
 
     def _closest(self, table: str, query: Query) -> Sequence[int]:
         """The rows that meet the most of the query, where an earlier slot counts for more than all later ones."""

@@ -9,7 +9,7 @@ from dm.provider import Columns
 from dm.words import tokenize
 
 # The manager gives these names a meaning of its own.
-_RESERVED = ("task", "alternative", "place", "via")
+_RESERVED = ("task", "alternative", "place", "via", "option")
 _SYMBOL = re.compile(r"[$\u20ac\u00a3\u00a5+#*\u2605%<>]|(?<![\w.])-(?=\d)")
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)$")
 _TRUTHS = {"yes": "yes", "y": "yes", "true": "yes", "no": "no", "n": "no", "false": "no"}
@@ -23,8 +23,18 @@ def slot_name(column: str) -> str:
 
 def words_of(text: str) -> list[str]:
     """Symbols count as words here, since "$$" may be a value."""
-    spelt = _SYMBOL.sub(lambda symbol: f" {''.join(filter(str.isalpha, unicodedata.name(symbol[0])))} ", text)
-    return [_ORDINAL.sub("", token.word) for token in tokenize(spelt)]
+    return [_ORDINAL.sub("", token.word) for token in tokenize(_SYMBOL.sub(_spelt, text))]
+
+
+def word_spans(text: str) -> list[tuple[int, int]]:
+    """Where each of `words_of(text)` stands in the text."""
+    symbols = {symbol.start(): _spelt(symbol) for symbol in _SYMBOL.finditer(text)}
+    origins = [at for at, character in enumerate(text) for _ in symbols.get(at, character)]
+    return [(origins[start], origins[end - 1] + 1) for _, start, end in tokenize(_SYMBOL.sub(_spelt, text))]
+
+
+def _spelt(symbol: re.Match[str]) -> str:
+    return f" {''.join(filter(str.isalpha, unicodedata.name(symbol[0])))} "
 
 
 def key_of(words: Iterable[str]) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dm.acts import Item
-from dm.domain import ANY, Ontology
+from dm.domain import ANY, Ontology, Span
 from dm.domains.table.description import Description, language
-from dm.domains.table.keys import words_of
+from dm.domains.table.keys import word_spans, words_of
 from dm.domains.table.lexicon import Lexicon, Mention
 from dm.manager import QUESTIONS
 from dm.provider import Tables
@@ -60,10 +60,8 @@ class Slu:
         self.lexicon = Lexicon(description, ontology, data, frozenset(ordinary))
 
     def understand(self, text: str, system: Sequence[Item] = ()) -> list[Item]:
-        words = list(map(self.lexicon.mended, words_of(text)))
-        asked = next((item.slot for item in system if item.act in QUESTIONS), "")
-        shown = {item.value: item.slot for item in system if item.slot in self.slots}
-        turn = Turn(words, list(self.lexicon.mentions(words)), asked, shown)
+        turn = self._turn(text, system)
+        words, asked = turn.words, turn.asked
         is_offered = any(item.act not in ("hello", "implconfirm", "unknown", *QUESTIONS) for item in system)
 
         found = list(self._values(turn, is_open_question=Item("request", asked) in system))
@@ -88,6 +86,17 @@ class Slu:
             if matches and not (item.slot == "alternative" and (given or not is_offered)):
                 items.append(item)
         return list(dict.fromkeys(items)) or [Item("null")]
+
+    def spans(self, text: str, system: Sequence[Item]) -> list[Span]:
+        turn, places = self._turn(text, system), word_spans(text)
+        found = self._values(turn, is_open_question=Item("request", turn.asked) in system)
+        return [Span(item, places[mention.start][0], places[mention.end - 1][1]) for item, mention in found]
+
+    def _turn(self, text: str, system: Sequence[Item]) -> Turn:
+        words = list(map(self.lexicon.mended, words_of(text)))
+        asked = next((item.slot for item in system if item.act in QUESTIONS), "")
+        shown = {item.value: item.slot for item in system if item.slot in self.slots}
+        return Turn(words, list(self.lexicon.mentions(words)), asked, shown)
 
     def _values(self, turn: Turn, is_open_question: bool) -> Iterator[tuple[Item, Mention]]:
         """A value that several slots have goes by its cue, then by the conversation, then to the first slot free."""

@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from functools import cache, cached_property, partial
@@ -12,8 +13,8 @@ from typing import Any
 from numpy.random import Generator
 
 from dm.acts import Item
-from dm.domain import TASK, Offer, Query, Service
-from dm.domains.transit import marking
+from dm.domain import TASK, Offer, Query, Service, Span
+from dm.domains.transit import marking, statements
 from dm.domains.transit.almanac import Almanac
 from dm.domains.transit.clock import TIME_SLOTS, WEEKDAYS, timing
 from dm.domains.transit.gazetteer import Entry, Gazetteer
@@ -25,10 +26,12 @@ from dm.domains.transit.router import Journey, Router
 from dm.domains.transit.slu import Slu
 from dm.domains.transit.templates import Templates, load_templates
 from dm.domains.transit.timetable import NEW_YORK, VEHICLES, Timetable
+from dm.domains.transit.tools import result_of, transit_tools
 from dm.domains.transit.towns import towns
 from dm.domains.transit.trips import Trips
 from dm.domains.transit.weather import Forecaster, Scenario
 from dm.errors import InputError, suggest
+from dm.tools import Tool
 
 METRES_A_MILE = 1609.344
 CARD_PLACES_OF_A_KIND = 200
@@ -36,6 +39,7 @@ CITY_RADIUS_METRES = 25_000  # stations further than this from the middle make f
 STILL_THE_SAME_TIME = timedelta(hours=1)  # how far an alternative may be from the time asked for
 LONGEST_TRIP = timedelta(hours=2)  # in a task, waiting included
 _MINUTE = timedelta(minutes=1)
+_PART_OF_DAY = re.compile(r"(?i)morning|afternoon|evening|(?<!mid)night")
 
 
 class City(Trips, Service):
@@ -83,6 +87,25 @@ class City(Trips, Service):
 
     def sketch(self) -> dict[str, Any]:
         return {"kind": "transit", "places": self.card_places}
+
+    @cached_property
+    def tools(self) -> Sequence[Tool]:
+        return transit_tools(self.slu.places)
+
+    def result(self, offer: Offer) -> dict[str, Any]:
+        return result_of(offer)
+
+    def spans(self, text: str, system: Sequence[Item], now: datetime) -> list[Span]:
+        spans = []
+        for item, span, _ in self.slu.understand(text, system, now):
+            # A bot's question is unknown to us, so the answer to it is a place with no role.
+            item = item._replace(slot="to") if item.slot == "place" else item
+            if span and item.value and item.slot in self.ontology.every_slot:
+                spans.append(Span(item, *span, _wording(item, text[span[0] : span[1]])))
+        return spans
+
+    def details_in(self, reply: str, offer: Offer, asked: Collection[str]) -> dict[str, str]:
+        return statements.details_in(reply, offer, asked)
 
     def is_solvable(self, goal: Query, now: datetime) -> bool:
         if not (offer := self.look_up(goal, now)):
@@ -180,6 +203,14 @@ def _forecaster(weather: str) -> Forecaster:
 def span_of(offer: Offer) -> tuple[datetime, datetime]:
     """When the offered trip leaves, and when it arrives."""
     return datetime.fromisoformat(offer.record["departure"]), datetime.fromisoformat(offer.record["arrival"])
+
+
+def _wording(item: Item, typed: str) -> str:
+    """The span of "in 20 minutes" or "no changes" holds more than the value."""
+    if item.slot == "transfers":
+        return "at most {} transfers"
+    is_on_the_clock = ":" in item.value and not _PART_OF_DAY.search(typed)
+    return "at {}" if item.slot in TIME_SLOTS and not is_on_the_clock else "{}"
 
 
 def _facts(journey: Journey, query: Query) -> dict[str, str]:

@@ -35,7 +35,7 @@ class Nlg:
         for act, group in groupby(acts, key=lambda item: item.act):
             items = list(group)
             if act == "inform":
-                parts += [self._fill(rng, act, slot, value=_fact(slot, value)) for _, slot, value in items]
+                parts += [self._fill(rng, act, slot, value=fact_in_words(slot, value)) for _, slot, value in items]
             elif act in ("offer", "no_match") and items[0].slot == TASK:
                 parts.append(self._aside({item.slot: item.value for item in items}, offer, rng))
             elif act == "offer" and offer:
@@ -58,7 +58,7 @@ class Nlg:
             return self._fill(rng, f"no_{task}", where=where)
         facts = offer.facts
         if task == "time":
-            clock, day = _fact("departure_time", facts["time"]), _fact("day", facts["day"])
+            clock, day = fact_in_words("departure_time", facts["time"]), fact_in_words("day", facts["day"])
             return self._fill(rng, task, where=where, time=clock, day=day, zone=facts["zone"])
         when = _phrase("day", query.get("day", "today"))
         forecast = self._fill(rng, task, where=where, when=when[0].upper() + when[1:], **facts)
@@ -151,7 +151,7 @@ def _trip(query: Query, now: datetime) -> str:
     return _phrases(searched)
 
 
-def _fact(slot: str, value: str) -> str:
+def fact_in_words(slot: str, value: str) -> str:
     if slot in TIME_SLOTS:
         return spoken(time.fromisoformat(value))
     if slot == "duration":

@@ -1,0 +1,38 @@
+"""Keys: reading one from the environment, and keeping it out of all that a bot sends back."""
+
+import os
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from dm.errors import InputError
+
+HIDDEN = "[key]"
+SHORTEST = 6  # anything shorter is a placeholder for a local server, and would turn up in ordinary words
+_NAMES_A_SECRET = re.compile(r"(?i)(?:^|_)(?:api_?key|key|token|secret|password)$")
+
+
+def read_key(variable: str) -> str:
+    key = os.environ.get(variable, "").strip()
+    if not re.fullmatch(r"[!-~]*", key):
+        raise InputError(f"{variable} has a space or another character that no key has. Set it to the key alone.")
+    return key
+
+
+def keys_in_environment() -> list[str]:
+    """Any of these may be in use by a researcher's own code."""
+    return [os.environ[name].strip() for name in os.environ if _NAMES_A_SECRET.search(name)]
+
+
+def without(keys: Iterable[str], data: Any) -> Any:
+    """JSON data, with the keys hidden wherever its text has them."""
+    secrets = sorted((key for key in keys if len(key) >= SHORTEST), key=len, reverse=True)
+    return _hide(re.compile("|".join(map(re.escape, secrets))), data) if secrets else data
+
+
+def _hide(secret: re.Pattern[str], data: Any) -> Any:
+    if isinstance(data, dict):
+        return {_hide(secret, name): _hide(secret, value) for name, value in data.items()}
+    if isinstance(data, list):
+        return [_hide(secret, value) for value in data]
+    return secret.sub(HIDDEN, data) if isinstance(data, str) else data

@@ -1,0 +1,47 @@
+"""A conversation with no task and no end, to try a system out."""
+
+import sys
+
+from dm.bots.api import ToolsApi
+from dm.bots.base import Bot
+from dm.chance import stream
+from dm.domain import Service
+from dm.policies.base import Policy
+from simulator.bot_turns import BotSetup, bot_turn
+from simulator.dialogue import Dialogue, Setup
+from simulator.metadata import Noise
+from simulator.noise import Channel, Confusions
+from simulator.tasks import Stage, Task
+from simulator.typed import Exchange, greeting, typed_turn
+
+
+class Chat:
+    """It is 8 am, on a day that the domain knows."""
+
+    def __init__(
+        self,
+        service: Service,
+        policy: Policy | Bot,
+        error_rate: float = 0,
+        seed: int = 0,
+        confusions: Confusions = "sound",
+    ) -> None:
+        self.service, self.seed = service, seed
+        days = {service.draw_clock(stream(0, "chat", draw)) for draw in range(50)}
+        self.now = min(days, key=lambda day: day.weekday()).replace(hour=8, minute=0)
+        task = Task(self.now, (Stage("chat"),), turn_limit=sys.maxsize)
+        self.setup: Setup | BotSetup
+        if isinstance(policy, Bot):
+            policy.require_key()
+            self.setup = BotSetup(policy, service, Channel(service, error_rate, Noise(), confusions), ToolsApi())
+            self.dialogue = Dialogue.start(task, policy)
+        else:
+            self.setup, self.dialogue = Setup(service, policy, error_rate, confusions=confusions), Dialogue.start(task)
+        self.greeting = greeting(self.dialogue, service, seed)
+
+    def say(self, text: str) -> Exchange:
+        number = self.dialogue.progress.turns + 1
+        if isinstance(self.setup, Setup):
+            return typed_turn(self.dialogue, text, self.service, self.setup, self.seed, number)
+        with self.setup.api.serving():
+            return bot_turn(self.dialogue, text, self.setup, self.seed, number)
