@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test browser
+.PHONY: install run test browser nginx
 
 install: .venv/installed
 
@@ -23,7 +23,13 @@ browser: .venv/installed-dev
 	|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium >/dev/null; } \
 	|| $(BIN)/playwright install chromium
 
-test: browser
+# The proxy's test uses the nginx on PATH, or else Debian's, unpacked here so that no service is installed.
+nginx: .venv/installed-dev
+	@command -v nginx >/dev/null || [ -x .venv/usr/sbin/nginx ] || ( \
+	cd .venv && { [ "$$(id -u)" != 0 ] || apt-get update -qq; } && apt-get download -qq nginx && dpkg -x nginx_*.deb . \
+	) || echo "nginx could not be installed, so its test will be skipped."
+
+test: browser nginx
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

@@ -1,21 +1,28 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
+from playwright.sync_api import expect, sync_playwright
 
 import crowdstage
+from analysis import Log
 from dm import load_city
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-SHARED = Path(__file__).parents[2] / "shared"
+expect.set_options(timeout=30_000)
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared"
 QUIET_STUDY = """
 [[conditions]]
 name = "baseline"
@@ -38,6 +45,15 @@ def run_json(*arguments):
     return json.loads(result.stdout)
 
 
+def eventually(check):
+    """What `check` gives once that is true."""
+    for _ in range(1200):
+        if found := check():
+            return found
+        time.sleep(0.05)
+    raise AssertionError("it never happened")
+
+
 def shared(path):
     if not (SHARED / path).exists():
         pytest.skip(f"needs the reference data {path}")
@@ -49,16 +65,49 @@ def city():
     return load_city()
 
 
+@pytest.fixture(scope="session")
+def restaurants(tmp_path_factory):
+    """The first line of a study on a domain that loads quickly."""
+    folder = tmp_path_factory.mktemp("domains") / "restaurants"
+    assert run("domain", "new", ROOT / "examples" / "restaurants.csv", folder).exit_code == 0
+    return f"domain = {json.dumps(str(folder))}\n"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens a link in a fresh profile. The test fails on any script error or request to another host."""
+    contexts, problems = [], []
+
+    def open_(url, **options):
+        contexts.append(browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", problems.append)
+        page.on("request", lambda request: "://127.0.0.1:" in request.url or problems.append(request.url))
+        page.goto(url)
+        return page
+
+    yield open_
+    for context in contexts:
+        context.close()
+    assert problems == []
+
+
 class Server:
     """`crowdstage serve` in a process of its own, on a free loopback port."""
 
     def __init__(self, folder, prelude=""):
-        self.folder, self.prelude, self.port = folder, prelude, 0
+        self.folder, self.prelude, self.options, self.port = folder, prelude, (), 0
         self.start()
 
     def start(self):
         program = f"{self.prelude}\nimport crowdstage; crowdstage.main()"
-        command = [sys.executable, "-c", program, "serve", self.folder, "--port", str(self.port)]
+        command = [sys.executable, "-c", program, "serve", self.folder, "--port", str(self.port), *self.options]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ)
         self.printed = ""
         while "Researcher" not in self.printed:
@@ -66,13 +115,38 @@ class Server:
             assert line, "the server stopped before it was ready"
             self.printed += line
         self.admin = re.search(r"Researcher: (\S+)", self.printed)[1]
-        self.url = self.admin.partition("/admin")[0]
+        self.url = re.search(r"http://127.0.0.1:\d+", self.printed)[0]
         self.port = int(self.url.rpartition(":")[2])
+
+    def run(self, *arguments, input=None):
+        """A command on this study."""
+        return run(*arguments, "--study", self.folder, input=input)
+
+    def json(self, *arguments):
+        return run_json(*arguments, "--study", self.folder)
+
+    def rows(self, sql, *parameters):
+        with Log.for_reading(self.folder) as log:
+            return log.rows(sql, *parameters)
+
+    def restart(self, *options):
+        self.kill()
+        self.options = options
+        self.start()
 
     def kill(self):
         self.process.kill()
         self.process.wait()
         self.process.stdout.close()
+
+
+@pytest.fixture(scope="module")
+def server(request, restaurants, tmp_path_factory):
+    """Serves the module's `STUDY`, on the restaurants, to all of its tests."""
+    folder = tmp_path_factory.mktemp("study")
+    (folder / "study.toml").write_text(restaurants + request.module.STUDY + QUIET_STUDY)
+    yield (server := Server(folder))
+    server.kill()
 
 
 @pytest.fixture

@@ -1,54 +1,13 @@
 import re
-import shutil
 
-import pytest
 from conftest import run, run_json
-from playwright.sync_api import expect, sync_playwright
+from pages import consent, say
+from playwright.sync_api import expect
 from workers import ANSWERS, QUESTIONS, join
 
 from analysis import Log
 
 ONE_LEARNER = '[[conditions]]\nname = "learner"\npolicy = "gpsarsa"\nlearn = true\n'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture
-def open_page(browser):
-    """Opens a link in a fresh profile. The test fails on any script error or request to another host."""
-    contexts, problems = [], []
-
-    def open_(url, **options):
-        contexts.append(browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options))
-        page = contexts[-1].new_page()
-        page.on("pageerror", problems.append)
-        page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or problems.append(request.url))
-        page.goto(url)
-        return page
-
-    yield open_
-    for context in contexts:
-        context.close()
-    assert problems == []
-
-
-def consent(page):
-    page.get_by_label("I agree").focus()
-    for key in ("Space", "Tab", "Enter"):
-        page.keyboard.press(key)
-    expect(page.locator("#facts")).to_be_visible()
-
-
-def say(page, text):
-    replies = page.locator(".system").count()
-    page.get_by_label("Your message").fill(text)
-    page.keyboard.press("Enter")
-    expect(page.locator(".system")).to_have_count(replies + 1)
-    return page.locator(".system").last.inner_text()
 
 
 def do_trip(page):
@@ -116,7 +75,7 @@ def test_on_a_phone_markup_stays_text_and_a_restart_loses_nothing(serve, open_pa
     page.get_by_label("Your message").fill("from SoHo to Harlem")
     page.keyboard.press("Enter")
     server.start()
-    expect(page.locator(".system")).to_have_count(3, timeout=20_000)
+    expect(page.locator(".system")).to_have_count(3)
     expect(page.locator(".user")).to_have_count(2)
 
 

@@ -17,13 +17,8 @@ from analysis.history import History
 NOISY_LEARNER = '[[conditions]]\nname = "learner"\npolicy = "gpsarsa"\nlearn = true\nerror_rate = 0.3\n'
 
 
-def rows(server, sql):
-    with Log.for_reading(server.folder) as log:
-        return log.rows(sql)
-
-
 def successes(server):
-    return [row["success"] for row in rows(server, "select success from stages order by dialogue, stage")]
+    return [row["success"] for row in server.rows("select success from stages order by dialogue, stage")]
 
 
 def test_workers_finish_and_the_report_and_exports_agree(serve):
@@ -38,7 +33,7 @@ def test_workers_finish_and_the_report_and_exports_agree(serve):
     Worker(server, "unfinished").say("hello")
 
     assert successes(server) == [1] * 12
-    assert {row["answer_right"] for row in rows(server, "select * from stages where stage = 2")} == {1}
+    assert {row["answer_right"] for row in server.rows("select * from stages where stage = 2")} == {1}
     report = run_json("report", server.folder)
     assert [(c["dialogues"], c["workers"], c["episodes_learnt"]) for c in report["conditions"]] == [
         (2, 2, 0),
@@ -61,7 +56,7 @@ def test_a_different_trip_fails_whatever_the_worker_claims(serve):
     card["facts"][0]["text"], card["facts"][1]["text"] = card["facts"][1]["text"], card["facts"][0]["text"]
     worker.say(request_for(card))
     worker.send("next", found=True)
-    assert rows(server, "select success, opinion from stages where stage = 1") == [{"success": 0, "opinion": 1}]
+    assert server.rows("select success, opinion from stages where stage = 1") == [{"success": 0, "opinion": 1}]
 
 
 def test_bad_messages_are_refused_politely_and_change_nothing(serve):
@@ -78,7 +73,7 @@ def test_bad_messages_are_refused_politely_and_change_nothing(serve):
         (worker.send("survey", answers={}), "too_soon"),
     ]
     assert [answer["error"] for answer, _ in refused] == [error for _, error in refused]
-    assert rows(server, "select * from turns") == []
+    assert server.rows("select * from turns") == []
     for text in ("\U0001f600", "<script>alert(1)</script>\0'; drop table turns; --"):
         assert worker.say(text)["text"]
         assert worker.state["transcript"][-2]["text"] == text
@@ -135,8 +130,8 @@ def test_overlapping_dialogues_are_learnt_once_each_across_a_crash(serve):
         assert all(state["code"] for state in pool.map(Worker.do_task, workers[3:]))
     Worker(server, "late").say("hello")
 
-    assert sorted(row["dialogue"] for row in rows(server, "select * from lessons")) == [1, 2, 3, 4, 5, 6]
-    versions = rows(server, "select distinct dialogue, policy_version from turns order by dialogue")
+    assert sorted(row["dialogue"] for row in server.rows("select * from lessons")) == [1, 2, 3, 4, 5, 6]
+    versions = server.rows("select distinct dialogue, policy_version from turns order by dialogue")
     assert [row["policy_version"] for row in versions] == [0] * 6 + [6]
     with Log.for_writing(server.folder) as log:
         replayed, stepwise = History(log).learner("learner", 6), History(log)
@@ -149,7 +144,7 @@ def test_a_learner_freezes_after_its_number_of_dialogues(serve):
     server = serve(NOISY_LEARNER.replace("true", "2"))
     for number in range(4):
         Worker(server, f"w{number}").do_task()
-    history = rows(server, "select policy_version, explores from dialogues")
+    history = server.rows("select policy_version, explores from dialogues")
     assert [tuple(row.values()) for row in history] == [(0, 1), (1, 1), (2, 0), (2, 0)]
 
 
@@ -191,7 +186,7 @@ def test_editing_a_condition_that_has_run_never_blends_two_versions(serve):
     server.start()
     worker.connect()
     assert worker.do_task()["code"]
-    assert {row["error_rate"] for row in rows(server, "select * from conditions")} == {0}
+    assert {row["error_rate"] for row in server.rows("select * from conditions")} == {0}
 
     (server.folder / "study.toml").write_text(QUIET_STUDY.replace("baseline", "renamed"))
     assert run("batch", "new", "second", "--study", server.folder).exit_code == 0
@@ -218,7 +213,7 @@ def test_answers_typed_before_the_turn_limit_are_kept(serve):
     answer = {detail["slot"]: "7" for detail in worker.state["card"]["ask"]}
     for _ in range(20):
         worker.say("hmm", answer=answer)
-    (stage,) = rows(server, "select ending, answer from stages where stage = 2")
+    (stage,) = server.rows("select ending, answer from stages where stage = 2")
     assert (stage["ending"], json.loads(stage["answer"])) == ("turn_limit", answer)
 
 

@@ -33,6 +33,11 @@ def test_init_writes_a_working_study_once(tmp_path):
         ('[conditions]\nname = "a"', "headed [[conditions]]"),
         ('domain = "hotels"', "domain 'hotels' is not a folder"),
         ('timetable = "gone.npz"', "timetable 'gone.npz' is not there"),
+        ("pay_per_task = 0.125", "pay_per_task: 0.125 is not a sum of money"),
+        ('currency = "$"', "Write three capital letters"),
+        ('[[questions]]\nname = "q"\nlable = "Why?"', "questions[1].lable is not a key. Did you mean 'label'?"),
+        ('[[questions]]\nname = "comment"\nlabel = "Why?"', "'comment' is already in use"),
+        ("[prolific]\nfilter = []", "prolific.filter is not a key. Did you mean 'filters'?"),
         ("version = 2", "Upgrade crowdstage"),
     ],
 )

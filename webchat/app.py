@@ -2,65 +2,80 @@
 
 import logging
 import secrets
-from functools import partial
+from typing import Any
+from zlib import crc32
 
-from flask import Flask, Response, request
+from flask import Flask, Response, render_template, request
+from flask.typing import ResponseReturnValue
 from flask_socketio import SocketIO
 
 from analysis.log import Log
 from dm.chance import stream
-from webchat.admin_pages import admin_pages
 from webchat.batches import Batches
 from webchat.chat.pages import worker_pages
 from webchat.chat.sockets import Sockets
 from webchat.chat.venues import Venues
-from webchat.chores import do_chores
+from webchat.chores import Chores
 from webchat.materials import Materials
+from webchat.monitor.live import Monitor
+from webchat.monitor.pages import monitor_pages
+from webchat.origins import Cookies, Site, way_to_the_root
+from webchat.pay.money import shown
+from webchat.platforms.prolific.gate import Gate
 from webchat.settings import StudyChanged, adopt, kept_by_a_batch
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'",
-    "Referrer-Policy": "no-referrer",
+    "Referrer-Policy": "same-origin",  # links hold secrets; but with no-referrer, our forms would lack their Origin
     "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
 }
 
 logger = logging.getLogger(__name__)
 
 
-def create_app(materials: Materials, log: Log) -> Flask:
-    """A study's app. Its config holds the batches, the researcher's key, and the chores for a server to run."""
+def create_app(materials: Materials, log: Log, public_url: str = "") -> Flask:
+    """A study's app. Its config holds the batches, the researcher's key, the monitor, and the chores to be run."""
     study = materials.study
-    if study.timetable or study.domain != "transit":
+    if (study.timetable or study.domain != "transit") and not study.task_list:
         # With far fewer tries than a worker's task gets, so that thin data fails here, not there.
         materials.goals.staged_task(stream(study.seed, "trial"), tries=500)
-    batches = Batches(materials.folder, log)
+    batches, site, key = Batches(materials.folder, log), Site(public_url), secrets.token_urlsafe(18)
     _record_settings(log, materials)
-    venues = Venues(log, materials)
 
     app = Flask(__name__)
+    app.session_interface = Cookies(site)
+    app.jinja_env.filters["money"] = shown
+    app.context_processor(lambda: {"root": way_to_the_root()})
+    app.after_request(_add_headers)
+    app.register_error_handler(404, _not_found)
+
+    is_own_origin: Any = site.is_own  # the stubs do not know that this may be a function
+    socketio = SocketIO(app, async_mode="gevent", async_handlers=False, cors_allowed_origins=is_own_origin)
+    venues = Venues(log, materials)
+    sockets, monitor = Sockets(socketio, venues), Monitor(socketio, app.jinja_env, batches)
+    app.register_blueprint(worker_pages(venues, Gate(sockets), materials))
+    app.register_blueprint(monitor_pages(monitor, venues, materials, key, site))
     app.config.update(
         BATCHES=batches,
-        ADMIN_KEY=secrets.token_urlsafe(18),
+        ADMIN_KEY=key,
+        MONITOR=monitor,
+        CHORES=Chores(sockets),
         SECRET_KEY=secrets.token_bytes(32),
+        SESSION_COOKIE_NAME=f"crowdstage-{crc32(bytes(materials.folder.resolve())):x}",  # ports share their cookies
         SESSION_COOKIE_SAMESITE="Lax",
         MAX_CONTENT_LENGTH=2**16,
     )
-    app.register_blueprint(worker_pages(venues, materials))
-    app.register_blueprint(admin_pages(batches, app.config["ADMIN_KEY"]))
-    app.context_processor(lambda: {"root": _way_to_the_root()})
-    app.after_request(_add_headers)
-    socketio = SocketIO(app, async_mode="gevent", async_handlers=False)
-    app.config["CHORES"] = partial(do_chores, Sockets(socketio, venues))
     return app
 
 
 def _record_settings(log: Log, materials: Materials) -> None:
+    current = kept_by_a_batch(materials)
     try:
         with log.transaction():
             adopt(log, materials)
     except StudyChanged as change:  # workers may be under way, so this must not stop a restart
         logger.warning("%s", change)
-    current = kept_by_a_batch(materials)
     for batch in log.rows("select * from batches where status != 'closed'"):
         if not current.items() <= batch.items():
             logger.warning(
@@ -69,12 +84,15 @@ def _record_settings(log: Log, materials: Materials) -> None:
             )
 
 
-def _way_to_the_root() -> str:
-    """Every address in a page is relative, so that the pages also work behind a proxy's sub-path."""
-    return "/".join([".."] * (request.path.count("/") - 1)) or "."
-
-
 def _add_headers(response: Response) -> Response:
     for name, value in _HEADERS.items():
         response.headers.setdefault(name, value)
+    if request.blueprint == "monitor":  # a platform may frame the worker's page, but nobody these
+        response.headers["X-Frame-Options"] = "DENY"
     return response
+
+
+def _not_found(_error: Exception) -> ResponseReturnValue:
+    return render_template(
+        "notice.html", title="Not found", message="There is no such page. Please check your link."
+    ), 404

@@ -1,6 +1,7 @@
 """What the server does by the clock."""
 
 import logging
+from time import monotonic
 
 import gevent
 
@@ -9,29 +10,40 @@ from webchat.chat.sockets import Sockets
 from webchat.review.forgetting import UNSCRUBBED, scrub
 
 SECONDS_BETWEEN_ROUNDS = 1
+SECONDS_BETWEEN_SCRUBS = 30
 
 logger = logging.getLogger(__name__)
 
 
-def do_chores(sockets: Sockets) -> None:
-    idleness = Idleness(sockets.venues.live.dialogues)
-    while True:
-        gevent.sleep(SECONDS_BETWEEN_ROUNDS)
-        try:
-            _round(sockets, idleness)
-        except Exception:
-            logger.exception("Housekeeping failed, and will be tried again")
-            idleness.start_again()  # workers' messages will have failed too
+class Chores:
+    def __init__(self, sockets: Sockets) -> None:
+        self.sockets, self.live, self.log = sockets, sockets.venues.live, sockets.venues.live.log
+        self.idleness = Idleness(self.live.dialogues)
+        self._next_scrub = monotonic()
 
+    def run(self) -> None:
+        self.idleness.start_again()
+        while True:
+            gevent.sleep(SECONDS_BETWEEN_ROUNDS)
+            try:
+                self._see_to_the_idle()
+                self.live.dialogues.history.save_long_replays()
+                self._scrub()
+                self.log.execute("pragma wal_checkpoint(passive)")  # so that study.db by itself is never far behind
+            except Exception:
+                logger.exception("Housekeeping failed, and will be tried again")
+                self.idleness.start_again()  # workers' messages will have failed too
 
-def _round(sockets: Sockets, idleness: Idleness) -> None:
-    live = sockets.venues.live
-    for visit, seconds_left in idleness.round().items():
-        if seconds_left:
-            sockets.warn(visit, seconds_left)
-        else:
-            sockets.push_state(live, visit)
-    live.dialogues.history.save_long_replays()
-    if live.log.setting(UNSCRUBBED) and not live.log.value("select 1 from visits where status = 'active'"):
-        scrub(live.log)  # it holds up every chat, so it waits until there are none
-    live.log.execute("pragma wal_checkpoint(passive)")  # so that study.db by itself is never far behind
+    def _see_to_the_idle(self) -> None:
+        for visit, seconds_left in self.idleness.round().items():
+            if seconds_left:
+                self.sockets.warn(visit, seconds_left)
+            else:
+                self.sockets.push_state(self.live, visit)
+
+    def _scrub(self) -> None:
+        """It would hold up every chat, so it waits until there are none."""
+        is_due = self.log.setting(UNSCRUBBED) and monotonic() >= self._next_scrub
+        if is_due and not self.log.value("select 1 from visits where status = 'active'"):
+            self._next_scrub = monotonic() + SECONDS_BETWEEN_SCRUBS
+            scrub(self.log)

@@ -1,9 +1,11 @@
 """Serving a study on gevent's own web server."""
 
 import gc
+import logging
 import signal
 import socket
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +17,13 @@ from gevent.pywsgi import WSGIHandler, WSGIServer
 from analysis.log import Log
 from dm.errors import InputError
 from webchat.app import create_app
-from webchat.batches import serving_lock
+from webchat.batches import Batches, serving_lock
 from webchat.materials import Materials
+from webchat.platforms.links import check_address, link_to
+from webchat.platforms.prolific.client import TOKEN_VARIABLE, has_token
 from webchat.study import load_study
+
+logger = logging.getLogger(__name__)
 
 
 class _Handler(WSGIHandler):
@@ -43,17 +49,24 @@ class Server(WSGIServer):
         super().handle(sock, address)
 
 
-def serve(folder: Path, host: str, port: int, announce: Callable[[str], None]) -> None:
+def serve(folder: Path, host: str, port: int, announce: Callable[[str], None], public_url: str = "") -> None:
     """Serve until interrupted. Every acknowledged message is already on disk, so stopping needs no care."""
+    if public_url := public_url.rstrip("/"):
+        check_address("--public-url", public_url)
     study = load_study(folder)
+    logging.basicConfig(format="%(message)s")
     try:
-        with serving_lock(folder):
-            _run(create_app(Materials(folder, study), Log.for_writing(folder)), host, port, announce)
+        with serving_lock(folder), Log.for_writing(folder) as log:
+            app = create_app(Materials(folder, study), log, public_url)
+            server = _listen(app, host, port)
+            log.set_setting("address", public_url or server.url)
+            log.set_setting("is_public", bool(public_url))
+            _run(app, server, partial(announce, _links(app, server)))
     except Timeout:
         raise InputError(f"{folder} is already being served. Stop the other server first.") from None
 
 
-def _run(app: Flask, host: str, port: int, announce: Callable[[str], None]) -> None:
+def _listen(app: Flask, host: str, port: int) -> Server:
     server = Server((host, port), app)
     try:
         server.start()
@@ -61,17 +74,30 @@ def _run(app: Flask, host: str, port: int, announce: Callable[[str], None]) -> N
         raise InputError(
             f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port or --host."
         ) from None
+    return server
+
+
+def _links(app: Flask, server: Server) -> str:
+    batches: Batches = app.config["BATCHES"]
+    address, is_open = batches.log.setting("address"), [b["name"] for b in batches.summary() if b["status"] == "open"]
+    lines = [f"Workers:    {link_to(batches.log, name)}" for name in is_open]
+    lines = lines or [f"No batch is open. Start one with `crowdstage batch new NAME --study {batches.folder}`."]
+    if address != server.url:
+        lines.insert(0, f"Listening:  {server.url}")
+    return "\n".join([*lines, f"Researcher: {address}/admin?key={app.config['ADMIN_KEY']}"])
+
+
+def _run(app: Flask, server: Server, when_ready: Callable[[], None]) -> None:
+    monitor = app.config["MONITOR"]
+    logging.getLogger("webchat").addHandler(monitor.errors)
+    if not has_token() and app.config["BATCHES"].log.value("select 1 from prolific_studies"):
+        logger.warning(
+            "%s is not set, so a place that is returned on Prolific is not freed here at once.", TOKEN_VARIABLE
+        )
     gc.freeze()  # full collections of the timetable's objects would pause every chat
-
-    batches = app.config["BATCHES"]
-    address = server.url
-    batches.log.set_setting("address", address)
-    links = [f"Workers:    {address}/task/{batch['name']}" for batch in batches.summary() if batch["status"] == "open"]
-    links = links or [f"No batch is open. Start one with `crowdstage batch new NAME --study {batches.folder}`."]
-    announce("\n".join([*links, f"Researcher: {address}/admin?key={app.config['ADMIN_KEY']}"]))
-
-    gevent.spawn(app.config["CHORES"])
+    gevent.spawn(app.config["CHORES"].run)
+    gevent.spawn(monitor.run)
     for stop in (signal.SIGINT, signal.SIGTERM):
         gevent.signal_handler(stop, server.close)
+    when_ready()
     server.serve_forever(stop_timeout=0)
-    batches.log.close()

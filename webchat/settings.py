@@ -1,6 +1,7 @@
 """The log's record of the settings that batches run under, kept in step with `study.toml`."""
 
 import json
+import logging
 from functools import lru_cache
 
 from analysis.history import History
@@ -13,7 +14,12 @@ from simulator.conditions import Condition
 from webchat.materials import Files, Materials
 from webchat.study import STUDY_FILE, Study
 
-_STARTED = "exists (select 1 from visits where visits.batch = batches.name)"
+_STARTED = (
+    "(exists (select 1 from visits where visits.batch = batches.name)"
+    " or (status = 'open' and name in (select batch from prolific_studies)))"
+)
+
+logger = logging.getLogger(__name__)
 
 
 class StudyChanged(InputError):
@@ -63,13 +69,16 @@ def adopt(log: Log, materials: Materials) -> None:
     in_order = dict.fromkeys([*(condition.name for condition in study.conditions), *log.conditions()])
     for position, name in enumerate(in_order, start=1):
         log.execute("update conditions set position = ? where name = ?", [position, name])
-    for batch in log.rows(f"select name, tasks from batches where not {_STARTED}"):
+    current = kept_by_a_batch(materials)
+    for batch in log.rows(f"select * from batches where not {_STARTED}"):
         if 0 < (listed := len(materials.files.tasks)) < batch["tasks"]:
             raise InputError(
                 f"{path}: task_list has {listed} task(s), but each worker of batch {batch['name']} does "
                 f"{batch['tasks']}. Add tasks, or lower --tasks."
             )
-        log.table("batches").update(batch["name"], kept_by_a_batch(materials))
+        if not current.items() <= batch.items():
+            log.table("batches").update(batch["name"], current)
+            logger.warning("Nobody has joined batch %s yet, so it takes the changes to the study.", batch["name"])
     for key in ("title", "domain", "seed"):
         log.set_setting(key, getattr(study, key))
     log.set_setting("design", materials.design)

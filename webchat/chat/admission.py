@@ -23,8 +23,15 @@ class Admission:
 
     def begun(self, batch: Row, worker: str | None) -> Row | None:
         """The visit that this worker would come back to."""
-        theirs = "select * from visits where worker = ? and batch = ? and status != 'released'"
-        return self.log.row(theirs, worker, batch["name"])
+        return next((visit for visit in self._visits(worker) if visit["batch"] == batch["name"]), None)
+
+    def require_first_time(self, batch: Row, worker: str | None) -> None:
+        """Or, if the study allows several batches, that they have one left and are not in another."""
+        others = [visit["status"] for visit in self._visits(worker)]
+        if len(others) >= settings_of(batch).batches_per_worker:
+            raise Refusal("taken_part", "You have already taken part in this study. Thank you!", 409)
+        if "active" in others:
+            raise Refusal("taken_part", "Please finish the part of this study that you have already begun.", 409)
 
     def free_seat(self, batch: Row) -> int:
         """The lowest seat that nobody holds, so that a replacement keeps the conditions balanced."""
@@ -41,7 +48,7 @@ class Admission:
 
     def join(self, batch_name: str, request: Join) -> str:
         """A token for a new worker, or for one who comes back with their secret."""
-        log, worker = self.log, request.worker.strip()
+        log, worker = self.log, request.worker
         with log.transaction():
             batch = self.batch(batch_name)
             if not request.consent or not worker:
@@ -58,13 +65,12 @@ class Admission:
             note_activity(log, visit)
             return credentials.issue(log, visit, "token")
 
+    def _visits(self, worker: str | None) -> list[Row]:
+        return self.log.rows("select * from visits where worker = ? and status != 'released'", worker)
+
     def _seat(self, batch: Row, worker: str, request: Join) -> int:
         log, now = self.log, timestamp()
-        others = log.rows("select status from visits where worker = ? and status != 'released'", worker)
-        if len(others) >= settings_of(batch).batches_per_worker:
-            raise Refusal("taken_part", "You have already taken part in this study. Thank you!", 409)
-        if any(other["status"] == "active" for other in others):
-            raise Refusal("taken_part", "Please finish the part of this study that you have already begun.", 409)
+        self.require_first_time(batch, worker)
         needed = {name: value for name, value in request.parameters.items() if name in blanks_in(batch["return_url"])}
         # One who was released did nothing that a secret could guard, so they start afresh from any browser.
         released = log.value("select id from visits where worker = ? and batch = ?", worker, batch["name"])

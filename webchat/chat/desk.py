@@ -110,7 +110,7 @@ class Desk:
     def _withdraw(self, visit: Row, message: Withdraw) -> Json:
         self.dialogues.leave(visit, "withdrawn")
         if message.erase:
-            erase(self.log, visit)
+            erase(self.log, visit["worker"])
         try:
             return self.state(visit["id"])
         except Refusal:  # they had typed nothing, so there is no code to show

@@ -9,11 +9,12 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from analysis.log import Row
+from webchat.chat.admission import Admission
 from webchat.chat.protocol import MAX_COMMENT, MAX_TEXT, Join, Json, Refusal, read, unavailable
-from webchat.chat.venues import Venue, Venues
+from webchat.chat.venues import Venues
 from webchat.materials import Materials
-from webchat.pay.money import shown
 from webchat.platforms.links import way_back_with_no_place, worker_in
+from webchat.platforms.prolific.gate import Gate
 from webchat.settings import files_of, settings_of
 
 _MARKDOWN = MarkdownIt("js-default")  # in this preset, HTML stays text
@@ -21,7 +22,7 @@ _MARKDOWN = MarkdownIt("js-default")  # in this preset, HTML stays text
 logger = logging.getLogger(__name__)
 
 
-def worker_pages(venues: Venues, materials: Materials) -> Blueprint:
+def worker_pages(venues: Venues, gate: Gate, materials: Materials) -> Blueprint:
     plans = materials.metadata.stages
     stages = [(plans[name].step or name.capitalize(), plans[name]) for name in materials.metadata.task.stages]
     pages = Blueprint("worker", __name__)
@@ -47,7 +48,7 @@ def worker_pages(venues: Venues, materials: Materials) -> Blueprint:
             "batch": name,
             "worker": worker,
             "secret": request.args.get("SESSION_ID") if worker else None,  # Prolific's unguessable submission ID
-            "unavailable": _why_not(venue, batch, worker),
+            "unavailable": _why_not(venue.admission, gate, batch, worker),
             "noPlaceUrl": way_back_with_no_place(venue.log, name),
         }
         return render_template(
@@ -55,10 +56,8 @@ def worker_pages(venues: Venues, materials: Materials) -> Blueprint:
             title=study.title,
             study=study,
             batch=batch,
-            reward=shown(batch["reward"], batch["currency"]) if batch["reward"] else None,
-            consent=Markup(_MARKDOWN.render(files.consent)),
-            instructions=Markup(_MARKDOWN.render(files.instructions)),
-            is_noisy=any(condition.error_rate for condition in study.conditions) or venue is venues.previews,
+            consent=_as_html(files.consent),
+            instructions=_as_html(files.instructions),
             is_preview=venue is venues.previews,
             credit=materials.service.credit,
             stages=stages,
@@ -69,7 +68,11 @@ def worker_pages(venues: Venues, materials: Materials) -> Blueprint:
 
     @pages.post("/api/batches/<name>/join")
     def join(name: str) -> ResponseReturnValue:
-        return {"token": venues.of_batch(name).admission.join(name, read(Join, request.get_json(silent=True)))}
+        admission, joining = venues.of_batch(name).admission, read(Join, request.get_json(silent=True))
+        if not admission.begun(batch := admission.batch(name), joining.worker):
+            gate.check_link(name, joining.worker, joining.secret)
+            _make_room(admission, gate, batch)
+        return {"token": admission.join(name, joining)}
 
     @pages.errorhandler(Refusal)
     def refuse(refusal: Refusal) -> ResponseReturnValue:
@@ -83,11 +86,29 @@ def worker_pages(venues: Venues, materials: Materials) -> Blueprint:
     return pages
 
 
-def _why_not(venue: Venue, batch: Row, worker: str | None) -> Json | None:
-    """So that nobody reads the instructions for nothing. It tells no one who has taken part in other batches."""
+def _as_html(markdown: str) -> Markup:
+    tokens = _MARKDOWN.parse(markdown)
+    for token in tokens:
+        if token.type.startswith("heading"):
+            token.tag = "h3"  # the page has the higher ones
+    return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+
+
+def _why_not(admission: Admission, gate: Gate, batch: Row, worker: str | None) -> Json | None:
+    """So that nobody reads the instructions for nothing."""
     try:
-        if not venue.admission.begun(batch, worker):
-            venue.admission.free_seat(batch)
+        if not admission.begun(batch, worker):
+            admission.require_first_time(batch, worker)
+            _make_room(admission, gate, batch)
+            admission.free_seat(batch)
     except Refusal as refusal:
         return refusal.as_json()
     return None
+
+
+def _make_room(admission: Admission, gate: Gate, batch: Row) -> None:
+    try:
+        admission.free_seat(batch)
+    except Refusal as refusal:
+        if refusal.error != "closed":
+            gate.free_returned_seats(batch["name"])

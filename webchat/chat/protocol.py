@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, Field, StrictBool, StrictInt, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, StrictBool, StrictInt, ValidationError
 
 MAX_TEXT = 500
 MAX_COMMENT = 5000
@@ -25,7 +25,7 @@ class Refusal(Exception):
 
 
 class Join(BaseModel):
-    worker: Name
+    worker: Annotated[Name, AfterValidator(str.strip)]
     secret: Name
     consent: StrictBool = False
     parameters: Annotated[dict[str, Typed], Field(max_length=50)] = {}  # of the link

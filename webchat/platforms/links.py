@@ -34,6 +34,10 @@ def check_address(option: str, url: str) -> None:
         raise InputError(f"{option} is {url!r}. Give a whole address with no spaces, beginning with https://.")
 
 
+def is_private_in_transit(url: str) -> bool:
+    return url.startswith("https://") or urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
+
+
 def blanks_in(return_url: str | None) -> list[str]:
     return _BLANK.findall(return_url or "")
 

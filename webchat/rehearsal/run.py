@@ -8,8 +8,6 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-import gevent
-
 from analysis.history import History
 from analysis.log import Log
 from dm.errors import InputError
@@ -20,6 +18,7 @@ from webchat.materials import Materials
 from webchat.rehearsal.stand_in import StandIn
 from webchat.server import Server
 from webchat.study import load_study
+from webchat.threads import off_the_loop
 
 BATCH = "rehearsal"
 MAX_DIALOGUES = 20_000
@@ -47,19 +46,14 @@ def rehearse(
             _copy_learners(live, log)
             server.start()
 
-            def work() -> Exception | None:
-                try:
-                    with Log.for_following(Path(scratch)) as notes:
-                        for number in range(1, workers + 1):
-                            StandIn(number, seed, materials.service, habits, notes).work(server.url, BATCH)
-                            advance(1)
-                except Exception as error:  # or gevent would print it too
-                    return error
-                return None
+            def work() -> None:
+                with Log.for_following(Path(scratch)) as notes:
+                    for number in range(1, workers + 1):
+                        StandIn(number, seed, materials.service, habits, notes).work(server.url, BATCH)
+                        advance(1)
 
             try:
-                if error := gevent.get_hub().threadpool.apply(work):
-                    raise error
+                off_the_loop(work)
             finally:
                 server.stop(timeout=0)
             log.execute("delete from messages")  # they only guard against retries, and are most of the size

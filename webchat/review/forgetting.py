@@ -1,7 +1,7 @@
 """Erasing a person's data. What stays is what paying them needs: their ID, code, status, times and sums."""
 
 from analysis.history import History
-from analysis.log import Log, Row, timestamp
+from analysis.log import Log, timestamp
 from dm.errors import InputError
 from webchat.chat import visits
 
@@ -11,13 +11,10 @@ UNSCRUBBED = "unscrubbed"  # a setting: something was erased, and the file has n
 def forget(log: Log, worker: str) -> int:
     """Erase a worker from every batch, and from the file itself. Returns how many dialogues they had."""
     with log.transaction():
-        if not (theirs := log.rows("select * from visits where worker = ?", worker)):
+        if not log.value("select 1 from visits where worker = ?", worker):
             raise InputError(f"This study has no worker {worker!r}. See `crowdstage batch workers`.")
         dialogues: int = log.value("select count(*) from dialogues where worker = ?", worker)
-        for visit in theirs:
-            if visit["status"] == "active":
-                visits.leave(log, visit, "withdrawn")
-        erase(log, theirs[0])
+        erase(log, worker)
     if not scrub(log):
         raise InputError(
             f"{worker!r} is erased from the tables, but another program is reading the log, so old copies of their "
@@ -26,12 +23,14 @@ def forget(log: Log, worker: str) -> int:
     return dialogues
 
 
-def erase(log: Log, visit: Row) -> None:
-    """Erase the person who made this visit. Call it in a transaction, once they are not at work.
+def erase(log: Log, worker: str) -> None:
+    """Call it in a transaction. A visit that is under way ends first, with its pay.
 
     Their dialogues stay as nameless stubs, so that each condition can still account for everyone.
     """
-    worker, theirs = visit["worker"], "(select id from dialogues where worker = ?)"
+    for visit in log.rows("select * from visits where worker = ? and status = 'active'", worker):
+        visits.leave(log, visit, "withdrawn")
+    theirs = "(select id from dialogues where worker = ?)"
     if log.value(f"select 1 from lessons where dialogue in {theirs}", worker):
         log.execute("delete from rehearsal")  # it may have begun from a learner that they taught
     History(log).unlearn(worker)

@@ -1,49 +1,56 @@
 // The worker's side of the protocol: join, connect, and send each message until it is answered.
 
+import { attention } from "./attention.js";
+import { offerHelp } from "./help.js";
 import { keep, randomName, recall } from "./storage.js";
-import { $, draw, show, showError, stepOf } from "./view.js";
+import { $, draw, onSubmit, show, showError, showRefusal, stepOf } from "./view.js";
 
 const RETRY_MS = 3000;
 const FORMS = { say: "say-form", next: "stage-form", survey: "survey-form" };
 const root = new URL("..", location.href);
 const settings = JSON.parse($("page").dataset.settings);
-const worker = settings.worker ?? recall(`${location.pathname}:guest`) ?? keep(`${location.pathname}:guest`, `guest-${randomName(4)}`);
+const whoKey = `${location.pathname}:worker`;
+// With no ID in the link, the browser remembers the one that was typed in or made up.
+let worker = settings.worker || recall(whoKey) || (settings.worker ?? keep(whoKey, `guest-${randomName(4)}`));
 const own = (name) => `${location.pathname}:${worker}:${name}`;
 
 let socket = null;
 let state = null;
 // Kept until it is answered. The server knows it by its id, so sending it twice does no harm.
 let unsent = recall(own("unsent"));
+const signs = attention((message) => socket?.connected && socket.emit("here", message));
 
 function start() {
   const fromLink = new URLSearchParams(location.hash.slice(1)).get("resume");
   history.replaceState(null, "", location.pathname + location.search);
+  const refusal = settings.unavailable?.error === "busy" ? null : settings.unavailable; // that wait follows consent
   if (fromLink) join(fromLink);
   else if (recall(own("consented"))) join();
-  else if (settings.unavailable) block(settings.unavailable.message);
+  else if (refusal) showRefusal(refusal);
   else show("welcome");
 }
 
 // A link's secret is kept only once it has worked, so a damaged link cannot replace a good secret.
-async function join(secret = recall(own("secret")) ?? keep(own("secret"), settings.secret ?? randomName(16))) {
+async function join(secret = recall(own("secret")) ?? settings.secret ?? keep(own("secret"), randomName(16))) {
   let answer;
   try {
+    const parameters = Object.fromEntries(new URLSearchParams(location.search));
     const response = await fetch(new URL(`api/batches/${settings.batch}/join`, root), {
       method: "POST",
       headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ worker, secret, consent: true }),
+      body: JSON.stringify({ worker, secret, consent: true, parameters }),
     });
     answer = await response.json();
   } catch {
-    $("connection").hidden = false;
-    return setTimeout(join, RETRY_MS, secret);
+    answer = { error: "unavailable" };
   }
-  $("connection").hidden = true;
-  if (answer.error) return block(answer.message);
+  $("connection").hidden = answer.error !== "unavailable";
+  if (["unavailable", "busy"].includes(answer.error)) setTimeout(join, RETRY_MS, secret);
+  if (answer.error) return answer.error === "unavailable" || showRefusal(answer);
+  if (!settings.worker) keep(whoKey, worker);
   keep(own("secret"), secret);
   keep(own("consented"), true);
   $("resume-link").value = `${root}task/${settings.batch}?${new URLSearchParams({ worker })}#${new URLSearchParams({ resume: secret })}`;
-  $("resume").hidden = false;
   connect(answer.token);
 }
 
@@ -60,23 +67,29 @@ function connect(token) {
   });
   socket.on("connect_error", (error) => {
     if (socket.active) $("connection").hidden = false;
-    else block(error.message);
+    else turnedAway(error.data ?? error);
   });
-  socket.on("refused", ({ message }) => block(message));
+  socket.on("refused", turnedAway);
+  socket.on("warning", signs.warn);
   socket.on("state", (latest) => {
     state = latest;
+    if (state.status === "done") keep(own("draft"), null);
     if (draw(state, unsent)) restoreDraft();
   });
 }
 
-function block(message) {
-  $("blocked-message").textContent = message;
-  show("blocked");
+// Their place is gone, so a reload must not take another without their consent.
+function turnedAway(refusal) {
+  socket.off().disconnect();
+  for (const name of ["consented", "unsent", "draft"]) keep(own(name), null);
+  unsent = null;
+  $("connection").hidden = true;
+  showRefusal(refusal);
 }
 
 function send(event, fields) {
   if (unsent) return false;
-  const data = { id: randomName(8), task: state.task, stage: state.stage, ...fields };
+  const data = { id: randomName(8), task: state.task, stage: state.stage, away: signs.takeAway(), ...fields };
   unsent = keep(own("unsent"), { event, data, after: state.transcript.length });
   for (const form of Object.values(FORMS)) showError(form, "");
   draw(state, unsent);
@@ -93,7 +106,8 @@ function transmit() {
     if (failure || answer.error === "unavailable") return setTimeout(transmit, RETRY_MS);
     unsent = keep(own("unsent"), null);
     if (answer.error && message.event === "say") $("text").value ||= message.data.text;
-    if (state) draw(state, unsent);
+    if (answer.error === "stale") join(); // the visit may have been ended from outside the server
+    else if (state) draw(state, unsent);
   });
 }
 
@@ -109,29 +123,31 @@ function restoreDraft() {
   const draft = recall(own("draft"));
   if (draft?.step !== stepOf(state)) return;
   $("text").value = draft.text;
-  for (const [name, value] of Object.entries(draft.fields)) stepForm().elements[name].value = value;
+  for (const [name, value] of Object.entries(draft.fields)) stepForm().elements.namedItem(name).value = value;
 }
 
-function onSubmit(form, action) {
-  $(form).addEventListener("submit", (event) => {
-    event.preventDefault();
-    action();
-  });
-}
-
-onSubmit("consent-form", join);
+onSubmit("consent-form", () => {
+  worker = $("worker-id")?.value.trim() ?? worker;
+  join();
+});
 onSubmit(FORMS.say, () => {
   const text = $("text").value.trim();
   if (!text) showError(FORMS.say, "Please type a message first.");
-  else if (send("say", { text, answer: entries($(FORMS.next)) })) $("text").value = "";
+  else if (send("say", { text, pasted: signs.pasted(), answer: entries($(FORMS.next)) })) {
+    $("text").value = "";
+    signs.forgetPasted();
+  }
   saveDraft();
   $("text").focus();
 });
 onSubmit(FORMS.next, () => send("next", { found: true, answer: entries($(FORMS.next)) }));
 onSubmit(FORMS.survey, () => send("survey", { answers: entries($(FORMS.survey)) }));
 $("give-up").addEventListener("click", () => send("next", { found: false, answer: entries($(FORMS.next)) }));
+$("next-person")?.addEventListener("click", () => {
+  for (const key of [whoKey, own("consented")]) keep(key, null);
+  location.reload();
+});
 $("retry").addEventListener("click", () => location.reload());
-$("resume-link").addEventListener("focus", (event) => event.target.select());
 $("copy").addEventListener("click", async () => {
   getSelection().selectAllChildren($("code"));
   // The clipboard API is missing on plain HTTP.
@@ -140,4 +156,5 @@ $("copy").addEventListener("click", async () => {
 });
 $("page").addEventListener("input", saveDraft);
 addEventListener("hashchange", start);
+offerHelp((event, fields) => socket.timeout(3 * RETRY_MS).emitWithAck(event, fields));
 start();

@@ -3,6 +3,14 @@
 export const $ = (id) => document.getElementById(id);
 export const stepOf = (state) => `${state.status} ${state.task} ${state.stage}`;
 
+const NO_WORK = "You have done no work, so you can simply give the job back on the site that sent you here.";
+const REFUSALS = {
+  full: ["This study is full", NO_WORK],
+  closed: ["This study is not open", NO_WORK],
+  busy: ["Please wait a moment", "This page will go on by itself as soon as there is room."],
+  released: ["Your place was released", "If there is still room, you can start again."],
+};
+
 let drawnStep = null;
 
 function element(tag, properties, ...children) {
@@ -18,8 +26,26 @@ export function show(screen) {
   $(screen).querySelector("h2").focus();
 }
 
+export function showRefusal({ error, message }) {
+  const [title, hint] = REFUSALS[error] ?? ["We can't continue just now", ""];
+  $("blocked-title").textContent = title;
+  $("blocked-message").textContent = message;
+  $("blocked-hint").textContent = hint;
+  $("open-help").hidden = true;
+  $("help").close();
+  drawnStep = null;
+  show("blocked");
+}
+
 export function showError(form, message) {
   $(form).querySelector(".error").textContent = message;
+}
+
+export function onSubmit(form, action) {
+  $(form).addEventListener("submit", (event) => {
+    event.preventDefault();
+    action();
+  });
 }
 
 // Returns whether this is a new step, whose fields are blank.
@@ -28,6 +54,7 @@ export function draw(state, unsent) {
   const isNew = step !== drawnStep;
   drawnStep = step;
   show(state.status);
+  $("open-help").hidden = false;
   $("task-count").hidden = state.tasks === 1 || state.status === "done";
   $("task-count").textContent = `Task ${state.task} of ${state.tasks}`;
 
@@ -41,6 +68,9 @@ export function draw(state, unsent) {
   } else if (state.status === "done") {
     $("code").textContent = state.code;
     $("done-notice").textContent = state.notice;
+    $("return").hidden = !state.return_url;
+    if (state.return_url) $("return").href = state.return_url;
+    $("copy").classList.toggle("quiet", Boolean(state.return_url));
   }
   return isNew;
 }
@@ -113,6 +143,9 @@ function drawSurvey(state) {
   $("survey-done").textContent = state.task < state.tasks ? "Go to the next task" : "Get my code";
   $("questions").replaceChildren(
     ...state.questions.map(({ name, label, choices }) => {
+      if (!choices.length) {
+        return element("label", { className: "field" }, label, element("textarea", { name, rows: 2, maxLength: $("comment").maxLength }));
+      }
       const options = choices.map((value) =>
         element("label", {}, element("input", { type: "radio", name, value, required: true }), value),
       );

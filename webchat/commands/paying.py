@@ -1,0 +1,225 @@
+"""Paying workers. Every command here can be run again after any failure, and pays nobody twice."""
+
+from collections.abc import Callable, Sequence
+
+import click
+
+import webchat
+from dm.errors import InputError
+from simulator.commands import json_option, progress
+from webchat.commands.common import (
+    Money,
+    confirm_option,
+    confirm_spending,
+    in_a_study,
+    minimum_option,
+    note,
+    show,
+    show_csv,
+    workers_argument,
+)
+from webchat.pay.money import shown, units
+
+Payments = Sequence["webchat.Payment"]
+
+by_hand_option = click.option("--by-hand", is_flag=True, help="Only record it: you have paid on the platform yourself.")
+
+
+@click.command()
+@click.argument("name")
+@json_option
+@in_a_study
+def sync(batches: "webchat.Batches", name: str, as_json: bool) -> None:
+    """Fetch a batch's submissions from Prolific, and list where they differ from the log. It spends nothing."""
+    with webchat.one_payer_at_a_time(batches.folder):
+        payroll = _payroll(batches, name)
+        mismatches = payroll.sync()
+    note(f"{len(payroll.submissions)} submission(s), {len(mismatches)} mismatch(es).")
+    show([mismatch._asdict() for mismatch in mismatches], as_json)
+
+
+@click.command()
+@click.argument("name")
+@minimum_option
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV, for a platform's bulk payments.")
+@json_option
+@in_a_study
+def owed(batches: "webchat.Batches", name: str, minimum: int | None, as_csv: bool, as_json: bool) -> None:
+    """List what has been earned and not yet paid."""
+    batch = batches.get(name)
+    payments = webchat.owed(batches.log, batch, minimum)
+    if as_csv:
+        show_csv(
+            ["worker", "amount", "kind", "reason"], [[p.worker, units(p.amount), p.kind, p.reason] for p in payments]
+        )
+    else:
+        show(
+            [payment._asdict() for payment in payments] if as_json else _readable(payments, batch["currency"]), as_json
+        )
+
+
+@click.command()
+@click.argument("name")
+@workers_argument
+@minimum_option
+@by_hand_option
+@confirm_option
+@in_a_study
+def pay(
+    batches: "webchat.Batches",
+    name: str,
+    workers: Sequence[str],
+    minimum: int | None,
+    by_hand: bool,
+    agreed: int | None,
+) -> None:
+    """Pay all that is owed, to everyone or to WORKERS: rewards, pay for partial work, and top-ups.
+
+    \b
+    crowdstage batch pay main --study my-study --minimum 12
+    """
+    _pay(batches, name, lambda: webchat.owed(batches.log, batches.get(name), minimum, workers), by_hand, agreed)
+
+
+@click.command()
+@click.argument("name")
+@workers_argument
+@click.option("--amount", type=Money(), required=True, help="For each worker, such as 0.50.")
+@click.option("--reason", required=True, help="A worker gets one bonus for each reason.")
+@by_hand_option
+@confirm_option
+@in_a_study
+def bonus(
+    batches: "webchat.Batches",
+    name: str,
+    workers: Sequence[str],
+    amount: int,
+    reason: str,
+    by_hand: bool,
+    agreed: int | None,
+) -> None:
+    """Pay a bonus to WORKERS, or to all who finished.
+
+    \b
+    crowdstage batch bonus main --amount 0.50 --reason "slow server" --study my-study
+    """
+    _pay(
+        batches, name, lambda: webchat.bonuses(batches.log, batches.get(name), workers, amount, reason), by_hand, agreed
+    )
+
+
+@click.command()
+@click.argument("name")
+@workers_argument
+@confirm_option
+@in_a_study
+def approve(batches: "webchat.Batches", name: str, workers: Sequence[str], agreed: int | None) -> None:
+    """Approve on Prolific all who finished here; or WORKERS, who then get the whole reward whatever they did."""
+    with webchat.one_payer_at_a_time(batches.folder):
+        payroll = _payroll(batches, name)
+        payroll.sync()
+        _carry_out(payroll, payroll.approvals(workers), agreed)
+
+
+@click.command("request-return")
+@click.argument("name")
+@workers_argument
+@click.option("--reason", help="The message that they get.  [default: that partial work is paid as a bonus]")
+@in_a_study
+def request_return(batches: "webchat.Batches", name: str, workers: Sequence[str], reason: str | None) -> None:
+    """Ask WORKERS, or all who submitted without finishing, to return their submission on Prolific."""
+    with webchat.one_payer_at_a_time(batches.folder):
+        payroll = _payroll(batches, name)
+        payroll.sync()
+        if not (chosen := payroll.returnable(workers)):
+            note("There is nobody left to ask.")
+            return
+        click.confirm(f"Ask {', '.join(entry.worker for entry in chosen)} to return the study?", abort=True, err=True)
+        payroll.request_returns(chosen, reason)
+    note(f"Asked {len(chosen)}. Once they have returned it, `crowdstage batch pay` pays for what they did.")
+
+
+@click.command()
+@click.argument("name")
+@workers_argument
+@click.option("--paid/--not-paid", "was_paid", default=None, help="What Prolific's own site shows.")
+@in_a_study
+def settle(batches: "webchat.Batches", name: str, workers: Sequence[str], was_paid: bool | None) -> None:
+    """Decide bonuses that were cut off on their way to Prolific. Those that were not paid can be sent again."""
+    if was_paid is None:
+        raise click.UsageError("Look at the bonuses on Prolific's site, then give --paid or --not-paid.")
+    with webchat.one_payer_at_a_time(batches.folder):
+        payroll = _payroll(batches, name)
+        payroll.sync()  # Prolific may show them by now
+        if not (payments := payroll.ledger.in_doubt(workers)):
+            note("No payment is in doubt.")
+            return
+        show(_readable(payments, batches.get(name)["currency"]), err=True)
+        caution = "" if was_paid else " A bonus can take minutes to show there."
+        click.confirm(f"Record these as {'paid' if was_paid else 'not paid'}?{caution}", abort=True, err=True)
+        if was_paid:
+            payroll.ledger.mark(payments, "paid")
+        else:
+            payroll.ledger.cancel(payments)
+
+
+@click.command()
+@click.argument("name")
+@json_option
+@in_a_study
+def ledger(batches: "webchat.Batches", name: str, as_json: bool) -> None:
+    """List a batch's payments."""
+    currency, keys = (
+        batches.get(name)["currency"],
+        ("worker", "kind", "amount", "reason", "state", "reference", "created_at"),
+    )
+    entries = [{key: entry[key] for key in keys} for entry in webchat.Ledger(batches.log, name).entries()]
+    show(entries if as_json else [entry | {"amount": shown(entry["amount"], currency)} for entry in entries], as_json)
+
+
+def _payroll(batches: "webchat.Batches", name: str) -> "webchat.Payroll":
+    if not webchat.prolific_study(batches.log, batches.get(name)["name"]):
+        raise InputError(
+            f"Batch {name!r} is not on Prolific. Pay what `batch owed` lists, and record it with `batch pay --by-hand`."
+        )
+    return webchat.Payroll(webchat.Posting(batches, name, webchat.Prolific()))
+
+
+def _pay(batches: "webchat.Batches", name: str, due: Callable[[], Payments], by_hand: bool, agreed: int | None) -> None:
+    with webchat.one_payer_at_a_time(batches.folder):
+        if not by_hand:
+            payroll = _payroll(batches, name)
+            payroll.sync()
+            _carry_out(payroll, payroll.plan(due()), agreed)
+        elif _agree_to(payments := due(), "Record as paid", batches.get(name)["currency"], agreed):
+            webchat.Ledger(batches.log, name).record(payments, "by hand")
+
+
+def _carry_out(payroll: "webchat.Payroll", plan: "webchat.Plan", agreed: int | None) -> None:
+    batch = payroll.posting.batch
+    for payment, why in plan.held_back:
+        note(f"Held back: {shown(payment.amount, batch['currency'])} for {payment.worker} ({why}).")
+    if in_doubt := payroll.ledger.in_doubt():
+        note(f"{len(in_doubt)} earlier bonus(es) are in doubt, and are not sent again. See `crowdstage batch sync`.")
+    if _agree_to(plan.payments, f"Pay (before Prolific's fees of {batch['fee_rate']:.0%})", batch["currency"], agreed):
+        with progress(len(plan.payments), "Paying") as advance:
+            for _ in payroll.pay(plan.payments):
+                advance(1)
+        note(f"Sent {len(plan.payments)} payment(s).")
+
+
+def _agree_to(payments: Payments, verb: str, currency: str, agreed: int | None) -> bool:
+    if not payments:
+        note("There is nothing to pay.")
+        return False
+    show(_readable(payments, currency), err=True)
+    people = len({payment.worker for payment in payments})
+    confirm_spending(f"{verb}, to {people} worker(s)", sum(payment.amount for payment in payments), currency, agreed)
+    return True
+
+
+def _readable(payments: Payments, currency: str) -> list[dict[str, str]]:
+    return [payment._asdict() | {"amount": shown(payment.amount, currency)} for payment in payments]
+
+
+COMMANDS = [sync, owed, pay, approve, bonus, request_return, settle, ledger]

@@ -1,0 +1,96 @@
+"""The researcher's pages and forms."""
+
+from functools import partial
+
+from flask import Blueprint, abort, redirect, render_template, request
+from flask.typing import ResponseReturnValue
+from markupsafe import Markup
+
+import analysis
+from analysis.log import Row
+from dm.errors import InputError
+from webchat.batches import Batches, Terms
+from webchat.chat.venues import Venues
+from webchat.materials import Materials
+from webchat.monitor.live import Monitor
+from webchat.monitor.sign_in import guard
+from webchat.monitor.transcripts import transcripts_of
+from webchat.origins import Site, way_to_the_root
+from webchat.pay.money import cents
+from webchat.platforms.status import change_status
+from webchat.review import exclusions
+from webchat.review.sheet import review_batch
+from webchat.threads import off_the_loop
+
+_REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+
+
+def monitor_pages(monitor: Monitor, venues: Venues, materials: Materials, key: str, site: Site) -> Blueprint:
+    batches, log = monitor.batches, monitor.batches.log
+    pages = Blueprint("monitor", __name__, url_prefix="/admin")
+    pages.before_request(partial(guard, key, site))
+    pages.context_processor(lambda: {"study_title": log.setting("title")})
+
+    @pages.route("", methods=["GET", "POST"])  # the sign-in form posts here
+    def overview() -> str:
+        return render_template("monitor/overview.html", title="Monitor", panels=Markup(monitor.panels()))
+
+    @pages.get("/")
+    def with_a_slash() -> ResponseReturnValue:
+        return _see("admin")
+
+    @pages.get("/report")
+    def report() -> ResponseReturnValue:
+        page = off_the_loop(lambda: analysis.as_html(analysis.report(batches.folder)))
+        return page, {"Content-Security-Policy": _REPORT_POLICY}
+
+    @pages.get("/preview")
+    def preview() -> ResponseReturnValue:
+        name, condition = request.args.get("batch"), request.args.get("condition", "")
+        if condition not in log.conditions():
+            raise InputError(f"This study has no condition {condition!r}.")
+        batch = batches.get(name) if name else Terms(places=1, tasks=1).as_batch(materials)
+        return _see(f"task/{venues.preview(batch, condition)}")
+
+    @pages.get("/batches/<name>")
+    def workers(name: str) -> str:
+        visits = log.rows("select * from visits where batch = ? order by id", name)
+        return render_template("monitor/workers.html", title=f"Batch {name}", batch=batches.get(name), visits=visits)
+
+    @pages.post("/batches/<name>/<any(open, paused, closed):status>")
+    def set_status(name: str, status: str) -> ResponseReturnValue:
+        change_status(batches, name, status, off_the_loop)
+        return _see("admin")
+
+    @pages.get("/batches/<name>/review")
+    def review(name: str) -> str:
+        minimum = cents(stated) if (stated := request.args.get("minimum")) else None
+        sheet = monitor.read(lambda snapshot: review_batch(snapshot.log, snapshot.get(name), minimum))
+        return render_template("monitor/review.html", title=f"Review of {name}", **sheet)
+
+    @pages.get("/visits/<int(max=1000000000):visit>/<any(transcript, review):view>")
+    def transcript(visit: int, view: str) -> str:
+        found = transcripts_of(log, _visit(batches, visit))
+        return render_template("monitor/visit.html", title=found["visit"]["worker"], is_blind=view == "review", **found)
+
+    @pages.post("/visits/<int(max=1000000000):visit>/<any(exclude, include):verb>")
+    def set_exclusion(visit: int, verb: str) -> ResponseReturnValue:
+        if verb == "exclude":
+            exclusions.exclude(log, _visit(batches, visit), request.form.get("reason", ""))
+        else:
+            exclusions.include(log, _visit(batches, visit))
+        return _see(f"admin/visits/{visit}/review")
+
+    @pages.errorhandler(InputError)
+    def explain(error: InputError) -> ResponseReturnValue:
+        return render_template("monitor/refused.html", title="That did not work", message=str(error)), 400
+
+    return pages
+
+
+def _visit(batches: Batches, visit: int) -> Row:
+    return batches.log.row("select * from visits where id = ?", visit) or abort(404)
+
+
+def _see(path: str) -> ResponseReturnValue:
+    return redirect(f"{way_to_the_root()}/{path}", 303)

@@ -1,0 +1,26 @@
+"""The researcher's pages open only with the key that `serve` prints, and take forms only from themselves."""
+
+import hmac
+
+from flask import redirect, render_template, request, session
+from flask.typing import ResponseReturnValue
+
+from webchat.origins import Site, way_to_the_root
+
+
+def is_signed_in() -> bool:
+    return bool(session.get("researcher"))
+
+
+def guard(key: str, site: Site) -> ResponseReturnValue | None:
+    """What to answer in place of the page, if anything."""
+    if request.method == "POST" and not site.is_own(request.headers.get("Origin"), request.environ):
+        message = "This form came from another site, so nothing was changed."
+        return render_template("notice.html", title="Refused", message=message), 403
+    given = request.values.get("key")
+    if given and hmac.compare_digest(given.strip().encode(), key.encode()):
+        session["researcher"] = True
+        return redirect(f"{way_to_the_root()}{request.path}", 303)  # takes the key out of the address bar
+    if is_signed_in():
+        return None
+    return render_template("monitor/sign_in.html", title="Sign in", was_wrong=bool(given)), 401

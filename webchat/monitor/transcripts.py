@@ -1,0 +1,51 @@
+"""One visit, turn by turn: what was typed, heard and believed, and why the policy did what it did."""
+
+import json
+from operator import itemgetter
+
+from analysis.log import Log, Row
+from webchat.review import exclusions
+from webchat.review.signals import flags_of
+
+GUESSES_SHOWN = 2  # for each slot
+
+
+def transcripts_of(log: Log, visit: Row) -> Row:
+    who = visit["worker"], visit["batch"]
+    dialogues = log.rows(
+        "select dialogues.*, spec, exists (select 1 from policies where condition = dialogues.condition) as is_learner"
+        " from dialogues join tasks on tasks.id = task where worker = ? and dialogues.batch = ? order by dialogues.id",
+        *who,
+    )
+    return {
+        "visit": visit,
+        "dialogues": [_dialogue(log, dialogue) for dialogue in dialogues],
+        "flags": flags_of(log, visit),
+        "excluded": exclusions.reasons(log, visit["batch"]).get(visit["worker"]),
+        "problems": log.rows("select text, at from problems where worker = ? and batch = ?", *who),
+    }
+
+
+def _dialogue(log: Log, dialogue: Row) -> Row:
+    turns = [_turn(turn) for turn in log.rows("select * from turns where dialogue = ? order by number", dialogue["id"])]
+    outcomes = {row["stage"]: row for row in log.rows("select * from stages where dialogue = ?", dialogue["id"])}
+    stages = [
+        stage
+        | {
+            "turns": [turn for turn in turns if turn["stage"] == number],
+            "outcome": outcomes.get(number),
+            "answer": json.loads(outcomes.get(number, {}).get("answer") or "{}"),
+        }
+        for number, stage in enumerate(json.loads(dialogue["spec"])["stages"], start=1)
+    ]
+    return dialogue | {"stages": stages, "survey": json.loads(dialogue["survey"] or "{}")}
+
+
+def _turn(turn: Row) -> Row:
+    belief = [
+        (f"{slot}={value}", chance)
+        for slot, values in json.loads(turn["belief"]).items()
+        for value, chance in sorted(values.items(), key=itemgetter(1), reverse=True)[:GUESSES_SHOWN]
+    ]
+    q_values = sorted(json.loads(turn["q_values"] or "{}").items(), key=itemgetter(1), reverse=True)
+    return turn | {"nbest": json.loads(turn["nbest"]), "belief": belief, "q_values": q_values}

@@ -1,0 +1,86 @@
+"""Each worker's time and money, and so what is still owed."""
+
+import math
+from collections.abc import Collection
+from datetime import datetime
+from statistics import median
+from typing import NamedTuple
+
+from analysis.log import Log, Row
+from dm.errors import InputError
+from webchat.chat.visits import HAS_A_CODE
+from webchat.pay.ledger import Ledger, Payment
+from webchat.pay.money import cents, units
+from webchat.settings import settings_of
+
+
+class Account(NamedTuple):
+    worker: str
+    status: str
+    seconds: float
+    earned: int
+    due: int  # with top-ups and bonuses
+    paid: int
+
+    @property
+    def hourly(self) -> int | None:
+        return round(self.due * 3600 / self.seconds) if self.seconds else None
+
+    def short_of(self, minimum_hourly: int) -> int:
+        return max(0, math.ceil(minimum_hourly * self.seconds / 3600) - self.due)
+
+
+def accounts_of(log: Log, batch: Row) -> list[Account]:
+    """Of those who have ended their visit with work done."""
+    rows = log.rows(
+        "select worker, visits.status, joined_at, visits.seen_at, seconds, earned, due, paid from visits"
+        " join accounts using (worker, batch) left join submissions using (worker, batch)"
+        f" where batch = ? and {HAS_A_CODE} order by joined_at",
+        batch["name"],
+    )
+    return [Account(r["worker"], r["status"], _time_worked(r), r["earned"], r["due"], r["paid"]) for r in rows]
+
+
+def median_hourly(accounts: Collection[Account]) -> int | None:
+    rates = [account.hourly for account in accounts if account.hourly is not None]
+    return round(median(rates)) if rates else None
+
+
+def minimum_of(batch: Row, stated: int | None) -> int:
+    return cents(settings_of(batch).minimum_hourly) if stated is None else stated
+
+
+def owed(log: Log, batch: Row, minimum_hourly: int | None = None, workers: Collection[str] = ()) -> list[Payment]:
+    """What has been earned and is not in the ledger. Verdicts, flags and exclusions play no part."""
+    ledger, minimum = Ledger(log, batch["name"]), minimum_of(batch, minimum_hourly)
+    seen_to = {entry["worker"] for entry in ledger.entries() if entry["kind"] in ("reward", "partial")}
+    require_known(log, batch, workers)
+    payments = []
+    for account in accounts_of(log, batch):
+        if account.worker not in seen_to:
+            payments.append(
+                Payment(account.worker, "reward" if account.status == "done" else "partial", account.earned)
+            )
+        payments.append(Payment(account.worker, "top_up", account.short_of(minimum), f"to {units(minimum)} an hour"))
+    return [p for p in payments if p.amount and not ledger.has(p) and (not workers or p.worker in workers)]
+
+
+def bonuses(log: Log, batch: Row, workers: Collection[str], amount: int, reason: str) -> list[Payment]:
+    """For the named workers, or all who finished; but not for those who have had a bonus for this reason."""
+    require_known(log, batch, workers)
+    ledger = Ledger(log, batch["name"])
+    chosen = workers or [account.worker for account in accounts_of(log, batch) if account.status == "done"]
+    payments = [Payment(worker, "bonus", amount, reason) for worker in dict.fromkeys(chosen)]
+    return [payment for payment in payments if amount and not ledger.has(payment)]
+
+
+def require_known(log: Log, batch: Row, workers: Collection[str]) -> None:
+    listing = "select worker from visits where batch = ?1 union select worker from submissions where batch = ?1"
+    if unknown := sorted(set(workers) - {worker for (worker,) in log.execute(listing, [batch["name"]])}):
+        raise InputError(f"Batch {batch['name']!r} has no worker {unknown[0]!r}. See `crowdstage batch workers`.")
+
+
+def _time_worked(visit: Row) -> float:
+    """Up to their last action. The platform's clock also covers reading the instructions, so it wins if longer."""
+    ours = (datetime.fromisoformat(visit["seen_at"]) - datetime.fromisoformat(visit["joined_at"])).total_seconds()
+    return max(ours, visit["seconds"] or 0) if visit["status"] == "done" else ours

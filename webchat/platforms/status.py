@@ -1,0 +1,21 @@
+"""Opening, pausing and closing a batch, here and on its platform."""
+
+from collections.abc import Callable
+
+from dm.errors import InputError
+from webchat.batches import Batches
+from webchat.platforms.links import prolific_study
+from webchat.platforms.prolific.client import Prolific
+from webchat.platforms.prolific.posting import follow_status
+
+Runner = Callable[[Callable[[], None]], object]
+
+
+def change_status(batches: Batches, name: str, status: str, run: Runner = lambda call: call()) -> None:
+    """The platform goes first, or it would send people to a closed door. A server `run`s that call on a thread."""
+    if study := (prolific_study(batches.log, batches.get(name)["name"]) or {}).get("id"):
+        try:
+            run(lambda: follow_status(Prolific(), study, status))
+        except InputError as error:
+            raise InputError(f"Batch {name} is unchanged, because Prolific must change with it. {error}") from None
+    batches.set_status(name, status)

@@ -1,0 +1,49 @@
+// Whether the worker is still there, how long the tab was hidden, and what was pasted.
+
+import { $ } from "./view.js";
+
+const QUIET_MS = 20_000; // typing is a sign of life, but one is enough for a while
+const WARNING_MS = 3500; // the server repeats a warning each second for as long as it stands
+const MOST_PASTES = 20;
+
+export function attention(sayHere) {
+  let hiddenSince = null;
+  let away = 0;
+  let pasted = [];
+  let lastSign = Date.now();
+  let warningTimer;
+
+  function takeAway() {
+    const seconds = away / 1000;
+    away = 0;
+    return seconds;
+  }
+
+  function showLife() {
+    lastSign = Date.now();
+    $("warning").hidden = true;
+    sayHere({ away: takeAway() });
+  }
+
+  function warn({ seconds }) {
+    $("seconds-left").textContent = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+    $("warning").hidden = false;
+    clearTimeout(warningTimer);
+    warningTimer = setTimeout(() => ($("warning").hidden = true), WARNING_MS);
+  }
+
+  document.addEventListener("visibilitychange", () => {
+    if (hiddenSince && !$("open-help").hidden) away += Date.now() - hiddenSince;
+    hiddenSince = document.hidden ? Date.now() : null;
+  });
+  document.addEventListener("input", () => {
+    if (!$("warning").hidden || Date.now() - lastSign > QUIET_MS) showLife();
+  });
+  $("still-here").addEventListener("click", showLife);
+  $("text").addEventListener("paste", ({ clipboardData }) => {
+    const text = [...clipboardData.getData("text")].slice(0, $("text").maxLength).join("");
+    pasted = [...pasted, text].slice(-MOST_PASTES);
+  });
+
+  return { takeAway, warn, pasted: () => pasted, forgetPasted: () => (pasted = []) };
+}

@@ -1,0 +1,32 @@
+// The Help dialog. Its messages bypass the chat's queue, so that they get through when a turn is stuck.
+
+import { randomName } from "./storage.js";
+import { $, onSubmit, showError } from "./view.js";
+
+const NO_ANSWER = { error: "offline", message: "We could not reach the server. Please try again in a moment." };
+
+export function offerHelp(call) {
+  let id = randomName(8); // kept until it is answered, so that trying again cannot send a report twice
+
+  async function send(form, event, fields) {
+    const answer = await call(event, { id: `${event}-${id}`, ...fields }).catch(() => NO_ANSWER);
+    showError(form, answer.error ? answer.message : "");
+    if (!answer.error) id = randomName(8);
+    return !answer.error;
+  }
+
+  $("open-help").addEventListener("click", () => {
+    $("problem-sent").textContent = "";
+    $("help").showModal();
+  });
+  $("resume-link").addEventListener("focus", (event) => event.target.select());
+  onSubmit("problem-form", async () => {
+    if (!(await send("problem-form", "problem", { text: $("problem").value }))) return;
+    $("problem").value = "";
+    $("problem-sent").textContent = "Thank you. Your report was sent.";
+  });
+  onSubmit("withdraw-form", async () => {
+    if (!confirm("Withdraw from this study? This cannot be undone.")) return;
+    if (await send("withdraw-form", "withdraw", { erase: $("erase").checked })) $("help").close();
+  });
+}
