@@ -7,7 +7,7 @@ import click
 
 import analysis
 import dm
-from simulator.commands import json_option, require_policy_path
+from simulator.commands import json_option, progress, require_policy_path
 
 SOURCE = click.Path(exists=True, path_type=Path)
 OUT = click.Path(dir_okay=False, path_type=Path)
@@ -90,4 +90,46 @@ def replay(
     )
 
 
-COMMANDS = [calibrate, replay]
+@click.command()
+@click.argument("name", metavar="thesis|automata|FILE.toml")
+@click.option("--out", type=click.Path(path_type=Path), help="FILE.html, or a folder.  [default: NAME-results.html]")
+@click.option("--repeats", type=click.IntRange(1, 1000), help="In place of the experiment's own number of runs.")
+@click.option("--dialogues", type=click.IntRange(min=2), help="The most in a run's training or test, for a quick look.")
+@click.option("--seed", type=click.IntRange(min=0), help="In place of the experiment's own.")
+@click.option("--processes", type=click.IntRange(1, 61), help="[default: one for each core]")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@json_option
+def experiment(
+    name: str,
+    out: Path | None,
+    repeats: int | None,
+    dialogues: int | None,
+    seed: int | None,
+    processes: int | None,
+    scheduler: str | None,
+    as_json: bool,
+) -> None:
+    """Run a paper's experiments, or your own grid, and write a page and a CSV. Run it again to resume.
+
+    \b
+    crowdstage experiment thesis --out thesis.html
+    """
+    from analysis import experiments
+    from analysis.experiments.running import perform_all
+
+    plan = experiments.plan_of(name).cut(repeats, dialogues, seed)
+    page = out or Path(f"{Path(name).stem}-results.html")
+    page = page if page.suffix == ".html" else page / "results.html"
+    table = page.with_suffix(".csv")
+    if table.exists() and not table.read_bytes().startswith(b"figure,"):
+        raise dm.InputError(f"The results would overwrite {table}, which is not an experiment's. Choose another --out.")
+    store = experiments.store_for(page)
+    runs = store.missing(plan.runs)
+    click.echo(f"{len(runs):,} runs to do. Finished ones are kept in {store.folder}.", err=True)
+    with progress(sum(run.train + run.test for run in runs), "Simulating") as advance:
+        perform_all(runs, store, processes, scheduler, advance)
+    points = experiments.write_results(plan, store, page)
+    click.echo(json.dumps([point._asdict() for point in points], indent=2) if as_json else f"{page}\n{table}")
+
+
+COMMANDS = [calibrate, replay, experiment]

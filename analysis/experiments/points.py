@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from analysis.experiments.papers import METRICS
 from analysis.experiments.plans import Figure
 from analysis.experiments.running import Store
-from dm.policies.gp import Floats
+from analysis.statistics.estimates import Sample
 
 POINTS_ON_A_CURVE = 40
 
@@ -27,30 +26,15 @@ class Point(NamedTuple):
 
 
 def points_of(figure: Figure, store: Store) -> Iterator[Point]:
-    column = METRICS.index(figure.metric)
     for series in figure.series:
         run, results = series.run, [store.load(run) for run in series.runs]
-        if figure.kind == "bars":
-            windows = [(run.train, np.array([result.test[:, column] for result in results]))]
-        else:
-            values, width = (
-                np.array([result.train[:, column] for result in results]),
-                -(-run.train // POINTS_ON_A_CURVE),
-            )
-            windows = [(min(at + width, run.train), values[:, at : at + width]) for at in range(0, run.train, width)]
-        for dialogues, window in windows:
-            mean, reach = float(window.mean()), _reach(window, runs_differ=run.train > 0)
-            low, high = np.clip(
-                [mean - reach, mean + reach], *((0, 1) if figure.metric == "success" else (-np.inf, np.inf))
-            )
-            yield Point(
-                figure.name, series.label, figure.metric, run.error_rate, dialogues, series.repeats, mean, low, high
-            )
-
-
-def _reach(values: Floats, runs_differ: bool) -> float:
-    """(repeats, dialogues) -> half the interval. Each trained run has its own policy, so then the run is the unit."""
-    units = values.mean(axis=1) if runs_differ and len(values) > 1 else values.ravel()
-    if len(units) < 2:
-        return np.inf
-    return float(stdtrit(len(units) - 1, 0.975) * units.std(ddof=1) / np.sqrt(len(units)))
+        phases = [result.test if figure.kind == "bars" else result.train for result in results]
+        values = np.array(phases)[:, :, METRICS.index(figure.metric)]  # (repeats, dialogues)
+        count = 1 if figure.kind == "bars" else max(min(POINTS_ON_A_CURVE, run.train // 2), 1)
+        for window in np.array_split(np.arange(values.shape[1]), count):
+            # Each trained run has a policy of its own, so its dialogues resemble each other as a worker's do.
+            seen, runs = values[:, window].ravel(), np.repeat(np.arange(series.repeats), len(window))
+            sample = Sample(seen, runs) if run.train and series.repeats > 1 else Sample.independent(seen)
+            dialogues = run.train if figure.kind == "bars" else int(window[-1]) + 1
+            about = figure.name, series.label, figure.metric, run.error_rate, dialogues, series.repeats
+            yield Point(*about, *(sample.rate() if figure.metric == "success" else sample.average()))
