@@ -72,12 +72,19 @@ def _observed(results: Results) -> Json:
     if 1 < residuals.workers < residuals.n and residuals.values.any():
         seen["correlation"] = residuals.correlation
     if results.logs:
-        everyone = results.everyone
-        visits = everyone.groupby(["worker", "batch"])["status"].transform(lambda status: (status != "active").all())
-        over = everyone[visits.astype(bool)]
-        if due := over.drop_duplicates(["worker", "batch"])["batch"].map(results.batches["tasks"]).sum():
-            seen["dropout"] = min(1 - float(over.index.isin(dialogues.index).sum() / due), MOST_DROPOUT)
+        seen["dropout"] = _dropout(results)
         if (batch := results.batches.iloc[-1])["reward"]:
             pay = float(batch["reward"] / batch["tasks"] / 100)
             seen |= {"pay": pay, "fee": float(batch["fee_rate"]), "currency": batch["currency"]}
     return seen
+
+
+def _dropout(results: Results) -> float:
+    """Of the tasks that were due from workers who are no longer at work, the share that gave no result."""
+    everyone = results.everyone
+    at_work = (everyone["status"] == "active").groupby([everyone["worker"], everyone["batch"]]).transform("any")
+    visits = everyone[~at_work].drop_duplicates(["worker", "batch"])
+    # Each dialogue of a forgotten worker looks like a visit of its own.
+    due = visits["batch"].map(results.batches["tasks"]).mask(visits["status"] == "withdrawn", 1).sum()
+    counted = everyone.index[~at_work].isin(results.dialogues.index).sum()
+    return min(1 - float(counted / due), MOST_DROPOUT) if due else 0.0

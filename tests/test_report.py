@@ -57,6 +57,23 @@ def test_a_bad_csv_is_explained(tmp_path, text, message):
     assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
 
 
+@pytest.mark.parametrize("rows", [0, 1, 2, 5])
+def test_a_csv_with_hardly_anything_in_it_still_gets_an_answer(tmp_path, rows):
+    text = "".join(CLEAN.replace("bob", "ann").splitlines(keepends=True)[: 1 + rows])
+    printed = report_of(tmp_path, text, "--all", "--out", tmp_path / "report.html").stdout
+    assert ("With only 1 worker" if rows else "no finished dialogues") in printed
+
+
+def test_first_tasks_alone_show_a_difference_that_is_only_carried_over(tmp_path):
+    rows = ["dialogue,worker,condition,stage,success,position"]
+    for worker in range(200):
+        first, second = ("old", "new") if worker % 2 else ("new", "old")
+        rows += [f"a,{worker},{first},1,{int(worker % 4 < 2)},1", f"b,{worker},{second},1,{int(first == 'old')},2"]
+    printed = report_of(tmp_path, "\n".join(rows), "--control", "old").stdout
+    assert "“new” did better than “old”" in printed
+    assert "On first tasks alone, the difference for “new” is 0 points" in printed
+
+
 def test_names_stay_text_in_the_html_report(tmp_path):
     report_of(tmp_path, CLEAN.replace("new", "<script>$x$</script>"), "--out", tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()

@@ -39,7 +39,8 @@ class Design:
     def power(self, recruited: int) -> float:
         workers = recruited * (1 - self.dropout)
         freedom = max(workers * min(2 * self._share_met, 1) - 1, 1)
-        shift = abs(self.difference) * math.sqrt(workers / self._variance)
+        # With a worker fewer, since the test is cautious in small studies.
+        shift = abs(self.difference) * math.sqrt(max(workers - 1, 0) / self._variance)
         missed = float(nctdtr(freedom, shift, critical_t(freedom, self.alpha)))
         return 1.0 if math.isnan(missed) else 1 - missed  # it underflows for an enormous study
 

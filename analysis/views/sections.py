@@ -61,6 +61,10 @@ def _name(row: Json) -> str:
     return str(row["condition"] + " (frozen)" * row["frozen_only"])
 
 
+def _described(condition: Json) -> str:
+    return str(condition["name"] + " (learning: descriptive)" * ("learning" in condition["phases"]))
+
+
 def _comparisons(report: Json) -> Iterator[Table]:
     primary = report["primary"]
     if not primary["comparisons"]:
@@ -101,7 +105,7 @@ def _success(report: Json) -> Iterator[Table]:
         "With 95% intervals that allow for workers who did several dialogues. A stage never reached is a failure.",
         ["Condition", "Dialogues", "Workers", *(label for c in report["conditions"][:1] for label, _ in outcomes(c))],
         [
-            [c["name"], c["dialogues"], c["workers"], *(rate(found) for _, found in outcomes(c))]
+            [_described(c), c["dialogues"], c["workers"], *(rate(found) for _, found in outcomes(c))]
             for c in report["conditions"]
             if report["dialogues"]
         ],

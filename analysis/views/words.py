@@ -58,6 +58,8 @@ def _cautions(report: Json) -> Iterator[str]:
     primary = report["primary"]
     if report["workers"] < FEWEST_WORKERS:
         yield f"With only {workers(report, report['workers'])}, this is a first impression and no more."
+    if not primary["comparisons"] and any("learning" in condition["phases"] for condition in report["conditions"]):
+        yield "A policy changed as it learnt, so its rate describes the run, and not where it ended."
     for row in primary["comparisons"]:
         if not row["concurrent"]:
             yield f"“{row['condition']}” never ran in a batch with the control, so the crowd may have differed too."
