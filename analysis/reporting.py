@@ -1,14 +1,13 @@
 """The report, for Python: one call, and what it gives."""
 
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 import analysis
+from analysis.findings.predictions import leg_player
 from analysis.findings.summary import Summary, of_logs, of_outcomes
 from analysis.results import open_results
 from analysis.results.selection import Selection
@@ -56,7 +55,7 @@ def report(
     """Analyse a study's folder, a log or a CSV of outcomes; or several, pooled.
 
     `selection` takes the fields of `Selection`: batches, conditions, since, until, pilots, control and primary.
-    `simulations` is the number of dialogues in each of the simulator's predictions.
+    `simulations` is the number of dialogues in each of the simulator's predictions, and `processes` share them.
     """
     paths = [Path(source)] if isinstance(source, str | Path) else list(map(Path, source))
     with open_results(paths, Selection(**selection), rehearsal) as results:
@@ -64,5 +63,5 @@ def report(
             if calibrate:
                 raise InputError("--calibrate needs a log, since a CSV has no turns. Leave it out.")
             return Report(of_outcomes(results))
-        with ProcessPoolExecutor(processes) if processes > 1 else nullcontext() as pool:
-            return Report(of_logs(results, simulations, calibrate, pool.map if pool else map))
+        with leg_player(processes) as play_legs:
+            return Report(of_logs(results, simulations, calibrate, play_legs))

@@ -1,9 +1,5 @@
 """Causes of failure, planted in dialogues with a real server."""
 
-import sqlite3
-import time
-from contextlib import closing
-
 from workers import Worker, request_for
 
 import analysis
@@ -45,14 +41,10 @@ def test_each_planted_cause_is_found_with_its_evidence(serve, tmp_path):
     server = serve(STUDY, places=24, prelude=FAULTS)
     waiting, planted = {"sound": [], "noisy": [], "stubborn": []}, {}
 
-    def sql(statement, *parameters):
-        with closing(sqlite3.connect(tmp_path / "study.db")) as log, log:
-            return log.execute(statement, parameters).fetchone()
-
     for name in map(str, range(24)):
         worker = Worker(server, name)
-        dialogue, met = sql("select id, condition from dialogues where worker = ?", name)
-        waiting[met].append((worker, dialogue))
+        (row,) = server.rows("select id, condition from dialogues where worker = ?", name)
+        waiting[row["condition"]].append((worker, row["id"]))
 
     def plant(cause, condition, *stages):
         """Each stage is given up after three turns of its text, or done properly if that is None. Then they leave."""
@@ -63,10 +55,11 @@ def test_each_planted_cause_is_found_with_its_evidence(serve, tmp_path):
                 worker.do_stage()
                 continue
             for _ in range(3):
-                worker.say(text.format(request=request_for(worker.state["card"])))
+                worker.say(text.format(request=request_for(worker.state["card"])) if "{" in text else text)
             worker.send("next", found=False)
         if not stages:
             worker.say("hello")
+        worker.tell("withdraw")
 
     plant("left", "sound")
     plant("off_task", "sound", "do you like cats")
@@ -79,19 +72,14 @@ def test_each_planted_cause_is_found_with_its_evidence(serve, tmp_path):
     for _ in range(2):
         plant("noise", "noisy", "{request}")
         plant("policy", "stubborn", "{request}")
-    sql("update visits set seen_at = '2000-01-01T00:00:00.000+00:00'")
-    for _ in range(600):  # until the server has noticed
-        if not sql("select 1 from dialogues where status = 'active'"):
-            break
-        time.sleep(0.1)
 
     report = analysis.report(tmp_path, simulations=10)
     found = report.failures.set_index(["dialogue", "stage"])
-    assert found["cause"][list(planted)].to_dict() == planted
+    assert {stage: found["cause"][stage] for stage in planted} == planted
     assert found["evidence"][found["cause"] == "slu"].str.contains("DEAF|damage").all()
     assert len(found) == sum(s["n"] - round(s["n"] * s["success"]) for c in report["conditions"] for s in c["stages"])
     assert {"text": "do you like cats", "turns": 3, "workers": 1} in report["not_understood"]
     sound, _, stubborn = report["conditions"]
     assert (sound["accounting"]["faulted"], sound["accounting"]["abandoned"]) == (1, 7)
-    assert (stubborn["accounting"]["never_started"], stubborn["stages"][0]["gap"]) == (len(waiting["stubborn"]), None)
+    assert (stubborn["accounting"]["active"], stubborn["stages"][0]["gap"]) == (len(waiting["stubborn"]), None)
     assert "Likely cause: The look-up" in analysis.as_html(report)

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple
@@ -29,7 +31,7 @@ BUDGET, FEWEST, MOST = 1000, 100, 300  # dialogues in all, and for each predicti
 
 _SAVED = "select version from policies where condition = ?"
 
-Mapper = Callable[[Callable[["Leg"], "Played"], Iterable["Leg"]], Iterator["Played"]]  # `map`, or a pool's
+LegPlayer = Callable[[Sequence["Leg"]], Iterator["Played"]]
 Run = tuple[str | None, tuple[str, ...]]  # a reference policy or None for a condition's own, and whose tasks it plays
 
 
@@ -51,10 +53,10 @@ class Leg:
 
 
 class Predictions:
-    """Playing starts at once if `mapper` is a pool's, so other work can go on until `collect`."""
+    """Playing starts at once if `play_legs` has other processes, so other work can go on until `collect`."""
 
     def __init__(
-        self, results: Results, size: int | None, mapper: Mapper, references: Sequence[str] = REFERENCES
+        self, results: Results, size: int | None, play_legs: LegPlayer, references: Sequence[str] = REFERENCES
     ) -> None:
         self.references = references
         self.results, self.histories = results, [History(log) for log in results.logs]
@@ -64,7 +66,7 @@ class Predictions:
         self.size = size or min(max(BUDGET // max(len(distinct), 1), FEWEST), MOST)
         self._tasks: dict[tuple[str, ...], pd.DataFrame] = {}
         self._legs = {run: list(self._legs_of(*run)) for run in distinct}
-        self._played = mapper(play, [leg for legs in self._legs.values() for leg in legs])
+        self._played = play_legs([leg for legs in self._legs.values() for leg in legs])
 
     def collect(self) -> dict[str, dict[str, Played]]:
         """By condition, and then by TWIN or the name of a reference."""
@@ -111,7 +113,16 @@ class Predictions:
         return chosen.assign(spec=chosen.index.map(specs), log=chosen.index // KEYS_FOR_A_LOG)
 
 
-def play(leg: Leg) -> Played:
+@contextmanager
+def leg_player(processes: int) -> Iterator[LegPlayer]:
+    if processes == 1:
+        yield lambda legs: map(_play, legs)
+        return
+    with ProcessPoolExecutor(processes) as pool:  # a chunk for each, since legs sent together share their caches
+        yield lambda legs: pool.map(_play, legs, chunksize=len(legs) // processes + 1)
+
+
+def _play(leg: Leg) -> Played:
     player, setup = Player(leg.simulation, *leg.seed), leg.simulation.setup(leg.policy, leg.error_rate, leg.explore)
     setup.explore = False  # the manager still explores, but a user does not stop at the first offer, as in training
     setup.channel = listener = _Listener(leg.simulation, leg.error_rate)
