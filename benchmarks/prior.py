@@ -23,10 +23,11 @@ from simulator import Scenario
 from simulator.simulation import Player
 
 SEED = 2000
-ROUNDS, DIALOGUES = 4, 4000  # in each round, for each task and error rate
+ROUNDS = 3
+DIALOGUES = {0.15: 2000, 0.3: 4000, 0.5: 12_000}  # in each round and task. Choices matter most in heavy noise
 EXPLORE = 0.2
-CENTRES = 150
-WIDTHS = np.array([0.3, 0.45, 0.35, 0.5, 0.5, 0.6, 0.6])
+CENTRES = 200
+WIDTHS = np.array([0.35, 0.5, 0.5, 0.6, 0.35, 0.5, 0.5, 0.7, 0.7])
 TRACE = 0.4
 RIDGE_SHARED, RIDGE_OWN = 0.03, 1.0
 ACTS = len(Compact.ACTS)
@@ -53,10 +54,10 @@ class Explorer(Policy):
 
 
 def play(prior: Prior | None, round_: int) -> Iterator[Episode]:
-    for number, (scenario, rate) in enumerate(product((Scenario(), Scenario(task="staged")), (0.15, 0.3, 0.5))):
+    for number, (scenario, rate) in enumerate(product((Scenario(), Scenario(task="staged")), DIALOGUES)):
         simulation, rng = scenario.load(), stream(SEED, "tasks", round_, number)
         player, setup = Player(simulation, SEED, round_, number), simulation.setup(Explorer(prior), rate)
-        for _ in range(DIALOGUES):
+        for _ in range(DIALOGUES[rate]):
             outcomes = player.play(simulation.draw_task(rng), setup)
             yield from filter(None, (outcome.episode(simulation.metadata) for outcome in outcomes))
 

@@ -16,7 +16,7 @@ WEARY = 5  # repeats past this many look alike
 
 class Compact(Summary):
     ACTS = ("offer", "review", "request", "confirm", "select")
-    FEATURES = 7
+    FEATURES = 9
 
     def __init__(self, belief: Belief, ontology: Ontology) -> None:
         super().__init__(belief, ontology)
@@ -25,15 +25,19 @@ class Compact(Summary):
         self.p = belief.best(self.focus)[1]
         self.p_others = prod(belief.best(slot)[1] or 1 for slot in self.slots[1:])
         self.unsure = [slot for slot in self.slots if 0 < belief.best(slot)[1] < SURE]
-
-    def repeats(self, act: str) -> int:
-        """How often this kind of question has already made the user say a slot that it would now ask about."""
-        slots = self.unsure if act in ("offer", "review") else [self.focus]
-        kind = "implconfirm" if act == "review" else act
-        return max((self.belief.repeats.get(slot, {}).get(kind, 0) for slot in slots), default=0)
+        # How often each kind of question has already made the user say a slot that it would now ask about.
+        self.repeats = {
+            "offer": self._most("offer", self.unsure),
+            "review": self._most("implconfirm", self.unsure),
+            **{act: self._most(act, [self.focus]) for act in ("request", "confirm", "select")},
+        }
 
     def features(self) -> list[float]:
-        return [self.p, self.p_others, *(min(self.repeats(act), WEARY) / WEARY for act in self.ACTS)]
+        belief = self.belief
+        # An offer tries the user's patience only if it is wrong in a slot that they have corrected most often.
+        sore = [slot for slot in self.unsure if self._most("offer", [slot]) == self.repeats["offer"]]
+        chances = self.p, self.p_others, belief.second(self.focus)[1], prod(belief.best(slot)[1] for slot in sore)
+        return [*chances, *(min(count, WEARY) / WEARY for count in self.repeats.values())]
 
     def applicable(self) -> list[bool]:
         in_doubt = 0 < self.p < SURE
@@ -52,3 +56,10 @@ class Compact(Summary):
 
     def reflex(self) -> list[Item]:
         return [] if self.belief.before else answers(self.belief, self.ontology)
+
+    def _most(self, act: str, slots: list[str]) -> int:
+        most, repeats = 0, self.belief.repeats
+        for slot in slots:
+            if slot in repeats:
+                most = max(most, repeats[slot].get(act, 0))
+        return most

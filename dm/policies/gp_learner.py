@@ -20,9 +20,11 @@ from dm.policies.learner import Episode, Learner
 from dm.policies.prior import Prior
 from dm.policies.summary import Summary
 from dm.policies.thesis_summary import FiveActs, SeventeenActs
+from dm.policies.tuned import Tuned
 from dm.validation import Chance, Settings
 
 PRIOR = Path(__file__).with_name("prior.npz")  # made by benchmarks/prior.py
+MARGIN = 0.25  # by which an act must seem to beat that of the rules, since estimates of Q are about this far off
 REDRAWS = 10  # after this many artificial back-offs in one turn, the best applicable act is taken
 
 Positive = Annotated[float, Field(gt=0, le=1e6)]
@@ -117,6 +119,9 @@ class GpLearner(Learner):
         if self.shared:
             mean += self.shared.predict(features)[0]
         values = {summary.ACTS[act]: (q, v) for act, q, v in zip(acts, mean.tolist(), variance.tolist(), strict=True)}
+
+        if self.prior and isinstance(summary, Compact):
+            mean[acts.index(summary.ACTS.index(Tuned().choose(summary)))] += MARGIN
 
         steps: list[Step] = []
         while True:

@@ -30,4 +30,4 @@ class Tuned(Policy):
         if chance >= self.insist_from:
             return "offer"
         order = ("offer", *self.questions) if chance >= self.offer_from else (*self.questions, "offer")
-        return min(filter(possible.__contains__, order), key=lambda act: max(summary.repeats(act) + 1, self.patience))
+        return min(filter(possible.__contains__, order), key=lambda act: max(summary.repeats[act] + 1, self.patience))
