@@ -14,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import crowdstage
 from analysis import Log
-from dm import load_city
+from dm import load_city, write_whole
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -96,6 +96,34 @@ def open_page(browser):
     for context in contexts:
         context.close()
     assert problems == []
+
+
+class Clock:
+    """Puts a server's clock ahead, through a file. Give the server its `prelude`."""
+
+    def __init__(self, folder):
+        self.minutes, self.noticed = folder / "minutes", folder / "noticed"
+        self.minutes.write_text("0")
+        self.noticed.touch()
+        self.prelude = f"""
+from datetime import datetime, timedelta
+from pathlib import Path
+import analysis.log, webchat.chat.idleness as idleness
+ahead = Path({str(self.minutes)!r}).read_text
+class Ahead(datetime):
+    now = staticmethod(lambda zone: datetime.now(zone) + timedelta(minutes=int(ahead())))
+def round_and_tell(self, round=idleness.Idleness.round):
+    minutes, left = ahead(), round(self)
+    Path({str(self.noticed)!r}).write_text(minutes)
+    return left
+analysis.log.datetime = idleness.datetime = Ahead
+idleness.Idleness.round, idleness.DOWNTIME = round_and_tell, timedelta(hours=1)
+"""
+
+    def skip_to(self, minutes):
+        """Returns once the server has looked for idle workers. A skip of over an hour counts as downtime."""
+        write_whole(self.minutes, str(minutes).encode())
+        eventually(lambda: self.noticed.read_text() == str(minutes))
 
 
 class Server:

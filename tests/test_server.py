@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import requests
 import socketio
-from conftest import QUIET_STUDY, run, run_json
+from conftest import QUIET_STUDY, Clock, run, run_json
 from feeds import TOWN, write_feed
 from workers import Worker, join, request_for
 
@@ -148,10 +148,13 @@ def test_a_learner_freezes_after_its_number_of_dialogues(serve):
     assert [tuple(row.values()) for row in history] == [(0, 1), (1, 1), (2, 0), (2, 0)]
 
 
-def test_an_idle_worker_counts_as_a_drop_out_keeps_their_pay_and_frees_the_place(serve):
-    server = serve("idle_minutes = 0.03\n" + QUIET_STUDY, places=2)
+def test_an_idle_worker_is_a_drop_out_keeps_their_pay_and_frees_the_place(serve, restaurants, tmp_path):
+    clock = Clock(tmp_path)
+    server = serve(restaurants + QUIET_STUDY, places=2, prelude=clock.prelude)
     started, silent = Worker(server, "started"), Worker(server, "silent")
     started.do_stage()
+    clock.skip_to(29)
+    clock.skip_to(32)
     assert started.pushed.get(timeout=20)["code"]
     assert silent.pushed.get(timeout=20)["error"] == "released"
     assert [join(server, name).status_code for name in ("silent", "replacement", "extra")] == [200, 200, 409]

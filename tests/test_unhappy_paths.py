@@ -2,7 +2,7 @@
 
 import re
 
-from conftest import QUIET_STUDY, eventually
+from conftest import QUIET_STUDY, Clock, eventually
 from pages import PHONE, agree, assert_accessible, consent, press, say
 from playwright.sync_api import expect
 from workers import Worker, join
@@ -140,49 +140,28 @@ def test_a_worker_can_report_a_problem_and_withdraw_and_a_paste_is_noticed(serve
 
 
 def test_expiry_comes_after_a_warning_and_never_for_our_downtime(serve, restaurants, open_page, tmp_path):
-    # The server's clock runs ahead by the minutes in a file, and it says when it has looked at it.
-    (clock := tmp_path / "minutes").write_text("0")
-    prelude = f"""
-import datetime, pathlib, analysis.log, webchat.chat.idleness as idleness
-class Clock(datetime.datetime):
-    @classmethod
-    def now(cls, zone):
-        return datetime.datetime.now(zone) + datetime.timedelta(minutes=int(pathlib.Path({str(clock)!r}).read_text()))
-analysis.log.datetime = idleness.datetime = Clock
-idleness.DOWNTIME = datetime.timedelta(hours=1)
-def noting(self, look=idleness.Idleness.round):
-    minutes, left = pathlib.Path({str(clock)!r}).read_text(), look(self)
-    pathlib.Path({str(tmp_path / "noticed")!r}).write_text(minutes)
-    return left
-idleness.Idleness.round = noting
-"""
-
-    def skip_to(minutes):
-        (tmp_path / "next").write_text(str(minutes))
-        (tmp_path / "next").replace(clock)
-
-    server = serve(restaurants + STUDY + QUIET_STUDY, places=2, prelude=prelude)
+    clock = Clock(tmp_path)
+    server = serve(restaurants + STUDY + QUIET_STUDY, places=2, prelude=clock.prelude)
     typist, silent = (open_page(f"{server.url}/task/main?worker={name}") for name in ("typist", "silent"))
     consent(typist)
     consent(silent)
     say(typist, "hello")
-    skip_to(6)
+    clock.skip_to(6)
     expect(silent.get_by_text("Are you still there?")).to_be_visible()
     assert_accessible(silent)
-    skip_to(9)
+    clock.skip_to(9)
     expect(silent.get_by_text("Your place was released")).to_be_visible()
     assert join(server, "replacement").status_code == 200
 
-    skip_to(29)
+    clock.skip_to(29)
     expect(typist.get_by_text("Are you still there?")).to_be_visible()
     seen = server.rows(last_seen := "select seen_at from visits where worker = 'typist'")
     press(typist, "I'm still here")
     eventually(lambda: server.rows(last_seen) != seen)
-    skip_to(500)  # as if the machine had slept
-    eventually(lambda: (tmp_path / "noticed").read_text() == "500")
+    clock.skip_to(500)  # as if the machine had slept
     expect(typist.locator("#facts")).to_be_visible()
-    skip_to(529)
+    clock.skip_to(529)
     expect(typist.get_by_text("Are you still there?")).to_be_visible()
-    skip_to(532)
+    clock.skip_to(532)
     expect(typist.get_by_text("Your session timed out. You are owed $0.30")).to_be_visible()
     expect(typist.locator("#code")).to_have_text(server.json("batch", "workers", "main")[0]["code"])

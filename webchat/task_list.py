@@ -16,7 +16,7 @@ from simulator.metadata import Metadata, StagePlan
 from simulator.tasks import Stage, Task
 
 MAX_ROWS = 2000
-OWN_COLUMNS = ("task", "now", "ask")
+OWN_COLUMNS = ("task", "now", "ask", "notes")
 
 Cells = dict[str, str]
 
@@ -26,6 +26,7 @@ class TaskList:
         self.path, self.service, self.metadata = path, service, metadata
         self.slots = {name: slot for name, slot in service.ontology.every_slot.items() if name != TASK}
         self.days = sorted({service.draw_clock(stream(0, "task list", draw)) for draw in range(50)})
+        self._values: dict[str, dict[str, str]] = {}
 
     def read(self) -> list[Task]:
         header, rows = read_sheet(self.path)
@@ -84,8 +85,10 @@ class TaskList:
 
     def _value(self, where: str, slot: str, cell: str, now: datetime) -> str:
         """As the domain writes it, or else as its SLU understands it."""
-        if exact := [value for value in self.slots[slot].values if _key(value) == _key(cell)]:
-            return exact[0]
+        if slot not in self._values:
+            self._values[slot] = {_key(value): value for value in self.slots[slot].values}
+        if exact := self._values[slot].get(_key(cell)):
+            return exact
         spoken = re.sub(r"(?<=\d:\d\d):00\b", "", cell)  # spreadsheets add seconds to a time
         items = self.service.understand(spoken, [Item("request", slot)], now)
         values = [item.value for item in items if item.act == "inform" and item.slot == slot and item.value]

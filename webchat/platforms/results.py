@@ -40,6 +40,7 @@ def check_results(
     if codes_at is None:
         raise InputError(f"{path}: no column holds completion codes. Name it with --code-column.")
     rows = [(line, "" if ids_at is None else cells[ids_at], cells[codes_at]) for line, cells in sheet.rows]
+    rows = [row for row in rows if ids_at is None or any(row[1:])]  # a row of totals is nobody's
     claims = list(issued.judge(rows))
     with log.transaction():
         for visit in issued.submitted.values():
