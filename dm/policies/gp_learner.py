@@ -160,7 +160,13 @@ class GpLearner(Learner):
         settings = GpSettings.model_validate_json(str(arrays["settings"]))
         prior = Prior.from_arrays(arrays) if settings.prior == "simulator" else None
         shared = GPSarsa.from_arrays(arrays, "shared.") if settings.shared_p else None
-        return cls(settings=settings, q=GPSarsa.from_arrays(arrays, "q."), prior=prior, shared=shared)
+        q = GPSarsa.from_arrays(arrays, "q.")
+        widths = {
+            array.shape[1] for name, array in arrays.items() if name.endswith((".points", ".centres")) and array.size
+        }
+        if widths - {settings.space.FEATURES} or q.actions != len(settings.space.ACTS):
+            raise ValueError("its features or acts are not those of its settings")
+        return cls(settings=settings, q=q, prior=prior, shared=shared)
 
     def _ranking(self, mean: Floats, variance: Floats, rng: Generator) -> list[float]:
         """Numbers by which an exploring learner orders its acts."""
