@@ -82,10 +82,12 @@ def power() -> Rows:
         Design(0.7, 0.1, dropout=0),
         Design(0.5, 0.2, dropout=0),
         Design(0.6, 0.3, dropout=0),
+        Design(0.5, 0.1, correlation=0.6),
         Design(0.9, -0.15, tasks=3, dropout=0.2),
         Design(0.5, 0.15, tasks=2, conditions=3),
     ):
         row: list[object] = [f"{design.baseline} {design.difference:+}, {design.tasks}, {design.conditions}"]
+        row += [design.correlation, design.dropout]
         for study in (design, replace(design, between=True)):
             workers = study.workers_for(0.8)
             row += [workers, study.power(workers), simulated_power(study, workers, rng, STUDIES)]
@@ -101,7 +103,7 @@ if __name__ == "__main__":
         (
             "Workers for 80% power",
             power(),
-            ["change, tasks, conditions", "within", *results, "between", *results, "ratio"],
+            ["change, tasks, conditions", "correlation", "drop-out", "within", *results, "between", *results, "ratio"],
         ),
     ):
         print(f"\n{title}\n\n{tabulate(rows, header, 'github', floatfmt='.3f')}", flush=True)

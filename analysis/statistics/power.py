@@ -63,6 +63,7 @@ class Design:
         mean = tasks / conditions  # E[n_a]
         square = tasks * mean if self.between else each**2 + extra * (2 * each + 1) / conditions  # E[n_a^2]
         product = (tasks * mean - square) / (conditions - 1)  # E[n_a n_b]
-        a, b = (max(rate * (1 - rate), 0.01) for rate in (self.baseline, self.baseline + self.difference))
-        own = (a + b) * ((1 - rho) * mean + rho * square)
-        return (own - 2 * rho * math.sqrt(a * b) * product) / mean**2
+        lower, higher = sorted((self.baseline, self.baseline + self.difference))
+        a, b = (max(rate * (1 - rate), 0.01) for rate in (lower, higher))
+        covariance = min(rho * math.sqrt(a * b), lower * (1 - higher))  # unequal rates cannot agree any better
+        return ((a + b) * ((1 - rho) * mean + rho * square) - 2 * covariance * product) / mean**2

@@ -163,10 +163,11 @@ def plan_in_words(plan: Json) -> str:
     lines = [
         f"Recruit {plan['workers']:,} workers for {counted(assumed['tasks'], 'task')} each: "
         f"{plan['dialogues']:,} dialogues, for about {plan['cost']:,.0f} {currency}.",
-        f"That has a {plan['power']:.0%} chance of finding a change from {assumed['baseline']:.0%} to "
-        f"{assumed['baseline'] + assumed['difference']:.0%}, at the 5% level."
+        f"The chance of finding a change from {assumed['baseline']:.0%} to "
+        f"{assumed['baseline'] + assumed['difference']:.0%}, at the 5% level, is {plan['power']:.0%}."
         + ("" if plan["simulated_power"] is None else f" In simulated studies: {plan['simulated_power']:.0%}."),
-        f"One condition a worker would take {other['workers']:,} workers and {other['cost']:,.0f} {currency}.",
+        f"With each worker in one condition only, it would take {other['workers']:,} workers "
+        f"and {other['cost']:,.0f} {currency}.",
         "\nAssumptions",
         *(f"- {text}{' (from the pilot)' * (key in seen)}." for key, text in assumptions.items()),
     ]
