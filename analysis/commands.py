@@ -76,9 +76,10 @@ def report(
         beside := [path for path in sources if path.suffix == ".csv" and path.parent.resolve() == tables.resolve()]
     ):
         raise dm.InputError(f"--tables {tables} could overwrite {beside[0]}. Choose a folder of its own.")
-    result = analysis.report(sources, processes=min(os.cpu_count() or 1, MOST_PROCESSES), **options)
+    processes = min(os.cpu_count() or 1, MOST_PROCESSES)
+    result = analysis.report(sources, processes=processes, **options)
     if out:
-        dm.write_whole(out, analysis.as_html(result).encode())
+        dm.write_whole(out, analysis.as_html(result, processes).encode())
     if tables:
         analysis.save_tables(result, tables)
     if plots:

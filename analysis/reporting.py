@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 import analysis
-from analysis.findings.predictions import leg_player
 from analysis.findings.summary import Summary, of_logs, of_outcomes
+from analysis.parallel import shared_among
 from analysis.results import open_results
 from analysis.results.selection import Selection
 from analysis.views.sections import tables
@@ -63,5 +63,5 @@ def report(
             if calibrate:
                 raise InputError("--calibrate needs a log, since a CSV has no turns. Leave it out.")
             return Report(of_outcomes(results))
-        with leg_player(processes) as play_legs:
-            return Report(of_logs(results, simulations, calibrate, play_legs))
+        with shared_among(processes) as mapper:
+            return Report(of_logs(results, simulations, calibrate, mapper))

@@ -52,7 +52,7 @@ if __name__ == "__main__":
         study, log, outcomes = Path(scratch), Path(scratch, "large.db"), Path(scratch, "outcomes.csv")
         subprocess.run([*COMMAND, "init", study], check=True, capture_output=True)
         subprocess.run([*COMMAND, "rehearse", study, f"--workers={WORKERS}", f"--tasks={TASKS}"], check=True)
-        for size in map(int, sys.argv[1:] or [10_000, 100_000]):
+        for size in map(int, sys.argv[1:] or ["10000", "100000"]):
             log.unlink(missing_ok=True)
             enlarge(study, log, size)
             measure(f"{size:,} dialogues, report --json", "report", log, "--json")

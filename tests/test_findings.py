@@ -97,7 +97,7 @@ def test_the_simulator_meets_the_same_noise_and_the_learner_as_it_stood(study, r
 
     with open_results([study], Selection(conditions=["learner"])) as results:
         legs = []
-        Predictions(results, 14, legs.extend, references=())
+        Predictions(results, 14, lambda _, planned: legs.extend(planned), references=())
         met = [(History(results.logs[0]).learner("learner", n).episodes, n < 4) for n in range(5)]
     assert sorted((leg.policy.episodes, leg.explore) for leg in legs) == met
 

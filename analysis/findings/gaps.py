@@ -7,8 +7,9 @@ from itertools import combinations
 import pandas as pd
 
 from analysis.calibration import calibrate
-from analysis.findings.predictions import REFERENCES, TWIN, LegPlayer, Played, Predictions
+from analysis.findings.predictions import REFERENCES, TWIN, Played, Predictions
 from analysis.findings.values import Json, interval, mean, rate
+from analysis.parallel import Mapper
 from analysis.results.model import Results, sample
 from analysis.statistics.differences import Difference
 from analysis.statistics.estimates import ALPHA
@@ -49,7 +50,7 @@ def ranking(results: Results, played: Mapping[str, Mapping[str, Played]]) -> Jso
     }
 
 
-def calibration(results: Results, size: int | None, play_legs: LegPlayer) -> Json:
+def calibration(results: Results, size: int | None, mapper: Mapper) -> Json:
     """Fit the simulated user to half of the workers, and measure the gap to the other half before and after."""
     workers = results.dialogues["worker_id"].unique().tolist()
     if len(results.logs) != 1 or len(workers) < FEWEST_TO_CALIBRATE:
@@ -60,7 +61,7 @@ def calibration(results: Results, size: int | None, play_legs: LegPlayer) -> Jso
     before = replace(results, everyone=results.everyone[~results.everyone["worker_id"].isin(fitted_on)])
     after = replace(before, simulations=[replace(results.simulations[0], metadata=calibrate(log, fitted_on).metadata)])
     runs = {
-        when: Predictions(side, size, play_legs, ()).collect() for when, side in (("before", before), ("after", after))
+        when: Predictions(side, size, mapper, ()).collect() for when, side in (("before", before), ("after", after))
     }
     conditions = [
         {"condition": name, **rate(held_out, results.primary), "turns": mean(held_out, "turns")}

@@ -1,9 +1,7 @@
 """What the simulator predicts for each condition, on the log's own tasks and with the condition's noise."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple
@@ -13,6 +11,7 @@ import pandas as pd
 from numpy.random import Generator
 
 from analysis.history import History
+from analysis.parallel import Mapper
 from analysis.results.model import CHOSEN, KEYS_FOR_A_LOG, WHOLE_TASK, Results, stage_column
 from dm.acts import Item
 from dm.chance import stream
@@ -31,7 +30,6 @@ BUDGET, FEWEST, MOST = 1000, 100, 300  # dialogues in all, and for each predicti
 
 _SAVED = "select version from policies where condition = ?"
 
-LegPlayer = Callable[[Sequence["Leg"]], Iterator["Played"]]
 Run = tuple[str | None, tuple[str, ...]]  # a reference policy or None for a condition's own, and whose tasks it plays
 
 
@@ -53,10 +51,10 @@ class Leg:
 
 
 class Predictions:
-    """Playing starts at once if `play_legs` has other processes, so other work can go on until `collect`."""
+    """Playing starts at once if `mapper` has other processes, so other work can go on until `collect`."""
 
     def __init__(
-        self, results: Results, size: int | None, play_legs: LegPlayer, references: Sequence[str] = REFERENCES
+        self, results: Results, size: int | None, mapper: Mapper, references: Sequence[str] = REFERENCES
     ) -> None:
         self.references = references
         self.results, self.histories = results, [History(log) for log in results.logs]
@@ -66,7 +64,7 @@ class Predictions:
         self.size = size or min(max(BUDGET // max(len(distinct), 1), FEWEST), MOST)
         self._tasks: dict[tuple[str, ...], pd.DataFrame] = {}
         self._legs = {run: list(self._legs_of(*run)) for run in distinct}
-        self._played = play_legs([leg for legs in self._legs.values() for leg in legs])
+        self._played = mapper(_play, [leg for legs in self._legs.values() for leg in legs])
 
     def collect(self) -> dict[str, dict[str, Played]]:
         """By condition, and then by TWIN or the name of a reference."""
@@ -111,15 +109,6 @@ class Predictions:
         sql = f"select dialogues.id, spec from dialogues join tasks on tasks.id = task where dialogues.id in {CHOSEN}"
         specs = {key: task_from_json(spec) for key, spec in self.results.rows(sql, chosen)}
         return chosen.assign(spec=chosen.index.map(specs), log=chosen.index // KEYS_FOR_A_LOG)
-
-
-@contextmanager
-def leg_player(processes: int) -> Iterator[LegPlayer]:
-    if processes == 1:
-        yield lambda legs: map(_play, legs)
-        return
-    with ProcessPoolExecutor(processes) as pool:  # a chunk for each, since legs sent together share their caches
-        yield lambda legs: pool.map(_play, legs, chunksize=len(legs) // processes + 1)
 
 
 def _play(leg: Leg) -> Played:

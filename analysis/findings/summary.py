@@ -6,11 +6,12 @@ from typing import NamedTuple
 import pandas as pd
 
 from analysis.findings import accounting, comparisons, effort, failures, gaps, learning
-from analysis.findings.predictions import TWIN, LegPlayer, Played, Predictions
+from analysis.findings.predictions import TWIN, Played, Predictions
 from analysis.findings.success import phases, success
 from analysis.findings.survey import survey
 from analysis.findings.transcripts import transcripts
 from analysis.findings.values import Json
+from analysis.parallel import Mapper
 from analysis.results.model import WHOLE_TASK, Results, sample, stage_column
 
 
@@ -55,8 +56,8 @@ def of_outcomes(results: Results) -> Summary:
     return Summary(data, dialogues.drop(columns="worker_id", errors="ignore"), pd.DataFrame(), [])
 
 
-def of_logs(results: Results, simulations: int | None, calibrate: bool, play_legs: LegPlayer) -> Summary:
-    predictions = Predictions(results, simulations, play_legs)
+def of_logs(results: Results, simulations: int | None, calibrate: bool, mapper: Mapper) -> Summary:
+    predictions = Predictions(results, simulations, mapper)
     results = effort.with_effort(results)
     summary, failed = of_outcomes(results), failures.failures(results)
     data = summary.data
@@ -79,7 +80,7 @@ def of_logs(results: Results, simulations: int | None, calibrate: bool, play_leg
         "level": "act",
         "dialogues": predictions.size,
         "ranking": gaps.ranking(results, played),
-        "calibration": gaps.calibration(results, simulations, play_legs) if calibrate else None,
+        "calibration": gaps.calibration(results, simulations, mapper) if calibrate else None,
     }
     return summary
 

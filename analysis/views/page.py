@@ -5,22 +5,27 @@ from html import escape
 from jinja2 import Environment, PackageLoader
 
 from analysis.findings.diagnosis import CAUSES
+from analysis.parallel import shared_among
 from analysis.reporting import Report
 from analysis.views import words
 from analysis.views.numbers import counted
 from analysis.views.plots import plots
 from analysis.views.sections import sections
+from analysis.views.style import Plot
 
 TEMPLATES = Environment(loader=PackageLoader("analysis.views"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
 
 
-def as_html(report: Report) -> str:
+def as_html(report: Report, processes: int = 1) -> str:
+    figures = list(plots(dict(report)))  # without the data frames, which other processes have no use for
+    with shared_among(processes) as mapper:
+        svgs = list(mapper(Plot.as_svg, figures))
     return TEMPLATES.get_template("report.html").render(
         report=report,
         size=f"{counted(report['dialogues'], 'dialogue')} from {words.workers(report, report['workers'])}",
         banner=words.SIMULATED * report["simulated"],
         sections=sections(report),
-        plots={plot.name: plot.as_svg() for plot in plots(report)},
+        plots={plot.name: svg for plot, svg in zip(figures, svgs, strict=True)},
         transcripts=report.transcripts,
         causes=CAUSES,
     )
