@@ -1,12 +1,14 @@
 import re
-import subprocess
-import sys
+import shlex
+import shutil
 from pathlib import Path
+
+from conftest import run
 
 import crowdstage
 from analysis import Log
 from simulator import Condition
-from webchat import Study, load_study
+from webchat import Study
 
 ROOT = Path(__file__).parents[1]
 
@@ -30,12 +32,31 @@ def test_every_command_setting_and_table_is_documented(tmp_path):
             assert f"`{name}`" in page("log.md")
 
 
-def test_the_examples_run(tmp_path):
-    (tmp_path / "my-study").mkdir()
-    (tmp_path / "my-study" / "study.toml").write_text(blocks("study.md", "toml")[0])
-    assert len(load_study(tmp_path / "my-study").conditions) == 2
-    script = "".join(block for name in ("study.md", "commands.md", "report.md") for block in blocks(name, "sh"))
-    script = f'crowdstage() {{ "{sys.executable}" -m crowdstage "$@"; }}\n{script}'
-    subprocess.run(["sh", "-ec", script], cwd=tmp_path, check=True, capture_output=True)
-    assert {"policy.npz", "report.html", "outcomes.csv"} <= {path.name for path in tmp_path.iterdir()}
-    assert b"Bronx Zoo" in subprocess.check_output([sys.executable, "-c", blocks("commands.md", "python")[0]])
+def test_every_link_leads_somewhere():
+    for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text()):
+            linked = path.parent / target if target else path
+            assert linked.exists(), f"{path.name} links to {target}"
+            headings = re.findall(r"(?m)^#+ (.*)", linked.read_text()) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings], (
+                path.name,
+                anchor,
+            )
+
+
+def test_the_examples_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "examples", "examples")
+    Path("my-study").mkdir()
+    Path("my-study/study.toml").write_text(blocks("study.md", "toml")[0])
+    Path("users.toml").write_text(blocks("simulator.md", "toml")[0])
+    assert run("simulate", "--users", "users.toml", "--dialogues", 20).exit_code == 0
+    for name in ("study", "commands", "domains", "simulator", "policies", "report"):
+        for line in "".join(blocks(f"{name}.md", "sh")).replace("\\\n", "").splitlines():
+            words = shlex.split(line, comments=True)
+            result = run(*words[words.index("crowdstage") + 1 :], input=words[1] if words[0] == "echo" else None)
+            assert result.exit_code == 0, (line, result.stderr)
+        for program in blocks(f"{name}.md", "python"):
+            exec(program, {})
+    assert {"policy.npz", "report.html", "fitted.toml", "now.npz"} <= {path.name for path in tmp_path.iterdir()}
+    assert "Bronx Zoo" in capsys.readouterr().out
