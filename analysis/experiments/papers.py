@@ -33,7 +33,7 @@ def thesis() -> Plan:
         *bars("random", "random", acts=17),
         *bars("GP-Sarsa after 500", "gpsarsa-thesis", 500, acts=17),
     ]
-    backoffs = [curve(name, 0.3, 300, training="optimal", backoff=name) for name in ("artificial", "nbest", "repeat")]
+    backoffs = [curve(name, 0.3, 300, backoff=name) for name in ("artificial", "nbest", "repeat")]
     kernels = [
         Figure(
             f"Figure {number}",
@@ -58,9 +58,7 @@ def thesis() -> Plan:
             ),
             Figure("Figure 4.9", "The same with 17 acts", "bars", "success", seventeen),
             *kernels,
-            Figure(
-                "Figure 4.17", "Back-offs, in optimal-targeted training at 30% errors", "curves", "reward", backoffs
-            ),
+            Figure("Figure 4.17", "The three back-offs, at 30% errors", "curves", "reward", backoffs),
         ],
     )
 
@@ -72,7 +70,7 @@ def automata() -> Plan:
     rates = [curve(f"alpha = {alpha}", "hla", scheme="linear", alpha=alpha) for alpha in (0.01, 0.05, 0.1, 0.3)]
     learners = [
         curve("hla (pursuit)", "hla"),
-        curve("hla (reward-inaction)", "hla", scheme="linear", alpha=0.1),
+        curve("hla (reward-inaction)", "hla", scheme="linear", alpha=0.05),
         *(curve(name, name) for name in ("hq", "q", "gpsarsa", "tuned")),
     ]
     return Plan(

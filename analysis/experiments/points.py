@@ -8,7 +8,7 @@ import numpy as np
 from analysis.experiments.papers import METRICS
 from analysis.experiments.plans import Figure
 from analysis.experiments.running import Store
-from analysis.statistics.estimates import Sample
+from analysis.statistics.estimates import Estimate, Floats, Sample
 
 POINTS_ON_A_CURVE = 40
 
@@ -32,9 +32,16 @@ def points_of(figure: Figure, store: Store) -> Iterator[Point]:
         values = np.array(phases)[:, :, METRICS.index(figure.metric)]  # (repeats, dialogues)
         count = 1 if figure.kind == "bars" else max(min(POINTS_ON_A_CURVE, run.train // 2), 1)
         for window in np.array_split(np.arange(values.shape[1]), count):
-            # Each trained run has a policy of its own, so its dialogues resemble each other as a worker's do.
-            seen, runs = values[:, window].ravel(), np.repeat(np.arange(series.repeats), len(window))
-            sample = Sample(seen, runs) if run.train and series.repeats > 1 else Sample.independent(seen)
             dialogues = run.train if figure.kind == "bars" else int(window[-1]) + 1
             about = figure.name, series.label, figure.metric, run.error_rate, dialogues, series.repeats
-            yield Point(*about, *(sample.rate() if figure.metric == "success" else sample.average()))
+            yield Point(*about, *_estimate(values[:, window], figure.metric == "success", is_trained=run.train > 0))
+
+
+def _estimate(values: Floats, is_rate: bool, is_trained: bool) -> Estimate:
+    """Of (repeats, dialogues). Each trained run has a policy of its own, so the spread between runs counts too."""
+    pooled = Sample.independent(values.ravel())
+    mean, low, high = pooled.rate() if is_rate else pooled.average()
+    if is_trained and len(values) > 1:
+        between = Sample.independent(values.mean(axis=1)).average()
+        low, high = min(low, between.low), max(high, between.high)
+    return Estimate(mean, max(low, 0), min(high, 1)) if is_rate else Estimate(mean, low, high)
