@@ -38,7 +38,7 @@ def bot_turn(dialogue: Dialogue, text: str, setup: BotSetup, seed: int, number: 
     service, notes, system, started = setup.service, dialogue.bot, dialogue.system, perf_counter()
     assert notes
     parse, spans = service.understand(text, system.said, system.now), service.spans(text, system.said, system.now)
-    heard, misheard = mishear(text, spans, service, setup.channel, stream(seed, "noise", number))
+    heard, (tops, misheard) = mishear(text, spans, service, setup.channel, stream(seed, "noise", number))
     understood, look_ups = perf_counter(), LookUps(service, system.now)
     opening, deadline = greeting(dialogue, service, seed), Deadline(setup.bot.settings.timeout, setup.wait)
     with setup.api.offering(notes.sender, look_ups) as url:
@@ -59,7 +59,7 @@ def bot_turn(dialogue: Dialogue, text: str, setup: BotSetup, seed: int, number: 
         dialogue.progress.turns += 1
     trace = BotTrace(heard, list(look_ups.calls), flags, request.prompt_tokens, request.completion_tokens)
     timings = 1000 * (understood - started), 1000 * (perf_counter() - understood)
-    return Exchange(parse, [], acts, reply.text, misheard, None, *timings, fault, trace)
+    return Exchange(parse, tops, acts, reply.text, misheard, None, *timings, fault, trace)
 
 
 def _fit_to_show(reply: Reply, longest: int) -> Reply:

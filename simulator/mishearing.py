@@ -4,17 +4,22 @@ from collections.abc import Sequence
 
 from numpy.random import Generator
 
+from dm.acts import Hypothesis
 from dm.domain import Service, Span
-from simulator.noise import Channel
+from simulator.noise import Channel, Heard
+
+LOST = "..."  # a value that the channel turned into silence
 
 
-def mishear(text: str, spans: Sequence[Span], service: Service, channel: Channel, rng: Generator) -> tuple[str, int]:
-    """The text as it is heard, and how many of its values are wrong or lost there."""
-    pieces, done, misheard = [], 0, 0
+def mishear(text: str, spans: Sequence[Span], service: Service, channel: Channel, rng: Generator) -> tuple[str, Heard]:
+    """The text as it is heard, and the values in it then. A text has no confidences, so each is scored 1."""
+    pieces, tops, done = [], [], 0
     for item, start, end, wording in spans:
-        top = channel.hear([item], rng).nbest[0].item
-        if start >= done and top.value != item.value:  # one phrase, such as "tonight", may hold two values
-            heard = wording.format(service.show(item.slot, top.value)) if top.value else "..."
-            pieces += [text[done:start], heard]
-            done, misheard = end, misheard + 1
-    return "".join([*pieces, text[done:]]), misheard
+        if start < done:  # one phrase, such as "tonight", may hold two values
+            continue
+        value = channel.hear([item], rng).nbest[0].item.value
+        tops.append(Hypothesis(item._replace(value=value), 1.0))
+        if value != item.value:
+            pieces += [text[done:start], wording.format(service.show(item.slot, value)) if value else LOST]
+            done = end
+    return "".join([*pieces, text[done:]]), Heard(tops, misheard=len(pieces) // 2)
