@@ -165,7 +165,8 @@ def end_stage(
     outcome = Outcome(dialogue.stage_index + 1, ending, progress.turns, False, opinion=opinion, is_judged=is_judged)
     if stage.ask:
         outcome = outcome._replace(success=progress.turns > 0 and set(stage.ask) <= set(dialogue.told_of_the_goal))
-        if typed is not None and is_judged and isinstance(domain, Service):
+        is_markable = not dialogue.bot or set(stage.ask) <= told.keys()  # or it may have said what we could not read
+        if typed is not None and is_markable and isinstance(domain, Service):
             right = all(slot in told and domain.is_right(slot, typed.get(slot, ""), told[slot]) for slot in stage.ask)
             outcome = outcome._replace(answer_right=right)
         dialogue.told, dialogue.told_of_the_goal = {}, []
