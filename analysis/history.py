@@ -10,7 +10,6 @@ from collections.abc import Collection
 from pathlib import Path
 
 from analysis.log import Log
-from dm.bots import BOTS
 from dm.errors import InputError
 from dm.policies import is_own, load_learner
 from dm.policies.base import Policy
@@ -36,7 +35,7 @@ class History:
         return bool(self.log.value("select 1 from policies where condition = ?", condition))
 
     def can_rebuild(self, condition: Condition) -> bool:
-        return condition.policy not in BOTS and (self.folder is not None or not is_own(condition.policy))
+        return not condition.is_bot and (self.folder is not None or not is_own(condition.policy))
 
     def policy(self, condition: Condition, version: int) -> Policy:
         if self.has_learner(condition.name):

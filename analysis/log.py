@@ -28,6 +28,8 @@ EXCLUDED = (
     " and exclusions.batch = dialogues.batch and lifted_at is null)"
 )
 ANALYSED = f"{COUNTED} and not {PILOT} and not {EXCLUDED}"  # unless the researcher asks for others
+# Of a stage. Where the judge's verdict is unknown, the worker's stands in, and whatever shows a rate says so.
+PASSED = "coalesce(success, opinion, 0)"
 
 JSON_KEYS = ("settings", "learn")  # of a condition
 

@@ -12,7 +12,9 @@ _FIRST_SCHEMA = """
 create table study (key text primary key, value text not null);
 create table conditions (
     name text primary key, position integer not null, policy text not null, settings text not null,
-    error_rate real not null, confusions text not null, learn text not null, reward text not null
+    error_rate real not null, confusions text not null, learn text not null, reward text not null,
+    url text not null default '', model text not null default '', prompt text not null default '',
+    function text not null default ''
 );
 create table batches (
     name text primary key, number integer not null unique, places integer not null, tasks integer not null,
@@ -56,11 +58,12 @@ create table turns (
     belief text not null, q_values text, act text not null,
     reply text not null, offer text, policy_version integer not null, fault text,
     understand_ms real not null, respond_ms real not null, at text not null, pasted text,
+    heard text, look_ups text, flags text, prompt_tokens integer, completion_tokens integer,
     primary key (dialogue, number)
 );
 create table stages (
     dialogue integer not null references dialogues, stage integer not null, name text not null,
-    ending text not null, turns integer not null, success integer not null,
+    ending text not null, turns integer not null, success integer,
     answer text, answer_right integer, opinion integer, episode text, skip_reason text,
     primary key (dialogue, stage)
 );

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from dm.errors import InputError, suggest
 
 LONGEST_ARGUMENT = 200
+_BLANKS = ("", "any", "none", "null", "n/a")
 
 
 class Parameter(NamedTuple):
@@ -14,6 +15,7 @@ class Parameter(NamedTuple):
     read: Callable[[str, datetime], str]  # from an argument and the story's clock to a slot's value, or an InputError
     choices: Sequence[str] = ()
     required: bool = False
+    rival: str = ""  # a parameter that cannot be given with it
 
 
 class Tool(NamedTuple):
@@ -34,16 +36,24 @@ class Tool(NamedTuple):
 
     def query(self, arguments: Mapping[str, Any], now: datetime) -> dict[str, str]:
         """Each error is written for the bot, so that it can try again or ask the user."""
-        given = {slot: text for slot, value in arguments.items() if value is not None and (text := str(value).strip())}
+        texts = {slot: str(value).strip() for slot, value in arguments.items() if value is not None}
+        given = {slot: text for slot, text in texts.items() if not self._is_blank(slot, text)}
         for slot, text in given.items():
             if slot not in self.parameters:
                 raise InputError(f"{self.name} has no parameter {slot!r:.60}. {suggest(slot, self.parameters)}")
             if len(text) > LONGEST_ARGUMENT:
                 raise InputError(f"{slot} is too long. Give at most {LONGEST_ARGUMENT} characters.")
+            if (rival := self.parameters[slot].rival) in given:
+                raise InputError(f"Give {slot} or {rival}, not both. Leave out the one that the user did not name.")
         if missing := [slot for slot in self._required() if slot not in given]:
             raise InputError(f"{self.name} needs {' and '.join(missing)}. Ask the user, if they have not said.")
         values = {slot: one.read(given[slot], now) for slot, one in self.parameters.items() if slot in given}
         return {**self.fixed, **values}
+
+    def _is_blank(self, slot: str, text: str) -> bool:
+        """Small models fill in every parameter, with a word for "nothing" where they have no value."""
+        is_a_choice = slot in self.parameters and text in self.parameters[slot].choices
+        return text.lower() in _BLANKS and not is_a_choice
 
     def _required(self) -> list[str]:
         return [slot for slot, parameter in self.parameters.items() if parameter.required]

@@ -133,6 +133,7 @@ def test_an_aside_is_judged_and_leaves_the_trip_standing(city):
         ("find_connection", TRIP | {"to": "Atlantis Qqq"}, "No place is known"),
         ("find_connection", TRIP | {"to": "23rd Street"}, r"is \d+ places.*23 St"),
         ("find_connection", TRIP | {"departure_time": "2026-10-19T17:00"}, "not a time"),
+        ("find_connection", TRIP | {"arrival_time": "17:00", "via": "any"}, "not both"),
         ("find_connection", TRIP | {"vehicle": "zeppelin"}, "Choose from: .*bus"),
         ("find_connection", TRIP | {"day": "1999-01-01"}, "coming week"),
         ("get_time", {"city": "Springfield"}, "Springfield, M"),
@@ -146,7 +147,7 @@ def test_a_bad_call_is_answered_with_advice(city, tool, arguments, advice):
 
 def test_a_tool_reads_synonyms_and_gives_further_options(travel):
     look_ups = LookUps(travel, datetime.now())
-    first, second = (look_ups.call("search", {"location": "city centre", "option": n}) for n in (1, 2))
+    first, second = (look_ups.call("search", {"location": "city centre", "date": "N/A", "option": n}) for n in (1, 2))
     assert first["details"]["location"] == "downtown" and first["match"] != second["match"]
     assert "Some that exist" in look_ups.call("search", {"brand": "Qqqq"})["error"]
 

@@ -40,6 +40,9 @@ def create_app(materials: Materials, log: Log, public_url: str = "") -> Flask:
     if (study.timetable or study.domain != "transit") and not study.task_list:
         # With far fewer tries than a worker's task gets, so that thin data fails here, not there.
         materials.goals.staged_task(stream(study.seed, "trial"), tries=500)
+    for condition in study.conditions:
+        if condition.is_bot:
+            materials.bots.of(condition).require_key()
     batches, site, key = Batches(materials.folder, log), Site(public_url), secrets.token_urlsafe(18)
     _record_settings(log, materials)
 
@@ -51,12 +54,15 @@ def create_app(materials: Materials, log: Log, public_url: str = "") -> Flask:
     app.register_error_handler(404, _not_found)
 
     is_own_origin: Any = site.is_own  # the stubs do not know that this may be a function
-    socketio = SocketIO(app, async_mode="gevent", async_handlers=False, cors_allowed_origins=is_own_origin)
+    socketio = SocketIO(app, async_mode="gevent", async_handlers=True, cors_allowed_origins=is_own_origin)
     venues = Venues(log, materials)
     sockets, monitor = Sockets(socketio, venues), Monitor(socketio, app.jinja_env, batches)
     app.register_blueprint(worker_pages(venues, Gate(sockets), materials))
     app.register_blueprint(monitor_pages(monitor, venues, materials, key, site))
+    materials.bots.api.address = public_url
+    app.register_blueprint(materials.bots.api.blueprint)
     app.config.update(
+        TOOLS_API=materials.bots.api,
         BATCHES=batches,
         ADMIN_KEY=key,
         MONITOR=monitor,

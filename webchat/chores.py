@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 class Chores:
     def __init__(self, sockets: Sockets) -> None:
         self.sockets, self.live, self.log = sockets, sockets.venues.live, sockets.venues.live.log
-        self.idleness = Idleness(self.live.dialogues)
+        self.idleness = Idleness(self.live.desk)
         self._next_scrub = monotonic()
 
     def run(self) -> None:

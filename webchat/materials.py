@@ -16,6 +16,7 @@ from simulator.goals import Goals
 from simulator.loading import load_metadata
 from simulator.metadata import Metadata
 from simulator.storage import to_json
+from webchat.bots import Bots
 from webchat.study import Study
 from webchat.task_list import TaskList
 
@@ -49,6 +50,10 @@ class Materials:
     @cached_property
     def goals(self) -> Goals:
         return Goals(self.service, self.metadata)
+
+    @cached_property
+    def bots(self) -> Bots:
+        return Bots(self.folder, self.service, self.metadata.noise)
 
     @cached_property
     def files(self) -> Files:

@@ -38,7 +38,11 @@ class Server(WSGIServer):
 
     def __init__(self, listener: tuple[str, int], app: Flask) -> None:
         super().__init__(listener, app, backlog=2048, log=None)  # an access log would hold addresses
-        self.host = listener[0]
+        self.host, self.tools_api = listener[0], app.config["TOOLS_API"]
+
+    def start(self) -> None:
+        super().start()
+        self.tools_api.address = self.tools_api.address or self.url.replace("//0.0.0.0:", "//127.0.0.1:")
 
     @property
     def url(self) -> str:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from analysis.history import History
 from analysis.log import JSON_KEYS, Log, Row
 from dm.errors import InputError
+from dm.files import read_text
 from dm.policies import for_domain, is_own
 from dm.policies.base import Policy
 from dm.policies.learner import Learner
@@ -64,6 +65,8 @@ def adopt(log: Log, materials: Materials) -> None:
     for condition in study.conditions:
         if condition.name in in_use:
             _require_unchanged(log, materials, condition, recorded[condition.name])
+            access = {"url": condition.url, "settings": json.dumps(condition.settings)}
+            log.table("conditions").update(condition.name, access)
         else:
             _record(log, materials, condition)
     in_order = dict.fromkeys([*(condition.name for condition in study.conditions), *log.conditions()])
@@ -100,7 +103,9 @@ def _record(log: Log, materials: Materials, condition: Condition) -> None:
     record_condition(log, condition)
     if source := _source(condition):
         log.set_setting(f"code of {condition.name}", materials.digest(source))
-    if isinstance(policy := _policy(materials, condition), Learner):
+    if condition.prompt:
+        log.set_setting(f"prompt of {condition.name}", read_text(materials.folder / condition.prompt))
+    if not condition.is_bot and isinstance(policy := _policy(materials, condition), Learner):
         History(log).save(condition.name, 0, policy)
 
 
@@ -112,8 +117,9 @@ def _policy(materials: Materials, condition: Condition) -> Policy:
 
 
 def _source(condition: Condition) -> str | None:
-    """The file of a researcher's own policy."""
-    return f"{condition.policy.rpartition(':')[0].removesuffix('.py')}.py" if is_own(condition.policy) else None
+    """The file of a researcher's own policy, bot or prompt."""
+    code = condition.function or condition.policy
+    return f"{code.rpartition(':')[0].removesuffix('.py')}.py" if is_own(code) else condition.prompt or None
 
 
 def _require_same_code(log: Log, materials: Materials, condition: Condition) -> None:
@@ -126,6 +132,7 @@ def _require_same_code(log: Log, materials: Materials, condition: Condition) -> 
 
 
 def _require_unchanged(log: Log, materials: Materials, condition: Condition, recorded: Condition) -> None:
+    recorded, condition = recorded.without_access(), condition.without_access()
     # By repr, because `learn = true` equals `learn = 1`.
     changes = [f"{key} was {old!r}" for key, old in recorded if repr(old) != repr(getattr(condition, key))]
     if not changes and condition.policy.endswith(".npz"):

@@ -40,6 +40,10 @@ _FIXES = {
     "confusions": 'Write "sound" or "uniform".',
     "error_rate": "Write a fraction from 0 to 1, without quotes: 0.15 for 15%.",
     "learn": "Write true, false, or a number of dialogues, without quotes.",
+    "url": 'Write an address in quotes, such as url = "http://127.0.0.1:8080/v1".',
+    "model": "Write the model's name in quotes.",
+    "prompt": 'Write a path in quotes, such as prompt = "prompt.txt".',
+    "function": 'Write module:name in quotes, such as function = "bot:reply".',
     "reward": 'Write "judge" or "opinion".',
 }
 
@@ -143,7 +147,7 @@ def _condition_problem(condition: Condition, earlier: Sequence[Condition], folde
     if condition.name.strip().casefold() in [other.name.strip().casefold() for other in earlier]:
         return f"name: {condition.name!r} is used twice. Give each condition its own."
     try:
-        policy = condition.make_policy(folder)
+        policy = condition.make_bot(folder) if condition.is_bot else condition.make_policy(folder)
     except InputError as error:
         return f"policy: {error}"
     if condition.learn and not isinstance(policy, Learner):

@@ -2,16 +2,19 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from analysis.log import Row, timestamp
 from simulator.dialogue import Dialogue
+from simulator.outcomes import Ending
 from simulator.storage import dialogue_from_json
 from simulator.tasks import TURNS_BEFORE_GIVING_UP
 from webchat import survey
 from webchat.chat import visits
-from webchat.chat.dialogues import Dialogues
+from webchat.chat.dialogues import Answered, Dialogues
 from webchat.chat.protocol import MAX_TEXT, Here, Json, Message, Next, Problem, Refusal, Say, Survey, Withdraw, read
+from webchat.chat.queues import Queues
 from webchat.chat.state import RELEASED, can_finish, can_give_up, state_of
 from webchat.review.forgetting import erase
 from webchat.settings import settings_of
@@ -24,25 +27,30 @@ STALE = "stale", "That step has already ended, perhaps in another tab. Here is w
 
 class Desk:
     def __init__(self, dialogues: Dialogues) -> None:
-        self.log, self.dialogues = dialogues.log, dialogues
+        self.log, self.dialogues, self.queues = dialogues.log, dialogues, Queues()
 
     def state(self, visit: int) -> Json:
         return state_of(self.dialogues, visits.visit_by_id(self.log, visit))
 
     def say(self, visit: int, data: Any) -> Json:
-        return self._once(visit, read(Say, data), self._say)
+        message = read(Say, data)
+        with self.queues.turn_of(visit):
+            return self._once(visit, message, partial(self._say, self._ask_bot(visit, message)))
 
     def next(self, visit: int, data: Any) -> Json:
-        return self._once(visit, read(Next, data), self._next)
+        with self.queues.turn_of(visit):
+            return self._once(visit, read(Next, data), self._next)
 
     def survey(self, visit: int, data: Any) -> Json:
-        return self._once(visit, read(Survey, data), self._survey)
+        with self.queues.turn_of(visit):
+            return self._once(visit, read(Survey, data), self._survey)
 
     def problem(self, visit: int, data: Any) -> Json:
         return self._once(visit, read(Problem, data), self._problem)
 
     def withdraw(self, visit: int, data: Any) -> Json:
-        return self._once(visit, read(Withdraw, data), self._withdraw)
+        with self.queues.turn_of(visit):
+            return self._once(visit, read(Withdraw, data), self._withdraw)
 
     def here(self, visit: int, data: Any) -> Json:
         with self.log.transaction():
@@ -51,25 +59,44 @@ class Desk:
 
     def _once(self, visit: int, message: M, handle: Callable[[Row, M], Json]) -> Json:
         """A message is committed with its answer, so sending it again changes nothing."""
-        log, event = self.log, type(message).__name__.lower()
+        log = self.log
         with log.transaction():
-            if earlier := log.row("select event, answer from messages where visit = ? and id = ?", visit, message.id):
-                if earlier["event"] != event:
-                    raise Refusal("bad_message", "Sorry, that message's id has been used for another kind of message.")
-                first_answer: Json = json.loads(earlier["answer"])
+            if (first_answer := self._first_answer(visit, message)) is not None:
                 return first_answer
             visits.note_activity(log, visit, message.away)
             answer = handle(visits.visit_by_id(log, visit), message)
-            log.execute("insert into messages values (?, ?, ?, ?)", [visit, message.id, event, json.dumps(answer)])
+            log.execute(
+                "insert into messages values (?, ?, ?, ?)", [visit, message.id, message.event, json.dumps(answer)]
+            )
         return answer
 
-    def _say(self, visit: Row, message: Say) -> Json:
-        row, dialogue = self._at_stage(visit, message.task, message.stage)
+    def _first_answer(self, visit: int, message: Message) -> Json | None:
+        earlier = self.log.row("select event, answer from messages where visit = ? and id = ?", visit, message.id)
+        if earlier and earlier["event"] != message.event:
+            raise Refusal("bad_message", "Sorry, that message's id has been used for another kind of message.")
+        return json.loads(earlier["answer"]) if earlier else None
+
+    def _ask_bot(self, visit: int, message: Say) -> Answered | None:
+        """An outside bot may take its time, so it is asked before the transaction begins."""
+        if not self.dialogues.is_with_a_bot(visit) or self._first_answer(visit, message):
+            return None
+        row, dialogue = self._ready_for(visits.visit_by_id(self.log, visit), message)
+        return self.dialogues.answer(row, dialogue, message.text)
+
+    def _say(self, by_bot: Answered | None, visit: Row, message: Say) -> Json:
+        row, dialogue = self._ready_for(visit, message)
+        if by_bot and by_bot.before != row["state"]:  # the visit was ended, and begun again, while the bot was thinking
+            raise Refusal(*STALE)
+        answered = by_bot or self.dialogues.answer(row, dialogue, message.text)
+        self.dialogues.record(row, message, answered)
+        return {"text": answered.exchange.reply}
+
+    def _ready_for(self, visit: Row, message: Say) -> tuple[Row, Dialogue]:
         if not message.text.strip():
             raise Refusal("empty", "Please type a message first.")
         if len(message.text) > MAX_TEXT:
             raise Refusal("too_long", f"Sorry, that is too long. Please keep a message under {MAX_TEXT} characters.")
-        return {"text": self.dialogues.reply(row, dialogue, message)}
+        return self._at_stage(visit, message.task, message.stage)
 
     def _next(self, visit: Row, message: Next) -> Json:
         row, dialogue = self._at_stage(visit, message.task, message.stage)
@@ -77,7 +104,8 @@ class Desk:
             raise Refusal("too_soon", "Please send the assistant a message first.")
         if not message.found and not can_give_up(dialogue):
             raise Refusal("too_soon", f"Please try {TURNS_BEFORE_GIVING_UP} messages before you give up.")
-        self.dialogues.end_stage(row, dialogue, "found" if message.found else "gave_up", message.answer)
+        ending: Ending = "found" if message.found else "system_error" if dialogue.has_broken_down else "gave_up"
+        self.dialogues.end_stage(row, dialogue, ending, message.answer)
         return self.state(visit["id"])
 
     def _survey(self, visit: Row, message: Survey) -> Json:

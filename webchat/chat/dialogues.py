@@ -1,7 +1,7 @@
 """Live dialogues in the log: starting one, recording its turns and stages, and closing it.
 
-Nothing is kept in memory between messages. Each call works inside its caller's transaction, so the belief,
-the noise and the learner advance with the commit or not at all.
+Nothing is kept in memory between messages. Each call that writes works inside its caller's transaction, so the
+belief, the noise and the learner advance with the commit or not at all.
 """
 
 import json
@@ -10,19 +10,22 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import version
+from typing import NamedTuple
 
 from analysis.history import History
 from analysis.log import Log, Row, timestamp
 from dm.acts import written
+from dm.bots import BOTS
 from dm.chance import stream
 from dm.policies.learner import Episode
+from simulator.bot_turns import bot_turn
 from simulator.conditions import Condition
 from simulator.dialogue import Dialogue, Progress, Setup, end_stage, lose_turn
 from simulator.judge import JUDGE_VERSION
 from simulator.outcomes import Ending, Outcome
 from simulator.storage import dialogue_from_json, task_from_json, to_json
 from simulator.tasks import card
-from simulator.typed import Exchange, greeting, typed_turn
+from simulator.typed import BotTrace, Exchange, greeting, typed_turn
 from webchat.assignment import assign
 from webchat.chat import visits
 from webchat.chat.pasting import pasted_from_elsewhere
@@ -37,13 +40,26 @@ PRODUCT_VERSION = version("crowdstage")
 logger = logging.getLogger(__name__)
 
 
+class Answered(NamedTuple):
+    """A turn that is not in the log yet."""
+
+    before: str  # the state in the log that it follows
+    dialogue: Dialogue  # after it
+    number: int
+    exchange: Exchange
+
+
 class Dialogues:
     def __init__(self, log: Log, materials: Materials) -> None:
         self.log, self.service, self.metadata, self.goals = log, materials.service, materials.metadata, materials.goals
-        self.history = History(log, materials.folder)
+        self.history, self.bots = History(log, materials.folder), materials.bots
 
     def current(self, visit: Row) -> Row:
         return self.log.rows("select * from dialogues where id = ?", visit["dialogue"])[0]
+
+    def is_with_a_bot(self, visit: int) -> bool:
+        sql = "select policy from visits join dialogues on dialogues.id = dialogue join conditions on name = condition"
+        return self.log.value(f"{sql} where visits.id = ?", visit) in BOTS
 
     def card(self, dialogue: Dialogue, stage: int) -> Json:
         return card(dialogue.task, dialogue.task.stages[stage - 1], self.service, self.metadata)
@@ -59,7 +75,8 @@ class Dialogues:
         study = settings_of(batch)
         block, condition = assign(study, batch["number"], visit["seat"], position)
         task = self._task(study, batch, block, position)
-        dialogue = Dialogue.start(task_from_json(task["spec"]))
+        bot = self.bots.of(log.conditions()[condition.name]) if condition.is_bot else None
+        dialogue = Dialogue.start(task_from_json(task["spec"]), bot)
         number = log.value("select coalesce(max(id), 0) + 1 from dialogues")
         seed = int(stream(study.seed, "dialogue", number).integers(2**53))
         policy_version = self.history.latest_version(condition.name)
@@ -84,13 +101,24 @@ class Dialogues:
         )
         log.execute("update visits set dialogue = ? where id = ?", [number, visit["id"]])
 
-    def reply(self, row: Row, dialogue: Dialogue, message: Say) -> str:
+    def answer(self, row: Row, dialogue: Dialogue, text: str) -> Answered:
+        """It writes nothing, so an outside bot can be waited for with no transaction open."""
         number = self.log.value("select count(*) + 1 from turns where dialogue = ?", row["id"])
-        with _contained(f"Turn {number} of dialogue {row['id']} failed") as faults:
-            exchange = typed_turn(dialogue, message.text, self.service, self._setup(row), row["seed"], number)
+        failed = f"Turn {number} of dialogue {row['id']} failed"
+        with _contained(failed) as faults:
+            if dialogue.bot:
+                exchange = bot_turn(dialogue, text, self.bots.setup(self._condition(row)), row["seed"], number)
+            else:
+                exchange = typed_turn(dialogue, text, self.service, self._setup(row), row["seed"], number)
         if faults:
-            dialogue, exchange = dialogue_from_json(row["state"]), Exchange([], [], [], APOLOGY)
+            dialogue, exchange = dialogue_from_json(row["state"]), Exchange([], [], [], APOLOGY, fault=faults[0])
             lose_turn(dialogue)
+        elif exchange.fault:
+            logger.warning("%s in the bot of %r. %s", failed, row["condition"], exchange.fault)
+        return Answered(row["state"], dialogue, number, exchange)
+
+    def record(self, row: Row, message: Say, answered: Answered) -> None:
+        _, dialogue, number, exchange = answered
         system = dialogue.system
         offered = system.offer_in_hand if any(item.act == "offer" for item in exchange.acts) else None
         self.log.table("turns").insert(
@@ -110,20 +138,20 @@ class Dialogues:
                 "reply": exchange.reply,
                 "offer": json.dumps(vars(offered)) if offered else None,
                 "policy_version": row["policy_version"],
-                "fault": faults[0] if faults else None,
+                "fault": exchange.fault,
                 "understand_ms": exchange.understand_ms,
                 "respond_ms": exchange.respond_ms,
                 "at": timestamp(),
+                **(_as_columns(exchange.bot) if exchange.bot else {}),
             }
         )
         if dialogue.is_out_of_turns:
             self.end_stage(row, dialogue, "turn_limit", message.answer)
         else:
             self._save(row, dialogue)
-        return exchange.reply
 
     def end_stage(self, row: Row, dialogue: Dialogue, ending: Ending, answer: Mapping[str, str] | None = None) -> None:
-        condition, stage = self._condition(row), dialogue.stage
+        condition, stage, number = self._condition(row), dialogue.stage, dialogue.stage_index + 1
         typed = {slot: answer.get(slot, "") for slot in stage.ask} if stage.ask and answer is not None else None
         for outcome, episode in self._judge(row, dialogue, ending, typed):
             self.log.table("stages").insert(
@@ -133,8 +161,8 @@ class Dialogues:
                     "name": dialogue.task.stages[outcome.stage - 1].name,
                     "ending": outcome.ending,
                     "turns": outcome.turns,
-                    "success": outcome.success,
-                    "answer": None if outcome.answer_right is None else json.dumps(typed),
+                    "success": outcome.success if outcome.is_judged else None,
+                    "answer": json.dumps(typed) if typed is not None and outcome.stage == number else None,
                     "answer_right": outcome.answer_right,
                     "opinion": outcome.opinion,
                     "episode": json.dumps(episode._asdict()) if episode else None,
@@ -200,6 +228,16 @@ class Dialogues:
                 spec = to_json(self.goals.staged_task(stream(study.seed, "task", batch["number"], block, position)))
             task = {"id": self.log.table("tasks").insert(key | {"spec": spec}).last_pk, "spec": spec}
         return task
+
+
+def _as_columns(trace: BotTrace) -> Row:
+    return {
+        "heard": trace.heard,
+        "look_ups": json.dumps([vars(call) for call in trace.calls]),
+        "flags": json.dumps(trace.flags),
+        "prompt_tokens": trace.prompt_tokens,
+        "completion_tokens": trace.completion_tokens,
+    }
 
 
 @contextmanager

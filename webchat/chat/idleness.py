@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 from analysis.log import Row, timestamp
-from webchat.chat.dialogues import Dialogues
+from webchat.chat.desk import Desk
 from webchat.chat.visits import HAS_TYPED, visit_by_id
 from webchat.settings import settings_of
 
@@ -13,8 +13,8 @@ DOWNTIME = timedelta(seconds=20)  # a gap this long between two rounds means tha
 
 
 class Idleness:
-    def __init__(self, dialogues: Dialogues) -> None:
-        self.log, self.dialogues = dialogues.log, dialogues
+    def __init__(self, desk: Desk) -> None:
+        self.log, self.dialogues, self.queues = desk.log, desk.dialogues, desk.queues
         self._serving_since = self._last_round = datetime.now(UTC)
         self._deadlines: dict[tuple[int, str], datetime] = {}  # of those warned, by visit and its last activity
 
@@ -45,7 +45,8 @@ class Idleness:
                 warning = min(LONGEST_WARNING, limit / 2)
                 if (cutoff := now - limit + warning) >= self._serving_since:
                     for visit in self._silent_since(cutoff, batch, has_typed):
-                        yield (visit["id"], visit["seen_at"]), warning
+                        if not self.queues.is_busy(visit["id"]):  # or it is a bot that is silent
+                            yield (visit["id"], visit["seen_at"]), warning
 
     def _silent_since(self, cutoff: datetime, batch: Row, has_typed: bool) -> list[Row]:
         return self.log.rows(

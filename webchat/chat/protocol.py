@@ -38,6 +38,10 @@ class Here(BaseModel):
 class Message(Here):
     id: Name
 
+    @property
+    def event(self) -> str:
+        return type(self).__name__.lower()
+
 
 class InTask(Message):
     task: StrictInt

@@ -1,6 +1,7 @@
 """The worker's protocol over Socket.IO.
 
-No handler yields before it has committed, so messages are handled one at a time and in order.
+Each message has a greenlet of its own, which yields only to wait for an outside bot or for the same worker's earlier
+messages. No transaction is open then, so all of them can share one connection to the log.
 """
 
 import logging

@@ -14,6 +14,7 @@ RELEASED = "released", "You had not begun the task, so your place was offered to
 _NOTICES = {
     "turn_limit": "That step reached its limit of messages, so we have moved you on.",
     "skipped": "The assistant could not help with a step, so it was skipped. This does not affect your pay.",
+    "system_error": "The assistant stopped working, so that task has ended. This does not affect your pay.",
     "expired": "Your session timed out.",
     "withdrawn": "You have stopped taking part.",
     "returned": "You gave up your place on the site that sent you here.",
@@ -26,7 +27,7 @@ def can_finish(dialogue: Dialogue) -> bool:
 
 
 def can_give_up(dialogue: Dialogue) -> bool:
-    return dialogue.progress.turns >= TURNS_BEFORE_GIVING_UP or dialogue.progress.faulted
+    return dialogue.progress.turns >= TURNS_BEFORE_GIVING_UP or dialogue.progress.faulted or dialogue.has_broken_down
 
 
 def state_of(dialogues: Dialogues, visit: Row) -> Json:
@@ -61,6 +62,7 @@ def _task(dialogues: Dialogues, row: Row) -> Json:
         "turns": turns,
         "can_finish": can_finish(dialogue),
         "can_give_up": can_give_up(dialogue),
+        "broken_down": dialogue.has_broken_down,
         "notice": None if turns else _NOTICES.get(last_ending),
     }
 

@@ -41,7 +41,7 @@ def leave(log: Log, visit: Row, how: Leaving) -> None:
     begun = log.value(
         "with theirs as (select id from dialogues where worker = ? and batch = ?) select count(*) from ("
         " select dialogue, stage from turns where dialogue in theirs union"
-        " select dialogue, stage from stages where dialogue in theirs and ending = 'skipped')",
+        " select dialogue, stage from stages where dialogue in theirs and ending in ('skipped', 'system_error'))",
         visit["worker"],
         visit["batch"],
     )

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from statistics import fmean
 
 import analysis
-from analysis.log import ANALYSED, COUNTED, EXCLUDED, Log, Row
+from analysis.log import ANALYSED, COUNTED, EXCLUDED, PASSED, Log, Row
 from webchat.batches import Batches
 from webchat.chat.visits import HAS_TYPED
 from webchat.review.signals import Flag, flags_of
@@ -32,6 +32,7 @@ class Figures:
             "conditions": list(log.conditions()),
             "spend": spend,
             "active": _active(log),
+            "bots": _bots(log),
             "flagged": flagged[:ROWS_SHOWN],
             "flag_count": len(flagged),
             "problems": log.rows(
@@ -78,16 +79,29 @@ def _active(log: Log) -> list[Row]:
     return [row | {"quiet": int((now - datetime.fromisoformat(row["seen_at"])).total_seconds() // 60)} for row in rows]
 
 
+def _bots(log: Log) -> list[Row]:
+    """Unlike the server's errors, these outlast a restart."""
+    turns = "from turns join dialogues on dialogues.id = turns.dialogue where condition = :name"
+    health = f"""
+        select :name as name, count(*) as turns, count(fault) as failed, avg(respond_ms) / 1000 as seconds,
+            (select fault {turns} order by at desc) as failing,
+            (select count(distinct dialogue) from stages join dialogues on id = dialogue
+             where condition = :name and ending = 'system_error') as ended
+        {turns}"""
+    return [row for name, one in log.conditions().items() if one.is_bot for row in log.query(health, {"name": name})]
+
+
 def _results(log: Log) -> Row:
     """Pilots are shown only until there is anything else."""
     has_main = log.value(f"select 1 from dialogues where {ANALYSED}")
     shown = ANALYSED if has_main else f"{COUNTED} and not {EXCLUDED}"
     chosen = f"from dialogues join stages on stages.dialogue = id where {shown}"
     stages: dict[str, list[Row]] = {name: [] for name in log.conditions()}
-    for row in log.rows(f"select condition, name, count(*) n, avg(success) rate {chosen} group by condition, stage"):
+    columns = f"condition, name, count(*) n, avg({PASSED}) rate, sum(success is null) unknown"
+    for row in log.rows(f"select {columns} {chosen} group by condition, stage"):
         stages[row["condition"]].append(row)
     successes: dict[str, list[float]] = {name: [] for name in stages}
-    for condition, rate in log.execute(f"select condition, avg(success) {chosen} group by id order by closed_at"):
+    for condition, rate in log.execute(f"select condition, avg({PASSED}) {chosen} group by id order by closed_at"):
         successes[condition].append(rate)
     return {
         "standings": analysis.standings(log) if sum(map(bool, successes.values())) > 1 else None,

@@ -4,6 +4,7 @@ import json
 from operator import itemgetter
 
 from analysis.log import Log, Row
+from dm.bots.look_ups import Call
 from webchat.review import exclusions
 from webchat.review.signals import flags_of
 
@@ -48,4 +49,6 @@ def _turn(turn: Row) -> Row:
         for value, chance in sorted(values.items(), key=itemgetter(1), reverse=True)[:GUESSES_SHOWN]
     ]
     q_values = sorted(json.loads(turn["q_values"] or "{}").items(), key=itemgetter(1), reverse=True)
-    return turn | {"nbest": json.loads(turn["nbest"]), "belief": belief, "q_values": q_values}
+    calls = [Call(**call) for call in json.loads(turn["look_ups"] or "[]")]
+    of_a_bot = {"look_ups": calls, "flags": json.loads(turn["flags"] or "[]")}
+    return turn | of_a_bot | {"nbest": json.loads(turn["nbest"]), "belief": belief, "q_values": q_values}

@@ -18,8 +18,9 @@ from simulator.storage import task_from_json
 from simulator.typist import Typist
 from simulator.user import NEW_GOAL
 
-TIMEOUT_SECONDS = 120
+TIMEOUT_SECONDS = 360  # longer than any bot is waited for
 WAIT_SECONDS = 0.2  # after a refusal that will pass
+UNCLEAR = [Item("otherwise")]  # a reply with no acts: a bot's own words, or an apology
 
 
 class StandIn:
@@ -58,7 +59,10 @@ class StandIn:
         while self.state["status"] == "chatting":
             stage, opening = task.stages[self.state["stage"] - 1], NEW_GOAL if self.state["stage"] > 1 else GREETING
             user = make_user(stage, self.service, self.metadata, task.now, patience, self.rng)
-            if (verdict := user.play([opening], self._exchange)) != "turn_limit":
+            verdict = user.play([opening], self._exchange)
+            if self.state["broken_down"] and self.state["status"] == "chatting":
+                self._send("next", found=False)
+            elif verdict != "turn_limit":
                 while not self.state["can_finish" if verdict == "found" else "can_give_up"]:
                     self._exchange([Item("null")])
                 answer = {slot: self.told.get(slot) or "it didn't tell me" for slot in stage.ask}
@@ -69,9 +73,10 @@ class StandIn:
     def _exchange(self, items: list[Item]) -> list[Item] | None:
         self._send("say", text=self.typist.type(items, self.system))
         last = "select act from visits join turns using (dialogue) where worker = ? order by number desc"
-        self.system = read_items(self.log.value(last, self.name))
+        self.system = read_items(self.log.value(last, self.name)) or UNCLEAR
         self.told |= {item.slot: item.value for item in self.system if item.act == "inform"}
-        return self.system if self.state["status"] == "chatting" and self.state["turns"] else None
+        goes_on = self.state["status"] == "chatting" and self.state["turns"] and not self.state["broken_down"]
+        return self.system if goes_on else None
 
     def _send(self, event: str, **fields: Any) -> None:
         message = {"id": str(next(self.ids)), "task": self.state["task"], "stage": self.state["stage"], **fields}

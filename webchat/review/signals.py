@@ -33,7 +33,7 @@ def flags_of(log: Log, visit: Row) -> list[Flag]:
         "pasted": _pasted(turns),
         "speed": _speed(visit, turns),
         "off_task": _off_task(turns),
-        "repeated": _repeated(turns),
+        "repeated": _repeated([turn for turn in turns if not turn["fault"]]),
         "contradiction": "; ".join(_contradictions(log, visit, turns)),
         "away": _away(visit),
     }

@@ -6,6 +6,7 @@ import { keep, randomName, recall } from "./storage.js";
 import { $, draw, onSubmit, show, showError, showRefusal, stepOf } from "./view.js";
 
 const RETRY_MS = 3000;
+const LONGEST_TURN_MS = 310_000; // of an outside bot
 const FORMS = { say: "say-form", next: "stage-form", survey: "survey-form" };
 const root = new URL("..", location.href);
 const settings = JSON.parse($("page").dataset.settings);
@@ -103,7 +104,7 @@ function transmit() {
   socket.timeout(3 * RETRY_MS).emit(message.event, message.data, (failure, answer) => {
     if (unsent !== message) return;
     showError(FORMS[message.event], answer?.error ? answer.message : "");
-    if (failure || answer.error === "unavailable") return setTimeout(transmit, RETRY_MS);
+    if (failure || answer.error === "unavailable") return setTimeout(transmit, failure ? 0 : RETRY_MS);
     unsent = keep(own("unsent"), null);
     if (answer.error && message.event === "say") $("text").value ||= message.data.text;
     if (answer.error === "stale") join(); // the visit may have been ended from outside the server
@@ -156,5 +157,9 @@ $("copy").addEventListener("click", async () => {
 });
 $("page").addEventListener("input", saveDraft);
 addEventListener("hashchange", start);
-offerHelp((event, fields) => socket.timeout(3 * RETRY_MS).emitWithAck(event, fields));
+offerHelp((event, fields) => {
+  // A withdrawal waits for a turn that is under way, so that the turn is paid for.
+  const waitsForTurn = event === "withdraw" && unsent && socket.connected;
+  return socket.timeout(waitsForTurn ? LONGEST_TURN_MS : 3 * RETRY_MS).emitWithAck(event, fields);
+});
 start();

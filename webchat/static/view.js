@@ -4,6 +4,7 @@ export const $ = (id) => document.getElementById(id);
 export const stepOf = (state) => `${state.status} ${state.task} ${state.stage}`;
 
 const NO_WORK = "You have done no work, so you can simply give the job back on the site that sent you here.";
+const BROKEN_DOWN = "The assistant is not working. You can try again, or end this task now and be paid for it in full.";
 const REFUSALS = {
   full: ["This study is full", NO_WORK],
   closed: ["This study is not open", NO_WORK],
@@ -101,7 +102,11 @@ function drawActions(state, unsent) {
   const task = state.card.ask.length
     ? "Ask the assistant, then type its answers here, or “it didn't tell me”."
     : "Press “I have it” once the assistant's answer matches the card.";
-  $("stage-hint").textContent = state.can_give_up ? task : `${task} You can give up after three messages.`;
+  const usual = state.can_give_up ? task : `${task} You can give up after three messages.`;
+  $("stage-hint").textContent = state.broken_down ? BROKEN_DOWN : usual;
+  $("give-up").textContent = state.broken_down ? "End this task" : "Give up";
+  $("give-up").classList.toggle("quiet", !state.broken_down);
+  $("found").classList.toggle("quiet", state.broken_down);
 }
 
 function drawTranscript(state, unsent) {
@@ -124,6 +129,7 @@ function drawTranscript(state, unsent) {
   });
   while (log.children.length > lines.length) log.lastChild.remove();
   log.classList.toggle("waiting", unsent?.event === "say");
+  $("typing").textContent = unsent?.event === "say" ? "The assistant is typing." : "";
   // A long offer is shown from its first line, which says what the assistant heard.
   const last = log.lastChild;
   log.scrollTop = last.className === "system" ? last.offsetTop - 8 : log.scrollHeight;

@@ -33,7 +33,9 @@ def transit_tools(places: PlaceFinder) -> list[Tool]:
         "from": Parameter(f"The start: {_PLACE}.", place, required=True),
         "to": Parameter(f"The destination: {_PLACE}.", place, required=True),
         "departure_time": Parameter(f"When to leave, {_TIME}. The default is now.", _time),
-        "arrival_time": Parameter(f"When to arrive by, {_TIME}. It replaces departure_time.", _time),
+        "arrival_time": Parameter(
+            f"When to arrive by, {_TIME}. Never with departure_time.", _time, rival="departure_time"
+        ),
         "vehicle": one_of("The one kind of vehicle to ride.", (*VEHICLES, ANY)),
         "day": day,
         "transfers": one_of("The most transfers that the user wants.", [str(n) for n in range(MAX_TRANSFERS + 1)]),

@@ -1,0 +1,38 @@
+"""A study's outside bots. While one is thinking, its worker waits and everyone else goes on."""
+
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+
+import gevent
+from gevent.event import Event
+
+from dm.bots.api import ToolsApi
+from dm.bots.base import Bot
+from dm.domain import Service
+from simulator.bot_turns import BotSetup
+from simulator.conditions import Condition
+from simulator.metadata import Noise
+from simulator.noise import Channel
+
+
+class Bots:
+    def __init__(self, folder: Path, service: Service, noise: Noise) -> None:
+        self.folder, self.service, self.noise, self.api = folder, service, noise, ToolsApi()
+        self._made: dict[str, Bot] = {}
+
+    def of(self, condition: Condition) -> Bot:
+        """Each is made once, so editing its prompt or its code changes nothing under way."""
+        if (key := condition.model_dump_json(exclude={"name"})) not in self._made:
+            self._made[key] = condition.make_bot(self.folder)
+        return self._made[key]
+
+    def setup(self, condition: Condition) -> BotSetup:
+        channel = Channel(self.service, condition.error_rate, self.noise, condition.confusions)
+        return BotSetup(self.of(condition), self.service, channel, self.api, _let_others_go_on)
+
+
+def _let_others_go_on(future: Future[Any], seconds: float) -> None:
+    loop, done = gevent.get_hub().loop, Event()
+    future.add_done_callback(lambda _: loop.run_callback_threadsafe(done.set))
+    done.wait(seconds)
