@@ -1,6 +1,6 @@
 """How much do workers who wait on a slow bot add to anyone's turn?
 
-    python benchmarks/slow_bot.py [--workers 200] [--delay 2] [--seconds 20] [--pause 0]
+    python benchmarks/slow_bot.py [--workers 200] [--delay 2] [--seconds 20] [--pause 0] [--look-ups]
 
 A real server runs a transit study of `tuned` and an OpenAI-compatible stand-in that takes --delay seconds. One worker
 of `tuned` is timed alone, and then while the bot's workers each send a message --pause seconds after their last reply.
@@ -27,6 +27,7 @@ from websocket import create_connection
 from analysis.log import Log
 
 TEXT = "from Union Square to the Bronx Zoo"
+CALL = {"id": "1", "function": {"name": "find_connection", "arguments": '{"from": "Union Square", "to": "Bronx Zoo"}'}}
 PROBE_PAUSE = 0.2  # the rate limit allows five messages a second
 STUDY = """
 users = "users.toml"
@@ -43,12 +44,14 @@ error_rate = 0.15
 
 
 class SlowBot(BaseHTTPRequestHandler):
-    delay = 0.0
+    delay, looks_up = 0.0, False
 
     def do_POST(self) -> None:
-        self.rfile.read(int(self.headers["Content-Length"]))
-        time.sleep(self.delay)
-        body = json.dumps({"choices": [{"message": {"content": "When would you like to leave?"}}]}).encode()
+        messages = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]
+        time.sleep(self.delay / (1 + self.looks_up))
+        is_calling = self.looks_up and messages[-1]["role"] == "user"
+        message = {"tool_calls": [CALL]} if is_calling else {"content": "When would you like to leave?"}
+        body = json.dumps({"choices": [{"message": message}]}).encode()
         self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
 
 
@@ -115,8 +118,9 @@ def show(label: str, seconds: list[float]) -> None:
 @click.option("--delay", type=click.FloatRange(0.1, 25), default=2)
 @click.option("--seconds", type=click.FloatRange(1, 60), default=20)
 @click.option("--pause", type=click.FloatRange(0, 15), default=0)
-def main(workers: int, delay: float, seconds: float, pause: float) -> None:
-    SlowBot.delay = delay
+@click.option("--look-ups", is_flag=True, help="The bot finds a connection in every turn.")
+def main(workers: int, delay: float, seconds: float, pause: float, look_ups: bool) -> None:
+    SlowBot.delay, SlowBot.looks_up = delay, look_ups
     bot_server = BotServer(("127.0.0.1", 0), SlowBot)
     Process(target=bot_server.serve_forever, daemon=True).start()
     with tempfile.TemporaryDirectory() as scratch:

@@ -156,8 +156,8 @@ class Service(Domain, ABC):
         """What a tool tells a bot about an offer. It has `details`: each fact as people read it."""
 
     @abstractmethod
-    def spans(self, text: str, system: Sequence[Item], now: datetime) -> list[Span]:
-        """The values in a turn that noise may strike, from left to right."""
+    def understand_with_spans(self, text: str, system: Sequence[Item], now: datetime) -> tuple[list[Item], list[Span]]:
+        """The items in a turn; and, from left to right, the values in it that noise may strike."""
 
     @abstractmethod
     def details_in(self, reply: str, offer: Offer, asked: Collection[str]) -> dict[str, str]:

@@ -37,7 +37,7 @@ def bot_turn(dialogue: Dialogue, text: str, setup: BotSetup, seed: int, number: 
     """A bot that fails costs the worker nothing: the turn counts, and its reply is an apology."""
     service, notes, system, started = setup.service, dialogue.bot, dialogue.system, perf_counter()
     assert notes
-    parse, spans = service.understand(text, system.said, system.now), service.spans(text, system.said, system.now)
+    parse, spans = service.understand_with_spans(text, system.said, system.now)
     heard, (tops, misheard) = mishear(text, spans, service, setup.channel, stream(seed, "noise", number))
     understood, look_ups = perf_counter(), LookUps(service, system.now)
     opening, deadline = greeting(dialogue, service, seed), Deadline(setup.bot.settings.timeout, setup.wait)

@@ -1,9 +1,9 @@
 """Waiting for a bot, for a limited time, in whatever way lets the caller's other work go on."""
 
 import concurrent.futures
+from _thread import start_new_thread
 from collections.abc import Callable
 from concurrent.futures import Future
-from threading import Thread
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -41,7 +41,7 @@ class Deadline:
                 future.set_exception(error)
 
         seconds = self.left()
-        Thread(target=settle, daemon=True).start()
+        start_new_thread(settle, ())  # `Thread.start` would hold up the caller until the thread had been scheduled
         self._wait(future, seconds)
         if not future.done():
             raise self.missed()

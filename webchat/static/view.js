@@ -104,7 +104,7 @@ function drawActions(state, unsent) {
     : "Press “I have it” once the assistant's answer matches the card.";
   const usual = state.can_give_up ? task : `${task} You can give up after three messages.`;
   $("stage-hint").textContent = state.broken_down ? BROKEN_DOWN : usual;
-  $("give-up").textContent = state.broken_down ? "End this task" : "Give up";
+  $("give-up").textContent = state.broken_down ? "End task" : "Give up";
   $("give-up").classList.toggle("quiet", !state.broken_down);
   $("found").classList.toggle("quiet", state.broken_down);
 }

@@ -110,8 +110,8 @@ class Catalogue(Service):
         unmet = [slot for slot, value in offer.query.items() if value not in (ANY, offer.found[slot])]
         return {"match": " and ".join(offer.record["titles"]), "unmet": unmet, "details": offer.facts}
 
-    def spans(self, text: str, system: Sequence[Item], now: datetime) -> list[Span]:
-        return self.slu.spans(text, system)
+    def understand_with_spans(self, text: str, system: Sequence[Item], now: datetime) -> tuple[list[Item], list[Span]]:
+        return self.slu.understand(text, system), self.slu.spans(text, system)
 
     def details_in(self, reply: str, offer: Offer, asked: Collection[str]) -> dict[str, str]:
         """A short value, such as 4 or yes, could turn up by chance: it needs a question, or its slot's name."""

@@ -95,14 +95,14 @@ class City(Trips, Service):
     def result(self, offer: Offer) -> dict[str, Any]:
         return result_of(offer)
 
-    def spans(self, text: str, system: Sequence[Item], now: datetime) -> list[Span]:
-        spans = []
-        for item, span, _ in self.slu.understand(text, system, now):
+    def understand_with_spans(self, text: str, system: Sequence[Item], now: datetime) -> tuple[list[Item], list[Span]]:
+        parse, spans = self.slu.understand(text, system, now), []
+        for item, span, _ in parse:
             # A bot's question is unknown to us, so the answer to it is a place with no role.
             item = item._replace(slot="to") if item.slot == "place" else item
             if span and item.value and item.slot in self.ontology.every_slot:
                 spans.append(Span(item, *span, _wording(item, text[span[0] : span[1]])))
-        return spans
+        return [parsed.item for parsed in parse], spans
 
     def details_in(self, reply: str, offer: Offer, asked: Collection[str]) -> dict[str, str]:
         return statements.details_in(reply, offer, asked)
