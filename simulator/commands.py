@@ -5,13 +5,16 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import dm
 import simulator
 from dm.commands import FILE, timetable_option
+
+if TYPE_CHECKING:
+    from dm.policies.base import Policy
 
 Command = Callable[..., None]
 
@@ -97,7 +100,7 @@ def simulate(
     \b
     crowdstage simulate --policy handcrafted --error-rate 0.3 --task staged
     """
-    chosen = dm.make_policy(policy, **_with_prior(policy, settings, prior))
+    chosen = _policy(policy, settings, prior)
     with progress(dialogues) as advance:
         tally = simulator.simulate(
             chosen, simulator.Scenario(**scenario), dialogues, error_rate, seed, processes, advance
@@ -125,7 +128,7 @@ def train(
     \b
     crowdstage train --policy gpsarsa --error-rate 0.3 --dialogues 500 --out policy.npz
     """
-    learner = dm.make_policy(policy, **_with_prior(policy, settings, prior))
+    learner = _policy(policy, settings, prior)
     if not isinstance(learner, dm.Learner):
         raise dm.InputError(f"--policy {policy} does not learn. Train gpsarsa, hla, another learner or a saved policy.")
     require_policy_path(out)
@@ -194,9 +197,11 @@ def require_policy_path(out: Path) -> None:
         raise dm.InputError(f"--out {out} must end in .npz, and be in a folder that exists.")
 
 
-def _with_prior(policy: str, settings: dict[str, Any], prior: str) -> dict[str, Any]:
-    """Every other policy starts with nothing learnt anyway."""
-    return {"prior": prior} | settings if policy == "gpsarsa" else settings
+def _policy(name: str, settings: dict[str, Any], prior: str) -> "Policy":
+    if name in dm.BOTS:
+        raise dm.InputError(f"--policy {name} is an outside bot, which takes text. Use `chat` or `rehearse`.")
+    # Every other policy starts with nothing learnt anyway.
+    return dm.make_policy(name, **({"prior": prior} | settings if name == "gpsarsa" else settings))
 
 
 def _show(result: dict[str, Any], as_json: bool) -> None:

@@ -204,6 +204,7 @@ def test_the_example_bot_does_a_task(city):
     [
         ("raise KeyError(os.environ['MY_TOKEN'])", "raised KeyError at line 3: .*\\[key\\]"),
         ("sys.exit()", "raised SystemExit"),
+        ("turn.memory['x'] = chr(0xD800); return 'hi'", "unusable value"),
         ("return 7", "unusable text"),
         ("turn.memory['x'] = {1}; return 'hi'", "unusable memory"),
         ("threading.Event().wait()", "no reply within 0.5 s"),
@@ -269,6 +270,15 @@ def test_the_last_round_asks_for_words_and_a_long_reply_is_cut(travel):
     with OpenAi(lambda body: "a\0" + "b" * 99 if "tool_choice" in body else [call("search", "{oops")]) as server:
         assert Chat(travel, bot_at(server, tool_rounds=2, max_reply=20)).say("hi").reply == "a" + "b" * 18 + "\u2026"
     assert [body.get("tool_choice") for body in server.requests] == [None, None, "none"]
+
+
+def test_a_garbled_call_does_not_spoil_later_turns(travel):
+    with OpenAi([call("no such tool!", '{"a": ' + "[" * 198 + "]" * 198 + "}")], "Hello") as server:
+        chat = Chat(travel, bot_at(server))
+        chat.say("hi")
+        chat.dialogue = dialogue_from_json(to_json(chat.dialogue))
+        assert chat.say("hi again").reply == "Hello"
+    assert "no such tool!" not in str(server.requests[-1])
 
 
 def test_a_key_goes_to_its_bot_and_nowhere_else(travel, monkeypatch):

@@ -4,22 +4,24 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from typing import Any, NamedTuple
 
 from dm.acts import Item
 from dm.chance import stream
 from dm.domain import Offer, Query, Service
 from dm.errors import InputError, suggest
-from dm.tools import OPTION
+from dm.tools import LONGEST_ARGUMENT, OPTION
 
 MAX_CALLS = 20  # in a turn
+MAX_ARGUMENTS = 100  # kept of a call
 Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Call:
     tool: str
-    arguments: Json
+    arguments: dict[str, str]
     result: Json
 
     def __str__(self) -> str:
@@ -53,7 +55,9 @@ class LookUps:
             result = self.searches[-1].result
         except InputError as error:
             result = {"error": str(error)}
-        self.calls.append(Call(tool, dict(arguments) if isinstance(arguments, dict) else {}, result))
+        given = islice(arguments.items(), MAX_ARGUMENTS) if isinstance(arguments, dict) else ()
+        kept = {_clipped(name): _clipped(value) for name, value in given if value is not None}
+        self.calls.append(Call(_clipped(tool), kept, result))
         return result
 
     def attach(self, offer: Mapping[str, Any]) -> bool:
@@ -77,3 +81,8 @@ class LookUps:
         acts = [Item("offer", *pair) for pair in offer.query.items()]
         summary = service.say(acts or [Item("offer")], offer, self.now, stream(0, "summary"))
         return Search(offer.query, offer, {"found": True, "summary": summary, **service.result(offer)})
+
+
+def _clipped(value: object) -> str:
+    """Whatever a bot sends, the log can keep it and read it back."""
+    return str(value)[:LONGEST_ARGUMENT].encode(errors="replace").decode()

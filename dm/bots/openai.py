@@ -115,7 +115,8 @@ class OpenAiBot(Bot):
         ids = (f"call{number:05}" for number in count())
         for turn in request.history:
             yield {"role": "user", "content": turn.text}
-            for call, call_id in zip(turn.calls, ids, strict=False):
+            real = [call for call in turn.calls if call.tool in request.look_ups.tools]  # a made-up name may be refused
+            for call, call_id in zip(real, ids, strict=False):
                 function = {"name": call.tool, "arguments": json.dumps(call.arguments)}
                 calls = [{"id": call_id, "type": "function", "function": function}]
                 yield {"role": "assistant", "content": None, "tool_calls": calls}

@@ -1,14 +1,15 @@
 """A bot that is a plain Python function: it takes a `Turn`, and returns its reply."""
 
+import json
 import traceback
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
-from pydantic import BaseModel, Field, JsonValue, ValidationError
+from pydantic import BaseModel, JsonValue, ValidationError
 
 from dm import plugins
 from dm.bots.base import Bot, BotSettings, Reply, Request
@@ -28,7 +29,7 @@ class Turn:
 
 
 class _Outcome(BaseModel, extra="forbid", allow_inf_nan=False):
-    text: Annotated[str, Field(min_length=0)]  # a constraint also makes pydantic refuse broken Unicode
+    text: str
     offer: dict[str, JsonValue] | None = None
     memory: dict[str, JsonValue]
 
@@ -42,8 +43,7 @@ class PythonBot(Bot):
 
     def reply(self, request: Request) -> Reply:
         def look_up(tool: str, arguments: Json) -> Json:
-            as_text = {str(name): str(value) for name, value in arguments.items() if value is not None}
-            return deepcopy(request.look_ups.call(tool, as_text))
+            return deepcopy(request.look_ups.call(tool, arguments))
 
         history = [{"speaker": "system", "text": request.greeting}]
         for past in request.history:
@@ -64,9 +64,10 @@ class PythonBot(Bot):
             raise BotError(f"{self.name} raised {type(error).__name__} at line {line}: {message!r:.300}") from None
         fields: dict[str, Any] = returned if isinstance(returned, dict) else {"text": returned}
         try:
-            return _Outcome.model_validate(without(keys_in_environment(), fields | {"memory": turn.memory}))
+            outcome = _Outcome.model_validate(without(keys_in_environment(), fields | {"memory": turn.memory}))
+            return _Outcome.model_validate_json(json.dumps(vars(outcome)))  # as the log will have to
         except ValidationError as error:
             raise BotError(
-                f"{self.name} gave an unusable {error.errors()[0]['loc'][0]}. Return a string, or "
+                f"{self.name} gave an unusable {next(iter(error.errors()[0]['loc']), 'value')}. Return a string, or "
                 '{"text": ..., "offer": {...}}, and keep only JSON in turn.memory.'
             ) from None
