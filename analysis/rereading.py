@@ -62,9 +62,10 @@ def _readings(log: Log, service: Service) -> Iterator[Reading]:
     """Each turn is read beside what the system really said before it, and on its own story's clock."""
     for dialogue, spec in log.execute("select dialogues.id, spec from dialogues join tasks on task = tasks.id"):
         now, said = task_from_json(spec).now, [GREETING]
-        # A turn that met a fault, or went to an outside bot, has no parse.
+        # A turn that met a fault has no parse, and an outside bot reads for itself.
         for turn in log.rows(
-            "select text, parse, act from turns where dialogue = ? and parse != '' order by number", dialogue
+            "select text, parse, act from turns where dialogue = ? and parse != '' and heard is null order by number",
+            dialogue,
         ):
             yield Reading(turn["text"], turn["parse"], written(service.understand(turn["text"], said, now)))
             said = read_items(turn["act"])

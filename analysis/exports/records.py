@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.log import Row
 from analysis.privacy import without_id
-from analysis.results.from_csv import COLUMNS, DESIGN_COLUMNS, EXPORTED_COLUMNS
+from analysis.results.from_csv import COLUMNS, DESIGN_COLUMNS, EXPORTED_COLUMNS, UNKNOWN
 from analysis.results.model import Results
 from analysis.spreadsheets import as_csv
 
@@ -53,7 +53,10 @@ class Records:
             for row in self.each(dialogues):
                 row |= {"dialogue": row["id"], "primary": self.results.primary, "simulated": int(row["simulated"])}
                 stages = (
-                    row | stage | {"answer": stage["answer"] and json.dumps(stage["answer"], ensure_ascii=False)}
+                    row
+                    | stage
+                    | {"answer": stage["answer"] and json.dumps(stage["answer"], ensure_ascii=False)}
+                    | {"success": UNKNOWN if stage["success"] is None else stage["success"]}
                     for stage in row["stages"]
                 )
                 yield as_csv([stage[column] for column in _CSV_COLUMNS] for stage in stages)

@@ -30,6 +30,7 @@ CAUSES = {
     "noise": "The injected noise",
     "off_task": "The worker went off task",
     "policy": "The policy",
+    "bot": "The outside bot",
 }
 ALIKE = 75  # out of 100: a word and its typo
 
@@ -56,13 +57,14 @@ class Turn(NamedTuple):
     act: str
     offer: str | None
     fault: str | None
+    heard: str | None = None  # the text that an outside bot received
 
     def said(self, slot: str, act: str = "inform") -> list[str]:
         if f"{act}({slot}" not in self.parse:
             return []
         return [item.value for item in _read(self.parse) if item[:2] == (act, slot)]
 
-    def heard(self, slot: str) -> str:
+    def top(self, slot: str) -> str:
         """The value at the top of the N-best list."""
         start = f"inform({slot}="
         scores = {item[len(start) : -1]: score for item, score in json.loads(self.nbest) if item.startswith(start)}
@@ -71,6 +73,10 @@ class Turn(NamedTuple):
     def seems_to_give(self, value: str) -> bool:
         missed_denial = "deny(" not in self.parse and _DENIAL.search(self.text)
         return _mentions(self.text, value) and not missed_denial
+
+    @property
+    def query(self) -> Query:
+        return {item.slot: item.value for item in _read(self.act) if item.act in ("offer", "no_match") and item.slot}
 
     @property
     def quoted(self) -> str:
@@ -84,17 +90,23 @@ class Failure:
     stage: int
     ending: str
     history: Sequence[Turn]  # of the dialogue, up to the end of the stage
+    is_judged: bool = True
 
     def diagnose(self, before: Finding | None) -> Finding:
         """`before` is the finding for the stage before, if that failed too."""
-        if self.ending in ("left", "not_reached"):
-            return Finding("left", f"The worker left after turn {self.history[-1].number}.")
+        has_left, last = self.ending in ("left", "not_reached"), self.history[-1]
+        if self.ending == "system_error" or (has_left and last.fault and last.heard is not None):
+            return Finding("system_error", f"The bot failed at turn {last.number}, and the task ended there.")
+        if has_left:
+            return Finding("left", f"The worker left after turn {last.number}.")
         if before and self.task.stages[self.stage - 1].ask:
             return Finding(before.cause, f"It follows from stage {self.stage - 1}. {before.evidence}")
         if faulty := [turn for turn in self.turns if turn.fault]:
             return Finding("system_error", f"Turn {faulty[0].number} failed on our side.")
         if not self.turns:
             return Finding("policy", "No offer stood when this stage began, so it was skipped.")
+        if last.heard is not None:
+            return self._of_bot()
         findings = [found for slot in self.task.stages[self.stage - 1].ask if (found := self._of_detail(slot))]
         return min(findings or self._of_goal(), key=lambda finding: list(CAUSES).index(finding.cause))
 
@@ -106,6 +118,35 @@ class Failure:
     def goal(self) -> Query:
         """In a stage that asks for details, the goal that they are about."""
         return next(stage.goal for stage in reversed(self.task.stages[: self.stage]) if stage.goal)
+
+    def _of_bot(self) -> Finding:
+        """Nothing inside a bot can be seen: only what it was told, and what it looked up."""
+        if not self.is_judged:
+            return Finding("bot", "The judge could not see the bot's offer, and the worker did not get one.")
+        if details := self.task.stages[self.stage - 1].ask:
+            if not any(
+                turn.said(slot, "request") or _QUESTION.search(turn.text) for turn in self.turns for slot in details
+            ):
+                return Finding("off_task", "The worker never asked for the details.")
+            return Finding("bot", f"The bot did not state {' and '.join(details)} as its look-up had them.")
+        if not (last := self._last_look_up):
+            return Finding("bot", "The bot looked nothing up in this stage, whatever it may have said.")
+        unmet = judge.unmet(self.goal, last.query, self.domain, self.task.now)
+        findings = [self._lost_to_bot(slot, last) for slot in unmet] or [_fruitless(last)]
+        return min(findings, key=lambda finding: list(CAUSES).index(finding.cause))
+
+    def _lost_to_bot(self, slot: str, look_up: Turn) -> Finding:
+        shown = self.domain.show(slot, self._wanted(slot))
+        giving = [
+            turn
+            for turn in self.turns
+            if _mentions(turn.text, shown) or any(self._agrees(slot, value) for value in turn.said(slot))
+        ]
+        if not giving and slot in self.goal:
+            return Finding("off_task", f"The worker never gave {slot} = {shown}.")
+        if giving and (last := giving[-1]).top(slot) and not self._agrees(slot, last.top(slot)):
+            return Finding("noise", f"{slot} = {shown} in turn {last.number} reached the bot as {last.top(slot)}.")
+        return Finding("bot", f"The card has {slot} = {shown}, and the look-up in turn {look_up.number} did not.")
 
     def _of_detail(self, slot: str) -> Finding | None:
         if any(f"inform({slot}" in turn.act for turn in self.turns):
@@ -122,13 +163,9 @@ class Failure:
         return Finding("off_task", f"The worker never asked about {slot}.")
 
     def _of_goal(self) -> list[Finding]:
-        look_ups = [turn for turn in self.turns if turn.offer or "no_match(" in turn.act]
-        if look_ups:
-            last = look_ups[-1]
-            query = {item.slot: item.value for item in _read(last.act) if item.act in ("offer", "no_match")}
-            if not (unmet := judge.unmet(self.goal, query, self.domain, self.task.now)):
-                result = "something else" if last.offer else "nothing"
-                return [Finding("look_up", f"The query in turn {last.number} met the card, and found {result}.")]
+        if last := self._last_look_up:
+            if not (unmet := judge.unmet(self.goal, last.query, self.domain, self.task.now)):
+                return [_fruitless(last)]
             return [self._trace(slot) or self._unused(slot) for slot in unmet]
         # With no offer, only a value that the worker tried to give, or was asked for, can have stood in the way.
         slots = [slot for slot in self.goal if slot != TASK]
@@ -157,7 +194,7 @@ class Failure:
         if not right:
             return Finding("off_task", f"The worker never gave {fact}.") if slot in self.goal else self._kept(fact)
         for turn in reversed(right):
-            if not self._agrees(slot, heard := turn.heard(slot)):
+            if not self._agrees(slot, heard := turn.top(slot)):
                 return Finding("noise", f"{fact} in turn {turn.number} was heard as {heard or 'nothing'}.")
         return self._kept(fact)
 
@@ -178,6 +215,10 @@ class Failure:
         )
 
     @cached_property
+    def _last_look_up(self) -> Turn | None:
+        return next((turn for turn in reversed(self.turns) if turn.offer or "no_match(" in turn.act), None)
+
+    @cached_property
     def _belief(self) -> Query:
         return {slot: _likeliest(values) for slot, values in json.loads(self.turns[-1].belief).items()}
 
@@ -190,6 +231,11 @@ class Failure:
 
     def _was_asked(self, slot: str) -> bool:
         return any(Item("request", slot) in _read(turn.act) for turn in self.turns[:-1])
+
+
+def _fruitless(look_up: Turn) -> Finding:
+    result = "something else" if look_up.offer else "nothing"
+    return Finding("look_up", f"The query in turn {look_up.number} met the card, and found {result}.")
 
 
 def _likeliest(scores: dict[str, float]) -> str:

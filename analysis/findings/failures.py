@@ -17,7 +17,8 @@ COMMONEST = 15
 _TURNS = f"select dialogue, {', '.join(Turn._fields)} from turns where dialogue in {CHOSEN} order by dialogue, number"
 _TASKS = f"select dialogues.id, spec from dialogues join tasks on tasks.id = task where dialogues.id in {CHOSEN}"
 _NOT_UNDERSTOOD = f"""
-    select dialogue, text from turns where dialogue in {CHOSEN} and (parse = 'null()' or act glob '*unknown(*')"""
+    select dialogue, text from turns
+    where dialogue in {CHOSEN} and heard is null and (parse = 'null()' or act glob '*unknown(*')"""
 
 
 def failures(results: Results) -> pd.DataFrame:
@@ -29,6 +30,7 @@ def failures(results: Results) -> pd.DataFrame:
         *(stages[column].tolist() for column in ("dialogue", "stage", "ending")), strict=True
     ):
         endings.setdefault(key, {})[stage] = ending
+    unknown = set(stages[stages["unknown"] == 1].set_index(["dialogue", "stage"]).index)
     specs, ids = dict(results.rows(_TASKS, failed)), failed["worker_id"].to_dict()
     rows = []
     for key, logged in groupby(results.rows(_TURNS, failed), itemgetter(0)):
@@ -37,7 +39,8 @@ def failures(results: Results) -> pd.DataFrame:
         found: dict[int, Finding] = {}
         for stage, ending in sorted(endings.get(key, {}).items()):
             history = [turn for turn in turns if turn.stage <= stage]
-            found[stage] = Failure(domain, task, stage, ending, history).diagnose(found.get(stage - 1))
+            failure = Failure(domain, task, stage, ending, history, is_judged=(key, stage) not in unknown)
+            found[stage] = failure.diagnose(found.get(stage - 1))
             rows.append((key, stage, found[stage].cause, without_id(found[stage].evidence, ids[key])))
     table = pd.DataFrame(rows, columns=["dialogue", "stage", "cause", "evidence"]).astype({"dialogue": int})
     return table.join(failed["condition"], on="dialogue")

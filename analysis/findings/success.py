@@ -20,6 +20,7 @@ def success(results: Results, dialogues: pd.DataFrame) -> Json:
                 "name": name,
                 **rate(dialogues, column),
                 "reached": int((~verdicts["ending"].isin(UNPLAYED)).sum()),
+                "unknown": int(verdicts["unknown"].sum()),
                 "passed_so_far": len(passed_so_far),
                 "given_previous": rate(before, column),
                 "answer_right": rate(verdicts, "answer_right"),

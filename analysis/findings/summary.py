@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from analysis.findings import accounting, comparisons, effort, failures, gaps, learning
+from analysis.findings import accounting, bots, comparisons, effort, failures, gaps, learning
 from analysis.findings.predictions import TWIN, Played, Predictions
 from analysis.findings.success import phases, success
 from analysis.findings.survey import survey
@@ -94,6 +94,7 @@ def _add_from_logs(condition: Json, results: Results, failed: pd.DataFrame) -> N
     condition["under_way"] = condition["accounting"]["active"]
     condition["behaviour"] = {"observed": effort.behaviour(dialogues, effort.user_acts(results, dialogues))}
     condition["costs"] = effort.costs(results, name)
+    condition["bot"] = bots.conduct(results, dialogues) if settings.is_bot else None
     any_learner = any(other and other.learn for other in results.conditions.values())
     is_drawn = any_learner and (settings.learn or name == results.control)
     condition["curve"] = learning.curve(results, dialogues) if is_drawn else None

@@ -18,9 +18,9 @@ MOST = 150
 _DIALOGUES = f"""
     select dialogues.id, greeting, survey, spec from dialogues join tasks on tasks.id = task
     where dialogues.id in {CHOSEN} order by 1"""
-_TURNS = (
-    f"select dialogue, stage, number, text, parse, misheard, reply from turns where dialogue in {CHOSEN} order by 1, 3"
-)
+_TURNS = f"""
+    select dialogue, stage, number, text, parse, misheard, reply, heard, flags from turns
+    where dialogue in {CHOSEN} order by 1, 3"""
 _STAGES = f"""
     select dialogue, stage, name, success, ending, answer_right from stages where dialogue in {CHOSEN} order by 1, 2"""
 
@@ -49,7 +49,7 @@ def transcripts(results: Results, failed: pd.DataFrame, most: int = MOST) -> lis
                 "name": name,
                 "card": {slot: domain.show(slot, value) for slot, value in plan.goal.items() if slot != TASK},
                 "ask": plan.ask,
-                "success": bool(success),
+                "success": None if success is None else bool(success),
                 "ending": ending,
                 "answer_right": answer_right,
                 **dict(zip(("cause", "evidence"), findings.get((key, stage), (None, None)), strict=True)),
@@ -59,9 +59,11 @@ def transcripts(results: Results, failed: pd.DataFrame, most: int = MOST) -> lis
                         "text": without_id(text, row["worker_id"]),
                         "parse": parse,
                         "misheard": misheard,
-                        "reply": reply,
+                        "reply": without_id(reply, row["worker_id"]),
+                        "heard": heard and without_id(heard, row["worker_id"]),
+                        "flags": json.loads(flags or "[]"),
                     }
-                    for _, _, number, text, parse, misheard, reply in turns.get((key, stage), [])
+                    for _, _, number, text, parse, misheard, reply, heard, flags in turns.get((key, stage), [])
                 ],
             }
             for (_, stage, name, success, ending, answer_right), plan in zip(verdicts[key], task.stages, strict=False)

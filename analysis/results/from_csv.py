@@ -26,6 +26,7 @@ EXPORTED_COLUMNS = [
     "answer_right",
     "opinion",
 ]
+UNKNOWN = "unknown"  # as `export` writes a verdict that the judge could not give
 
 _TRUTH = dict.fromkeys(["1", "true", "yes", "y", "t", "success"], 1.0) | dict.fromkeys(
     ["0", "false", "no", "n", "f", "failure"], 0.0
@@ -47,7 +48,7 @@ def read_csvs(paths: Sequence[Path]) -> Results:
     rows["dialogue"] = rows.groupby(["file", _each(rows["id"], str), "worker", "condition"], sort=False).ngroup()
     _require_whole_dialogues(rows)
 
-    stages = rows[["dialogue", "stage", "success", "ending"]].assign(
+    stages = rows[["dialogue", "stage", "success", "unknown", "ending"]].assign(
         **{verdict: _each(rows[verdict], _truth).astype(float) for verdict in ("answer_right", "opinion")}
     )
     numbers = sorted(map(int, rows["stage"].unique()))
@@ -88,6 +89,8 @@ def _rows(path: Path) -> pd.DataFrame:
     for name in COLUMNS:
         if len(empty := rows[rows[name] == ""]):
             raise InputError(f"{_where(empty)}: {name} is empty. Fill it in, or remove the row.")
+    rows["unknown"] = (rows["success"] == UNKNOWN) & (rows["ending"] != "")
+    rows["success"] = rows["success"].mask(rows["unknown"], rows["opinion"].replace("", "0"))
     for name, read, fix in (
         ("stage", _number, "Number the stages 1, 2, 3."),
         ("success", _truth, "Write 1 or 0, true or false, or yes or no."),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.log import COUNTED, EXCLUDED, PILOT, Log
+from analysis.log import COUNTED, EXCLUDED, PASSED, PILOT, Log
 from analysis.results.model import (
     FROZEN,
     KEYS_FOR_A_LOG,
@@ -22,7 +22,10 @@ _DIALOGUES = f"""
         task + :offset as task, position, policy_version, explores,
         {COUNTED} as counted, {EXCLUDED} as excluded, {PILOT} as pilot
     from dialogues order by id"""
-_STAGES = "select dialogue + :offset as dialogue, stage, success, ending, answer_right, opinion from stages"
+_STAGES = f"""
+    select dialogue + :offset as dialogue, stage, {PASSED} as success, success is null as unknown, ending,
+        answer_right, opinion
+    from stages"""
 _BATCHES = """
     select name || :suffix as batch, name, tasks, primary_outcome, pilot, reward, currency, fee_rate, settings
     from batches order by number"""
@@ -72,9 +75,8 @@ def _conditions(logs: Sequence[Log], names: Sequence[str]) -> dict[str, Conditio
     conditions: dict[str, Condition] = {}
     for log, source in zip(logs, names, strict=True):
         for name, condition in log.conditions().items():
-            if changed := [
-                key for key, value in conditions.setdefault(name, condition) if (key, value) not in condition
-            ]:
+            first, this = conditions.setdefault(name, condition).without_access(), condition.without_access()
+            if changed := [key for key, value in first if (key, value) not in this]:
                 raise InputError(
                     f"{source}: condition {name!r} has another {changed[0]} than in an earlier log, so the two "
                     "cannot be pooled. Report on these logs one at a time."

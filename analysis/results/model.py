@@ -32,6 +32,7 @@ class Results:
     stage_1, stage_2, ... and whole_task: success, where a stage never reached is a failure
 
     `stages` has a row for each stage that has ended: dialogue, stage, success, ending, answer_right and opinion.
+    Where its column `unknown` is set, the judge had no verdict, and `success` is the worker's opinion.
     """
 
     title: str

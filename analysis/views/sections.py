@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from textwrap import shorten
 
 from analysis.findings.accounting import FATES
 from analysis.findings.diagnosis import CAUSES
@@ -9,9 +10,10 @@ from analysis.findings.predictions import REFERENCES
 from analysis.findings.values import Json
 from analysis.views.numbers import difference, mean, p_value, plain, rate
 from analysis.views.table import Cell, Table
-from analysis.views.words import SIMULATED, who
+from analysis.views.words import SIMULATED, unjudged, who
 
 COMMONEST_ACTS = 7
+LONGEST_QUOTE = 200  # characters
 VERDICTS = {"better": "better", "worse": "worse", "unclear": "not clear", "descriptive": "still learning"}
 _TEST = ["Difference", "p", "p (Holm)", "Verdict"]
 
@@ -22,6 +24,7 @@ def sections(report: Json) -> dict[str, list[Table]]:
         "Success": _success,
         "Against the simulator": _simulator,
         "Why it failed": _failures,
+        "Outside bots": _bots,
         "Learning": _learning,
         "Survey, time and cost": _survey_and_costs,
         "Everyone accounted for": _accounting,
@@ -102,7 +105,8 @@ def _success(report: Json) -> Iterator[Table]:
     yield Table(
         "success",
         "Success at each stage",
-        "With 95% intervals that allow for workers who did several dialogues. A stage never reached is a failure.",
+        "With 95% intervals that allow for workers who did several dialogues. A stage never reached is a failure."
+        + "".join(f" {sentence}" for sentence in unjudged(report)),
         ["Condition", "Dialogues", "Workers", *(label for c in report["conditions"][:1] for label, _ in outcomes(c))],
         [
             [_described(c), c["dialogues"], c["workers"], *(rate(found) for _, found in outcomes(c))]
@@ -243,6 +247,37 @@ def _failures(report: Json) -> Iterator[Table]:
             [name, stage_label(s), rate(s["opinion"]), rate(s["answer_right"]), *s["disagreements"].values()]
             for name, s in stages
             if s["opinion"]["n"] or s["answer_right"]["n"]
+        ],
+    )
+
+
+def _bots(report: Json) -> Iterator[Table]:
+    bots = [(c["name"], c["bot"]) for c in from_logs(report) if c["bot"]]
+    yield Table(
+        "bots",
+        "Latency, tokens and faults",
+        "Latency is of a whole turn that got a reply, with its retries and tool rounds. Tokens are as the bot counted "
+        "them. A turn is flagged for a time or a duration that its look-ups do not have.",
+        [
+            *("Condition", "Turns", "Failed", "Flagged", "Median ms", "95th percentile ms"),
+            *("Tokens in", "Tokens out", "Tokens a dialogue"),
+        ],
+        [
+            [name, bot["turns"], bot["failed_turns"], bot["flagged_turns"]]
+            + [plain(ms, ",.0f") for ms in bot["latency_ms"].values()]
+            + [plain(bot[key], ",.0f") for key in ("prompt_tokens", "completion_tokens", "tokens_per_dialogue")]
+            for name, bot in bots
+        ],
+    )
+    yield Table(
+        "flagged",
+        "The first flagged replies",
+        "A flag does not change the judge's verdict.",
+        ["Condition", "Dialogue", "Turn", "In no look-up", "Reply"],
+        [
+            [name, turn["dialogue"], turn["turn"], ", ".join(turn["figures"]), shorten(turn["reply"], LONGEST_QUOTE)]
+            for name, bot in bots
+            for turn in bot["flagged"]
         ],
     )
 

@@ -26,7 +26,18 @@ def answer(report: Json) -> list[str]:
         return [f"There are no finished dialogues to report on.{preview}"]
     primary = report["primary"]
     compared = [_compared(row, primary["name"]) for row in primary["comparisons"]]
-    return [*(compared or _rates(report)), *_cautions(report), *_explanations(report)]
+    return [*(compared or _rates(report)), *unjudged(report), *_cautions(report), *_explanations(report)]
+
+
+def unjudged(report: Json) -> Iterator[str]:
+    for condition in report["conditions"]:
+        if unknown := sum(stage["unknown"] for stage in condition["stages"]):
+            yield (
+                f"The judge's verdict on “{condition['name']}” is unknown in {counted(unknown, 'stage')}, where the "
+                "bot did not show what it offered, so the workers' own answers (“I have it”) count as success there."
+                + " Simulated workers cannot read such a reply, so they give up."
+                * report["simulated"]
+            )
 
 
 def _rates(report: Json) -> Iterator[str]:
@@ -116,6 +127,7 @@ def _methods(report: Json) -> Iterator[str]:
         )
         if excluded := sum(condition["accounting"]["excluded"] for condition in conditions):
             yield f"We excluded {counted(excluded, 'dialogue')}."
+    yield from unjudged(report)
     registered = "was recorded before data collection" if primary["registered"] else "was chosen at analysis"
     yield (
         f"A stage never reached was a failure. The primary outcome, success at {primary['name']}, {registered}. "
@@ -143,9 +155,10 @@ def _methods(report: Json) -> Iterator[str]:
 def _described(condition: Json) -> str:
     parts = [f"n = {condition['dialogues']:,}"]
     if "policy" in condition:
-        parts.insert(
-            0, f"the policy {condition['policy']}, at an injected error rate of {100 * condition['error_rate']:g}%"
-        )
+        system = f"the policy {condition['policy']}"
+        if condition["bot"]:
+            system = f"the outside bot {condition['model'] or condition['function'] or condition['policy']}"
+        parts.insert(0, f"{system}, at an injected error rate of {100 * condition['error_rate']:g}%")
     return f"“{condition['name']}” ({', '.join(parts)})"
 
 

@@ -104,7 +104,7 @@ class Catalogue(Service):
             for name, slot in self.ontology.slots.items()
         }
         purpose = f"Find the {self.description.noun} that best matches the user's wishes, with all its details."
-        return [Tool("search", purpose, {OPTION: WHICH_OPTION} | parameters, {})]
+        return [Tool("search", purpose, parameters | {OPTION: WHICH_OPTION}, {})]
 
     def result(self, offer: Offer) -> dict[str, Any]:
         unmet = [slot for slot, value in offer.query.items() if value not in (ANY, offer.found[slot])]
