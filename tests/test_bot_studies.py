@@ -57,7 +57,7 @@ def test_a_study_of_our_policies_and_outside_bots_is_rehearsed_and_reported(tmp_
     assert all(stage["success"] >= 0.5 and not stage["unknown"] for stage in model_bot["stages"])
     assert model_bot["stages"][0]["simulator"] is None and model_bot["bot"]["latency_ms"]["median"] > 0
     assert model_bot["bot"]["prompt_tokens"] == 100 * len(model.requests)
-    assert "verdict on “silent” is unknown in 12 stages" in " ".join(report["answer"])
+    assert "unknown in 12 stages of “silent”" in " ".join(report["answer"])
     noisy = rows(tmp_path, "select text, heard from turns where misheard and heard is not null")
     received = {body["messages"][-1]["content"] for body in model.requests}
     assert noisy and all(turn["text"] != turn["heard"] and turn["heard"] in received for turn in noisy)

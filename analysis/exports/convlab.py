@@ -72,7 +72,7 @@ class _Dataset:
             said = self._turn("user", self.records.shown(text, row), read_items(parse))
             turns += [
                 said | {"state": {self.domain: state}},
-                self._turn("system", reply, read_items(act)) | {"db_results": found},
+                self._turn("system", self.records.shown(reply, row), read_items(act)) | {"db_results": found},
             ]
         return {
             "dataset": self.name,

@@ -30,14 +30,13 @@ def answer(report: Json) -> list[str]:
 
 
 def unjudged(report: Json) -> Iterator[str]:
-    for condition in report["conditions"]:
-        if unknown := sum(stage["unknown"] for stage in condition["stages"]):
-            yield (
-                f"The judge's verdict on “{condition['name']}” is unknown in {counted(unknown, 'stage')}, where the "
-                "bot did not show what it offered, so the workers' own answers (“I have it”) count as success there."
-                + " Simulated workers cannot read such a reply, so they give up."
-                * report["simulated"]
-            )
+    unknown = {c["name"]: sum(stage["unknown"] for stage in c["stages"]) for c in report["conditions"]}
+    if where := [f"{counted(count, 'stage')} of “{name}”" for name, count in unknown.items() if count]:
+        yield (
+            f"The judge's verdict is unknown in {' and '.join(where)}, since the bot did not show what it offered. "
+            "There, success is the worker's own answer (“I have it”)."
+            + " Simulated workers cannot read such a reply, so they give up." * report["simulated"]
+        )
 
 
 def _rates(report: Json) -> Iterator[str]:
