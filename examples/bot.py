@@ -2,13 +2,13 @@
 
 import re
 
-END = r"(?=,|[.?!]*$| (?:from|to|at|by|on|leaving|arriving)\b)"
+PLACE = r"(.+?)(?=,|[.?!]*$| (?:from|to|at|by|on|and [bi]\w*|over|using|\w+ing (?:at|by|in|for|up|the|around))\b)"
 CLOCK = r"(\d{1,2}(?::\d\d)? ?[ap]m)"
 WISHES = {
-    "from": rf"\bfrom (.+?){END}",
-    "to": rf".*\bto (?!go|get|be|travel|leave|arrive)(.+?){END}",
-    "departure_time": rf"\b(?:at|around) {CLOCK}",
-    "arrival_time": rf"\b(?:by|before) {CLOCK}",
+    "from": rf"\b(?:from|starting out at) {PLACE}",
+    "to": rf".*\b(?:to|heading for|ending up at) (?!go|get|be |travel|leave|arrive|change|switch){PLACE}",
+    "departure_time": rf"(?<!arrive )\b(?:at|around) {CLOCK}",
+    "arrival_time": rf"\b(?:by|before|arrive at) {CLOCK}",
     "vehicle": r"\b(bus|subway|train|ferry)\b",
 }
 QUESTIONS = {
@@ -27,6 +27,8 @@ def reply(turn):
         return " ".join(QUESTIONS[slot][1].format(details[slot]) for slot in asked) or "What else would you like?"
 
     earlier = {} if "from" in said and "to" in said else turn.memory.get("trip", {})
+    if "departure_time" in said or "arrival_time" in said:
+        earlier = {slot: value for slot, value in earlier.items() if not slot.endswith("_time")}
     trip = turn.memory["trip"] = earlier | said
     if "from" not in trip or "to" not in trip:
         return 'Where would you like to go? Say, for example, "from Union Square to the Bronx Zoo at 5 pm".'

@@ -35,7 +35,8 @@ def unjudged(report: Json) -> Iterator[str]:
         yield (
             f"The judge's verdict is unknown in {' and '.join(where)}, since the bot did not show what it offered. "
             "There, success is the worker's own answer (“I have it”)."
-            + " Simulated workers cannot read such a reply, so they give up." * report["simulated"]
+            + " Simulated workers cannot read such a reply, so they give up."
+            * report["simulated"]
         )
 
 
