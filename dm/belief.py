@@ -37,7 +37,10 @@ class Belief:
     def begin_turn(self, touched: Iterable[str]) -> None:
         self.before, self.led = {}, {}
         for slot in touched:
-            self.before[slot], self.led[slot] = self.best(slot), self.likeliest(slot)
+            if slot in self.top:
+                self.before[slot], self.led[slot] = self.top[slot][0], self.likeliest(slot)
+            else:
+                self.before[slot], self.led[slot] = NO_GUESS, ""
 
     def rank(self, slot: str) -> None:
         first = second = NO_GUESS

@@ -6,7 +6,7 @@ from datetime import datetime
 from numpy.random import Generator
 
 from dm import plugins
-from dm.chance import pick, weighted
+from dm.chance import choose, pick, weighted
 from dm.domain import TASK, Domain, Query
 from dm.errors import InputError
 from dm.provider import Row
@@ -23,6 +23,10 @@ class Goals:
         self.domain, self.metadata, self.data = domain, metadata, data_of(metadata, domain)
         total = sum(goal.chance for goal in metadata.goals.values())
         self._chances = {name: goal.chance / total for name, goal in metadata.goals.items()}
+        self._cases = {
+            name: [[(case, case.chance) for case in cases] for cases in goal.one_of.values()]
+            for name, goal in metadata.goals.items()
+        }
         self._card_order = {slot: at for at, slot in enumerate([TASK, *domain.ontology.slots])}
 
     def single_task(self, rng: Generator) -> Task:
@@ -37,10 +41,7 @@ class Goals:
     def draw(self, kind: str, rng: Generator) -> Query | None:
         """None if the rows that were drawn lack a value."""
         plan = self.metadata.goals[kind]
-        cases: list[Case] = [plan]
-        cases += [
-            options[weighted(rng, dict(enumerate(c.chance for c in options)))] for options in plan.one_of.values()
-        ]
+        cases: list[Case] = [plan, *(choose(options, rng.random()) for options in self._cases[kind])]
         goal: Query = {}
         sources, slots = dict(self.metadata.sources), []
         for case in cases:

@@ -19,7 +19,7 @@ Confusions = Literal["sound", "uniform"]
 Scored = list[tuple[str, float]]
 
 SILENCE = Item("silence")
-BATCH = 64
+FIRST_BATCH, BATCH = 16, 512  # a live turn needs only a few
 
 # Simulation spends much of its time making these, and a named tuple's own constructor takes twice as long.
 _item: Callable[[tuple[str, str, str]], Item] = partial(tuple.__new__, Item)
@@ -52,6 +52,7 @@ class Channel:
         )
         self._value_kinds, self._act_kinds = _kinds(model.values, error_rate), _kinds(model.acts, error_rate)
         self._shares = _rank_shares(model.longest_list, *model.beta)
+        self._may_lose_acts = model.acts.silence > 0
         self._draws: _Draws | None = None
 
     def hear(self, items: Iterable[Item], rng: Generator) -> Heard:
@@ -79,11 +80,12 @@ class Channel:
 
     def _acts(self, act: str, draws: _Draws) -> Scored:
         others = self._confused_acts.get(act)
-        if (kind := choose(self._act_kinds, draws.uniform())) == "silence":
+        kind = choose(self._act_kinds, draws.uniform()) if others or self._may_lose_acts else "correct"
+        if kind == "silence":
             return []
         if not others:
             return [(act, draws.act_score())]
-        return self._listed(act, others, len(others) + 1, "correct_act" if kind == "correct" else kind, draws, 1)
+        return self._listed(act, others, len(others) + 1, "correct_act" if kind == "correct" else kind, draws)
 
     def _values(self, slot: str, value: str, draws: _Draws) -> Scored:
         values = self._slots[slot].values
@@ -93,20 +95,22 @@ class Channel:
             kind = "correct"
         elif self.by_sound:
             near = sound_alikes(self.domain, slot, value)
-            return self._listed(value, near, len(near) + 1, kind, draws, 2)
-        return self._listed(value, values, len(values), kind, draws, 1)
+            return self._listed(value, near, len(near) + 1, kind, draws, nearest_first=True)
+        return self._listed(value, values, len(values), kind, draws)
 
-    def _listed(self, truth: str, others: Sequence[str], size: int, kind: str, draws: _Draws, skew: int) -> Scored:
+    def _listed(
+        self, truth: str, others: Sequence[str], size: int, kind: str, draws: _Draws, nearest_first: bool = False
+    ) -> Scored:
         """A list with the truth on top, lower down (on top, if there is no lower place), or missing.
 
-        `size` counts all that could be listed, the truth included. A `skew` above 1 favours the first of `others`.
+        `size` counts all that could be listed, the truth included.
         """
-        uniform = draws.uniform
-        length = 1 + int(uniform() * min(self._longest, size))
-        wrong = min(length, size - 1) if kind == "offlist" else length - 1
+        uniform, choices = draws.uniform, len(others)
+        length = 1 + int(uniform() * (self._longest if self._longest < size else size))
+        wrong = length - (kind != "offlist" or length == size)
         listed: list[str] = []
         while len(listed) < wrong:
-            other = others[int(uniform() ** skew * len(others))]
+            other = others[int((uniform() ** 2 if nearest_first else uniform()) * choices)]
             if other != truth and other not in listed:
                 listed.append(other)
         if kind != "offlist":
@@ -119,7 +123,7 @@ class Channel:
 
 
 def _one_by_one(draw: Callable[[int], NDArray[Any]]) -> Callable[[], Any]:
-    return chain.from_iterable(draw(size).tolist() for size in repeat(BATCH)).__next__
+    return chain.from_iterable(draw(size).tolist() for size in chain([FIRST_BATCH], repeat(BATCH))).__next__
 
 
 def _kinds(mix: Mix, error_rate: float) -> list[tuple[str, float]]:

@@ -1,8 +1,9 @@
 """The simulated user. It has one goal, knows only what the system has said, and replies as the metadata says."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from numpy.random import Generator
 
@@ -24,7 +25,8 @@ Exchange = Callable[[list[Item]], list[Item] | None]
 Verdict = Literal["found", "gave_up", "turn_limit"]
 
 
-class Prompt(NamedTuple):
+@dataclass(slots=True)
+class Prompt:
     """The items of one kind of act in the system's turn, as the user sees them."""
 
     act: str
@@ -37,7 +39,7 @@ class User:
     def __init__(self, stage: Stage, domain: Domain, metadata: Metadata, now: datetime, patience: int, rng: Generator):
         self.stage, self.goal, self.domain, self.now, self.patience = stage, stage.goal, domain, now, patience
         self.metadata, self.habits, self.rng = metadata, metadata.user, rng
-        self.slots = domain.ontology.every_slot
+        self.slots, self.replied_to = domain.ontology.every_slot, metadata.replies
         self.told: set[str] = set()
         self.repeats: dict[tuple[str, str], int] = {}
         self.last_reply: list[Item] = []
@@ -75,8 +77,9 @@ class User:
     def prompts(self, system: Sequence[Item]) -> list[Prompt]:
         by_act: dict[str, list[Item]] = {}
         for item in system:
-            by_act.setdefault(item.act, []).append(item)
-        return [self._prompt(act, items) for act, items in by_act.items() if act in self.metadata.replies]
+            if item.act in self.replied_to:
+                by_act.setdefault(item.act, []).append(item)
+        return list(map(self._prompt, by_act, by_act.values()))
 
     def fallback(self) -> Prompt:
         """For a turn to which the user would have nothing to say."""
@@ -85,18 +88,20 @@ class User:
     def stated(self, reply: Reply, prompt: Prompt) -> list[Item]:
         """What a reply says before anything is volunteered."""
         items = []
-        for act, slot, value in reply.parts:
+        for part in reply.parts:
+            act, slot, value = part
             if act == "LAST":
                 items += self.last_reply
             elif value or not slot:
-                items.append(Item(act, slot, value))
+                items.append(part)
             elif act == "deny" and slot == "WRONG":
                 items += [Item(act, *item[1:]) for item in prompt.wrong]
             elif act == "request":
                 items += [Item(act, name) for name in self._selected(slot, prompt)]
             else:
-                names = map(self._stand_in, self._selected(slot, prompt))
-                items += [Item(act, name, known) for name in names if (known := self._value(name))]
+                for name in map(self._stand_in, self._selected(slot, prompt)):
+                    if known := self._value(name):
+                        items.append(Item(act, name, known))
         return items
 
     def could_volunteer(self, reply: Reply, stated: list[Item]) -> list[str]:
@@ -106,9 +111,12 @@ class User:
     def count_repeats(self, act: str, answer: Iterable[Item]) -> int:
         """Note that this kind of act has made the user name these slots; and give the highest count among them."""
         weariest = 0
-        for slot in {item.slot for item in answer if item.slot}:
-            count = self.repeats[act, slot] = self.repeats.get((act, slot), 0) + 1
-            weariest = max(weariest, count)
+        named = [""]
+        for _, slot, _ in answer:
+            if slot not in named:
+                named.append(slot)
+                count = self.repeats[act, slot] = self.repeats.get((act, slot), 0) + 1
+                weariest = count if count > weariest else weariest
         return weariest
 
     def _prompt(self, act: str, items: list[Item]) -> Prompt:
@@ -174,7 +182,7 @@ class User:
 
     def _selected(self, selector: str, prompt: Prompt) -> Iterable[str]:
         if selector in ("ASKED", "WRONG"):
-            return dict.fromkeys(item.slot for item in (prompt.items if selector == "ASKED" else prompt.wrong))
+            return {item.slot: None for item in (prompt.items if selector == "ASKED" else prompt.wrong)}
         if selector == "MISSING":
             return self.unmet
         if selector == "NEEDED":

@@ -9,7 +9,7 @@ import tomli_w
 
 from analysis.calibration.evidence import Played, Reader, Said, manner_name, reply_name
 from analysis.calibration.mixtures import Choice, Fit, fit
-from analysis.log import COUNTED, Log
+from analysis.log import ANALYSED, Log
 from dm.acts import read_items
 from dm.errors import InputError
 from simulator.metadata import Metadata, alternatives
@@ -134,8 +134,11 @@ def _status(fits: list[Fit]) -> Status:
 
 
 def _dialogues(log: Log, workers: Collection[str] | None) -> Iterator[tuple[Task, list[Played]]]:
+    """Those with an outside bot are left out, since its acts are only partly known."""
     rows = log.execute(
-        f"select dialogues.id, worker, spec from dialogues join tasks on tasks.id = task where {COUNTED} order by 1"
+        "select dialogues.id, worker, spec from dialogues join tasks on tasks.id = task"
+        " where not exists (select 1 from turns where dialogue = dialogues.id and heard is not null)"
+        f" and {ANALYSED} order by 1"
     ).fetchall()
     chosen = None if workers is None else set(workers)
     rows = [row for row in rows if chosen is None or row[1] in chosen]

@@ -23,16 +23,13 @@ class Handcrafted(Policy):
             return _with_news(belief, question)
         if task := accepted_aside(belief, ontology):
             return Decision([Item("offer", TASK, task), *offer(belief, ontology.asides[task], ACCEPT)])
-        if belief.settled and belief.requests.get("alternative", 0) > ACCEPT:
-            return Decision([Item("offer", *pair) for pair in belief.settled.items()])
-        if details := answers(belief, ontology, ACCEPT):
-            return Decision(details)
-        query = offer(belief, ontology, ACCEPT)
-        if asks_opener(belief, ontology, rng):
-            return _with_news(belief, [Item("request", ontology.opener)])
-        missing = [slot for slot in ontology.required if belief.best(slot)[1] < ACCEPT]
-        if missing or not query:
-            return _with_news(belief, [Item("request", missing[-1] if missing else _most_likely(belief, ontology))])
+        if belief.requests and (reply := _to_requests(belief, ontology)):
+            return Decision(reply)
+        if missing := [slot for slot in ontology.required if belief.best(slot)[1] < ACCEPT]:
+            slot = ontology.opener if asks_opener(belief, ontology, rng) else missing[-1]
+            return _with_news(belief, [Item("request", slot)])
+        if not (query := offer(belief, ontology, ACCEPT)):
+            return _with_news(belief, [Item("request", _most_likely(belief, ontology))])
         if ontology.thesis_rules and not _has_moved(belief):
             return Decision([Item(weighted(rng, FILLERS))])
         return Decision(query)
@@ -57,6 +54,12 @@ def _doubt(belief: Belief) -> list[Item]:
         if CONSIDER <= p < ACCEPT and p > highest:
             doubtful, highest = slot, p
     return confirm(belief, doubtful) if doubtful else []
+
+
+def _to_requests(belief: Belief, ontology: Ontology) -> list[Item]:
+    if belief.settled and belief.requests.get("alternative", 0) > ACCEPT:
+        return [Item("offer", *pair) for pair in belief.settled.items()]
+    return answers(belief, ontology, ACCEPT)
 
 
 def _with_news(belief: Belief, question: list[Item]) -> Decision:

@@ -1,6 +1,5 @@
 """The thesis's tracker: an inform with score p moves p of a slot's mass to its value."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from operator import itemgetter
 
@@ -21,7 +20,8 @@ def track(belief: Belief, nbest: Sequence[Hypothesis], system: Sequence[Item], o
         _allow_a_new_goal(belief, evidence, ontology)
     for slot, heard in evidence.items():
         values = belief.slots.setdefault(slot, {})
-        for p, act, value in sorted(heard, key=_SCORE):
+        heard.sort(key=_SCORE)
+        for p, act, value in heard:
             if act == "inform":
                 kept = 1 - p
                 for other in values:
@@ -34,15 +34,17 @@ def track(belief: Belief, nbest: Sequence[Hypothesis], system: Sequence[Item], o
 
 def _evidence(nbest: Sequence[Hypothesis], system: Sequence[Item], ontology: Ontology) -> Evidence:
     """A yes or a no counts only after an explicit confirmation."""
-    evidence: Evidence = defaultdict(list)
+    evidence: Evidence = {}
     for (act, slot, value), score in nbest:
         if act == "inform" or act == "deny":
             if value and slot in ontology.slots:
-                evidence[slot].append((score, act, value))
+                evidence.setdefault(slot, []).append((score, act, value))
         elif act == "affirm" or act == "negate":
             for item in system:
                 if item.act == "confirm":
-                    evidence[item.slot].append((score, "inform" if act == "affirm" else "deny", item.value))
+                    evidence.setdefault(item.slot, []).append(
+                        (score, "inform" if act == "affirm" else "deny", item.value)
+                    )
     return evidence
 
 
