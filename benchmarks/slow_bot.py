@@ -45,6 +45,7 @@ error_rate = 0.15
 
 class SlowBot(BaseHTTPRequestHandler):
     delay, looks_up = 0.0, False
+    protocol_version = "HTTP/1.1"
 
     def do_POST(self) -> None:
         messages = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]
@@ -52,7 +53,7 @@ class SlowBot(BaseHTTPRequestHandler):
         is_calling = self.looks_up and messages[-1]["role"] == "user"
         message = {"tool_calls": [CALL]} if is_calling else {"content": "When would you like to leave?"}
         body = json.dumps({"choices": [{"message": message}]}).encode()
-        self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
+        self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
 
 
 class BotServer(ThreadingHTTPServer):

@@ -5,12 +5,14 @@ import time
 from collections.abc import Collection
 from contextlib import suppress
 from http import HTTPStatus
+from http.cookiejar import DefaultCookiePolicy
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
 
 import requests
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 from pydantic_core import from_json
+from requests.adapters import HTTPAdapter
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
 from urllib3.exceptions import InvalidHeader, NewConnectionError
 from urllib3.util import Retry
@@ -23,6 +25,7 @@ from dm.errors import BotError, InputError
 T = TypeVar("T")
 
 MAX_BYTES = 2**20
+CONNECTIONS_KEPT = 256
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 NOT_TAKEN_IN = (429, 503)  # statuses which show that a request had no effect
 _BACK_OFF = wait_random_exponential(0.5, max=4, min=0.2)
@@ -53,7 +56,7 @@ class Endpoint:
         self.host = _host_of(url)
         self.url, self.retries = url.rstrip("/").removesuffix(path) + path, settings.retries
         self.variable, self._is_key_needed = settings.key_variable, bool(settings.key_variable)
-        self._is_repeatable = is_repeatable
+        self._is_repeatable, self._session = is_repeatable, _Session(self.host, keeps_alive=is_repeatable)
         self._passing: Collection[int] = (408, 409, 429, *range(500, 600)) if is_repeatable else NOT_TAKEN_IN
 
     def key(self) -> str:
@@ -105,15 +108,13 @@ class Endpoint:
             request.headers.update({"Authorization": f"Bearer {key}"} if key else {})
             return request
 
-        with _Session() as session:
-            session.trust_env = self.host not in LOOPBACK  # a proxy cannot reach this machine's loopback
-            with session.post(self.url, json=body, auth=sign, timeout=deadline.left(), stream=True) as response:
-                content = b""
-                for chunk in response.iter_content(2**14):
-                    deadline.left()
-                    if len(content := content + chunk) > MAX_BYTES:
-                        raise BotError(f"Its answer is over {MAX_BYTES:,} bytes.")
-                return response, content
+        with self._session.post(self.url, json=body, auth=sign, timeout=deadline.left(), stream=True) as response:
+            content = b""
+            for chunk in response.iter_content(2**14):
+                deadline.left()
+                if len(content := content + chunk) > MAX_BYTES:
+                    raise BotError(f"Its answer is over {MAX_BYTES:,} bytes.")
+            return response, content
 
     def _refusal(self, status: int, answer: Any) -> str:
         if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):  # these tend to quote a part of the key
@@ -127,6 +128,16 @@ class Endpoint:
 
 
 class _Session(requests.Session):
+    """Shared by all of a bot's dialogues. A connection that is kept alive may be lost just as a request is sent."""
+
+    def __init__(self, host: str, keeps_alive: bool) -> None:
+        super().__init__()
+        self.trust_env = host not in LOOPBACK  # a proxy cannot reach this machine's loopback
+        self.headers["Connection"] = "keep-alive" if keeps_alive else "close"
+        self.cookies.set_policy(DefaultCookiePolicy(allowed_domains=[]))
+        for scheme in ("http://", "https://"):
+            self.mount(scheme, HTTPAdapter(pool_maxsize=CONNECTIONS_KEPT))
+
     def get_redirect_target(self, resp: requests.Response) -> None:
         """The worker's words and the key go to the study's address, and to no other."""
 

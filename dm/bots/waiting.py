@@ -1,20 +1,23 @@
 """Waiting for a bot, for a limited time, in whatever way lets the caller's other work go on."""
 
-import concurrent.futures
-from _thread import start_new_thread
 from collections.abc import Callable
 from concurrent.futures import Future
+from threading import Thread
 from time import monotonic
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from dm.errors import BotError
 
 T = TypeVar("T")
-Wait = Callable[[Future[Any], float], object]  # returns once the future is done, or after that many seconds
+# Runs a task on another thread, and returns when it has ended or after that many seconds. A task that never ends must
+# hold up no other, nor the program's exit.
+Wait = Callable[[Callable[[], None], float], object]
 
 
-def block(future: Future[Any], seconds: float) -> None:
-    concurrent.futures.wait([future], seconds)
+def block(task: Callable[[], None], seconds: float) -> None:
+    thread = Thread(target=task, daemon=True)
+    thread.start()
+    thread.join(seconds)
 
 
 class Deadline:
@@ -31,7 +34,6 @@ class Deadline:
         return BotError(f"It gave no reply within {self._seconds:g} s. If it is only slow, raise its timeout.")
 
     def run(self, work: Callable[[], T]) -> T:
-        """Each call has a thread of its own, so one that never returns holds up no other, nor the program's exit."""
         future: Future[T] = Future()
 
         def settle() -> None:
@@ -40,9 +42,7 @@ class Deadline:
             except Exception as error:
                 future.set_exception(error)
 
-        seconds = self.left()
-        start_new_thread(settle, ())  # `Thread.start` would hold up the caller until the thread had been scheduled
-        self._wait(future, seconds)
+        self._wait(settle, self.left())
         if not future.done():
             raise self.missed()
         return future.result()

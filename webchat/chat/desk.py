@@ -14,8 +14,8 @@ from webchat import survey
 from webchat.chat import visits
 from webchat.chat.dialogues import Answered, Dialogues
 from webchat.chat.protocol import MAX_TEXT, Here, Json, Message, Next, Problem, Refusal, Say, Survey, Withdraw, read
-from webchat.chat.queues import Queues
 from webchat.chat.state import RELEASED, can_finish, can_give_up, state_of
+from webchat.queues import Queues
 from webchat.review.forgetting import erase
 from webchat.settings import settings_of
 
@@ -27,29 +27,30 @@ STALE = "stale", "That step has already ended, perhaps in another tab. Here is w
 
 class Desk:
     def __init__(self, dialogues: Dialogues) -> None:
-        self.log, self.dialogues, self.queues = dialogues.log, dialogues, Queues()
+        self.log, self.dialogues = dialogues.log, dialogues
+        self.queues = Queues()  # by visit: a message waits for the same worker's earlier ones, from any tab
 
     def state(self, visit: int) -> Json:
         return state_of(self.dialogues, visits.visit_by_id(self.log, visit))
 
     def say(self, visit: int, data: Any) -> Json:
         message = read(Say, data)
-        with self.queues.turn_of(visit):
+        with self.queues.turn_in(visit):
             return self._once(visit, message, partial(self._say, self._ask_bot(visit, message)))
 
     def next(self, visit: int, data: Any) -> Json:
-        with self.queues.turn_of(visit):
+        with self.queues.turn_in(visit):
             return self._once(visit, read(Next, data), self._next)
 
     def survey(self, visit: int, data: Any) -> Json:
-        with self.queues.turn_of(visit):
+        with self.queues.turn_in(visit):
             return self._once(visit, read(Survey, data), self._survey)
 
     def problem(self, visit: int, data: Any) -> Json:
         return self._once(visit, read(Problem, data), self._problem)
 
     def withdraw(self, visit: int, data: Any) -> Json:
-        with self.queues.turn_of(visit):
+        with self.queues.turn_in(visit):
             return self._once(visit, read(Withdraw, data), self._withdraw)
 
     def here(self, visit: int, data: Any) -> Json:
