@@ -1,9 +1,8 @@
 import json
+import multiprocessing
 import os
 import re
 import shutil
-import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 import crowdstage
 from analysis import Log
 from dm import load_city, write_whole
+from tests.preloaded import run_command
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -23,6 +23,8 @@ expect.set_options(timeout=30_000)
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(["tests.preloaded"])
 QUIET_STUDY = """
 [[conditions]]
 name = "baseline"
@@ -134,12 +136,14 @@ class Server:
         self.start()
 
     def start(self):
-        program = f"{self.prelude}\nimport crowdstage; crowdstage.main()"
-        command = [sys.executable, "-c", program, "serve", self.folder, "--port", str(self.port), *self.options]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ)
+        self.output, theirs = FORKS.Pipe(duplex=False)
+        arguments = ["serve", self.folder, "--port", self.port, *self.options]
+        self.process = FORKS.Process(target=run_command, args=(arguments, self.prelude, dict(os.environ), theirs))
+        self.process.start()
+        theirs.close()
         self.printed = ""
-        while "Researcher" not in self.printed:
-            line = self.process.stdout.readline()
+        while not re.search("Researcher.*\n", self.printed):
+            line = os.read(self.output.fileno(), 2**16).decode()
             assert line, "the server stopped before it was ready"
             self.printed += line
         self.admin = re.search(r"Researcher: (\S+)", self.printed)[1]
@@ -164,8 +168,8 @@ class Server:
 
     def kill(self):
         self.process.kill()
-        self.process.wait()
-        self.process.stdout.close()
+        self.process.join()
+        self.output.close()
 
 
 @pytest.fixture(scope="module")

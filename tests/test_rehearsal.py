@@ -114,7 +114,7 @@ def test_a_study_runs_its_own_policy_and_the_report_never_imports_it(tmp_path):
 
 def test_calibrate_recovers_known_settings_from_200_dialogues_and_says_what_it_could_not(tmp_path):
     (tmp_path / "known.toml").write_text(KNOWN)
-    table_study(tmp_path, condition("rules", "handcrafted", 0.1))
+    table_study(tmp_path, 'stages = ["find", "details"]\n' + condition("rules", "handcrafted", 0.2))
     run("batch", "new", "empty", "--study", tmp_path)
     assert "no finished dialogue" in run("calibrate", tmp_path).stderr
     rehearse(tmp_path, "--workers", 40, "--tasks", 5, "--users", tmp_path / "known.toml")

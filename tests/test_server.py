@@ -228,4 +228,5 @@ def test_the_researchers_pages_need_the_key(serve):
     assert "&lt;i&gt;ann" in browser.get(server.admin).text
     assert "<svg" in browser.get(f"{server.url}/admin/report").text
     server.process.terminate()
-    assert server.process.wait(timeout=10) == 0
+    server.process.join(10)
+    assert server.process.exitcode == 0
