@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import sqlite3
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -211,3 +212,12 @@ def test_the_travel_domain_tells_its_two_cities_apart_and_offers_an_alternative(
     chat.say("no, not Miami, Denver")
     assert chat.dialogue.system.offer.query["dest_city"] == "Denver"
     assert "$" in chat.say("how much is the flight?").reply
+
+
+def test_two_columns_that_share_their_values_in_a_table_with_no_names(tmp_path):
+    cities = ["Paris", "Rome", "Oslo"]
+    rows = [f"{at},{one},{other},{at}.50\n" for at, (one, other) in enumerate(permutations(cities, 2), start=10)]
+    new(tmp_path, "id,From,To,Fare\n" + "".join(rows), name="trains.csv")
+    chat = Chat(load_domain(str(tmp_path / "domain")), make_policy("tuned"))
+    assert "number 10" in chat.say("I want to go from Paris to Rome").reply
+    assert "number 14" in chat.say("to Paris from Oslo").reply

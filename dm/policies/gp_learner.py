@@ -124,8 +124,11 @@ class GpLearner(Learner):
             mean[acts.index(summary.ACTS.index(Tuned().choose(summary)))] += MARGIN
 
         steps: list[Step] = []
+        is_blank = not (self.episodes or self.prior)  # then every act ties
         while True:
-            ranking = dict(zip(acts, self._ranking(mean, variance, rng) if explore else mean.tolist(), strict=True))
+            ranking = dict(
+                zip(acts, self._ranking(mean, variance, rng) if explore or is_blank else mean.tolist(), strict=True)
+            )
             if applicable[action := max(acts, key=ranking.__getitem__)]:
                 break
             if backoff == "repeat":

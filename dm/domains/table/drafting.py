@@ -61,7 +61,7 @@ def new_domain(
         "version": 1,
         "name": name,
         "noun": _noun(name),
-        "tables": [{"file": file, "describe": f"{{{title}}}"}],
+        "tables": [{"file": file, "describe": f"{'number ' * _filled(data, title)[0].isdigit()}{{{title}}}"}],
         "slots": {slot: _slot_entry(data, slot, labels[slot], slot in searched) for slot in slots},
         "understanding": {"affirm()": []},
         "replies": language()["replies"],
@@ -95,11 +95,12 @@ def _is_short(values: list[str]) -> bool:
 
 
 def _title(data: Provider) -> str:
-    """The column that names a row: one that is called so, or else the most varied of those in words."""
+    """The column that names a row: one that is called so, or else a varied one in words, or else the most varied."""
 
     def fitness(slot: str) -> tuple[bool, bool, bool, int]:
         titles, is_detail = language()["usual"]["titles"], re.fullmatch(language()["usual"]["details"], slot)
         in_words = any(map(str.isalpha, _filled(data, slot)[0])) and not is_detail and _is_short(_filled(data, slot))
+        in_words = in_words and 2 * data.field_size(TABLE, slot) > data.row_count(TABLE)
         return slot in titles, slot.rpartition("_")[2] in titles, in_words, data.field_size(TABLE, slot)
 
     return max(data.fields(TABLE), key=fitness)

@@ -34,9 +34,15 @@ class Turn(NamedTuple):
         return f"{self.before(mention).rpartition(',')[2]} THIS {after}".strip()
 
     def neighbours(self, mention: Mention) -> Iterator[Mention]:
-        """The slots' names that only small words part from this value: after it, or else before it."""
+        """The slots' names that only small words part from this value. A turn keeps to the order that it began in."""
         at = self.mentions.index(mention)
-        for other in (*self.mentions[at + 1 : at + 2], *self.mentions[max(0, at - 1) : at]):
+        beside = [*self.mentions[max(0, at - 1) : at], *self.mentions[at + 1 : at + 2]]
+        first_value = next(other for other in self.mentions if other.values)
+        names_come_first = any(
+            other.slots and other.end >= first_value.start - 2
+            for other in self.mentions[: self.mentions.index(first_value)]
+        )
+        for other in beside if names_come_first else reversed(beside):
             gap = self.words[min(mention.end, other.end) : max(mention.start, other.start)]
             if other.slots and set(gap) <= _LINKS:
                 yield other
