@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from analysis.log import Log
 from dm.acts import Item, read_items, written
 from dm.domain import Service
-from dm.manager import GREETING
+from dm.state import GREETING
 from simulator.storage import task_from_json
 
 _NOTHING = {Item("null")}

@@ -4,54 +4,20 @@ Fixed rules take the turns that have one sensible answer. While the goal is stil
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from datetime import datetime
+from dataclasses import dataclass, replace
 
 from numpy.random import Generator
 
+from dm import asides
 from dm.acts import Hypothesis, Item
 from dm.belief import Belief
-from dm.domain import ANY, TASK, Domain, Offer, Ontology, Query
-from dm.policies.base import Decision, Policy, offer
+from dm.domain import ANY, Domain, Offer, Query
+from dm.policies.base import Decision, Policy
+from dm.state import QUESTIONS, WHAT_TO_CHANGE, Heard, State
 from dm.trackers import TRACKERS
 
-GREETING, WHAT_TO_CHANGE = Item("hello"), Item("what_to_change")
-QUESTIONS = ("request", "confirm", "select", "disambiguate", "which_end")
 BEYOND_DOUBT = 0.9
 VIA = "via"
-
-Heard = dict[tuple[str, str], str]  # (act, slot) -> the likeliest value
-
-
-@dataclass
-class Aside:
-    """A question on another topic, such as the weather."""
-
-    task: str
-    belief: Belief = field(default_factory=Belief)
-    offer: Offer | None = None
-    is_open: bool = True  # until the user goes back to the main task
-
-
-@dataclass
-class State:
-    """All that the manager remembers between turns."""
-
-    now: datetime
-    belief: Belief = field(default_factory=Belief)
-    said: list[Item] = field(default_factory=lambda: [GREETING])
-    offer: Offer | None = None  # the offer that stands
-    looked_up: Query | None = None  # the last query, for as long as the user has not departed from it
-    wanted: list[str] = field(default_factory=list)  # details asked for and not yet given
-    aside: Aside | None = None  # the latest
-
-    @property
-    def offer_in_hand(self) -> Offer | None:
-        """The one that the system's last turn is about."""
-        return self.aside.offer if self.aside and self.aside.is_open else self.offer
-
-    def offer_for(self, task: str | None) -> Offer | None:
-        return self.aside.offer if self.aside and self.aside.task == task else self.offer
 
 
 @dataclass(frozen=True)
@@ -68,49 +34,12 @@ class Manager:
         heard = {item[:2]: item.value for item, _ in best}
         if ("restart", "") in heard:
             vars(state).update(vars(State(state.now, said=[])))
-        decision = Decision(self._on_aside(state, nbest, heard)) or self._on_task(state, nbest, best, heard, rng)
+        on_aside = asides.serve(self.domain, self.policy.tracker, state, nbest, heard)
+        decision = Decision(on_aside) or self._on_task(state, nbest, best, heard, rng)
         if state.aside and any(item.act == "offer" for item in decision.acts):
-            state.aside.is_open = _is_about_aside(decision.acts)
+            state.aside.is_open = asides.is_offered_in(decision.acts)
         state.said = decision.acts
         return decision
-
-    def _on_aside(self, state: State, nbest: Sequence[Hypothesis], heard: Heard) -> list[Item]:
-        """Rules alone serve an aside: they ask for what is missing, and then look it up."""
-        ontology, aside = self.domain.ontology, state.aside
-        if (task := heard.get(("inform", TASK), "")) in ontology.asides:
-            if not (aside and aside.is_open and aside.task == task):
-                aside = Aside(task)
-        elif not (aside and aside.is_open):
-            return []
-        elif not _goes_on_with(ontology.asides[aside.task], heard):
-            aside.is_open = not any(slot for _, slot in heard)
-            return []
-        assert aside
-        state.aside, part = aside, ontology.asides[aside.task]
-        TRACKERS["bayes"](aside.belief, nbest, state.said, part)
-        resume = self._note_for_later(state, nbest, heard)
-        for slot in part.slots:
-            if heard.get(("inform", slot)) == "":
-                aside.belief.forget(slot)
-                return [Item("unknown", slot), Item("request", slot)]
-        for slot in part.required:
-            if not (value := aside.belief.best(slot)[0]):
-                return [Item("request", slot)]
-            if self.domain.is_ambiguous(slot, value):
-                return [Item("disambiguate", slot, value)]
-        query = {TASK: aside.task} | {item.slot: item.value for item in offer(aside.belief, part)}
-        aside.offer = self.domain.look_up(query, state.now)
-        aside.belief.settled = dict(query)
-        return [Item("offer" if aside.offer else "no_match", *pair) for pair in query.items()] + resume
-
-    def _note_for_later(self, state: State, nbest: Sequence[Hypothesis], heard: Heard) -> list[Item]:
-        """Keep what a turn with an aside says of the main task, and offer to go back to it."""
-        ontology = self.domain.ontology
-        if ontology.thesis_rules or not any(heard.get(("inform", slot)) for slot in ontology.required):
-            return []
-        TRACKERS[self.policy.tracker](state.belief, nbest, [], ontology)
-        state.looked_up = None
-        return [Item("resume")]
 
     def _on_task(
         self, state: State, nbest: Sequence[Hypothesis], best: list[Hypothesis], heard: Heard, rng: Generator
@@ -125,7 +54,7 @@ class Manager:
         if self._drops_via(state, heard):
             state.belief.forget(VIA)
             state.looked_up = None
-        last_turn = [] if _is_about_aside(state.said) else state.said
+        last_turn = [] if asides.is_offered_in(state.said) else state.said
         TRACKERS[self.policy.tracker](state.belief, nbest, last_turn, ontology)
         if state.looked_up is not None and self._has_departed(state.belief, heard, state.looked_up):
             state.looked_up = None
@@ -286,15 +215,6 @@ def _likeliest(nbest: Sequence[Hypothesis]) -> list[Hypothesis]:
 
 def _as_a_wish(check: Hypothesis) -> Hypothesis:
     return Hypothesis(check.item._replace(act="inform"), check.score)
-
-
-def _is_about_aside(acts: Sequence[Item]) -> bool:
-    return any(item.slot == TASK and item.act == "offer" for item in acts)
-
-
-def _goes_on_with(aside: Ontology, heard: Heard) -> bool:
-    slots = {slot for act, slot in heard if act in ("inform", "deny")}
-    return bool(slots) and slots <= aside.slots.keys()
 
 
 def _asked(state: State) -> list[Item]:

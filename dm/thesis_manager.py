@@ -6,9 +6,10 @@ from numpy.random import Generator
 
 from dm.acts import Hypothesis, Item
 from dm.domain import TASK
-from dm.manager import Aside, Manager, State
+from dm.manager import Manager
 from dm.policies.base import Decision, Policy
 from dm.policies.handcrafted import Handcrafted, accepted_aside
+from dm.state import Aside, State
 from dm.trackers import TRACKERS
 
 _RULES = Handcrafted()

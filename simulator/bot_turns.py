@@ -12,7 +12,7 @@ from dm.bots.waiting import Deadline, Wait, block
 from dm.chance import stream
 from dm.domain import TASK, Service
 from dm.errors import BotError
-from dm.manager import Aside
+from dm.state import Aside
 from simulator.dialogue import BotNotes, Dialogue, lose_turn, note_details
 from simulator.mishearing import mishear
 from simulator.noise import Channel

@@ -10,9 +10,10 @@ from numpy.random import Generator
 from dm.acts import Hypothesis, Item
 from dm.bots.base import Bot, PastTurn
 from dm.domain import TASK, Domain, Query, Service
-from dm.manager import Manager, State
+from dm.manager import Manager
 from dm.policies.base import Decision, Policy
 from dm.policies.learner import Episode
+from dm.state import State
 from dm.thesis_manager import ThesisManager
 from simulator import judge
 from simulator.metadata import Noise

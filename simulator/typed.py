@@ -8,7 +8,7 @@ from dm.acts import Hypothesis, Item, written
 from dm.bots.look_ups import Call
 from dm.chance import stream
 from dm.domain import Service
-from dm.manager import GREETING
+from dm.state import GREETING
 from simulator.dialogue import Dialogue, Setup, take_turn
 
 

@@ -8,7 +8,7 @@ from analysis.calibration.mixtures import Choice, Explanation, Observation
 from dm.acts import Item
 from dm.chance import stream
 from dm.domain import TASK
-from dm.manager import GREETING
+from dm.state import GREETING
 from simulator import judge
 from simulator.metadata import Reply
 from simulator.simulation import Simulation

@@ -12,7 +12,7 @@ from analysis.exports.records import Records
 from analysis.log import Row
 from dm.acts import Item, read_items
 from dm.errors import InputError
-from dm.manager import GREETING
+from dm.state import GREETING
 from simulator.storage import task_from_json
 from simulator.tasks import Task
 

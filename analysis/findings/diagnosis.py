@@ -17,7 +17,7 @@ from rapidfuzz.fuzz import ratio
 
 from dm.acts import Item, read_items
 from dm.domain import TASK, Domain, Query
-from dm.manager import QUESTIONS
+from dm.state import QUESTIONS
 from simulator import judge
 from simulator.tasks import TURNS_BEFORE_GIVING_UP, Task
 

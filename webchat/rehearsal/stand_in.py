@@ -11,7 +11,7 @@ from analysis.log import Log
 from dm.acts import Item, read_items
 from dm.chance import pick, stream, weighted
 from dm.domain import Service
-from dm.manager import GREETING
+from dm.state import GREETING
 from simulator.agenda import make_user
 from simulator.metadata import Metadata
 from simulator.storage import task_from_json

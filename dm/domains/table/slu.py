@@ -9,8 +9,8 @@ from dm.domain import ANY, Ontology, Span
 from dm.domains.table.description import Description, language
 from dm.domains.table.keys import word_spans, words_of
 from dm.domains.table.lexicon import Lexicon, Mention
-from dm.manager import QUESTIONS
 from dm.provider import Tables
+from dm.state import QUESTIONS
 
 REACH = 8  # how many words before a value can bear on it
 _LINKS = {"is", "be", "should", "of", "as", "the", "a", "an", "for", "to", "in", "must"}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dm.acts import Item
 from dm.domains.transit.geography import Point
-from dm.manager import GREETING, QUESTIONS
+from dm.state import GREETING, QUESTIONS
 
 
 class Parsed(NamedTuple):
