@@ -57,6 +57,8 @@ def test_a_new_domain_simulates_trains_and_chats_as_it_is(folder, tmp_path):
     assert (
         run_json("train", "--domain", folder, "--error-rate", 0.3, "--dialogues", 40, "--out", saved)["success"] > 0.8
     )
+    automata = ("--policy", "hla", "--error-rate", 0.15, "--dialogues", 60, "--out", tmp_path / "hla.npz")
+    assert run_json("train", "--domain", folder, *automata)["success"] > 0.8
     chat = run("chat", "--domain", folder, "--policy", saved, input="cheap thai in the north\nphone?\n").stdout
     assert "Basil and Brick" in chat and "555 0113" in chat
     assert "trained on restaurants (food, area, price_range), not transit" in run("simulate", "--policy", saved).stderr
