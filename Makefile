@@ -41,4 +41,4 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports --no-cache
 
 suite: browser nginx
-	$(BIN)/pytest -q -n 3 --dist loadfile
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 3 --dist loadfile --no-loadscope-reorder
