@@ -34,7 +34,7 @@ def load_metadata(domain: Domain, own: Path | None = None, stages: Sequence[str]
             merged[key] = (
                 merged[key] | entry if isinstance(entry, dict) and isinstance(merged.get(key), dict) else entry
             )
-        if "data" in layer or "post_process" in str(layer) or "function" in str(layer):
+        if "data" in layer or _names_a_hook(layer):
             merged["folder"] = path.parent
     if stages:
         merged["task"] = merged.get("task", {}) | {"stages": list(stages)}
@@ -46,6 +46,13 @@ def load_metadata(domain: Domain, own: Path | None = None, stages: Sequence[str]
 
 def data_of(metadata: Metadata, domain: Domain) -> Provider:
     return Tables(read_tables(metadata.folder / metadata.data)) if metadata.data else domain.data
+
+
+def _names_a_hook(table: dict[str, Any]) -> bool:
+    return any(
+        _names_a_hook(entry) if isinstance(entry, dict) else key in ("post_process", "function") and ":" in str(entry)
+        for key, entry in table.items()
+    )
 
 
 def _problems(metadata: Metadata, domain: Domain) -> Iterator[str]:

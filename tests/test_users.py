@@ -6,7 +6,7 @@ from collections import Counter
 from datetime import datetime
 
 import pytest
-from conftest import run, run_json
+from conftest import ROOT, run, run_json
 
 from dm import InputError, Item, make_policy, written
 from dm.acts import read_items
@@ -281,3 +281,12 @@ def test_weather_and_time_can_be_stages():
     result = run_json("simulate", "--task=staged", "--stages=connection,details,weather,time", "--dialogues=50")
     assert [stage["success"] for stage in result["stages"]] == [1] * 4
     assert "no goal just before it" in run("simulate", "--task=staged", "--stages=details").stderr
+
+
+def test_a_hook_is_loaded_from_beside_the_file_that_names_it(tmp_path):
+    run("domain", "new", ROOT / "examples" / "restaurants.csv", folder := tmp_path / "restaurants")
+    (folder / "hooks.py").write_text(HOOKS)
+    with (folder / "users.toml").open("a") as file:
+        file.write('[reward]\nfunction = "hooks:double_or_debt"\n')
+    (tmp_path / "own.toml").write_text('[phrasings]\nlead = ["for a work function"]\n')
+    assert Scenario(str(folder), users=tmp_path / "own.toml").load().metadata.folder == folder
