@@ -11,9 +11,9 @@ from conftest import run_json
 
 from dm import load_city, make_policy
 from dm.domains.transit.ontology import CITIES
-from dm.domains.transit.open_meteo import OpenMeteo
-from dm.domains.transit.towns import towns
-from dm.domains.transit.weather import Forecast, Scenario
+from dm.domains.transit.places.towns import towns
+from dm.domains.transit.weather.forecasts import Forecast, Scenario
+from dm.domains.transit.weather.open_meteo import OpenMeteo
 from simulator import Chat
 
 (BOSTON,), (DENVER,) = towns().options("Boston"), towns().options("Denver")

@@ -10,7 +10,7 @@ from reference import Reference, metres
 
 from dm import import_feeds, load_city, make_policy
 from dm.domains.transit.geography import Place
-from dm.domains.transit.router import Router
+from dm.domains.transit.routing.router import Router
 from simulator import Chat
 
 ALL_FEEDS = bool(os.environ.get("ALL_FEEDS"))

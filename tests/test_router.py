@@ -8,9 +8,9 @@ import pytest
 from feeds import TOWN, write_feed
 
 from dm import import_feeds
-from dm.domains.transit.footpaths import CHANGE_SECONDS
 from dm.domains.transit.geography import Place
-from dm.domains.transit.router import Router
+from dm.domains.transit.routing.footpaths import CHANGE_SECONDS
+from dm.domains.transit.routing.router import Router
 
 STOPS = 12
 MIDNIGHT = datetime(2027, 3, 3)  # a Wednesday, with service on both sides

@@ -164,7 +164,7 @@ def test_an_idle_worker_is_a_drop_out_keeps_their_pay_and_frees_the_place(serve,
 
 def test_a_fault_costs_one_turn_and_a_locked_log_is_admitted(serve):
     break_once = """
-from dm.domains.transit.nlg import Nlg
+from dm.domains.transit.language.nlg import Nlg
 say, calls = Nlg.say, iter(range(10**6))
 Nlg.say = lambda *arguments: 1 / 0 if next(calls) == 1 else say(*arguments)
 """

@@ -8,8 +8,8 @@ from conftest import run_json
 
 from dm import Item, make_policy
 from dm.chance import stream
-from dm.domains.transit.marking import is_right
-from dm.domains.transit.router import Router
+from dm.domains.transit.language.marking import is_right
+from dm.domains.transit.routing.router import Router
 from dm.domains.transit.trips import new_york
 from simulator import Dialogue, Setup, take_turn
 from simulator.dialogue import end_stage, lose_turn

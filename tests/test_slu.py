@@ -13,7 +13,7 @@ from rapidfuzz import fuzz, process, utils
 
 from dm import Item, parse_line
 from dm.domains.transit.geography import metres_between
-from dm.domains.transit.landmarks import landmarks
+from dm.domains.transit.places.landmarks import landmarks
 
 MORNING = datetime(2026, 10, 20, 8, 10)
 

@@ -9,7 +9,7 @@ from feeds import write_feed
 
 from analysis import Log
 from dm import Item, import_feeds, load_city, shipped_templates
-from dm.domains.transit.templates import load_templates
+from dm.domains.transit.language.templates import load_templates
 
 OWN = """
 [shorthand]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from dm.domains.transit.times import LENGTH, minutes_in
+from dm.domains.transit.language.times import LENGTH, minutes_in
 from dm.words import tokenize
 
 ROUNDING = 5  # the minutes by which a figure after "about" may be out

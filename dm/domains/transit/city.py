@@ -14,22 +14,22 @@ from numpy.random import Generator
 
 from dm.acts import Item
 from dm.domain import TASK, Offer, Query, Service, Span
-from dm.domains.transit import marking, statements
-from dm.domains.transit.almanac import Almanac
 from dm.domains.transit.clock import TIME_SLOTS, WEEKDAYS, timing
-from dm.domains.transit.gazetteer import Entry, Gazetteer
 from dm.domains.transit.geography import Point
-from dm.domains.transit.names import key_of
-from dm.domains.transit.nlg import Nlg
+from dm.domains.transit.language import marking, statements
+from dm.domains.transit.language.nlg import Nlg
+from dm.domains.transit.language.slu import Slu
+from dm.domains.transit.language.templates import Templates, load_templates
 from dm.domains.transit.ontology import LABELS, PLACE_SLOTS
-from dm.domains.transit.router import Journey, Router
-from dm.domains.transit.slu import Slu
-from dm.domains.transit.templates import Templates, load_templates
+from dm.domains.transit.places.gazetteer import Entry, Gazetteer
+from dm.domains.transit.places.names import key_of
+from dm.domains.transit.places.towns import towns
+from dm.domains.transit.routing.router import Journey, Router
 from dm.domains.transit.timetable import NEW_YORK, VEHICLES, Timetable
 from dm.domains.transit.tools import result_of, transit_tools
-from dm.domains.transit.towns import towns
 from dm.domains.transit.trips import Trips
-from dm.domains.transit.weather import Forecaster, Scenario
+from dm.domains.transit.weather.almanac import Almanac
+from dm.domains.transit.weather.forecasts import Forecaster, Scenario
 from dm.errors import InputError, suggest
 from dm.tools import Tool
 
@@ -195,7 +195,7 @@ def _forecaster(weather: str) -> Forecaster:
         return Scenario()
     if weather != "open-meteo":
         raise InputError(f"weather cannot be {weather!r}. {suggest(weather, ['scenario', 'open-meteo'])}")
-    from dm.domains.transit.open_meteo import URL, OpenMeteo  # `requests` is slow to import
+    from dm.domains.transit.weather.open_meteo import URL, OpenMeteo  # `requests` is slow to import
 
     return OpenMeteo(os.environ.get("OPEN_METEO_URL", URL))
 

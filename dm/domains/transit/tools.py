@@ -8,15 +8,15 @@ from itertools import pairwise
 from typing import Any
 
 from dm.domain import ANY, TASK, Offer
-from dm.domains.transit.choices import MAX_LISTED
 from dm.domains.transit.clock import DAYS, NOW, WEEKDAYS, spoken
-from dm.domains.transit.names import readable
-from dm.domains.transit.nlg import fact_in_words
-from dm.domains.transit.places import PlaceFinder
-from dm.domains.transit.router import MAX_TRANSFERS
-from dm.domains.transit.times import find_times
+from dm.domains.transit.language.choices import MAX_LISTED
+from dm.domains.transit.language.nlg import fact_in_words
+from dm.domains.transit.language.times import find_times
+from dm.domains.transit.places.finder import PlaceFinder
+from dm.domains.transit.places.names import readable
+from dm.domains.transit.places.towns import HERE, towns
+from dm.domains.transit.routing.router import MAX_TRANSFERS
 from dm.domains.transit.timetable import VEHICLES
-from dm.domains.transit.towns import HERE, towns
 from dm.errors import InputError
 from dm.tools import OPTION, WHICH_OPTION, Parameter, Tool, one_of
 from dm.words import sentence, tokenize

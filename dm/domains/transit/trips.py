@@ -11,8 +11,8 @@ from dm.chance import pick
 from dm.domain import TASK, Domain, Ontology, Query, Sketch
 from dm.domains.transit.clock import TIME_SLOTS, WEEKDAYS, day_meant, moment, spoken
 from dm.domains.transit.geography import Point, metres_between
-from dm.domains.transit.landmarks import landmarks
 from dm.domains.transit.ontology import ENDS, thesis_ontology, trip_ontology
+from dm.domains.transit.places.landmarks import landmarks
 from dm.domains.transit.tables import DATA
 from dm.provider import Provider, Tables
 from dm.words import ordinal

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dm.domains.transit.footpaths import CHANGE_METRES, CHANGE_SECONDS, METRES_A_SECOND
 from dm.domains.transit.geography import Point, metres_between
 from dm.domains.transit.gtfs.feed import BLANK, Feed, Table, whole_number
 from dm.domains.transit.ragged import Ints
+from dm.domains.transit.routing.footpaths import CHANGE_METRES, CHANGE_SECONDS, METRES_A_SECOND
 from dm.domains.transit.timetable import NO_TRANSFER
 
 _NARROWING = ("from_route_id", "to_route_id", "from_trip_id", "to_trip_id")

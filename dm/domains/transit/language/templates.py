@@ -12,8 +12,8 @@ from rapidfuzz.distance import OSA
 
 from dm.acts import Item
 from dm.domains.transit.geography import Point
+from dm.domains.transit.language.user_acts import checked_items
 from dm.domains.transit.tables import DATA
-from dm.domains.transit.user_acts import checked_items
 from dm.errors import InputError, suggest
 from dm.files import read_text
 from dm.validation import Settings, read_toml, validated

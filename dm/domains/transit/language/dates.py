@@ -4,7 +4,7 @@ import re
 from datetime import date, datetime, timedelta
 
 from dm.domains.transit.clock import DAYS, WEEKDAYS
-from dm.domains.transit.times import TimeMention
+from dm.domains.transit.language.times import TimeMention
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dm.acts import Item
+from dm.domains.transit.language.outline import Outline, Word
+from dm.domains.transit.language.parsed import Context, Parsed
+from dm.domains.transit.language.templates import Templates
 from dm.domains.transit.ontology import ENDS, PLACE_SLOTS
-from dm.domains.transit.outline import Outline, Word
-from dm.domains.transit.parsed import Context, Parsed
-from dm.domains.transit.templates import Templates
-from dm.domains.transit.towns import towns
+from dm.domains.transit.places.towns import towns
 
 
 @dataclass

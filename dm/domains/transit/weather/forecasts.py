@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from dm.chance import stream, weighted
 from dm.domains.transit.clock import day_meant
-from dm.domains.transit.towns import Town
+from dm.domains.transit.places.towns import Town
 
 _SKIES = {"clear": 0.3, "partly cloudy": 0.3, "overcast": 0.17, "rainy": 0.2, "foggy": 0.03}
 _HOTTEST_DAY = 200  # of the year, north of the equator

@@ -12,13 +12,13 @@ from numpy.random import Generator
 from dm.acts import Item
 from dm.chance import pick
 from dm.domain import TASK, Offer, Query
-from dm.domains.transit.choices import MAX_LISTED
 from dm.domains.transit.clock import NOW, TIME_SLOTS, WEEKDAYS, spoken, timing
-from dm.domains.transit.names import readable
-from dm.domains.transit.places import PlaceFinder
-from dm.domains.transit.router import MAX_TRANSFERS
+from dm.domains.transit.language.choices import MAX_LISTED
+from dm.domains.transit.places.finder import PlaceFinder
+from dm.domains.transit.places.names import readable
+from dm.domains.transit.places.towns import HERE, towns
+from dm.domains.transit.routing.router import MAX_TRANSFERS
 from dm.domains.transit.tables import DATA
-from dm.domains.transit.towns import HERE, towns
 
 REPLIES = DATA / "replies.toml"
 _SIGN_TRIMMINGS = re.compile(r"^(?:LIMITED|LTD|SELECT BUS|RUSH) (?=.)| (?i:via) .*")

@@ -5,9 +5,9 @@ from datetime import datetime, time, timedelta
 
 from dm.acts import Item, written
 from dm.domains.transit.clock import NOW
-from dm.domains.transit.outline import Outline
-from dm.domains.transit.parsed import Context, Parsed
-from dm.domains.transit.templates import Templates
+from dm.domains.transit.language.outline import Outline
+from dm.domains.transit.language.parsed import Context, Parsed
+from dm.domains.transit.language.templates import Templates
 
 PART_OF_DAY = timedelta(hours=4)
 SUBWAY, TRAIN = Item("inform", "vehicle", "subway"), Item("inform", "vehicle", "train")

@@ -10,9 +10,17 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from dm.domains.transit.geography import Place, Point, cartesian
-from dm.domains.transit.landmarks import Landmark, landmarks
-from dm.domains.transit.names import Key, key_of, key_words, numbered, readable, street_spellings, without_direction
-from dm.domains.transit.templates import Templates
+from dm.domains.transit.language.templates import Templates
+from dm.domains.transit.places.landmarks import Landmark, landmarks
+from dm.domains.transit.places.names import (
+    Key,
+    key_of,
+    key_words,
+    numbered,
+    readable,
+    street_spellings,
+    without_direction,
+)
 from dm.domains.transit.timetable import VEHICLES, Timetable
 from dm.errors import InputError
 from dm.words import tokenize

@@ -9,7 +9,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from dm.domains.transit.geography import Point
-from dm.domains.transit.names import Key, key_of, key_word, key_words
+from dm.domains.transit.places.names import Key, key_of, key_word, key_words
 from dm.domains.transit.tables import other_names, shipped_rows
 from dm.words import Token
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dm.domains.transit.footpaths import Access, Changes
-from dm.domains.transit.network import Network
 from dm.domains.transit.ragged import Flags, Ints
+from dm.domains.transit.routing.footpaths import Access, Changes
+from dm.domains.transit.routing.network import Network
 
 HORIZON = 24 * 3600
 NEVER = 2**30

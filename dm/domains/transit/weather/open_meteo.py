@@ -11,8 +11,8 @@ from pydantic import BaseModel
 
 from dm.domains.transit.clock import day_meant
 from dm.domains.transit.geography import Point
-from dm.domains.transit.towns import Town
-from dm.domains.transit.weather import Forecast
+from dm.domains.transit.places.towns import Town
+from dm.domains.transit.weather.forecasts import Forecast
 
 URL = "https://api.open-meteo.com/v1/forecast"
 # The least WMO code of each kind of sky.

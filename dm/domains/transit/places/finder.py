@@ -10,10 +10,10 @@ from rapidfuzz import fuzz, process
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from dm.domains.transit.gazetteer import Entry, Gazetteer, distinct
 from dm.domains.transit.geography import Point
-from dm.domains.transit.names import STREET_TYPES, Key, contractions, is_street, key_of, key_words, spelt_out
-from dm.domains.transit.spelling import Speller
+from dm.domains.transit.places.gazetteer import Entry, Gazetteer, distinct
+from dm.domains.transit.places.names import STREET_TYPES, Key, contractions, is_street, key_of, key_words, spelt_out
+from dm.domains.transit.places.spelling import Speller
 from dm.words import Token, ordinal, sentence, tokenize
 
 LINKS = frozenset({",", "in", "on", "the", "near", "at", "and"})

@@ -5,18 +5,18 @@ from datetime import datetime
 
 from dm.acts import Item
 from dm.domain import TASK
-from dm.domains.transit.choices import choice
 from dm.domains.transit.clock import TIME_SLOTS
-from dm.domains.transit.gazetteer import Gazetteer
+from dm.domains.transit.language.choices import choice
+from dm.domains.transit.language.outline import Outline
+from dm.domains.transit.language.outliner import Outliner
+from dm.domains.transit.language.parsed import Context, Parsed
+from dm.domains.transit.language.phrases import read_phrases
+from dm.domains.transit.language.roles import NamedPlace, named_places, of_a_trip, of_an_aside
+from dm.domains.transit.language.templates import Templates
 from dm.domains.transit.ontology import ENDS, PLACE_SLOTS
-from dm.domains.transit.outline import Outline
-from dm.domains.transit.outliner import Outliner
-from dm.domains.transit.parsed import Context, Parsed
-from dm.domains.transit.phrases import read_phrases
-from dm.domains.transit.places import PlaceFinder
-from dm.domains.transit.roles import NamedPlace, named_places, of_a_trip, of_an_aside
-from dm.domains.transit.templates import Templates
-from dm.domains.transit.towns import towns
+from dm.domains.transit.places.finder import PlaceFinder
+from dm.domains.transit.places.gazetteer import Gazetteer
+from dm.domains.transit.places.towns import towns
 from dm.words import tokenize
 
 NOTHING = Item("null")

@@ -2,7 +2,7 @@
 
 import re
 
-from dm.domains.transit.times import LENGTH, minutes_in
+from dm.domains.transit.language.times import LENGTH, minutes_in
 from dm.words import sentence, tokenize
 
 MILES_TOLERANCE = 0.5  # "about 6" will do for 6.3

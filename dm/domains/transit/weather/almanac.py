@@ -5,10 +5,10 @@ from zoneinfo import ZoneInfo
 
 from dm.domain import TASK, Offer, Query
 from dm.domains.transit.clock import WEEKDAYS
-from dm.domains.transit.places import PlaceFinder
+from dm.domains.transit.places.finder import PlaceFinder
+from dm.domains.transit.places.towns import HERE, Town, towns
 from dm.domains.transit.timetable import Timetable
-from dm.domains.transit.towns import HERE, Town, towns
-from dm.domains.transit.weather import Forecaster
+from dm.domains.transit.weather.forecasts import Forecaster
 
 
 class Almanac:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dm.domains.transit.footpaths import CHANGE_SECONDS, METRES_A_SECOND, Footpaths
 from dm.domains.transit.geography import Place, Point, cartesian, metres_between
-from dm.domains.transit.network import Network, Networks
-from dm.domains.transit.raptor import Path, Search
+from dm.domains.transit.routing.footpaths import CHANGE_SECONDS, METRES_A_SECOND, Footpaths
+from dm.domains.transit.routing.network import Network, Networks
+from dm.domains.transit.routing.raptor import Path, Search
 from dm.domains.transit.timetable import VEHICLES, Timetable
 
 TRANSFER_PENALTY = 5 * 60  # the seconds that one more ride has to save

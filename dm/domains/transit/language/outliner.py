@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from dm.domains.transit.dates import find_dates
 from dm.domains.transit.geography import metres_between
-from dm.domains.transit.outline import Outline, Word
-from dm.domains.transit.places import Mention, PlaceFinder
-from dm.domains.transit.templates import Templates
-from dm.domains.transit.times import find_times
-from dm.domains.transit.towns import TownMention, Towns
+from dm.domains.transit.language.dates import find_dates
+from dm.domains.transit.language.outline import Outline, Word
+from dm.domains.transit.language.templates import Templates
+from dm.domains.transit.language.times import find_times
+from dm.domains.transit.places.finder import Mention, PlaceFinder
+from dm.domains.transit.places.towns import TownMention, Towns
 from dm.words import Token
 
 SAME_TOWN_METRES = 20_000

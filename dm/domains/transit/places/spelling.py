@@ -7,7 +7,7 @@ from functools import lru_cache
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from dm.domains.transit.names import SPELT_OUT, Key, key_word
+from dm.domains.transit.places.names import SPELT_OUT, Key, key_word
 from dm.words import Token
 
 LONGEST_NAME = 16  # tokens

@@ -1,0 +1,1 @@
+"""Finding journeys on a timetable. Start at `router`."""
