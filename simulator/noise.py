@@ -1,7 +1,7 @@
 """The thesis's noise (sections 2.3 and 4.2): each item becomes a scored list that may or may not hold the truth."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import chain, pairwise, repeat
 from typing import Any, Literal, NamedTuple
 
@@ -126,6 +126,7 @@ def _one_by_one(draw: Callable[[int], NDArray[Any]]) -> Callable[[], Any]:
     return chain.from_iterable(draw(size).tolist() for size in chain([FIRST_BATCH], repeat(BATCH))).__next__
 
 
+@lru_cache(maxsize=256)
 def _kinds(mix: Mix, error_rate: float) -> list[tuple[str, float]]:
     """Equations 4.1 to 4.3: each kind of confusion takes its share of what the ones before it have left."""
     chances, left = {}, 1.0

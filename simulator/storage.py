@@ -1,15 +1,16 @@
 """Tasks and dialogues under way, as the JSON that the log keeps. A change of shape needs a log migration."""
 
-from pydantic import TypeAdapter
+import numpy as np
+from msgspec import json
 
 from simulator.dialogue import Dialogue
 from simulator.tasks import Task
 
-_TASK, _DIALOGUE = TypeAdapter(Task), TypeAdapter(Dialogue)
+_ENCODER = json.Encoder(enc_hook=np.generic.item)  # a researcher's policy or hook may give numpy's scalars
 
-task_from_json = _TASK.validate_json
-dialogue_from_json = _DIALOGUE.validate_json
+task_from_json = json.Decoder(Task).decode
+dialogue_from_json = json.Decoder(Dialogue).decode
 
 
 def to_json(value: Task | Dialogue) -> str:
-    return (_TASK.dump_json(value) if isinstance(value, Task) else _DIALOGUE.dump_json(value)).decode()
+    return _ENCODER.encode(value).decode()

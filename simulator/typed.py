@@ -51,13 +51,11 @@ def greeting(dialogue: Dialogue, service: Service, seed: int) -> str:
 
 
 def typed_turn(dialogue: Dialogue, text: str, service: Service, setup: Setup, seed: int, number: int) -> Exchange:
-    """Each turn draws from streams of its own, so a restart or a retry meets the same noise."""
+    """Each turn has a stream of its own, so a restart or a retry meets the same noise. The noise draws first."""
     system, started = dialogue.system, perf_counter()
     parse = service.understand(text, system.said, system.now)
-    understood = perf_counter()
-    nbest, misheard, decision = take_turn(
-        dialogue, parse, setup, stream(seed, "noise", number), stream(seed, "policy", number)
-    )
-    reply = service.say(decision.acts, system.offer_in_hand, system.now, stream(seed, "wording", number))
+    understood, rng = perf_counter(), stream(seed, "noise", number)
+    nbest, misheard, decision = take_turn(dialogue, parse, setup, rng, rng)
+    reply = service.say(decision.acts, system.offer_in_hand, system.now, rng)
     timings = 1000 * (understood - started), 1000 * (perf_counter() - understood)
     return Exchange(parse, nbest, decision.acts, reply, misheard, decision.values, *timings)

@@ -1,5 +1,8 @@
 """GP-Sarsa: the posterior, the learner's settings, and what it gains."""
 
+import tracemalloc
+from itertools import accumulate
+
 import numpy as np
 import pytest
 from conftest import run, run_json
@@ -11,6 +14,7 @@ from dm.policies import load_learner
 from dm.policies.learner import Episode
 from simulator import Scenario, simulate, train
 from simulator.dialogue import Dialogue, end_stage, take_turn
+from simulator.simulation import Player
 
 SINGLE = Scenario()
 
@@ -202,3 +206,18 @@ def test_live_data_overrules_the_prior(tmp_path):
 def test_bad_options_are_explained(arguments, message):
     result = run(*arguments.split())
     assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
+
+
+@pytest.mark.parametrize("name", ["gpsarsa", "q"])
+def test_one_more_version_of_a_learner_costs_little_however_much_it_knows(name):
+    simulation, learner = SINGLE.load(), train(make_policy(name), SINGLE, 150, 0.4)[0]
+    setup, task = simulation.setup(learner, 0.4, explore=True), simulation.draw_task(stream(1, "task"))
+    episode = Player(simulation, 1).play(task, setup)[0].episode(simulation.metadata)
+    saved = learner.to_bytes()
+    tracemalloc.start()
+    first = load_learner(saved, "saved")
+    whole = tracemalloc.get_traced_memory()[0]
+    versions = list(accumulate([episode] * 20, type(first).after, initial=first))
+    added = tracemalloc.get_traced_memory()[0] - whole
+    tracemalloc.stop()
+    assert added / len(versions) < whole / {"gpsarsa": 5, "q": 50}[name]

@@ -11,7 +11,8 @@ from dm.chance import stream
 from dm.domains.transit.language.marking import is_right
 from dm.domains.transit.routing.router import Router
 from dm.domains.transit.trips import new_york
-from simulator import Dialogue, Setup, take_turn
+from dm.policies import NAMED
+from simulator import Dialogue, Scenario, Setup, simulate, take_turn
 from simulator.dialogue import end_stage, lose_turn
 from simulator.goals import Goals
 from simulator.judge import unmet
@@ -162,3 +163,21 @@ def test_a_seed_gives_every_policy_the_same_goals(monkeypatch):
     for policy in ("random", "tuned"):
         run_json("simulate", "--policy", policy, "--error-rate=0.3", "--dialogues=20")
     assert met[:20] == met[20:] != []
+
+
+@pytest.mark.parametrize("name", [*NAMED])
+@pytest.mark.parametrize("domain", ["transit", "travel"])
+def test_a_dialogue_comes_back_from_the_log_as_it_was(name, domain, monkeypatch):
+    def turn_and_back(dialogue, *rest):
+        turn = take_turn(dialogue, *rest)
+        assert dialogue_from_json(to_json(dialogue)) == dialogue
+        return turn
+
+    monkeypatch.setattr("simulator.simulation.take_turn", turn_and_back)
+    assert simulate(make_policy(name), Scenario(domain, "staged"), 2, 0.4).turns > 4
+
+
+def test_the_log_takes_numpys_scalars():
+    dialogue = Dialogue.start(TASK)
+    dialogue.system.said = [Item("request", stream(0, "slot").choice(["from", "to"]))]
+    assert dialogue_from_json(to_json(dialogue)) == dialogue

@@ -10,6 +10,7 @@ from dm.chance import choose
 from dm.domain import Ontology
 from dm.files import Arrays
 from dm.policies.hierarchy import SubTask, hierarchy
+from dm.policies.returns import returns
 from dm.policies.tabular import Cell, Key, Move, Tabular, best
 from dm.validation import Chance, Settings
 
@@ -54,12 +55,13 @@ class Automata(Tabular):
             return best([-visits for visits in cell.visits] if explore else cell.chances, rng)
         return choose(list(enumerate(cell.chances)), rng.random())
 
-    def update(self, table: dict[Key, Cell], moves: list[Move]) -> None:
-        settings, ahead = self.settings, 0.0
-        for path, reward in reversed(moves):
-            earned = reward + settings.gamma * ahead  # R_t = r_t + gamma L, which all levels of the joint act share
-            for key, chosen in path:
-                estimates, visits, p = table[key]
+    def update(self, cells: dict[Key, Cell], moves: list[Move]) -> None:
+        settings = self.settings
+
+        def teach(t: int, earned: float) -> float:
+            """All levels of the joint act share R_t = r_t + gamma L."""
+            for key, chosen in moves[t].path:
+                estimates, visits, p = cells[key]
                 visits[chosen] += 1
                 estimates[chosen] += max(settings.rho, 1 / visits[chosen]) * (earned - estimates[chosen])
                 leader = max((at for at, count in enumerate(visits) if count), key=estimates.__getitem__)
@@ -68,7 +70,9 @@ class Automata(Tabular):
                 else:
                     r = min(max((estimates[chosen] - settings.lowest) / settings.span, 0), 1)
                     p[:] = linear_update(p, chosen, r, settings.alpha, settings.beta)
-            ahead = settings.trace * earned + (1 - settings.trace) * estimates[leader]
+            return estimates[leader]
+
+        returns([move.reward for move in moves], settings.gamma, settings.trace, teach)
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:

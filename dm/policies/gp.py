@@ -8,12 +8,15 @@ episode is a few rank-one updates to the posterior of w.
 
 from collections.abc import Mapping, Sequence
 from copy import copy
+from itertools import accumulate
 from math import sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.linalg.blas import dtrsv
+
+from dm.policies.returns import returns
 
 Floats = NDArray[np.float64]
 
@@ -60,47 +63,46 @@ class GPSarsa:
         self.p, self.sigma_k, self.kernel, self.max_points = p, sigma_k, kernel, max_points
         # Under the product kernel acts are independent, so each has a small block of its own.
         self._blocks = [_EMPTY] * (actions if kernel == "product" else 1)
+        self._points, self._starts = _pooled(self._blocks)
         self._prior_variance = p**2 + (kernel == "sum")
 
     @property
     def dictionary_size(self) -> int:
-        return sum(len(block.acts) for block in self._blocks)
+        return len(self._points)
 
     def predict(self, x: ArrayLike, acts: Sequence[int] | None = None) -> tuple[Floats, Floats]:
         """(F,) -> the mean and variance of Q(x, a), each (actions,); or only for these `acts`."""
-        point, moments = np.asarray(x, dtype=float), []
+        k, means, variances = self._gaussian(self._points, x), [], []
         for act in range(self.actions) if acts is None else acts:
-            block = self._blocks[act % len(self._blocks)]
-            phi = self._phi(block, point, act)
-            variance = self._prior_variance + phi.dot(block.covariance.dot(phi) - phi)
-            moments.append((phi.dot(block.mean), max(variance, 0)))
-        means, variances = np.array(moments, dtype=float).T
-        return means, variances
+            block = self._blocks[index := act % len(self._blocks)]
+            phi = self._phi(block, k[self._starts[index] : self._starts[index + 1]], act)
+            means.append(phi.dot(block.mean))
+            variances.append(max(self._prior_variance + phi.dot(block.covariance.dot(phi) - phi), 0.0))
+        return np.array(means), np.array(variances)
 
     def learn(self, features: ArrayLike, actions: ArrayLike, rewards: ArrayLike) -> None:
         """Learn from one whole episode: (T, F), (T,), (T,)."""
         points, acts = np.asarray(features, dtype=float), np.asarray(actions, dtype=int)
-        returns = np.array(rewards, dtype=float)
-        if points.ndim != 2 or not acts.shape == returns.shape == points.shape[:1]:
-            raise ValueError(f"Expected shapes (T, F), (T,), (T,); got {points.shape}, {acts.shape}, {returns.shape}.")
-        if not (np.isfinite(points).all() and np.isfinite(returns).all() and set(acts) <= set(range(self.actions))):
+        earned = np.asarray(rewards, dtype=float)
+        if points.ndim != 2 or not acts.shape == earned.shape == points.shape[:1]:
+            raise ValueError(f"Expected shapes (T, F), (T,), (T,); got {points.shape}, {acts.shape}, {earned.shape}.")
+        if not (np.isfinite(points).all() and np.isfinite(earned).all() and set(acts) <= set(range(self.actions))):
             raise ValueError(f"Features and rewards must be finite, and actions from 0 to {self.actions - 1}.")
-        for t in reversed(range(len(returns) - 1)):
-            returns[t] += self.gamma * returns[t + 1]
-        for point, act, y in zip(points, acts, returns, strict=True):
+        for point, act, y in zip(points, acts, returns(earned.tolist(), self.gamma), strict=True):
             self.observe(point, act, y)
 
     def observe(self, x: ArrayLike, act: int, y: float) -> float:
         """Learn from one noisy sight of Q(x, act), and give its new mean."""
         point, index = np.asarray(x, dtype=float), act % len(self._blocks)
         block = self._blocks[index]
-        phi = self._phi(block, point, act)
+        phi = self._phi(block, self._gaussian(block.points, point), act)
         residual = self._prior_variance - phi.dot(phi)
         # Below 1e-10 of the prior variance a residual is rounding error, whatever `nu` allows.
         is_new = residual > max(self.nu, 1e-10 * self._prior_variance)
         if is_new and len(block.acts) < self.max_points // len(self._blocks):
             phi = np.append(phi, sqrt(residual))
-            block = _grown(block, point, act, phi)
+            block = self._blocks[index] = _grown(block, point, act, phi)
+            self._points, self._starts = _pooled(self._blocks)
         spread = block.covariance.dot(phi)
         variance = float(phi.dot(spread)) + self.sigma**2
         mean = block.mean + spread * ((y - phi.dot(block.mean)) / variance)
@@ -128,17 +130,25 @@ class GPSarsa:
         gp._blocks = [
             _Block(*(arrays[f"{prefix}{index}.{name}"] for name in _Block._fields)) for index in range(len(gp._blocks))
         ]
+        gp._points, gp._starts = _pooled(gp._blocks)
         return gp
 
-    def _phi(self, block: _Block, x: Floats, act: int) -> Floats:
-        if not len(block.acts):
-            return block.mean
-        offsets = block.points - x
-        k = self.p**2 * np.exp(np.vecdot(offsets, offsets) / (-2 * self.sigma_k**2))  # equation 4.6
-        if self.kernel == "sum":
-            k += block.acts == act  # equation 4.4
-        phi: Floats = dtrsv(block.chol.T, k, trans=1)  # solve_triangular spends far longer on its checks
-        return phi
+    def _gaussian(self, points: Floats, x: ArrayLike) -> Floats:
+        """Equation 4.6: (m, F), (F,) -> (m,)"""
+        offsets = points - np.asarray(x) if len(points) else points
+        k: Floats = self.p**2 * np.exp(np.vecdot(offsets, offsets) / (-2 * self.sigma_k**2))
+        return k
+
+    def _phi(self, block: _Block, gaussian: Floats, act: int) -> Floats:
+        k = gaussian + (block.acts == act) if self.kernel == "sum" else gaussian  # equation 4.4
+        # solve_triangular spends far longer on its checks.
+        return dtrsv(block.chol.T, k, trans=1) if len(k) else k
+
+
+def _pooled(blocks: Sequence[_Block]) -> tuple[Floats, list[int]]:
+    """Every block's points, and where each block starts among them. One call to numpy then serves all acts."""
+    filled = [block.points for block in blocks if len(block.acts)]
+    return np.concatenate(filled or [_EMPTY.points]), [0, *accumulate(len(block.acts) for block in blocks)]
 
 
 def _grown(block: _Block, x: Floats, act: int, phi: Floats) -> _Block:

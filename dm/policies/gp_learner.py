@@ -18,6 +18,7 @@ from dm.policies.compact_summary import Compact
 from dm.policies.gp import SETTINGS, Floats, GPSarsa
 from dm.policies.learner import Episode, Learner
 from dm.policies.prior import Prior
+from dm.policies.returns import returns
 from dm.policies.summary import Summary
 from dm.policies.thesis_summary import FiveActs, SeventeenActs
 from dm.policies.tuned import Tuned
@@ -111,13 +112,14 @@ class GpLearner(Learner):
         if reflex := summary.reflex():
             return Decision(reflex)
         features, applicable, backoff = summary.features(), summary.applicable(), self.settings.backoff
+        x = np.array(features)
         # Going down the N-best list is the same as never ranking what is not applicable.
         acts = [act for act, allowed in enumerate(applicable) if allowed or backoff != "nbest"]
-        mean, variance = self.q.predict(features, acts)
+        mean, variance = self.q.predict(x, acts)
         if self.prior:
-            mean += self.prior.mean(features)[acts]
+            mean += self.prior.mean(x).take(acts)
         if self.shared:
-            mean += self.shared.predict(features)[0]
+            mean += self.shared.predict(x)[0]
         values = {summary.ACTS[act]: (q, v) for act, q, v in zip(acts, mean.tolist(), variance.tolist(), strict=True)}
 
         if self.prior and isinstance(summary, Compact):
@@ -140,17 +142,17 @@ class GpLearner(Learner):
         return Decision(summary.expand(summary.ACTS[action], rng), [*steps, Step(features, action)], values)
 
     def after(self, episode: Episode) -> Self:
-        """With a `trace` of 1 and `q` alone, each step is taught its discounted return, as in `GPSarsa.learn`."""
-        gamma, trace, x = self.settings.gamma, self.settings.trace, np.array(episode.features)
-        q, shared = self.q.copy(), self.shared and self.shared.copy()
+        x, q, shared = np.array(episode.features), self.q.copy(), self.shared and self.shared.copy()
         priors = self.prior.mean(x) if self.prior else np.zeros((len(x), q.actions))
-        ahead = 0.0
-        for t, action in reversed(list(enumerate(episode.actions))):
-            earned, estimate = episode.rewards[t] + gamma * ahead, float(priors[t, action])
+
+        def teach(t: int, earned: float) -> float:
+            """Each part of Q learns what the parts before it leave unexplained."""
+            estimate = float(priors[t, episode.actions[t]])
             if shared:
                 estimate += shared.observe(x[t], 0, earned - estimate)
-            estimate += q.observe(x[t], action, earned - estimate)
-            ahead = trace * earned + (1 - trace) * estimate
+            return estimate + q.observe(x[t], episode.actions[t], earned - estimate)
+
+        returns(episode.rewards, self.settings.gamma, self.settings.trace, teach)
         return replace(self, q=q, shared=shared, episodes=self.episodes + 1)
 
     def to_arrays(self) -> Arrays:

@@ -68,7 +68,7 @@ class View:
         if isinstance(task.children[0], SubTask):
             return tuple(self._progress(child.slots) for child in task.children if isinstance(child, SubTask))
         stalled = any(self.status[slot] != CONFIRMED and self._asked(slot) >= WEARY for slot in task.slots)
-        return (*(self.status[slot] for slot in task.slots), stalled)
+        return (*(self.status[slot] for slot in task.slots), int(stalled))
 
     def allows(self, choice: SubTask | Act) -> bool:
         """Whether an act can be formed at all, useful or not. A sub-task has ended once its slots are confirmed."""

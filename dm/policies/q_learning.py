@@ -44,7 +44,7 @@ class QLearning(Tabular):
         epsilon = self.settings.epsilon / (1 + self.episodes / self.settings.half_life)
         return pick(rng, range(len(cell.values))) if explore and rng.random() < epsilon else best(cell.values, rng)
 
-    def update(self, table: dict[Key, Cell], moves: list[Move]) -> None:
+    def update(self, cells: dict[Key, Cell], moves: list[Move]) -> None:
         """Each learner looks ahead to its own next choice. Going backwards carries a reward through in one pass."""
         gamma = self.settings.gamma
         ahead: dict[int, float] = {}  # by sub-task: the rewards until it next chooses, and its best value then
@@ -53,7 +53,7 @@ class QLearning(Tabular):
             to_the_end = reward + gamma * to_the_end
             ahead = {task: reward + gamma * value for task, value in ahead.items()}
             for key, chosen in path:
-                values, visits, _ = table[key]
+                values, visits, _ = cells[key]
                 visits[chosen] += 1
                 step = max(self.settings.alpha, 1 / visits[chosen])
                 values[chosen] += step * (ahead.get(key[0], to_the_end) - values[chosen])

@@ -4,10 +4,11 @@ import json
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
+from rpds import HashTrieMap
 
 from dm.belief import Belief
 from dm.domain import Ontology
@@ -28,6 +29,9 @@ class Cell(NamedTuple):
     chances: list[float]
 
 
+Table: TypeAlias = "HashTrieMap[Key, Cell]"  # versions share all but the cells that differ
+
+
 class Move(NamedTuple):
     """One turn of an episode."""
 
@@ -38,7 +42,7 @@ class Move(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Tabular(Learner):
     settings: Settings
-    table: dict[Key, Cell] = field(default_factory=dict)
+    table: Table = field(default_factory=HashTrieMap)
 
     @abstractmethod
     def root(self, ontology: Ontology) -> SubTask: ...
@@ -50,8 +54,8 @@ class Tabular(Learner):
     def choose(self, cell: Cell, rng: Generator, explore: bool) -> int: ...
 
     @abstractmethod
-    def update(self, table: dict[Key, Cell], moves: list[Move]) -> None:
-        """Learn from an episode. Every cell that it visited is the table's own to change."""
+    def update(self, cells: dict[Key, Cell], moves: list[Move]) -> None:
+        """Learn from an episode, by changing these copies of the cells that it visited."""
 
     def decide(self, belief: Belief, ontology: Ontology, rng: Generator, explore: bool) -> Decision:
         if not belief.before and (details := answers(belief, ontology)):
@@ -67,25 +71,26 @@ class Tabular(Learner):
         return Decision(view.expand(choice), steps)
 
     def after(self, episode: Episode) -> Self:
-        moves, table = list(_moves(episode)), dict(self.table)
-        for key in dict.fromkeys(key for move in moves for key, _ in move.path):
-            table[key] = Cell(*map(list, table.get(key) or self.blank(key[1])))
-        self.update(table, moves)
-        return replace(self, table=table, episodes=self.episodes + 1)
+        moves = list(_moves(episode))
+        visited = {key for move in moves for key, _ in move.path}
+        cells = {key: Cell(*map(list, self.table.get(key) or self.blank(key[1]))) for key in visited}
+        self.update(cells, moves)
+        return replace(self, table=self.table.update(cells), episodes=self.episodes + 1)
 
     def to_arrays(self) -> Arrays:
-        cells = [numbers for cell in self.table.values() for numbers in zip(*cell, strict=True)]
+        keys = sorted(self.table)
+        cells = [numbers for key in keys for numbers in zip(*self.table[key], strict=True)]
         return {
             "settings": np.array(self.settings.model_dump_json()),
-            "states": np.frombuffer(json.dumps(list(self.table)).encode(), np.uint8),
+            "states": np.frombuffer(json.dumps(keys).encode(), np.uint8),
             "cells": np.array(cells, float).reshape(-1, len(Cell._fields)),
         }
 
     @staticmethod
-    def table_from(arrays: Arrays) -> dict[Key, Cell]:
+    def table_from(arrays: Arrays) -> Table:
         keys = list(map(tuple, json.loads(arrays["states"].tobytes())))
         blocks = np.split(arrays["cells"], np.cumsum([key[1] for key in keys], dtype=int))
-        return {key: Cell(*block.T.tolist()) for key, block in zip(keys, blocks, strict=False)}
+        return HashTrieMap({key: Cell(*block.T.tolist()) for key, block in zip(keys, blocks, strict=False)})
 
 
 def best(values: list[float], rng: Generator) -> int:
