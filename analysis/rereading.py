@@ -8,7 +8,7 @@ from analysis.log import Log
 from dm.acts import Item, read_items, written
 from dm.domain import Service
 from dm.state import GREETING
-from simulator.storage import task_from_json
+from simulator.dialogue.storage import task_from_json
 
 _NOTHING = {Item("null")}
 

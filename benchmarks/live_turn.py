@@ -15,12 +15,12 @@ from dm.chance import stream
 from dm.domain import Service
 from dm.policies.learner import Episode
 from simulator import Dialogue, Scenario, Setup, train
-from simulator.agenda import make_user
 from simulator.dialogue import end_stage
+from simulator.dialogue.storage import dialogue_from_json, to_json
+from simulator.dialogue.typed import typed_turn
 from simulator.simulation import Player, Simulation
-from simulator.storage import dialogue_from_json, to_json
-from simulator.typed import typed_turn
-from simulator.user import NEW_GOAL
+from simulator.users import NEW_GOAL
+from simulator.users.agenda import make_user
 
 ERROR_RATE, DIALOGUES, REPEATS = 0.15, 40, 15
 EPISODES, VERSIONS = 40_000, 1000

@@ -15,10 +15,10 @@ from dm import load_city, make_policy, written
 from dm.chance import pick, stream
 from dm.words import ordinal
 from simulator.dialogue import Dialogue, Setup, end_stage
-from simulator.goals import Goals
-from simulator.loading import load_metadata
+from simulator.dialogue.typed import typed_turn
+from simulator.metadata.loading import load_metadata
 from simulator.tasks import card
-from simulator.typed import typed_turn
+from simulator.tasks.goals import Goals
 
 PHRASINGS = Path(__file__).with_name("phrasings.toml")
 SPELT_OUT = {"Av": "Avenue", "St": "Street", "Blvd": "Boulevard", "Rd": "Road", "E": "East", "W": "West", "&": "and"}

@@ -32,7 +32,7 @@ class Provider(Protocol):
 
 
 class Tables:
-    """A provider that holds its tables in memory. `dm.sheets.read_tables` fills one from CSV, JSON or SQLite."""
+    """A provider that holds its tables in memory. `dm.files.sheets.read_tables` fills one from CSV, JSON or SQLite."""
 
     def __init__(self, columns: Mapping[str, Columns]) -> None:
         self.columns = columns

@@ -1,5 +1,8 @@
 """Tasks, their judge, the noise and the simulated user. Start with `take_turn` or `simulate`.
 
+`metadata` describes the `tasks`, the `users` and the `noise`; `dialogue` joins them to the system, a turn at a time;
+and a `simulation` puts a user through a whole task, which `runs` does many times.
+
 The names in `__init__.pyi` are the API. Each is imported on first use, which keeps `--help` quick.
 """
 

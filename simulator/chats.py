@@ -7,12 +7,12 @@ from dm.bots.base import Bot
 from dm.chance import stream
 from dm.domain import Service
 from dm.policies.base import Policy
-from simulator.bot_turns import BotSetup, bot_turn
 from simulator.dialogue import Dialogue, Setup
+from simulator.dialogue.bot_turns import BotSetup, bot_turn
+from simulator.dialogue.typed import Exchange, greeting, typed_turn
 from simulator.metadata import Noise
 from simulator.noise import Channel, Confusions
 from simulator.tasks import Stage, Task
-from simulator.typed import Exchange, greeting, typed_turn
 
 
 class Chat:

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from dm.acts import Item
 from dm.belief import Belief
 from dm.domain import Ontology
+from dm.files.settings import validated
 from dm.policies.base import Decision, Policy
 from dm.policies.gp_learner import OURS, GpSettings
 from dm.policies.summary import Summary
-from dm.validation import validated
-from simulator.outcomes import Outcome
+from simulator.dialogue.outcomes import Outcome
 from simulator.runs import Tally
 from simulator.simulation import Player, Scenario
 

@@ -12,8 +12,8 @@ from typing import Any
 from dm.chance import stream
 from dm.policies.base import Policy
 from dm.policies.learner import Learner
+from simulator.dialogue.outcomes import Outcome
 from simulator.metadata import Metadata
-from simulator.outcomes import Outcome
 from simulator.simulation import Player, Scenario, Simulation
 from simulator.tasks import Task
 

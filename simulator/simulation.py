@@ -14,16 +14,16 @@ from dm.domains import load_domain, load_sketch
 from dm.errors import InputError
 from dm.policies import for_domain
 from dm.policies.base import Policy
-from simulator.agenda import make_user
 from simulator.dialogue import Dialogue, Setup, end_stage, take_turn
-from simulator.goals import Goals
-from simulator.loading import load_metadata
+from simulator.dialogue.outcomes import Outcome
 from simulator.metadata import Metadata
+from simulator.metadata.loading import load_metadata
 from simulator.noise import Confusions
-from simulator.outcomes import Outcome
 from simulator.tasks import Task
-from simulator.typist import Typist
-from simulator.user import NEW_GOAL
+from simulator.tasks.goals import Goals
+from simulator.users import NEW_GOAL
+from simulator.users.agenda import make_user
+from simulator.users.typist import Typist
 
 Level = Literal["act", "text"]
 

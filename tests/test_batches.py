@@ -201,9 +201,9 @@ def test_forgetting_erases_the_text_from_the_files_and_the_learner_but_not_the_p
 
 def test_faults_never_hold_a_worker_and_erasure_on_request_reaches_the_file(serve, restaurants):
     break_things = """
-import simulator.goals, webchat.chat.dialogues as dialogues
-draw, calls = simulator.goals.Goals.staged_task, iter(range(10**6))
-simulator.goals.Goals.staged_task = lambda *arguments, **more: draw(*arguments) if next(calls) < 2 else 1 / 0
+import simulator.tasks.goals, webchat.chat.dialogues as dialogues
+draw, calls = simulator.tasks.goals.Goals.staged_task, iter(range(10**6))
+simulator.tasks.goals.Goals.staged_task = lambda *arguments, **more: draw(*arguments) if next(calls) < 2 else 1 / 0
 dialogues.typed_turn = dialogues.end_stage = lambda *arguments: 1 / 0
 """
     server = serve(restaurants + STUDY + QUIET_STUDY, tasks=2, prelude=break_things)

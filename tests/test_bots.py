@@ -16,7 +16,7 @@ from dm.bots.look_ups import LookUps
 from dm.domain import Offer
 from simulator import Chat, Dialogue
 from simulator.dialogue import end_stage
-from simulator.storage import dialogue_from_json, to_json
+from simulator.dialogue.storage import dialogue_from_json, to_json
 from simulator.tasks import Stage, Task
 
 EXAMPLES = Path(__file__).parents[1] / "examples"

@@ -14,11 +14,11 @@ from dm.domains.transit.trips import new_york
 from dm.policies import NAMED
 from simulator import Dialogue, Scenario, Setup, simulate, take_turn
 from simulator.dialogue import end_stage, lose_turn
-from simulator.goals import Goals
-from simulator.judge import unmet
-from simulator.loading import load_metadata
-from simulator.storage import dialogue_from_json, to_json
+from simulator.dialogue.storage import dialogue_from_json, to_json
+from simulator.metadata.loading import load_metadata
 from simulator.tasks import Stage, Task
+from simulator.tasks.goals import Goals
+from simulator.tasks.judge import unmet
 
 WORLD = new_york()
 METADATA = load_metadata(WORLD)

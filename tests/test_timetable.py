@@ -11,7 +11,7 @@ from feeds import TOWN, write_feed
 from dm import import_feeds
 from dm.domains.transit.geography import Place
 from dm.domains.transit.timetable import Timetable
-from dm.files import pack
+from dm.files.archives import pack
 
 
 @pytest.fixture

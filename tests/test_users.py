@@ -11,11 +11,11 @@ from conftest import ROOT, run, run_json
 from dm import InputError, Item, make_policy, written
 from dm.acts import read_items
 from dm.chance import stream
+from dm.files.sheets import read_tables
 from dm.provider import Tables
-from dm.sheets import read_tables
 from simulator import Scenario, simulate
-from simulator.agenda import make_user
 from simulator.tasks import Stage
+from simulator.users.agenda import make_user
 
 TRIP = {"task": "connection", "from": "A", "to": "B", "departure_time": "09:00", "vehicle": "bus"}
 ENDS = 'sampled = ["from", "to"]\n'

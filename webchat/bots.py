@@ -9,8 +9,8 @@ from gevent.threadpool import ThreadPool
 from dm.bots.api import ToolsApi
 from dm.bots.base import Bot
 from dm.domain import Service
-from simulator.bot_turns import BotSetup
 from simulator.conditions import Condition
+from simulator.dialogue.bot_turns import BotSetup
 from simulator.metadata import Noise
 from simulator.noise import Channel
 from webchat.queues import Queues

@@ -12,10 +12,10 @@ from dm.domain import Service
 from dm.domains import load_domain
 from dm.errors import InputError
 from dm.files import read_text
-from simulator.goals import Goals
-from simulator.loading import load_metadata
+from simulator.dialogue.storage import to_json
 from simulator.metadata import Metadata
-from simulator.storage import to_json
+from simulator.metadata.loading import load_metadata
+from simulator.tasks.goals import Goals
 from webchat.bots import Bots
 from webchat.study import Study
 from webchat.task_list import TaskList

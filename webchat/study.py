@@ -11,8 +11,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from dm.domains import load_domain
 from dm.errors import InputError, suggest
 from dm.files import read_text, write_whole
+from dm.files.settings import Settings, read_toml, validated
 from dm.policies.learner import Learner
-from dm.validation import Settings, read_toml, validated
 from simulator.conditions import Condition
 from webchat.pay.money import cents
 from webchat.survey import DEFAULT_QUESTIONS, Questions

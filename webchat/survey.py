@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from dm.validation import Settings
+from dm.files.settings import Settings
 
 COMMENT = "comment"  # every survey ends with one
 Text = Annotated[str, Field(min_length=1, max_length=500)]

@@ -10,10 +10,9 @@ from dm.acts import Item
 from dm.chance import stream
 from dm.domain import TASK, Query, Service
 from dm.errors import InputError, suggest
-from dm.sheets import read_sheet
-from simulator import judge
+from dm.files.sheets import read_sheet
 from simulator.metadata import Metadata, StagePlan
-from simulator.tasks import Stage, Task
+from simulator.tasks import Stage, Task, judge
 
 MAX_ROWS = 2000
 OWN_COLUMNS = ("task", "now", "ask", "notes")

@@ -12,8 +12,8 @@ from analysis.calibration.mixtures import Choice, Fit, fit
 from analysis.log import ANALYSED, Log
 from dm.acts import read_items
 from dm.errors import InputError
+from simulator.dialogue.storage import task_from_json
 from simulator.metadata import Metadata, alternatives
-from simulator.storage import task_from_json
 from simulator.tasks import Task
 
 WELL_OBSERVED = 0.035  # the largest standard error that is called so

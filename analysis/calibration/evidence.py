@@ -9,11 +9,10 @@ from dm.acts import Item
 from dm.chance import stream
 from dm.domain import TASK
 from dm.state import GREETING
-from simulator import judge
 from simulator.metadata import Reply
 from simulator.simulation import Simulation
-from simulator.tasks import TURNS_BEFORE_GIVING_UP, Task
-from simulator.user import BYE, NEW_GOAL, Prompt, User
+from simulator.tasks import TURNS_BEFORE_GIVING_UP, Task, judge
+from simulator.users import BYE, NEW_GOAL, Prompt, User
 
 MOST_STRAYS = 3  # a turn counts as the replies that it is nearest to, unless it is more items than this from any
 LEFT_FOR_NO_REASON = 0.01

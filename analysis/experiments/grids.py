@@ -9,8 +9,8 @@ from pydantic import Field
 from analysis.experiments.papers import METRICS
 from analysis.experiments.plans import Figure, Plan, Run, Series
 from dm.errors import InputError
+from dm.files.settings import Chance, Settings, read_toml, validated
 from dm.policies import for_domain, make_policy
-from dm.validation import Chance, Settings, read_toml, validated
 from simulator.noise import Confusions
 from simulator.simulation import Level, Scenario
 

@@ -13,7 +13,7 @@ from analysis.log import Row
 from dm.acts import Item, read_items
 from dm.errors import InputError
 from dm.state import GREETING
-from simulator.storage import task_from_json
+from simulator.dialogue.storage import task_from_json
 from simulator.tasks import Task
 
 KINDS = ("categorical", "non-categorical", "binary")

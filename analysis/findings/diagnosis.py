@@ -18,8 +18,7 @@ from rapidfuzz.fuzz import ratio
 from dm.acts import Item, read_items
 from dm.domain import TASK, Domain, Query
 from dm.state import QUESTIONS
-from simulator import judge
-from simulator.tasks import TURNS_BEFORE_GIVING_UP, Task
+from simulator.tasks import TURNS_BEFORE_GIVING_UP, Task, judge
 
 # When several values went astray, the cause that comes first here is the stage's.
 CAUSES = {

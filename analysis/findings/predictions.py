@@ -18,9 +18,9 @@ from dm.chance import stream
 from dm.policies import make_policy
 from dm.policies.base import Policy
 from simulator.conditions import Condition
+from simulator.dialogue.storage import task_from_json
 from simulator.noise import Channel, Heard
 from simulator.simulation import Player, Simulation
-from simulator.storage import task_from_json
 from simulator.tasks import Task
 
 TWIN = "simulator"  # the condition's own policy, in the simulator

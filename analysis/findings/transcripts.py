@@ -11,7 +11,7 @@ from analysis.findings.values import Json
 from analysis.privacy import without_id
 from analysis.results.model import CHOSEN, KEYS_FOR_A_LOG, WHOLE_TASK, Results
 from dm.domain import TASK
-from simulator.storage import task_from_json
+from simulator.dialogue.storage import task_from_json
 
 MOST = 150
 

@@ -11,7 +11,7 @@ import pandas as pd
 from analysis.results.model import Results, require_one_kind, stage_column, with_success
 from analysis.spreadsheets import as_typed
 from dm.errors import InputError
-from dm.sheets import read_sheet
+from dm.files.sheets import read_sheet
 
 COLUMNS = ["dialogue", "worker", "condition", "stage", "success"]
 DESIGN_COLUMNS = ["task", "position"]  # used if any file has them

@@ -7,7 +7,7 @@ from typing import Any
 
 from dm.bots.base import Bot
 from dm.errors import InputError
-from dm.validation import validated
+from dm.files.settings import validated
 
 # Each is imported only when it is asked for, since `requests` is slow to import.
 BOTS = {"openai": "dm.bots.openai:OpenAiBot", "rasa": "dm.bots.rasa:RasaBot", "python": "dm.bots.python:PythonBot"}

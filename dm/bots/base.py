@@ -10,7 +10,7 @@ from pydantic import Field
 
 from dm.bots.look_ups import Call, LookUps
 from dm.bots.waiting import Deadline
-from dm.validation import Settings
+from dm.files.settings import Settings
 
 
 class BotSettings(Settings):

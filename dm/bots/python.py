@@ -11,11 +11,11 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
-from dm import plugins
 from dm.bots.base import Bot, BotSettings, Reply, Request
 from dm.bots.keys import keys_in_environment, without
 from dm.bots.look_ups import Json
 from dm.errors import BotError
+from dm.files import plugins
 
 
 @dataclass

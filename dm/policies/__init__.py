@@ -7,7 +7,8 @@ from typing import Any
 
 from dm.domain import Ontology
 from dm.errors import InputError, suggest
-from dm.files import unpack
+from dm.files.archives import unpack
+from dm.files.settings import Settings, validated
 from dm.policies.automata import Automata, AutomataSettings
 from dm.policies.base import Policy
 from dm.policies.gp_learner import OURS, GpLearner, GpSettings
@@ -17,7 +18,6 @@ from dm.policies.own import Own
 from dm.policies.q_learning import HIERARCHICAL, QLearning, QSettings
 from dm.policies.random import Random, RandomSettings
 from dm.policies.tuned import Tuned
-from dm.validation import Settings, validated
 
 # For each name: the settings that it takes, its own defaults for them, and how it is made from them.
 NAMED: dict[str, tuple[type[Settings], dict[str, Any], Callable[[Any], Policy]]] = {

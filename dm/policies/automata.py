@@ -8,11 +8,11 @@ from pydantic import Field
 
 from dm.chance import choose
 from dm.domain import Ontology
-from dm.files import Arrays
+from dm.files.archives import Arrays
+from dm.files.settings import Chance, Settings
 from dm.policies.hierarchy import SubTask, hierarchy
 from dm.policies.returns import returns
 from dm.policies.tabular import Cell, Key, Move, Tabular, best
-from dm.validation import Chance, Settings
 
 
 class AutomataSettings(Settings):

@@ -12,7 +12,8 @@ from pydantic import Field, model_validator
 from dm.acts import Item
 from dm.belief import Belief
 from dm.domain import Ontology
-from dm.files import Arrays
+from dm.files.archives import Arrays
+from dm.files.settings import Chance, Settings
 from dm.policies.base import Decision, Step
 from dm.policies.compact_summary import Compact
 from dm.policies.gp import SETTINGS, Floats, GPSarsa
@@ -22,7 +23,6 @@ from dm.policies.returns import returns
 from dm.policies.summary import Summary
 from dm.policies.thesis_summary import FiveActs, SeventeenActs
 from dm.policies.tuned import Tuned
-from dm.validation import Chance, Settings
 
 PRIOR = Path(__file__).with_name("prior.npz")  # made by benchmarks/prior.py
 MARGIN = 0.25  # by which an act must seem to beat that of the rules, since estimates of Q are about this far off

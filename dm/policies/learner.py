@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from dm.files import Arrays, pack
+from dm.files.archives import Arrays, pack
 from dm.policies.base import Policy
 
 FORMAT_VERSION = 1

@@ -5,11 +5,11 @@ from typing import Any
 
 from numpy.random import Generator
 
-from dm import plugins
 from dm.acts import Item
 from dm.belief import Belief
 from dm.domain import Ontology
 from dm.errors import InputError, suggest
+from dm.files import plugins
 from dm.policies.base import Decision, Policy
 from dm.trackers import TRACKERS
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dm.files import Arrays
+from dm.files.archives import Arrays
 from dm.policies.gp import Floats
 
 

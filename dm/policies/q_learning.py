@@ -8,10 +8,10 @@ from pydantic import Field
 
 from dm.chance import pick
 from dm.domain import Ontology
-from dm.files import Arrays
+from dm.files.archives import Arrays
+from dm.files.settings import Chance, Settings
 from dm.policies.hierarchy import SubTask, flattened, hierarchy
 from dm.policies.tabular import Cell, Key, Move, Tabular, best
-from dm.validation import Chance, Settings
 
 
 class QSettings(Settings):

@@ -8,9 +8,9 @@ from numpy.random import Generator
 from dm.belief import Belief
 from dm.chance import pick
 from dm.domain import Ontology
+from dm.files.settings import Settings
 from dm.policies.base import Decision, Policy
 from dm.policies.thesis_summary import FiveActs, SeventeenActs
-from dm.validation import Settings
 
 
 class RandomSettings(Settings):

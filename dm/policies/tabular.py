@@ -12,11 +12,11 @@ from rpds import HashTrieMap
 
 from dm.belief import Belief
 from dm.domain import Ontology
-from dm.files import Arrays
+from dm.files.archives import Arrays
+from dm.files.settings import Settings
 from dm.policies.base import Decision, Step, answers
 from dm.policies.hierarchy import Act, SubTask, View
 from dm.policies.learner import Episode, Learner
-from dm.validation import Settings
 
 Key = tuple[int, ...]  # a sub-task's number, how many choices are allowed, which they are, and its state
 

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from analysis.log import Row, timestamp
 from simulator.dialogue import Dialogue
-from simulator.outcomes import Ending
-from simulator.storage import dialogue_from_json
+from simulator.dialogue.outcomes import Ending
+from simulator.dialogue.storage import dialogue_from_json
 from simulator.tasks import TURNS_BEFORE_GIVING_UP
 from webchat import survey
 from webchat.chat import visits

@@ -18,14 +18,14 @@ from dm.acts import written
 from dm.bots import BOTS
 from dm.chance import stream
 from dm.policies.learner import Episode
-from simulator.bot_turns import bot_turn
 from simulator.conditions import Condition
 from simulator.dialogue import Dialogue, Progress, Setup, end_stage, lose_turn
-from simulator.judge import JUDGE_VERSION
-from simulator.outcomes import Ending, Outcome
-from simulator.storage import dialogue_from_json, task_from_json, to_json
+from simulator.dialogue.bot_turns import bot_turn
+from simulator.dialogue.outcomes import Ending, Outcome
+from simulator.dialogue.storage import dialogue_from_json, task_from_json, to_json
+from simulator.dialogue.typed import BotTrace, Exchange, greeting, typed_turn
 from simulator.tasks import card
-from simulator.typed import BotTrace, Exchange, greeting, typed_turn
+from simulator.tasks.judge import JUDGE_VERSION
 from webchat.assignment import assign
 from webchat.chat import visits
 from webchat.chat.pasting import pasted_from_elsewhere

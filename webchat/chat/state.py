@@ -2,7 +2,7 @@
 
 from analysis.log import Row
 from simulator.dialogue import Dialogue
-from simulator.storage import dialogue_from_json
+from simulator.dialogue.storage import dialogue_from_json
 from simulator.tasks import TURNS_BEFORE_FOUND, TURNS_BEFORE_GIVING_UP
 from webchat.chat.dialogues import Dialogues
 from webchat.chat.protocol import Json, Refusal

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from analysis.log import Log, Row, timestamp
 from dm.errors import InputError, suggest
-from dm.sheets import Sheet, read_sheet
+from dm.files.sheets import Sheet, read_sheet
 from webchat.chat.visits import HAS_A_CODE
 from webchat.platforms.links import prolific_study, way_back
 

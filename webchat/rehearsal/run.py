@@ -11,7 +11,7 @@ from pathlib import Path
 from analysis.history import History
 from analysis.log import Log
 from dm.errors import InputError
-from simulator.loading import load_metadata
+from simulator.metadata.loading import load_metadata
 from webchat.app import create_app
 from webchat.batches import Batches, Terms
 from webchat.materials import Materials

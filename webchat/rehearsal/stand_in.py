@@ -12,11 +12,11 @@ from dm.acts import Item, read_items
 from dm.chance import pick, stream, weighted
 from dm.domain import Service
 from dm.state import GREETING
-from simulator.agenda import make_user
+from simulator.dialogue.storage import task_from_json
 from simulator.metadata import Metadata
-from simulator.storage import task_from_json
-from simulator.typist import Typist
-from simulator.user import NEW_GOAL
+from simulator.users import NEW_GOAL
+from simulator.users.agenda import make_user
+from simulator.users.typist import Typist
 
 TIMEOUT_SECONDS = 360  # longer than any bot is waited for
 WAIT_SECONDS = 0.2  # after a refusal that will pass

@@ -17,10 +17,10 @@ from dm.domains.table.keys import by_slot, key_of, merged, words_of
 from dm.domains.table.nlg import BLANKS, Nlg
 from dm.domains.table.slu import Slu
 from dm.errors import InputError, suggest
+from dm.files.settings import read_toml, validated
+from dm.files.sheets import read_tables
 from dm.provider import Columns, Tables
-from dm.sheets import read_tables
 from dm.tools import OPTION, WHICH_OPTION, Parameter, Tool
-from dm.validation import read_toml, validated
 
 USERS_FILE = "users.toml"
 CLOSE_ENOUGH = 85  # percent, for a typed answer

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from dm.validation import Settings, read_toml
+from dm.files.settings import Settings, read_toml
 
 DOMAIN_FILE = "domain.toml"
 LANGUAGE = Path(__file__).with_name("language.toml")

@@ -14,8 +14,8 @@ from dm.domains.table.catalogue import USERS_FILE, Catalogue
 from dm.domains.table.description import DOMAIN_FILE, language
 from dm.domains.table.keys import by_slot, key_of, merged, slot_name, words_of
 from dm.errors import InputError, suggest
+from dm.files.sheets import read_tables
 from dm.provider import Columns, Provider, Tables
-from dm.sheets import read_tables
 
 MAX_SEARCHED = 4  # more would make for long cards
 LONGEST_VALUE = 40  # characters, on average, that a worker can be asked to type

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from dm.domains.transit.ragged import Flags, Floats, Ints, starts
 from dm.domains.transit.tables import DATA
-from dm.files import pack, unpack, write_whole
+from dm.files import write_whole
+from dm.files.archives import pack, unpack
 
 FORMAT_VERSION = 1
 NEW_YORK = DATA / "new-york.npz"

@@ -16,7 +16,7 @@ from dm.domains.transit.language.user_acts import checked_items
 from dm.domains.transit.tables import DATA
 from dm.errors import InputError, suggest
 from dm.files import read_text
-from dm.validation import Settings, read_toml, validated
+from dm.files.settings import Settings, read_toml, validated
 from dm.words import tokenize
 
 SHIPPED = DATA / "understanding.toml"

@@ -7,13 +7,12 @@ from typing import Literal
 
 from numpy.random import Generator
 
-from dm import plugins
 from dm.acts import Item
 from dm.chance import choose, pick, weighted
 from dm.domain import TASK, Domain
-from simulator import judge
+from dm.files import plugins
 from simulator.metadata import Metadata, Reply, Situation
-from simulator.tasks import TURNS_BEFORE_GIVING_UP, Stage
+from simulator.tasks import TURNS_BEFORE_GIVING_UP, Stage, judge
 
 # In a reply, these stand for slots: those that the system named, those that it had wrong, those that no offer has
 # met yet, and those that any query needs.

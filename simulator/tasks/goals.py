@@ -5,13 +5,13 @@ from datetime import datetime
 
 from numpy.random import Generator
 
-from dm import plugins
 from dm.chance import choose, pick, weighted
 from dm.domain import TASK, Domain, Query
 from dm.errors import InputError
+from dm.files import plugins
 from dm.provider import Row
-from simulator.loading import data_of
 from simulator.metadata import Case, Metadata
+from simulator.metadata.loading import data_of
 from simulator.tasks import Stage, Task
 
 TRIES = 50_000

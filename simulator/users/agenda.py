@@ -10,7 +10,7 @@ from dm.chance import weighted
 from dm.domain import Domain
 from simulator.metadata import Metadata
 from simulator.tasks import Stage
-from simulator.user import User
+from simulator.users import User
 
 RESTART = Item("restart")
 

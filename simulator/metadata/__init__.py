@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from dm.acts import Item
 from dm.errors import InputError
-from dm.validation import Chance, Settings
+from dm.files.settings import Chance, Settings
 
 K = TypeVar("K")
 

@@ -15,11 +15,10 @@ from dm.policies.base import Decision, Policy
 from dm.policies.learner import Episode
 from dm.state import State
 from dm.thesis_manager import ThesisManager
-from simulator import judge
+from simulator.dialogue.outcomes import Ending, Outcome
 from simulator.metadata import Noise
 from simulator.noise import Channel, Confusions
-from simulator.outcomes import Ending, Outcome
-from simulator.tasks import Stage, Task
+from simulator.tasks import Stage, Task, judge
 
 FAILURES_BEFORE_RELEASE = 2  # of an outside bot, in a row: the worker may then leave the rest of the task
 

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from dm import plugins
 from dm.acts import Item
 from dm.domain import TASK, Domain
 from dm.errors import InputError, suggest
+from dm.files import plugins
+from dm.files.settings import read_toml, validated
+from dm.files.sheets import read_tables
 from dm.provider import Provider, Tables
-from dm.sheets import read_tables
-from dm.validation import read_toml, validated
 from simulator.metadata import Metadata
-from simulator.user import SELECTORS
+from simulator.users import SELECTORS
 
 DEFAULTS = Path(__file__).with_name("defaults.toml")
 USER_ACTS = (

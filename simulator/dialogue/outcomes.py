@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from dm import plugins
+from dm.files import plugins
 from dm.policies.learner import Episode
 from simulator.metadata import Metadata
 

@@ -13,7 +13,7 @@ from dm.acts import Hypothesis, Item
 from dm.chance import choose
 from dm.domain import Domain
 from simulator.metadata import Mix, Noise
-from simulator.sounds import sound_alikes
+from simulator.noise.sounds import sound_alikes
 
 Confusions = Literal["sound", "uniform"]
 Scored = list[tuple[str, float]]

@@ -14,9 +14,9 @@ from dm.domain import TASK, Service
 from dm.errors import BotError
 from dm.state import Aside
 from simulator.dialogue import BotNotes, Dialogue, lose_turn, note_details
-from simulator.mishearing import mishear
+from simulator.dialogue.typed import BotTrace, Exchange, greeting
 from simulator.noise import Channel
-from simulator.typed import BotTrace, Exchange, greeting
+from simulator.noise.mishearing import mishear
 
 APOLOGY = "Sorry, the assistant could not answer that. Please send your message again."
 ANSWERED = Item("reqmore")  # for the SLU, in place of a reply whose acts are unknown

@@ -1,0 +1,48 @@
+"""The versioned .npz archives that hold timetables and policies."""
+
+import io
+import zipfile
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dm.errors import InputError
+from dm.files import MB, too_large
+
+Arrays = Mapping[str, NDArray[Any]]
+
+LARGEST = 1024 * MB  # zipped or not
+
+
+def pack(kind: str, version: int, arrays: Arrays, compression: int = zipfile.ZIP_STORED) -> bytes:
+    """An archive that `numpy.load` opens. The same arrays always give the same bytes."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, array in {"format": np.array(kind), "version": np.array(version), **arrays}.items():
+            member = zipfile.ZipInfo(f"{name}.npy")
+            member.compress_type = compression
+            with archive.open(member, "w") as file:
+                np.save(file, array, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def unpack(kind: str, version: int, data: bytes, source: object, remedy: str, limit: int = LARGEST) -> Arrays:
+    """The arrays of an archive of this `kind`, written by this release or an earlier one. `limit` is on their size."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > limit:
+                raise too_large(f"{source}, once unzipped,", limit)
+            # Reading a member to its end checks its CRC, which numpy.load may not do.
+            arrays = {name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name))) for name in archive.namelist()}
+        found_kind, found_version = str(arrays.pop("format")), int(arrays.pop("version"))
+    except InputError:
+        raise
+    except Exception:  # damage shows as any of a dozen errors, from zipfile, its codecs and numpy's header parser
+        found_kind, found_version = "", 0
+    if found_kind != kind:
+        raise InputError(f"{source}: not a crowdstage {kind}, or damaged. {remedy}")
+    if found_version > version:
+        raise InputError(f"{source}: this {kind} has format {found_version}, newer than {version}. Upgrade crowdstage.")
+    return arrays
