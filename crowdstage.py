@@ -1,18 +1,28 @@
 """The `crowdstage` command: each package's commands, under one name."""
 
 import gc
+import io
+import sqlite3
+import sys
+from pathlib import Path
 from typing import Any
+
+# `python -m` looks in the current folder first, where a researcher's own analysis.py would hide our package.
+if __name__ == "__main__" and Path(sys.path[0]) == Path.cwd() != Path(__file__).parent:
+    del sys.path[0]
 
 import click
 
 import analysis.commands
-import analysis.lab_commands
 import dm.commands
 import dm.domain_commands
 import simulator.commands
 import webchat.commands
-import webchat.parse_command
 from dm.errors import InputError
+
+
+class Refusal(click.ClickException):
+    exit_code = 2
 
 
 class Commands(click.Group):
@@ -20,8 +30,9 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except InputError as error:
-            click.echo(f"Error: {error}", err=True)
-            ctx.exit(2)
+            raise Refusal(str(error)) from None
+        except sqlite3.DatabaseError as error:
+            raise Refusal(f"{error}. Check that the log is whole, not locked, and on a disk with room.") from None
 
 
 @click.group(
@@ -31,15 +42,15 @@ class Commands(click.Group):
         *dm.domain_commands.COMMANDS,
         *simulator.commands.COMMANDS,
         *analysis.commands.COMMANDS,
-        *analysis.lab_commands.COMMANDS,
         *webchat.commands.COMMANDS,
-        webchat.parse_command.parse,
     ],
 )
 @click.version_option(package_name="crowdstage")
 def main() -> None:
     """Find out whether a dialogue system works for real people. To try it: crowdstage demo"""
     gc.set_threshold(100_000)  # start-up makes many objects and no garbage; collecting takes a sixth of it
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # on Windows, a file or a pipe would get the local code page
 
 
 if __name__ == "__main__":

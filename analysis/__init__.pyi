@@ -1,10 +1,12 @@
 from .calibration import calibrate as calibrate
 from .exports import export_convlab as export_convlab
 from .exports import export_lines as export_lines
+from .files.backups import back_up as back_up
 from .findings.comparisons import standings as standings
 from .log import Log as Log
 from .planning import plan as plan
-from .replaying import replay as replay
+from .replays.learners import replay as replay
+from .replays.learners import unlearn as unlearn
 from .reporting import Report as Report
 from .reporting import report as report
 from .views.files import save_plots as save_plots
@@ -12,4 +14,4 @@ from .views.files import save_tables as save_tables
 from .views.page import as_html as as_html
 from .views.page import as_iframe as as_iframe
 from .views.terminal import as_text as as_text
-from .views.words import plan_in_words as plan_in_words
+from .views.words.plans import plan_in_words as plan_in_words

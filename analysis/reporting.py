@@ -12,7 +12,8 @@ from analysis.parallel import shared_among
 from analysis.results import open_results
 from analysis.results.selection import Selection
 from analysis.views.sections import tables
-from analysis.views.words import answer, methods
+from analysis.views.words.answer import answer
+from analysis.views.words.methods import methods
 from dm.errors import InputError
 
 if TYPE_CHECKING:

@@ -32,7 +32,7 @@ def table(rows: list[Row], columns: Mapping[str, tuple[Scenario, float]], repeat
     ]
     store = Store(Path("benchmark-runs"))
     store.folder.mkdir(exist_ok=True)
-    perform_all(store.missing(run for row in cells for cell in row for run in cell.runs), store, None, None, int)
+    perform_all(store.missing(run for row in cells for cell in row for run in cell.runs), store, None, None)
     print(f"\n| Policy | Dialogues | {' | '.join(columns)} |\n|{'---|' * (2 + len(columns))}")
     for (policy, train, settings), row in zip(rows, cells, strict=True):
         means = [np.array([store.load(run).test.mean(axis=0) for run in cell.runs]).T for cell in row]

@@ -31,7 +31,7 @@ def store_for(page: Path) -> Store:
 def write_results(plan: Plan, store: Store, page: Path) -> list[Point]:
     """The page, and beside it a CSV of every point."""
     from analysis.experiments.page import as_html  # the processes that do the runs need no plotting library
-    from analysis.spreadsheets import as_csv
+    from analysis.files.spreadsheets import as_csv
 
     points = [point for figure in plan.figures for point in points_of(figure, store)]
     write_whole(page.with_suffix(".csv"), as_csv([Point._fields, *points]).encode())

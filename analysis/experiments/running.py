@@ -2,9 +2,8 @@
 
 import hashlib
 import io
-import signal
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor, as_completed
 from contextlib import contextmanager
 from functools import lru_cache
 from importlib.metadata import version
@@ -16,6 +15,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from analysis.experiments.plans import Run
+from analysis.parallel import process_pool
+from analysis.progress import tracked
 from dm.errors import InputError
 from dm.files import write_whole
 from dm.policies import is_own, make_policy
@@ -54,13 +55,13 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._digest = lru_cache(_digest)
+        self._digest, self._version = lru_cache(_digest), version("crowdstage")
 
     def path(self, run: Run) -> Path:
         scenario = run.scenario
         own = [run.folder / f"{run.policy.rpartition(':')[0]}.py"] if is_own(run.policy) else [run.folder / run.policy]
         files = [*own, *filter(None, [scenario.users]), *sorted(Path(scenario.domain).glob("*.*"))]
-        inputs = [repr(run), version("crowdstage"), *(self._digest(file) for file in files if file.is_file())]
+        inputs = [repr(run), self._version, *(self._digest(file) for file in files if file.is_file())]
         return self.folder / f"{hashlib.sha256(repr(inputs).encode()).hexdigest()[:24]}.npz"
 
     def missing(self, runs: Iterable[Run]) -> list[Run]:
@@ -78,24 +79,11 @@ class Store:
             return Result(arrays["train"], arrays["test"])
 
 
-def perform_all(
-    runs: Sequence[Run], store: Store, processes: int | None, scheduler: str | None, advance: Callable[[int], object]
-) -> None:
-    with _cluster(scheduler) if scheduler else _local(processes) as executor:
+def perform_all(runs: Sequence[Run], store: Store, processes: int | None, scheduler: str | None) -> None:
+    with _cluster(scheduler) if scheduler else process_pool(processes) as executor:
         pending = {executor.submit(perform, run): run for run in runs}
-        for future in as_completed(pending):
-            store.save(run := pending.pop(future), future.result())
-            advance(run.train + run.test)
-
-
-@contextmanager
-def _local(processes: int | None) -> Iterator[Executor]:
-    # Ctrl-C ends the workers at once and quietly. What they had finished is already saved.
-    pool = ProcessPoolExecutor(processes, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL))
-    try:
-        yield pool
-    finally:
-        pool.shutdown(cancel_futures=True)
+        for future in tracked(as_completed(pending), len(runs), "Simulating"):
+            store.save(pending.pop(future), future.result())
 
 
 @contextmanager

@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.files.spreadsheets import as_csv
 from analysis.log import Row
-from analysis.privacy import without_id
 from analysis.results.from_csv import COLUMNS, DESIGN_COLUMNS, EXPORTED_COLUMNS, UNKNOWN
 from analysis.results.model import Results
-from analysis.spreadsheets import as_csv
+from analysis.results.privacy import without_id
 
 _CSV_COLUMNS = [*COLUMNS, *DESIGN_COLUMNS, *EXPORTED_COLUMNS, "policy_version", "turns", "answer"]
 _VERDICTS = ("success", "answer_right", "opinion")

@@ -5,8 +5,8 @@ import json
 import pandas as pd
 
 from analysis.findings.values import Json, ratio
-from analysis.privacy import without_id
 from analysis.results.model import CHOSEN, KEYS_FOR_A_LOG, Results
+from analysis.results.privacy import without_id
 
 EXAMPLES = 5  # of flagged replies, for each bot
 

@@ -8,8 +8,8 @@ import pandas as pd
 
 from analysis.findings.diagnosis import CAUSES, Failure, Finding, Turn
 from analysis.findings.values import Json
-from analysis.privacy import without_id
 from analysis.results.model import CHOSEN, KEYS_FOR_A_LOG, WHOLE_TASK, Results
+from analysis.results.privacy import without_id
 from simulator.dialogue.storage import task_from_json
 
 COMMONEST = 15

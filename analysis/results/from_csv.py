@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.files.spreadsheets import as_typed
 from analysis.results.model import Results, require_one_kind, stage_column, with_success
-from analysis.spreadsheets import as_typed
 from dm.errors import InputError
 from dm.files.sheets import read_sheet
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from analysis.files.folders import write_folder
 from analysis.findings.values import Json
-from analysis.folders import write_folder
 from analysis.views.plots import plots
 from analysis.views.sections import tables
 

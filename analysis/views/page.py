@@ -7,11 +7,11 @@ from jinja2 import Environment, PackageLoader
 from analysis.findings.diagnosis import CAUSES
 from analysis.parallel import shared_among
 from analysis.reporting import Report
-from analysis.views import words
 from analysis.views.numbers import counted
 from analysis.views.plots import plots
 from analysis.views.sections import sections
 from analysis.views.style import Plot
+from analysis.views.words.labels import SIMULATED, workers
 
 TEMPLATES = Environment(loader=PackageLoader("analysis.views"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
 
@@ -22,8 +22,8 @@ def as_html(report: Report, processes: int = 1) -> str:
         svgs = list(mapper(Plot.as_svg, figures))
     return TEMPLATES.get_template("report.html").render(
         report=report,
-        size=f"{counted(report['dialogues'], 'dialogue')} from {words.workers(report, report['workers'])}",
-        banner=words.SIMULATED * report["simulated"],
+        size=f"{counted(report['dialogues'], 'dialogue')} from {workers(report, report['workers'])}",
+        banner=SIMULATED * report["simulated"],
         sections=sections(report),
         plots={plot.name: svg for plot, svg in zip(figures, svgs, strict=True)},
         transcripts=report.transcripts,

@@ -14,10 +14,9 @@ from analysis.findings.diagnosis import CAUSES
 from analysis.findings.predictions import REFERENCES
 from analysis.findings.values import Json
 from analysis.statistics.estimates import Floats
-from analysis.views.sections import from_logs, outcomes, stage_label
 from analysis.views.style import GREY, Plot, series
 from analysis.views.table import printable
-from analysis.views.words import SIMULATED, who
+from analysis.views.words.labels import SIMULATED, from_logs, outcomes, stage_label, who
 
 LONGEST_LABEL = 36
 SMALLEST_LABELLED = 0.04  # of the longest bar

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 from tabulate import tabulate
 
-from analysis.spreadsheets import as_csv
+from analysis.files.spreadsheets import as_csv
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}

@@ -1,7 +1,7 @@
 """The options, tables and confirmation that these commands share."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -9,12 +9,11 @@ from typing import Any
 import click
 
 import webchat
-from analysis.spreadsheets import as_csv
+from analysis.commands.options import FOLDER, Command
+from analysis.files.spreadsheets import as_csv
+from analysis.progress import showing_progress
 from webchat.pay.money import cents, shown, units
 
-FOLDER = click.Path(file_okay=False, path_type=Path)
-
-Command = Callable[..., None]
 Rows = Sequence[dict[str, Any]]
 
 
@@ -43,7 +42,7 @@ def in_a_study(command: Command) -> Command:
     @click.option("--study", type=FOLDER, default=".", show_default=True, help="The study's folder.")
     @wraps(command)
     def with_batches(study: Path, **arguments: Any) -> None:
-        with webchat.open_batches(study) as batches:
+        with showing_progress(), webchat.open_batches(study) as batches:
             command(batches, **arguments)
 
     return with_batches

@@ -5,8 +5,9 @@ from pathlib import Path
 import click
 
 import webchat
+from analysis.commands.options import FOLDER
 from simulator.commands import progress, users_option
-from webchat.commands.common import FOLDER, in_a_study, note
+from webchat.commands.common import in_a_study, note
 
 host_option = click.option("--host", default="127.0.0.1", show_default=True)
 port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)

@@ -9,7 +9,7 @@ import click
 import analysis
 import dm
 import webchat
-from analysis.commands import SOURCE
+from analysis.commands.options import SOURCE
 from dm.commands import FILE, timetable_option
 
 
@@ -46,7 +46,7 @@ def parse(
 
 
 def _reread(source: Path, files: dict[str, Path | None], as_json: bool) -> None:
-    from analysis.rereading import changes_as_text, reread
+    from analysis.replays.turns import changes_as_text, reread
 
     folder = source if source.is_dir() else source.parent
     given = {key: str(path.resolve()) for key, path in files.items() if path}
@@ -56,3 +56,6 @@ def _reread(source: Path, files: dict[str, Path | None], as_json: bool) -> None:
         if log.is_simulated:
             click.echo("These are simulated workers' turns: no person has typed in this log.", err=True)
     click.echo(json.dumps(result, indent=2) if as_json else changes_as_text(result))
+
+
+COMMANDS = [parse]

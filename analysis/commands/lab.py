@@ -7,17 +7,17 @@ import click
 
 import analysis
 import dm
-from simulator.commands import json_option, progress, require_policy_path
-
-SOURCE = click.Path(exists=True, path_type=Path)
-OUT = click.Path(dir_okay=False, path_type=Path)
+from analysis.commands.options import OUT, SOURCE, beginning, rehearsal_option, require_replaceable
+from analysis.progress import showing_progress
+from simulator.commands import json_option, require_policy_path
 
 
 @click.command()
 @click.argument("source", type=SOURCE)
 @click.option("--out", type=OUT, metavar="FILE.toml", help="Write the metadata here, and print the estimates.")
-@click.option("--rehearsal", is_flag=True, default=None, help="Fit the rehearsal, even if people have taken part.")
+@rehearsal_option
 @json_option
+@showing_progress()
 def calibrate(source: Path, out: Path | None, rehearsal: bool | None, as_json: bool) -> None:
     """Fit the simulated user to a log, as a metadata file for --users.
 
@@ -26,12 +26,9 @@ def calibrate(source: Path, out: Path | None, rehearsal: bool | None, as_json: b
     """
     from tabulate import tabulate
 
-    from analysis import calibration
-
-    if out and out.exists() and not out.read_bytes().startswith(b"# Fitted by"):
-        raise dm.InputError(f"--out {out} would overwrite a file that is not a calibration. Choose another.")
+    require_replaceable(out, "a calibration", beginning(b"# Fitted by"))
     with analysis.Log.for_reading(source, rehearsal) as log:
-        fitted = calibration.calibrate(log)
+        fitted = analysis.calibrate(log)
     if out:
         dm.write_whole(out, fitted.as_toml().encode())
     if as_json:
@@ -53,6 +50,7 @@ def calibrate(source: Path, out: Path | None, rehearsal: bool | None, as_json: b
 @click.option("--apply", is_flag=True, help="Make the live learner unlearn those workers too.")
 @click.option("--rehearsal", is_flag=True, help="Replay the rehearsal's copy of the learner.")
 @json_option
+@showing_progress()
 def replay(
     source: Path,
     condition: str | None,
@@ -68,18 +66,16 @@ def replay(
     \b
     crowdstage replay my-study --condition learner --without WORKER --out policy.npz
     """
-    from analysis import replaying
-
     if out:
         require_policy_path(out)
     if apply and (rehearsal or not without or not (source / "study.db").is_file()):
         raise dm.InputError("--apply changes a study's live learner. Give the study's folder, and --without WORKER.")
     with analysis.Log.for_reading(source, rehearsal) as log:
-        result = replaying.replay(log, condition, upto, without)
+        result = analysis.replay(log, condition, upto, without)
     if out:
         dm.write_whole(out, result.learner.to_bytes())
     if apply:
-        replaying.unlearn(source, without)
+        analysis.unlearn(source, without)
     about = {"condition": result.condition, "dialogues": result.dialogues, "episodes": result.learner.episodes}
     same = "the same as" if result.same_as_live else "not the same as"
     summary = f"{result.condition}: {result.learner.episodes} episodes, from {result.dialogues} dialogues; {same} the "
@@ -94,11 +90,12 @@ def replay(
 @click.argument("name", metavar="thesis|automata|FILE.toml")
 @click.option("--out", type=click.Path(path_type=Path), help="FILE.html, or a folder.  [default: NAME-results.html]")
 @click.option("--repeats", type=click.IntRange(1, 1000), help="In place of the experiment's own number of runs.")
-@click.option("--dialogues", type=click.IntRange(min=2), help="The most in a run's training or test, for a quick look.")
+@click.option("--dialogues", type=click.IntRange(2, 10**6), help="The most in a run's training or test.")
 @click.option("--seed", type=click.IntRange(min=0), help="In place of the experiment's own.")
 @click.option("--processes", type=click.IntRange(1, 61), help="[default: one for each core]")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @json_option
+@showing_progress()
 def experiment(
     name: str,
     out: Path | None,
@@ -121,13 +118,11 @@ def experiment(
     page = out or Path(f"{Path(name).stem}-results.html")
     page = page if page.suffix == ".html" else page / "results.html"
     table = page.with_suffix(".csv")
-    if table.exists() and not table.read_bytes().startswith(b"figure,"):
-        raise dm.InputError(f"The results would overwrite {table}, which is not an experiment's. Choose another --out.")
+    require_replaceable(table, "an experiment's table", beginning(b"figure,"))
     store = experiments.store_for(page)
     runs = store.missing(plan.runs)
     click.echo(f"{len(runs):,} runs to do. Finished ones are kept in {store.folder}.", err=True)
-    with progress(sum(run.train + run.test for run in runs), "Simulating") as advance:
-        perform_all(runs, store, processes, scheduler, advance)
+    perform_all(runs, store, processes, scheduler)
     points = experiments.write_results(plan, store, page)
     click.echo(json.dumps([point._asdict() for point in points], indent=2) if as_json else f"{page}\n{table}")
 

@@ -1,0 +1,55 @@
+"""Copies of a log: `export` for other tools, and `backup` for safety."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import analysis
+import dm
+from analysis.commands.options import OUT, SOURCE, named, require_replaceable, selection_options
+from analysis.progress import showing_progress
+
+
+@click.command()
+@click.argument("source", type=SOURCE)
+@click.option("--format", "form", type=click.Choice(["csv", "jsonl", "convlab"]), default="csv", show_default=True)
+@click.option(
+    "--out", type=click.Path(path_type=Path), help="A file, in place of standard output; for convlab, a folder."
+)
+@click.option("--real-ids", is_flag=True, help="Give workers' own IDs in place of pseudonyms.")
+@selection_options
+@showing_progress()
+def export(source: Path, form: str, out: Path | None, **options: Any) -> None:
+    """Write a log as CSV (a row a stage), JSON Lines (a line a dialogue), or a ConvLab dataset.
+
+    \b
+    crowdstage export demo-study --format jsonl > dialogues.jsonl
+    """
+    if form == "convlab":
+        if not out or out.is_file() or (any(out.glob("*")) and not (out / "data.zip").exists()):
+            raise dm.InputError("A ConvLab dataset is a folder of its own. Name a new one, such as --out my_study.")
+        analysis.export_convlab(source, out, **options)
+    elif out:
+        require_replaceable(out, "an export", named(".csv", ".jsonl", ".json", ".ndjson", ".txt"))
+        dm.write_whole(out, b"".join(map(str.encode, analysis.export_lines(source, form, **options))))
+    else:
+        for lines in analysis.export_lines(source, form, **options):
+            click.echo(lines.encode(), nl=False)
+
+
+@click.command()
+@click.argument("source", type=SOURCE)
+@click.option("--out", type=OUT, required=True, metavar="FILE.db", help="A new file, or an earlier backup to replace.")
+def backup(source: Path, out: Path) -> None:
+    """Copy a study's log, whole and as it is at one moment. The server can go on writing.
+
+    \b
+    crowdstage backup my-study --out my-study-backup.db
+    """
+    click.echo(f"Copying the log to {out}", err=True)
+    analysis.back_up(source, out)
+    click.echo(f"Wrote {out.stat().st_size / 1e6:,.1f} MB. It holds workers' IDs, so keep it private.", err=True)
+
+
+COMMANDS = [export, backup]

@@ -1,0 +1,67 @@
+"""The options and checks that these commands share."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dm.errors import InputError
+
+SOURCE = click.Path(exists=True, path_type=Path)
+OUT = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+DAY = click.DateTime(["%Y-%m-%d"])
+
+Command = Callable[..., None]
+
+rehearsal_option = click.option(
+    "--rehearsal", is_flag=True, default=None, help="Read the rehearsal, even if people have taken part."
+)
+
+
+class Between(click.FloatRange):
+    """Click's own range lets `nan` through."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if math.isnan(number := super().convert(value, param, ctx)):
+            self.fail(f"{value} is not a number.", param, ctx)
+        return number
+
+
+def selection_options(command: Command) -> Command:
+    for option in reversed(
+        [
+            click.option("--batch", "batches", multiple=True, metavar="NAME", help="Only this batch; may be repeated."),
+            click.option(
+                "--condition", "conditions", multiple=True, metavar="NAME", help="Only this condition; may be repeated."
+            ),
+            click.option(
+                "--since", type=DAY, metavar="YYYY-MM-DD", help="Only dialogues begun on or after this day, in UTC."
+            ),
+            click.option("--until", type=DAY, metavar="YYYY-MM-DD", help="Only dialogues begun on or before this day."),
+            click.option("--pilots", is_flag=True, help="Include pilot batches."),
+            rehearsal_option,
+        ]
+    ):
+        command = option(command)
+    return command
+
+
+def require_replaceable(out: Path | None, kind: str, is_ours: Callable[[Path], bool]) -> None:
+    """Checked before the work begins. A slip in --out must not cost a log, or a file that someone wrote."""
+    if out and (out.name.startswith("study.db") or (out.is_file() and out.stat().st_size and not is_ours(out))):
+        raise InputError(f"--out {out} would overwrite a file that is not {kind}. Choose another name.")
+
+
+def named(*suffixes: str) -> Callable[[Path], bool]:
+    return lambda path: path.suffix.lower() in suffixes
+
+
+def beginning(start: bytes) -> Callable[[Path], bool]:
+    def begins_so(path: Path) -> bool:
+        with path.open("rb") as file:
+            return file.read(len(start)) == start
+
+    return begins_so
