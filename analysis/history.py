@@ -16,11 +16,10 @@ from dm.policies.base import Policy
 from dm.policies.learner import Episode, Learner
 from simulator.conditions import Condition
 
-CACHED_VERSIONS = 64
-LESSONS_BETWEEN_SAVES = 100
-
 
 class History:
+    versions_held = 64
+
     def __init__(self, log: Log, folder: Path | None = None) -> None:
         """Only with the study's `folder` is a researcher's own policy loaded."""
         self.log, self.folder = log, folder
@@ -48,21 +47,17 @@ class History:
 
     def learner(self, condition: str, version: int) -> Learner:
         """`version` must be committed: what is cached here outlives a rollback."""
-        if (unlearnings := self.log.setting("unlearnings")) != self._unlearnings:  # perhaps by another process
-            self._cache.clear()
-            self._unlearnings = unlearnings
-        if (condition, version) not in self._cache:
-            saved = self.log.value(
-                "select max(version) from policies where condition = ? and version <= ?", condition, version
-            )
+        while not (learner := self._held(condition, version)):
+            unlearnings, saved = self._unlearnings, self._last_saved(condition, version)
             held = (other for name, other in self._cache if name == condition and saved <= other <= version)
             start = max(held, default=saved)
             earlier = self._cache.get((condition, start)) or self._saved(condition, start)
-            self._cache[condition, version] = self._taught(earlier, condition, start, version, ())
-            if len(self._cache) > CACHED_VERSIONS:
+            taught = self._taught(earlier, condition, start, version, ())
+            if self._unlearnings == unlearnings:
+                self._cache[condition, version] = taught
+            if len(self._cache) > self.versions_held:
                 self._cache.popitem(last=False)
-        self._cache.move_to_end((condition, version))
-        return self._cache[condition, version]
+        return learner
 
     def replay(self, condition: str, version: int, without: Collection[str] = ()) -> Learner:
         """The learner, rebuilt from its first version, with no lessons from the workers in `without`."""
@@ -74,7 +69,7 @@ class History:
         episodes = self.log.value("select count(episode) from stages where dialogue = ?", dialogue)
         if episodes and condition.learns_after(version):
             lesson = {"condition": condition.name, "version": version + 1, "dialogue": dialogue, "episodes": episodes}
-            self.log.table("lessons").insert(lesson)
+            self.log.insert("lessons", lesson)
 
     def unlearn(self, worker: str) -> None:
         """Empty a worker's lessons, in every version. Call it in a transaction. Versions keep their numbers."""
@@ -87,13 +82,19 @@ class History:
         self.log.set_setting("unlearnings", (self.log.setting("unlearnings") or 0) + 1)
 
     def save(self, condition: str, version: int, learner: Learner) -> None:
-        self.log.table("policies").insert({"condition": condition, "version": version, "npz": learner.to_bytes()})
+        self.log.insert("policies", {"condition": condition, "version": version, "npz": learner.to_bytes()})
 
-    def save_long_replays(self) -> None:
-        for condition, saved in self.log.execute("select condition, max(version) from policies group by 1").fetchall():
-            if (latest := self.latest_version(condition)) >= saved + LESSONS_BETWEEN_SAVES:
-                with self.log.transaction():  # so that nothing is unlearnt between the replay and the save
-                    self.save(condition, latest, self.learner(condition, latest))
+    def _held(self, condition: str, version: int) -> Learner | None:
+        if (unlearnings := self.log.setting("unlearnings")) != self._unlearnings:  # perhaps by another process
+            self._cache.clear()
+            self._unlearnings = unlearnings
+        if learner := self._cache.get((condition, version)):
+            self._cache.move_to_end((condition, version))
+        return learner
+
+    def _last_saved(self, condition: str, until: int) -> int:
+        sql = "select max(version) from policies where condition = ? and version <= ?"
+        return self.log.value(sql, condition, until) or 0
 
     def _saved(self, condition: str, version: int) -> Learner:
         data = self.log.value("select npz from policies where condition = ? and version = ?", condition, version)
@@ -108,4 +109,8 @@ class History:
         ).fetchall():
             if worker not in without:
                 learner = learner.after(Episode(**json.loads(episode)))
+                self._after_an_episode()
         return learner
+
+    def _after_an_episode(self) -> None:
+        """Where a server lets other work go on."""

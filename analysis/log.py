@@ -6,13 +6,12 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
-
-from sqlite_utils import Database
+from typing import Any, Self
 
 from analysis.migrations import migrations
+from analysis.sqlite import Database
 from dm.domains import from_sketch
 from dm.errors import InputError
 from simulator.conditions import Condition
@@ -20,6 +19,7 @@ from simulator.metadata import Metadata
 from simulator.simulation import Simulation
 
 LOG_NAME = "study.db"
+SECONDS_FOR_THE_LOCK = 30
 # A dialogue counts once it has a typed turn and is closed.
 COUNTED = "dialogues.status != 'active' and exists (select 1 from turns where turns.dialogue = dialogues.id)"
 PILOT = "dialogues.batch in (select name from batches where pilot)"
@@ -32,17 +32,18 @@ ANALYSED = f"{COUNTED} and not {PILOT} and not {EXCLUDED}"  # unless the researc
 PASSED = "coalesce(success, opinion, 0)"
 
 JSON_KEYS = ("settings", "learn")  # of a condition
+_CONDITION_KEYS = ", ".join(Condition.model_fields)
 
 Row = dict[str, Any]
 
 
 class Log(Database):
     @classmethod
-    def for_writing(cls, folder: Path) -> "Log":
+    def for_writing(cls, folder: Path) -> Self:
         """Open a study's log, making it or bringing it up to date."""
         path = folder / LOG_NAME
         with _explained(path):
-            log = cls(sqlite3.connect(path, timeout=2, isolation_level=None), execute_plugins=False)
+            log = cls(sqlite3.connect(path, timeout=SECONDS_FOR_THE_LOCK, isolation_level=None), execute_plugins=False)
             log._require_known_format(path)
             log.enable_wal()
             log.execute("pragma synchronous = full")  # a reply promises that its turn is on disk
@@ -105,7 +106,7 @@ class Log(Database):
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Takes the write lock first, so that what is read inside is still true at the commit."""
-        self.conn.execute("begin immediate")
+        self._lock()
         try:
             yield
             self.commit()
@@ -113,25 +114,33 @@ class Log(Database):
             self.rollback()
 
     def rows(self, sql: str, *parameters: object) -> list[Row]:
-        return list(self.query(sql, parameters))
+        found = self.conn.execute(sql, parameters)
+        names = [column[0] for column in found.description]
+        return [dict(zip(names, values, strict=True)) for values in found]
 
     def row(self, sql: str, *parameters: object) -> Row | None:
         return next(iter(self.rows(sql, *parameters)), None)
 
     def value(self, sql: str, *parameters: object) -> Any:
-        found = self.execute(sql, parameters).fetchone()
+        found = self.conn.execute(sql, parameters).fetchone()
         return found[0] if found else None
+
+    def insert(self, table: str, row: Row, replace: bool = False) -> int:
+        """Returns its rowid. A table's own `insert` first looks up the schema, which takes longer than a turn."""
+        verb, blanks = "replace" if replace else "insert", ", ".join("?" * len(row))
+        sql = f"{verb} into {table} ({', '.join(row)}) values ({blanks})"
+        return self.conn.execute(sql, tuple(row.values())).lastrowid or 0
 
     def setting(self, key: str) -> Any:
         return json.loads(self.value("select value from study where key = ?", key) or "null")
 
     def set_setting(self, key: str, value: object) -> None:
-        self.table("study").insert({"key": key, "value": json.dumps(value)}, replace=True)
+        self.insert("study", {"key": key, "value": json.dumps(value)}, replace=True)
 
     def conditions(self) -> dict[str, Condition]:
         """By name, the control first."""
-        rows = self.rows(f"select {', '.join(Condition.model_fields)} from conditions order by position")
-        return {row["name"]: Condition(**row | {key: json.loads(row[key]) for key in JSON_KEYS}) for row in rows}
+        found = self.execute(f"select {_CONDITION_KEYS} from conditions order by position")
+        return {condition.name: condition for condition in map(_condition, found)}
 
     def simulation(self) -> Simulation:
         """The study's domain and users, at act level."""
@@ -151,6 +160,9 @@ class Log(Database):
     def _salt(self) -> bytes:
         return bytes.fromhex(self.setting("salt"))
 
+    def _lock(self) -> None:
+        self.conn.execute("begin immediate")
+
     def _require_known_format(self, path: Path) -> bool:
         """Whether this is a log at all. One from a later release is refused."""
         applied = {step.name for step in migrations.applied(self)}
@@ -163,6 +175,12 @@ class Log(Database):
 
 def timestamp(moment: datetime | None = None) -> str:
     return (moment or datetime.now(UTC)).isoformat(timespec="milliseconds")
+
+
+@lru_cache(maxsize=256)
+def _condition(values: tuple[object, ...]) -> Condition:
+    row: Row = dict(zip(Condition.model_fields, values, strict=True))
+    return Condition(**row | {key: json.loads(row[key]) for key in JSON_KEYS})
 
 
 @contextmanager

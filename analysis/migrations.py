@@ -3,7 +3,7 @@
 import json
 import secrets
 
-from sqlite_utils import Database, Migrations
+from analysis.sqlite import Database, Migrations
 
 migrations = Migrations("crowdstage")
 
@@ -39,7 +39,9 @@ create table visits (
     earned integer not null default 0, away_seconds real not null default 0, parameters text not null default '{}',
     unique (worker, batch)
 );
-create index visits_by_batch on visits (batch, status, seat);
+create index visits_by_status on visits (batch, status);
+create index visits_by_seat on visits (batch, seat);
+create table vacancies (batch text not null references batches, seat integer not null, primary key (batch, seat));
 create table credentials (
     visit integer not null references visits, kind text not null, hash text not null, primary key (hash, kind, visit)
 );
@@ -84,6 +86,7 @@ create table problems (
     id integer primary key, worker text not null, batch text not null references batches,
     dialogue integer references dialogues, text text not null, at text not null
 );
+create index problems_by_worker on problems (worker, batch);
 create table exclusions (
     id integer primary key, worker text not null, batch text not null references batches,
     reason text not null, excluded_at text not null, lifted_at text

@@ -4,7 +4,7 @@ import os
 import sys
 
 import crowdstage
-import webchat.server  # noqa: F401
+import webchat.server.running  # noqa: F401
 from dm import load_domain
 
 load_domain("transit").ontology  # noqa: B018

@@ -1,4 +1,3 @@
-from .app import create_app as create_app
 from .batches import Batches as Batches
 from .batches import Terms as Terms
 from .batches import open_batches as open_batches
@@ -21,7 +20,8 @@ from .review.exclusions import exclude as exclude
 from .review.exclusions import include as include
 from .review.forgetting import forget as forget
 from .review.sheet import review_batch as review_batch
-from .server import serve as serve
+from .server.app import create_app as create_app
+from .server.running import serve as serve
 from .study import Study as Study
 from .study import init_study as init_study
 from .study import load_study as load_study

@@ -140,5 +140,4 @@ def open_batches(folder: Path) -> Iterator[Batches]:
     if not (folder / STUDY_FILE).is_file():
         raise InputError(f"{folder} has no {STUDY_FILE}. Give --study DIR, or start one with `crowdstage init DIR`.")
     with Log.for_writing(folder) as log:
-        log.execute("pragma busy_timeout = 30000")  # a command can wait for a busy server, where a chat cannot
         yield Batches(folder, log)

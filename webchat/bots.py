@@ -13,7 +13,7 @@ from simulator.conditions import Condition
 from simulator.dialogue.bot_turns import BotSetup
 from simulator.metadata import Noise
 from simulator.noise import Channel
-from webchat.queues import Queues
+from webchat.loop.queues import Queues
 
 MOST_THREADS = 10_000  # each starts only when it is needed
 SECONDS_IDLE = 60  # before a thread ends

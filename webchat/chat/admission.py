@@ -1,13 +1,12 @@
 """Places in a batch: taking one, and coming back to it."""
 
 import json
-from itertools import count
 
 from analysis.log import Row, timestamp
 from webchat.chat import credentials
 from webchat.chat.dialogues import Dialogues
 from webchat.chat.protocol import Join, Refusal
-from webchat.chat.visits import HOLDS_A_SEAT, note_activity
+from webchat.chat.visits import note_activity
 from webchat.platforms.links import blanks_in
 from webchat.settings import settings_of
 
@@ -37,14 +36,16 @@ class Admission:
         """The lowest seat that nobody holds, so that a replacement keeps the conditions balanced."""
         if batch["status"] != "open":
             raise Refusal("closed", "Sorry, this study is not taking new participants at the moment.", 409)
-        held = dict(
-            self.log.execute(f"select seat, status from visits where batch = ? and {HOLDS_A_SEAT}", [batch["name"]])
-        )
-        if len(held) >= batch["places"]:
+        log, name = self.log, batch["name"]
+        seat: int | None = log.value("select min(seat) from vacancies where batch = ?", name)
+        if seat is None:
+            seat = log.value("select coalesce(max(seat) + 1, 0) from visits where batch = ?", name)
+        if seat >= batch["places"]:
             raise Refusal("full", "Sorry, all the places in this study have been taken.", 409)
-        if batch["at_once"] and list(held.values()).count("active") >= batch["at_once"]:
+        at_work = "select count(*) from visits where batch = ? and status = 'active'"
+        if batch["at_once"] and log.value(at_work, name) >= batch["at_once"]:
             raise Refusal("busy", "Only a few people can take part at a time. A place should come free soon.", 409)
-        return next(seat for seat in count() if seat not in held)
+        return seat
 
     def join(self, batch_name: str, request: Join) -> str:
         """A token for a new worker, or for one who comes back with their secret."""
@@ -77,8 +78,9 @@ class Admission:
         visit: int = released or log.value("select coalesce(max(id), 0) + 1 from visits")
         seat = {"id": visit, "worker": worker, "batch": batch["name"], "seat": self.free_seat(batch)}
         start = {"status": "active", "code": credentials.completion_code(), "joined_at": now, "seen_at": now}
-        log.table("visits").insert(seat | start | {"parameters": json.dumps(needed)}, replace=True)
-        for table in ("credentials", "messages"):
+        log.insert("visits", seat | start | {"parameters": json.dumps(needed)}, replace=True)
+        log.execute("delete from vacancies where batch = :batch and seat = :seat", seat)
+        for table in ("credentials", "messages") if released else ():
             log.execute(f"delete from {table} where visit = ?", [visit])
         credentials.remember(log, visit, "secret", request.secret)
         self.dialogues.start(seat, position=1)

@@ -15,7 +15,7 @@ from webchat.chat import visits
 from webchat.chat.dialogues import Answered, Dialogues
 from webchat.chat.protocol import MAX_TEXT, Here, Json, Message, Next, Problem, Refusal, Say, Survey, Withdraw, read
 from webchat.chat.state import RELEASED, can_finish, can_give_up, state_of
-from webchat.queues import Queues
+from webchat.loop.queues import Queues
 from webchat.review.forgetting import erase
 from webchat.settings import settings_of
 
@@ -36,7 +36,9 @@ class Desk:
     def say(self, visit: int, data: Any) -> Json:
         message = read(Say, data)
         with self.queues.turn_in(visit):
-            return self._once(visit, message, partial(self._say, self._ask_bot(visit, message)))
+            # Before the transaction, since a bot, the weather or a learner that is behind may take its time.
+            answered = None if self._first_answer(visit, message) else self._answer(visit, message)
+            return self._once(visit, message, partial(self._record, answered))
 
     def next(self, visit: int, data: Any) -> Json:
         with self.queues.turn_in(visit):
@@ -77,27 +79,19 @@ class Desk:
             raise Refusal("bad_message", "Sorry, that message's id has been used for another kind of message.")
         return json.loads(earlier["answer"]) if earlier else None
 
-    def _ask_bot(self, visit: int, message: Say) -> Answered | None:
-        """An outside bot may take its time, so it is asked before the transaction begins."""
-        if not self.dialogues.is_with_a_bot(visit) or self._first_answer(visit, message):
-            return None
-        row, dialogue = self._ready_for(visits.visit_by_id(self.log, visit), message)
-        return self.dialogues.answer(row, dialogue, message.text)
-
-    def _say(self, by_bot: Answered | None, visit: Row, message: Say) -> Json:
-        row, dialogue = self._ready_for(visit, message)
-        if by_bot and by_bot.before != row["state"]:  # the visit was ended, and begun again, while the bot was thinking
-            raise Refusal(*STALE)
-        answered = by_bot or self.dialogues.answer(row, dialogue, message.text)
-        self.dialogues.record(row, message, answered)
-        return {"text": answered.exchange.reply}
-
-    def _ready_for(self, visit: Row, message: Say) -> tuple[Row, Dialogue]:
+    def _answer(self, visit: int, message: Say) -> Answered:
         if not message.text.strip():
             raise Refusal("empty", "Please type a message first.")
         if len(message.text) > MAX_TEXT:
             raise Refusal("too_long", f"Sorry, that is too long. Please keep a message under {MAX_TEXT} characters.")
-        return self._at_stage(visit, message.task, message.stage)
+        row, dialogue = self._at_stage(visits.visit_by_id(self.log, visit), message.task, message.stage)
+        return self.dialogues.answer(row, dialogue, message)
+
+    def _record(self, answered: Answered | None, visit: Row, message: Say) -> Json:
+        if answered is None or answered.follows != self._at_task(visit, message.task):  # ended or begun again meanwhile
+            raise Refusal(*STALE)
+        self.dialogues.record(answered, message.answer)
+        return {"text": answered.turn["reply"]}
 
     def _next(self, visit: Row, message: Next) -> Json:
         row, dialogue = self._at_stage(visit, message.task, message.stage)
@@ -126,14 +120,10 @@ class Desk:
 
     def _problem(self, visit: Row, message: Problem) -> Json:
         who = {"worker": visit["worker"], "batch": visit["batch"]}
-        if (
-            self.log.value("select count(*) from problems where worker = ? and batch = ?", *who.values())
-            >= MAX_PROBLEMS
-        ):
+        earlier = self.log.value("select count(*) from problems where worker = ? and batch = ?", *who.values())
+        if earlier >= MAX_PROBLEMS:
             raise Refusal("too_many", "We have your earlier reports, and cannot take any more. Thank you.")
-        self.log.table("problems").insert(
-            who | {"dialogue": visit["dialogue"], "text": message.text, "at": timestamp()}
-        )
+        self.log.insert("problems", who | {"dialogue": visit["dialogue"], "text": message.text, "at": timestamp()})
         return {}
 
     def _withdraw(self, visit: Row, message: Withdraw) -> Json:

@@ -10,12 +10,8 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import version
-from typing import NamedTuple
 
-from analysis.history import History
 from analysis.log import Log, Row, timestamp
-from dm.acts import written
-from dm.bots import BOTS
 from dm.chance import stream
 from dm.policies.learner import Episode
 from simulator.conditions import Condition
@@ -28,8 +24,10 @@ from simulator.tasks import card
 from simulator.tasks.judge import JUDGE_VERSION
 from webchat.assignment import assign
 from webchat.chat import visits
+from webchat.chat.learners import LiveHistory
 from webchat.chat.pasting import pasted_from_elsewhere
 from webchat.chat.protocol import Json, Say
+from webchat.chat.turns import Answered, as_row
 from webchat.materials import Materials
 from webchat.settings import files_of, settings_of
 from webchat.study import Study
@@ -40,32 +38,19 @@ PRODUCT_VERSION = version("crowdstage")
 logger = logging.getLogger(__name__)
 
 
-class Answered(NamedTuple):
-    """A turn that is not in the log yet."""
-
-    before: str  # the state in the log that it follows
-    dialogue: Dialogue  # after it
-    number: int
-    exchange: Exchange
-
-
 class Dialogues:
     def __init__(self, log: Log, materials: Materials) -> None:
         self.log, self.service, self.metadata, self.goals = log, materials.service, materials.metadata, materials.goals
-        self.history, self.bots = History(log, materials.folder), materials.bots
+        self.history, self.bots = LiveHistory(log, materials.folder), materials.bots
 
     def current(self, visit: Row) -> Row:
         return self.log.rows("select * from dialogues where id = ?", visit["dialogue"])[0]
-
-    def is_with_a_bot(self, visit: int) -> bool:
-        sql = "select policy from visits join dialogues on dialogues.id = dialogue join conditions on name = condition"
-        return self.log.value(f"{sql} where visits.id = ?", visit) in BOTS
 
     def card(self, dialogue: Dialogue, stage: int) -> Json:
         return card(dialogue.task, dialogue.task.stages[stage - 1], self.service, self.metadata)
 
     def try_to_start(self, visit: Row, position: int) -> bool:
-        with _contained(f"Task {position} of visit {visit['id']} could not be started"):
+        with _contained(f"Task {position} of visit {visit['id']} could not be started", sqlite3.Error):
             self.start(visit, position)
             return True
         return False
@@ -80,7 +65,8 @@ class Dialogues:
         number = log.value("select coalesce(max(id), 0) + 1 from dialogues")
         seed = int(stream(study.seed, "dialogue", number).integers(2**53))
         policy_version = self.history.latest_version(condition.name)
-        log.table("dialogues").insert(
+        log.insert(
+            "dialogues",
             {
                 "id": number,
                 "worker": visit["worker"],
@@ -97,64 +83,39 @@ class Dialogues:
                 "greeting": greeting(dialogue, self.service, seed),
                 "started_at": timestamp(),
                 "state": to_json(dialogue),
-            }
+            },
         )
         log.execute("update visits set dialogue = ? where id = ?", [number, visit["id"]])
+        self.history.prepare(condition.name, policy_version)
 
-    def answer(self, row: Row, dialogue: Dialogue, text: str) -> Answered:
-        """It writes nothing, so an outside bot can be waited for with no transaction open."""
+    def answer(self, row: Row, dialogue: Dialogue, message: Say) -> Answered:
+        """It writes nothing, so it can wait for a bot, the weather or a learner with no transaction open."""
         number = self.log.value("select count(*) + 1 from turns where dialogue = ?", row["id"])
-        failed = f"Turn {number} of dialogue {row['id']} failed"
+        failed, pasted = f"Turn {number} of dialogue {row['id']} failed", self._pasted(row, dialogue, message)
+        turn = {"dialogue": row["id"], "number": number, "stage": message.stage, "text": message.text}
+        turn |= {"pasted": pasted, "policy_version": row["policy_version"]}
         with _contained(failed) as faults:
-            if dialogue.bot:
-                exchange = bot_turn(dialogue, text, self.bots.setup(self._condition(row)), row["seed"], number)
-            else:
-                exchange = typed_turn(dialogue, text, self.service, self._setup(row), row["seed"], number)
-        if faults:
-            dialogue, exchange = dialogue_from_json(row["state"]), Exchange([], [], [], APOLOGY, fault=faults[0])
-            lose_turn(dialogue)
-        elif exchange.fault:
-            logger.warning("%s in the bot of %r. %s", failed, row["condition"], exchange.fault)
-        return Answered(row["state"], dialogue, number, exchange)
+            exchange = self._exchange(row, dialogue, message.text, number)
+            if exchange.fault:
+                logger.warning("%s in the bot of %r. %s", failed, row["condition"], exchange.fault)
+            return Answered(row, dialogue, to_json(dialogue), turn | as_row(exchange, dialogue.system))
+        lose_turn(dialogue := dialogue_from_json(row["state"]))
+        apology = Exchange([], [], [], APOLOGY, fault=faults[0])
+        return Answered(row, dialogue, to_json(dialogue), turn | as_row(apology, dialogue.system))
 
-    def record(self, row: Row, message: Say, answered: Answered) -> None:
-        _, dialogue, number, exchange = answered
-        system = dialogue.system
-        offered = system.offer_in_hand if any(item.act == "offer" for item in exchange.acts) else None
-        self.log.table("turns").insert(
-            {
-                "dialogue": row["id"],
-                "number": number,
-                "stage": dialogue.stage_index + 1,
-                "text": message.text,
-                "pasted": self._pasted(row, dialogue, message),
-                "parse": written(exchange.parse),
-                "nbest": json.dumps([[str(item), score] for item, score in exchange.nbest]),
-                "concepts": len(exchange.parse),
-                "misheard": exchange.misheard,
-                "belief": json.dumps(system.belief.slots),
-                "q_values": json.dumps(exchange.values) if exchange.values else None,
-                "act": written(exchange.acts),
-                "reply": exchange.reply,
-                "offer": json.dumps(vars(offered)) if offered else None,
-                "policy_version": row["policy_version"],
-                "fault": exchange.fault,
-                "understand_ms": exchange.understand_ms,
-                "respond_ms": exchange.respond_ms,
-                "at": timestamp(),
-                **(_as_columns(exchange.bot) if exchange.bot else {}),
-            }
-        )
-        if dialogue.is_out_of_turns:
-            self.end_stage(row, dialogue, "turn_limit", message.answer)
+    def record(self, answered: Answered, answer_so_far: Mapping[str, str] | None) -> None:
+        self.log.insert("turns", answered.turn)
+        if answered.dialogue.is_out_of_turns:
+            self.end_stage(answered.follows, answered.dialogue, "turn_limit", answer_so_far)
         else:
-            self._save(row, dialogue)
+            self._save(answered.follows, answered.state)
 
     def end_stage(self, row: Row, dialogue: Dialogue, ending: Ending, answer: Mapping[str, str] | None = None) -> None:
         condition, stage, number = self._condition(row), dialogue.stage, dialogue.stage_index + 1
         typed = {slot: answer.get(slot, "") for slot in stage.ask} if stage.ask and answer is not None else None
         for outcome, episode in self._judge(row, dialogue, ending, typed):
-            self.log.table("stages").insert(
+            self.log.insert(
+                "stages",
                 {
                     "dialogue": row["id"],
                     "stage": outcome.stage,
@@ -167,9 +128,9 @@ class Dialogues:
                     "opinion": outcome.opinion,
                     "episode": json.dumps(episode._asdict()) if episode else None,
                     "skip_reason": outcome.skip_reason if row["explores"] else None,
-                }
+                },
             )
-        self._save(row, dialogue)
+        self._save(row, to_json(dialogue))
         if dialogue.is_over:
             self.log.execute(
                 "update dialogues set status = 'finished', closed_at = ? where id = ?", [timestamp(), row["id"]]
@@ -201,13 +162,16 @@ class Dialogues:
         later = [Outcome(number, unplayed, 0, False) for number in range(stage + 1, stages + 1)]
         return [(outcome, None) for outcome in (Outcome(stage, ending, turns, False, skip_reason="fault"), *later)]
 
-    def _save(self, row: Row, dialogue: Dialogue) -> None:
-        self.log.execute("update dialogues set state = ? where id = ?", [to_json(dialogue), row["id"]])
+    def _save(self, row: Row, state: str) -> None:
+        self.log.execute("update dialogues set state = ? where id = ?", [state, row["id"]])
 
-    def _setup(self, row: Row) -> Setup:
+    def _exchange(self, row: Row, dialogue: Dialogue, text: str, number: int) -> Exchange:
         condition = self._condition(row)
+        if dialogue.bot:
+            return bot_turn(dialogue, text, self.bots.setup(condition), row["seed"], number)
         policy, explores = self.history.policy(condition, row["policy_version"]), bool(row["explores"])
-        return Setup(self.service, policy, condition.error_rate, explores, condition.confusions, self.metadata.noise)
+        setup = Setup(self.service, policy, condition.error_rate, explores, condition.confusions, self.metadata.noise)
+        return typed_turn(dialogue, text, self.service, setup, row["seed"], number)
 
     def _pasted(self, row: Row, dialogue: Dialogue, message: Say) -> str | None:
         if not message.pasted:
@@ -226,28 +190,18 @@ class Dialogues:
                 spec = listed[(block * batch["tasks"] + position - 1) % len(listed)]
             else:
                 spec = to_json(self.goals.staged_task(stream(study.seed, "task", batch["number"], block, position)))
-            task = {"id": self.log.table("tasks").insert(key | {"spec": spec}).last_pk, "spec": spec}
+            task = {"id": self.log.insert("tasks", key | {"spec": spec}), "spec": spec}
         return task
 
 
-def _as_columns(trace: BotTrace) -> Row:
-    return {
-        "heard": trace.heard,
-        "look_ups": json.dumps([vars(call) for call in trace.calls]),
-        "flags": json.dumps(trace.flags),
-        "prompt_tokens": trace.prompt_tokens,
-        "completion_tokens": trace.completion_tokens,
-    }
-
-
 @contextmanager
-def _contained(what_failed: str) -> Iterator[list[str]]:
-    """Whatever breaks in the system under test is noted in the list, and stops there. A failing log is not."""
+def _contained(what_failed: str, *except_for: type[Exception]) -> Iterator[list[str]]:
+    """Whatever breaks in the system under test is noted in the list, and stops there."""
     faults: list[str] = []
     try:
         yield faults
-    except sqlite3.Error:
+    except except_for:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         logger.exception(what_failed)
         faults.append(repr(error))

@@ -26,9 +26,11 @@ class Idleness:
         self._last_round = now
         self._deadlines = {key: self._deadlines.get(key, now + warning) for key, warning in self._quiet(now)}
         left = {visit: max(0, int((end - now).total_seconds() + 1)) for (visit, _), end in self._deadlines.items()}
-        for visit in (visit for visit, seconds in left.items() if not seconds):
+        for visit, seen_at in [key for key in self._deadlines if not left[key[0]]]:
             with self.log.transaction():
-                self.dialogues.leave(visit_by_id(self.log, visit), "expired")
+                row = visit_by_id(self.log, visit)
+                if row["seen_at"] == seen_at and not self.queues.is_busy(visit):  # or they spoke while others expired
+                    self.dialogues.leave(row, "expired")
         return left
 
     def start_again(self) -> None:

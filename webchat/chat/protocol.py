@@ -84,3 +84,7 @@ def read(model: type[Model], data: Any) -> Model:
 
 def unavailable() -> Refusal:
     return Refusal("unavailable", "Sorry, we could not save that just now. Nothing is lost: please try again.", 503)
+
+
+def crowded() -> Refusal:
+    return Refusal("unavailable", "Sorry, too many people are connected just now. Please try again in a moment.", 503)

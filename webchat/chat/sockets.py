@@ -1,90 +1,87 @@
 """The worker's protocol over Socket.IO.
 
-Each message has a greenlet of its own, which yields only to wait for an outside bot or for the same worker's earlier
-messages. No transaction is open then, so all of them can share one connection to the log.
+Each message has a greenlet of its own, and none waits inside a transaction. So all can share one connection to the log.
 """
 
 import logging
+import sqlite3
 from collections.abc import Callable
-from time import monotonic
+from functools import partial
 from typing import Any
 
-from flask import session
-from flask_socketio import SocketIO, emit, join_room
 from socketio.exceptions import ConnectionRefusedError  # type: ignore[import-untyped]
 
 from webchat.chat.desk import Desk
 from webchat.chat.protocol import Json, Refusal, unavailable
+from webchat.chat.rate_limit import RateLimit
 from webchat.chat.venues import Venue, Venues
 
-BURST = 100
-MESSAGES_A_SECOND = 5
+MAX_TABS = 20
+_EVENTS_THAT_CHANGE_THE_STATE = Desk.say, Desk.next, Desk.survey, Desk.withdraw
 
 logger = logging.getLogger(__name__)
 
 
-class RateLimit:
-    """A token bucket for each worker. Many workers can share an address, so addresses play no part."""
-
-    def __init__(self) -> None:
-        self._full_at: dict[str, float] = {}
-
-    def spend(self, worker: str) -> None:
-        now = monotonic()
-        full_at = max(now, self._full_at.get(worker, now)) + 1 / MESSAGES_A_SECOND
-        if full_at - now > BURST / MESSAGES_A_SECOND:
-            raise Refusal("too_fast", "That is a lot of messages. Please wait a moment, then try again.")
-        self._full_at[worker] = full_at
-
-
 class Sockets:
-    def __init__(self, socketio: SocketIO, venues: Venues) -> None:
-        self.socketio, self.venues, self.limit = socketio, venues, RateLimit()
-        socketio.on_event("connect", self._connect)
-        for action in (Desk.say, Desk.next, Desk.survey, Desk.withdraw):
-            socketio.on_event(action.__name__, self._handler(action, changes_state=True))
-        for action in (Desk.problem, Desk.here):
-            socketio.on_event(action.__name__, self._handler(action, changes_state=False))
+    def __init__(self, server: Any, venues: Venues) -> None:
+        """`server` is the one under Flask-SocketIO, which would make a request context for every message."""
+        self.server, self.venues, self.limit = server, venues, RateLimit()
+        server.on("connect", self._connect)
+        server.on("*", _unknown)
+        for action in (*_EVENTS_THAT_CHANGE_THE_STATE, Desk.problem, Desk.here):
+            server.on(action.__name__, partial(self._handle, action))
 
     def push_state(self, venue: Venue, visit: int) -> None:
         """Tell each of the worker's tabs."""
         try:
-            self.socketio.emit("state", venue.desk.state(visit), to=_room(venue, visit))
+            self.server.emit("state", venue.desk.state(visit), to=_room(venue, visit))
         except Refusal as refusal:
-            self.socketio.emit("refused", refusal.as_json(), to=_room(venue, visit))
-            self.socketio.close_room(_room(venue, visit))  # the visit may begin again in someone else's browser
+            self.server.emit("refused", refusal.as_json(), to=_room(venue, visit))
+            self.server.close_room(_room(venue, visit))  # the visit may begin again in someone else's browser
 
     def warn(self, visit: int, seconds: int) -> None:
-        self.socketio.emit("warning", {"seconds": seconds}, to=_room(self.venues.live, visit))
+        self.server.emit("warning", {"seconds": seconds}, to=_room(self.venues.live, visit))
 
-    def _connect(self, auth: Any = None) -> None:
+    def _connect(self, tab: str, _environ: object, auth: Any = None) -> None:
         token = auth.get("token") if isinstance(auth, dict) else None
         try:
             venue, visit = self.venues.identify(token)
+            if len([*self.server.manager.get_participants("/", _room(venue, visit))]) >= MAX_TABS:
+                raise Refusal("too_many_tabs", f"This task is already open in {MAX_TABS} tabs. Please close some.")
             state = venue.desk.state(visit)
-        except Refusal as refusal:
+        except Exception as error:
+            refusal = _as_refusal(error)
             raise ConnectionRefusedError(refusal.message, refusal.as_json()) from None
-        session["token"] = token  # Flask-SocketIO keeps a session for each connection
-        join_room(_room(venue, visit))
-        emit("state", state)
+        self.server.save_session(tab, token)
+        self.server.enter_room(tab, _room(venue, visit))
+        self.server.emit("state", state, to=tab)
 
-    def _handler(self, action: Callable[[Desk, int, Any], Json], changes_state: bool) -> Callable[..., Json]:
-        def handle(data: Any = None, *_: Any) -> Json:
-            try:
-                venue, visit = self.venues.identify(session["token"])
-                self.limit.spend(_room(venue, visit))
-                answer = action(venue.desk, visit, data)
-            except Refusal as refusal:
-                return refusal.as_json()
-            except Exception:  # such as a full disk; nothing was committed, so the page can send it again
-                logger.exception("A message could not be handled")
-                return unavailable().as_json()
-            if changes_state:
+    def _handle(self, action: Callable[[Desk, int, Any], Json], tab: str, data: Any = None, *_: Any) -> Json:
+        try:
+            venue, visit = self.venues.identify(self._token_of(tab))
+            self.limit.spend(_room(venue, visit))
+            answer = action(venue.desk, visit, data)
+            if action in _EVENTS_THAT_CHANGE_THE_STATE:
                 self.push_state(venue, visit)
-            return answer
+        except Exception as error:
+            return _as_refusal(error).as_json()
+        return answer
 
-        return handle
+    def _token_of(self, tab: str) -> object:
+        return self.server.get_session(tab) if self.server.manager.is_connected(tab, "/") else None
 
 
 def _room(venue: Venue, visit: int) -> str:
     return f"{venue.name}:{visit}"
+
+
+def _unknown(event: str, *_: Any) -> Json:
+    return Refusal("bad_message", f"Sorry, there is no message called {event!r:.60}.").as_json()
+
+
+def _as_refusal(error: Exception) -> Refusal:
+    """After any other error, such as a full disk, the page sends its message again."""
+    if isinstance(error, Refusal):
+        return error
+    logger.error("A message could not be handled: %r", error, exc_info=not isinstance(error, sqlite3.OperationalError))
+    return unavailable()

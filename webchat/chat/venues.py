@@ -41,11 +41,13 @@ class Venues:
         name, log, history = PREVIEW + secrets.token_urlsafe(12), self.previews.log, self.live.dialogues.history
         condition = self.live.log.conditions()[condition_name].model_copy(update={"name": name, "learn": False})
         study = settings_of(batch).model_copy(update={"conditions": [condition], "batches_per_worker": PREVIEW_PLACES})
+        version = history.latest_version(condition_name)
+        learner = history.learner(condition_name, version) if history.has_learner(condition_name) else None
         with log.transaction():
             record_condition(log, condition)
-            if history.has_learner(condition_name):
-                History(log).save(name, 0, history.learner(condition_name, history.latest_version(condition_name)))
+            if learner:
+                History(log).save(name, 0, learner)
             own = {"name": name, "number": secrets.randbits(48), "status": "open"}  # the number seeds its tasks
             limits = {"places": PREVIEW_PLACES, "at_once": None, "id_parameter": None, "return_url": None}
-            log.table("batches").insert(batch | own | limits | {"settings": study.model_dump_json()})
+            log.insert("batches", batch | own | limits | {"settings": study.model_dump_json()})
         return name

@@ -6,7 +6,6 @@ from analysis.log import Log, Row, timestamp
 
 Leaving = Literal["expired", "withdrawn", "returned"]
 
-HOLDS_A_SEAT = "visits.status in ('active', 'done')"
 HAS_A_CODE = "visits.status not in ('active', 'released')"
 HAS_TYPED = (
     "exists (select 1 from dialogues join turns on turns.dialogue = dialogues.id"
@@ -45,6 +44,7 @@ def leave(log: Log, visit: Row, how: Leaving) -> None:
         visit["worker"],
         visit["batch"],
     )
+    log.insert("vacancies", {"batch": visit["batch"], "seat": visit["seat"]})
     rounded_up = -(-last["reward"] * begun // (last["tasks"] * last["stages"]))
     return _close(log, visit, how if begun else "released", rounded_up)
 

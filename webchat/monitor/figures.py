@@ -1,4 +1,4 @@
-"""What the monitor's front page shows. It is worked out on a thread, from a snapshot of the log."""
+"""What the monitor's front page shows."""
 
 from collections import Counter
 from datetime import UTC, datetime

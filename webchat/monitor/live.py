@@ -1,52 +1,42 @@
 """Keeping open monitors up to date, over Socket.IO. With none open it does nothing, and no chat ever calls it."""
 
 import logging
-from collections.abc import Callable
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
 import gevent
 from flask_socketio import SocketIO
-from jinja2 import Environment
 
-from analysis.log import Log
 from webchat.batches import Batches
+from webchat.loop.processes import SideProcess
+from webchat.monitor import large_pages
 from webchat.monitor.errors import RecentErrors
-from webchat.monitor.figures import Figures
 from webchat.monitor.sign_in import is_signed_in
-from webchat.threads import off_the_loop
-
-T = TypeVar("T")
 
 NAMESPACE = "/admin"
 SECONDS_BETWEEN_UPDATES = 1
 SECONDS_BEFORE_STALE = 30  # "quiet for 2 min" changes though the log does not
-REST = 10  # times as long as an update took, so that a large log cannot crowd out the chats
+REST = 3  # times as long as an update took, so that a large log does not keep a core busy
 
 logger = logging.getLogger(__name__)
 
 
 class Monitor:
-    def __init__(self, socketio: SocketIO, templates: Environment, batches: Batches) -> None:
-        self.socketio, self.templates, self.batches = socketio, templates, batches
-        self.errors, self._figures, self._watchers = RecentErrors(), Figures(), 0
+    def __init__(self, socketio: SocketIO, batches: Batches) -> None:
+        self.socketio, self.batches, self.errors, self._watchers = socketio, batches, RecentErrors(), 0
+        # A report is long and large, so it holds up no other page, and its memory is soon given back.
+        self.pages, self.reports = SideProcess(idle_seconds=600), SideProcess(idle_seconds=5)
         self._sent: object = None
         socketio.on_event("connect", self._connect, NAMESPACE)
         socketio.on_event("disconnect", self._disconnect, NAMESPACE)
 
-    def read(self, look: Callable[[Batches], T]) -> T:
-        """On a thread, from a snapshot of the log."""
-
-        def work() -> T:
-            with Log.for_reading(self.batches.folder, rehearsal=False) as log:
-                return look(Batches(self.batches.folder, log))
-
-        return off_the_loop(work)
-
     def panels(self) -> str:
-        template = self.templates.get_template("monitor/panels.html")
         errors = {"errors": list(self.errors.latest), "error_count": self.errors.count}
-        return self.read(lambda batches: template.render(self._figures.of(batches) | errors))
+        return self.pages.run(large_pages.panels, self.batches.folder, errors)
+
+    def stop(self) -> None:
+        self.pages.end()
+        self.reports.end()
 
     def run(self) -> None:
         while True:

@@ -6,12 +6,13 @@ from flask import Blueprint, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
-import analysis
 from analysis.log import Row
 from dm.errors import InputError
 from webchat.batches import Batches, Terms
 from webchat.chat.venues import Venues
+from webchat.loop.threads import off_the_loop
 from webchat.materials import Materials
+from webchat.monitor import large_pages
 from webchat.monitor.live import Monitor
 from webchat.monitor.sign_in import guard
 from webchat.monitor.transcripts import transcripts_of
@@ -19,8 +20,6 @@ from webchat.origins import Site, way_to_the_root
 from webchat.pay.money import cents
 from webchat.platforms.status import change_status
 from webchat.review import exclusions
-from webchat.review.sheet import review_batch
-from webchat.threads import off_the_loop
 
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
@@ -29,7 +28,10 @@ def monitor_pages(monitor: Monitor, venues: Venues, materials: Materials, key: s
     batches, log = monitor.batches, monitor.batches.log
     pages = Blueprint("monitor", __name__, url_prefix="/admin")
     pages.before_request(partial(guard, key, site))
-    pages.context_processor(lambda: {"study_title": log.setting("title")})
+
+    @pages.context_processor
+    def context() -> Row:
+        return {"study_title": log.setting("title"), "root": way_to_the_root()}
 
     @pages.route("", methods=["GET", "POST"])  # the sign-in form posts here
     def overview() -> str:
@@ -41,7 +43,7 @@ def monitor_pages(monitor: Monitor, venues: Venues, materials: Materials, key: s
 
     @pages.get("/report")
     def report() -> ResponseReturnValue:
-        page = off_the_loop(lambda: analysis.as_html(analysis.report(batches.folder)))
+        page = monitor.reports.run(large_pages.report, batches.folder)
         return page, {"Content-Security-Policy": _REPORT_POLICY}
 
     @pages.get("/preview")
@@ -54,8 +56,7 @@ def monitor_pages(monitor: Monitor, venues: Venues, materials: Materials, key: s
 
     @pages.get("/batches/<name>")
     def workers(name: str) -> str:
-        visits = log.rows("select * from visits where batch = ? order by id", name)
-        return render_template("monitor/workers.html", title=f"Batch {name}", batch=batches.get(name), visits=visits)
+        return monitor.pages.run(large_pages.workers, batches.folder, context(), name)
 
     @pages.post("/batches/<name>/<any(open, paused, closed):status>")
     def set_status(name: str, status: str) -> ResponseReturnValue:
@@ -65,8 +66,7 @@ def monitor_pages(monitor: Monitor, venues: Venues, materials: Materials, key: s
     @pages.get("/batches/<name>/review")
     def review(name: str) -> str:
         minimum = cents(stated) if (stated := request.args.get("minimum")) else None
-        sheet = monitor.read(lambda snapshot: review_batch(snapshot.log, snapshot.get(name), minimum))
-        return render_template("monitor/review.html", title=f"Review of {name}", **sheet)
+        return monitor.pages.run(large_pages.review, batches.folder, context(), name, minimum)
 
     @pages.get("/visits/<int(max=1000000000):visit>/<any(transcript, review):view>")
     def transcript(visit: int, view: str) -> str:

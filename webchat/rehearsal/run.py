@@ -12,13 +12,13 @@ from analysis.history import History
 from analysis.log import Log
 from dm.errors import InputError
 from simulator.metadata.loading import load_metadata
-from webchat.app import create_app
 from webchat.batches import Batches, Terms
+from webchat.loop.threads import off_the_loop
 from webchat.materials import Materials
 from webchat.rehearsal.stand_in import StandIn
-from webchat.server import Server
+from webchat.server.app import create_app
+from webchat.server.http import Server
 from webchat.study import load_study
-from webchat.threads import off_the_loop
 
 BATCH = "rehearsal"
 MAX_DIALOGUES = 20_000

@@ -17,7 +17,9 @@ def exclude(log: Log, visit: Row, reason: str) -> None:
 
 
 def include(log: Log, visit: Row) -> None:
-    if not _lift(log, visit):
+    with log.transaction():
+        was_excluded = _lift(log, visit)
+    if not was_excluded:
         raise InputError(f"{visit['worker']!r} is not excluded from batch {visit['batch']!r}.")
 
 

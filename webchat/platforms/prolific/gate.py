@@ -15,10 +15,10 @@ from gevent.lock import Semaphore
 from dm.errors import InputError
 from webchat.chat.protocol import Refusal
 from webchat.chat.sockets import Sockets
+from webchat.loop.threads import off_the_loop
 from webchat.platforms.links import prolific_study
 from webchat.platforms.prolific import submissions
 from webchat.platforms.prolific.client import Prolific, ProlificError, has_token
-from webchat.threads import off_the_loop
 
 T = TypeVar("T")
 

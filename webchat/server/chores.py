@@ -7,6 +7,7 @@ import gevent
 
 from webchat.chat.idleness import Idleness
 from webchat.chat.sockets import Sockets
+from webchat.loop.log import LiveLog
 from webchat.review.forgetting import UNSCRUBBED, scrub
 
 SECONDS_BETWEEN_ROUNDS = 1
@@ -16,8 +17,8 @@ logger = logging.getLogger(__name__)
 
 
 class Chores:
-    def __init__(self, sockets: Sockets) -> None:
-        self.sockets, self.live, self.log = sockets, sockets.venues.live, sockets.venues.live.log
+    def __init__(self, sockets: Sockets, log: LiveLog) -> None:
+        self.sockets, self.live, self.log = sockets, sockets.venues.live, log
         self.idleness = Idleness(self.live.desk)
         self._next_scrub = monotonic()
 
@@ -27,9 +28,9 @@ class Chores:
             gevent.sleep(SECONDS_BETWEEN_ROUNDS)
             try:
                 self._see_to_the_idle()
-                self.live.dialogues.history.save_long_replays()
+                self.live.dialogues.history.tidy()
                 self._scrub()
-                self.log.execute("pragma wal_checkpoint(passive)")  # so that study.db by itself is never far behind
+                self.log.checkpoint()
             except Exception:
                 logger.exception("Housekeeping failed, and will be tried again")
                 self.idleness.start_again()  # workers' messages will have failed too

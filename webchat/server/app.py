@@ -2,12 +2,10 @@
 
 import logging
 import secrets
-from typing import Any
 from zlib import crc32
 
 from flask import Flask, Response, render_template, request
 from flask.typing import ResponseReturnValue
-from flask_socketio import SocketIO
 
 from analysis.log import Log
 from dm.chance import stream
@@ -15,13 +13,13 @@ from webchat.batches import Batches
 from webchat.chat.pages import worker_pages
 from webchat.chat.sockets import Sockets
 from webchat.chat.venues import Venues
-from webchat.chores import Chores
 from webchat.materials import Materials
 from webchat.monitor.live import Monitor
 from webchat.monitor.pages import monitor_pages
 from webchat.origins import Cookies, Site, way_to_the_root
 from webchat.pay.money import shown
 from webchat.platforms.prolific.gate import Gate
+from webchat.server.socket_io import socket_io
 from webchat.settings import StudyChanged, adopt, kept_by_a_batch
 
 _HEADERS = {
@@ -35,7 +33,7 @@ logger = logging.getLogger(__name__)
 
 
 def create_app(materials: Materials, log: Log, public_url: str = "") -> Flask:
-    """A study's app. Its config holds the batches, the researcher's key, the monitor, and the chores to be run."""
+    """A study's app. Its config holds the batches, the researcher's key, the monitor and the sockets."""
     study = materials.study
     if (study.timetable or study.domain != "transit") and not study.task_list:
         # With far fewer tries than a worker's task gets, so that thin data fails here, not there.
@@ -53,10 +51,9 @@ def create_app(materials: Materials, log: Log, public_url: str = "") -> Flask:
     app.after_request(_add_headers)
     app.register_error_handler(404, _not_found)
 
-    is_own_origin: Any = site.is_own  # the stubs do not know that this may be a function
-    socketio = SocketIO(app, async_mode="gevent", async_handlers=True, cors_allowed_origins=is_own_origin)
+    socketio = socket_io(app, site)
     venues = Venues(log, materials)
-    sockets, monitor = Sockets(socketio, venues), Monitor(socketio, app.jinja_env, batches)
+    sockets, monitor = Sockets(socketio.server, venues), Monitor(socketio, batches)
     app.register_blueprint(worker_pages(venues, Gate(sockets), materials))
     app.register_blueprint(monitor_pages(monitor, venues, materials, key, site))
     materials.bots.api.address = public_url
@@ -66,7 +63,7 @@ def create_app(materials: Materials, log: Log, public_url: str = "") -> Flask:
         BATCHES=batches,
         ADMIN_KEY=key,
         MONITOR=monitor,
-        CHORES=Chores(sockets),
+        SOCKETS=sockets,
         SECRET_KEY=secrets.token_bytes(32),
         SESSION_COOKIE_NAME=f"crowdstage-{crc32(bytes(materials.folder.resolve())):x}",  # ports share their cookies
         SESSION_COOKIE_SAMESITE="Lax",

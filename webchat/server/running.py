@@ -1,56 +1,28 @@
-"""Serving a study on gevent's own web server."""
+"""`crowdstage serve`: one process, from taking the study's lock to being told to stop."""
 
 import gc
 import logging
 import signal
-import socket
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import gevent
 from filelock import Timeout
 from flask import Flask
-from gevent.pywsgi import WSGIHandler, WSGIServer
 
-from analysis.log import Log
 from dm.errors import InputError
-from webchat.app import create_app
 from webchat.batches import Batches, serving_lock
+from webchat.loop.log import LiveLog
 from webchat.materials import Materials
 from webchat.platforms.links import check_address, link_to
 from webchat.platforms.prolific.client import TOKEN_VARIABLE, has_token
+from webchat.server.app import create_app
+from webchat.server.chores import Chores
+from webchat.server.http import Server
 from webchat.study import load_study
 
 logger = logging.getLogger(__name__)
-
-
-class _Handler(WSGIHandler):
-    def run_application(self) -> None:
-        super().run_application()
-        if self.headers.get("Upgrade"):  # or a WebSocket's last bytes would be read as a new request
-            self.close_connection = True
-
-
-class Server(WSGIServer):
-    handler_class = _Handler
-
-    def __init__(self, listener: tuple[str, int], app: Flask) -> None:
-        super().__init__(listener, app, backlog=2048, log=None)  # an access log would hold addresses
-        self.host, self.tools_api = listener[0], app.config["TOOLS_API"]
-
-    def start(self) -> None:
-        super().start()
-        self.tools_api.address = self.tools_api.address or self.url.replace("//0.0.0.0:", "//127.0.0.1:")
-
-    @property
-    def url(self) -> str:
-        return f"http://{f'[{self.host}]' if ':' in self.host else self.host}:{self.server_port}"
-
-    def handle(self, sock: Any, address: Any) -> None:
-        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms to be sent
-        super().handle(sock, address)
 
 
 def serve(folder: Path, host: str, port: int, announce: Callable[[str], None], public_url: str = "") -> None:
@@ -60,12 +32,13 @@ def serve(folder: Path, host: str, port: int, announce: Callable[[str], None], p
     study = load_study(folder)
     logging.basicConfig(format="%(message)s")
     try:
-        with serving_lock(folder), Log.for_writing(folder) as log:
+        with serving_lock(folder), LiveLog.serving(folder) as log:
             app = create_app(Materials(folder, study), log, public_url)
             server = _listen(app, host, port)
-            log.set_setting("address", public_url or server.url)
-            log.set_setting("is_public", bool(public_url))
-            _run(app, server, partial(announce, _links(app, server)))
+            with log.transaction():
+                log.set_setting("address", public_url or server.url)
+                log.set_setting("is_public", bool(public_url))
+            _run(app, log, server, partial(announce, _links(app, server)))
     except Timeout:
         raise InputError(f"{folder} is already being served. Stop the other server first.") from None
 
@@ -91,17 +64,18 @@ def _links(app: Flask, server: Server) -> str:
     return "\n".join([*lines, f"Researcher: {address}/admin?key={app.config['ADMIN_KEY']}"])
 
 
-def _run(app: Flask, server: Server, when_ready: Callable[[], None]) -> None:
+def _run(app: Flask, log: LiveLog, server: Server, when_ready: Callable[[], None]) -> None:
     monitor = app.config["MONITOR"]
     logging.getLogger("webchat").addHandler(monitor.errors)
-    if not has_token() and app.config["BATCHES"].log.value("select 1 from prolific_studies"):
+    if not has_token() and log.value("select 1 from prolific_studies"):
         logger.warning(
             "%s is not set, so a place that is returned on Prolific is not freed here at once.", TOKEN_VARIABLE
         )
     gc.freeze()  # full collections of the timetable's objects would pause every chat
-    gevent.spawn(app.config["CHORES"].run)
+    gevent.spawn(Chores(app.config["SOCKETS"], log).run)
     gevent.spawn(monitor.run)
     for stop in (signal.SIGINT, signal.SIGTERM):
         gevent.signal_handler(stop, server.close)
     when_ready()
     server.serve_forever(stop_timeout=0)
+    monitor.stop()

@@ -1,0 +1,1 @@
+"""Each module measures some of the figures in docs/figures.md. Run one with `python -m benchmarks.NAME`."""

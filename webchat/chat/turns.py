@@ -1,0 +1,48 @@
+"""A turn as a row of the log."""
+
+import json
+from typing import NamedTuple
+
+from analysis.log import Row, timestamp
+from dm.acts import written
+from dm.state import State
+from simulator.dialogue import Dialogue
+from simulator.dialogue.typed import BotTrace, Exchange
+
+
+class Answered(NamedTuple):
+    """A turn that is not in the log yet."""
+
+    follows: Row  # the dialogue, as the log had it
+    dialogue: Dialogue  # after the turn
+    state: str  # the same, as JSON
+    turn: Row
+
+
+def as_row(exchange: Exchange, system: State) -> Row:
+    offered = system.offer_in_hand if any(item.act == "offer" for item in exchange.acts) else None
+    return {
+        "parse": written(exchange.parse),
+        "nbest": json.dumps([[str(item), score] for item, score in exchange.nbest]),
+        "concepts": len(exchange.parse),
+        "misheard": exchange.misheard,
+        "belief": json.dumps(system.belief.slots),
+        "q_values": json.dumps(exchange.values) if exchange.values else None,
+        "act": written(exchange.acts),
+        "reply": exchange.reply,
+        "offer": json.dumps(vars(offered)) if offered else None,
+        "fault": exchange.fault,
+        "understand_ms": exchange.understand_ms,
+        "respond_ms": exchange.respond_ms,
+        "at": timestamp(),
+    } | (_of_a_bot(exchange.bot) if exchange.bot else {})
+
+
+def _of_a_bot(trace: BotTrace) -> Row:
+    return {
+        "heard": trace.heard,
+        "look_ups": json.dumps([vars(call) for call in trace.calls]),
+        "flags": json.dumps(trace.flags),
+        "prompt_tokens": trace.prompt_tokens,
+        "completion_tokens": trace.completion_tokens,
+    }

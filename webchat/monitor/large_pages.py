@@ -1,0 +1,49 @@
+"""The pages that take longer as the log grows. Each is made in a side process, from a snapshot of the log."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader
+
+import analysis
+from analysis.log import Log, Row
+from webchat.batches import Batches
+from webchat.monitor.figures import Figures
+from webchat.pay.money import shown
+from webchat.review.sheet import review_batch
+
+_TEMPLATES = Environment(loader=PackageLoader("webchat"), autoescape=True)
+_TEMPLATES.filters["money"] = shown
+_FIGURES = Figures()  # a side process serves one study
+
+
+def panels(folder: Path, context: Row) -> str:
+    with _snapshot(folder) as batches:
+        return _render("panels", context | _FIGURES.of(batches))
+
+
+def workers(folder: Path, context: Row, name: str) -> str:
+    with _snapshot(folder) as batches:
+        visits = batches.log.rows("select * from visits where batch = ? order by id", name)
+        return _render("workers", context | {"title": f"Batch {name}", "batch": batches.get(name), "visits": visits})
+
+
+def review(folder: Path, context: Row, name: str, minimum_hourly: int | None) -> str:
+    with _snapshot(folder) as batches:
+        sheet = review_batch(batches.log, batches.get(name), minimum_hourly)
+    return _render("review", context | sheet | {"title": f"Review of {name}"})
+
+
+def report(folder: Path) -> str:
+    return analysis.as_html(analysis.report(folder))
+
+
+@contextmanager
+def _snapshot(folder: Path) -> Iterator[Batches]:
+    with Log.for_reading(folder, rehearsal=False) as log:
+        yield Batches(folder, log)
+
+
+def _render(template: str, context: Row) -> str:
+    return _TEMPLATES.get_template(f"monitor/{template}.html").render(context)

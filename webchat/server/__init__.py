@@ -1,0 +1,1 @@
+"""One study's server: the application, its transports, and the process that runs them."""

@@ -1,0 +1,22 @@
+"""Socket.IO, set up for a thousand clients that send only JSON."""
+
+from typing import Any
+
+from flask import Flask
+from flask_socketio import SocketIO
+from socketio.packet import Packet  # type: ignore[import-untyped]
+
+from webchat.origins import Site
+from webchat.server.websockets import MAX_MESSAGE, WebSocket
+
+
+class _TextPacket(Packet):  # type: ignore[misc]
+    uses_binary_events = allow_binary_packets = False  # or each reply is searched for bytes
+
+
+def socket_io(app: Flask, site: Site) -> SocketIO:
+    options: dict[str, Any] = {"cors_allowed_origins": site.is_own, "serializer": _TextPacket}
+    socketio = SocketIO(app, async_mode="gevent", async_handlers=True, max_http_buffer_size=MAX_MESSAGE, **options)
+    engine = socketio.server.eio
+    engine._async = engine._async | {"websocket": WebSocket}  # it has no option for this
+    return socketio
