@@ -169,9 +169,12 @@ class Worker:
         headers = f"Host: 127.0.0.1\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
         try:
             writer.write(f"{request} HTTP/1.0\r\n{headers}\r\n\r\n{body}".encode())
-            return (await reader.read()).partition(b"\r\n\r\n")[2]
+            head, _, answer = (await reader.read()).partition(b"\r\n\r\n")
         finally:
             writer.close()
+        if head and b" 200 " not in head[:15]:
+            raise RuntimeError(f"{request} was refused: {answer[:200]!r}")
+        return answer
 
     async def _wait_out_a_break(self) -> None:
         self.crowd.breaks += 1

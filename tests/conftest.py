@@ -78,7 +78,10 @@ def restaurants(tmp_path_factory):
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        chromium = shutil.which("chromium") or playwright.chromium.executable_path
+        if not Path(chromium).exists():
+            pytest.skip("needs a browser: put chromium on PATH, or run `playwright install chromium`")
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from analysis.log import Row, timestamp
 from webchat.chat import credentials
 from webchat.chat.dialogues import Dialogues
 from webchat.chat.protocol import Join, Refusal
+from webchat.chat.rate_limit import RateLimit
 from webchat.chat.visits import note_activity
 from webchat.platforms.links import blanks_in
 from webchat.settings import settings_of
@@ -14,6 +15,7 @@ from webchat.settings import settings_of
 class Admission:
     def __init__(self, dialogues: Dialogues) -> None:
         self.log, self.dialogues = dialogues.log, dialogues
+        self._joins = RateLimit()  # each adds a token to the log
 
     def batch(self, name: str) -> Row:
         if batch := self.log.row("select * from batches where name = ?", name):
@@ -63,6 +65,7 @@ class Admission:
                     "shown there, or ask the researcher for a new one.",
                     403,
                 )
+            self._joins.spend(worker)
             note_activity(log, visit)
             return credentials.issue(log, visit, "token")
 

@@ -12,9 +12,10 @@ from simulator.dialogue.storage import dialogue_from_json
 from simulator.tasks import TURNS_BEFORE_GIVING_UP
 from webchat import survey
 from webchat.chat import visits
-from webchat.chat.dialogues import Answered, Dialogues
+from webchat.chat.dialogues import Dialogues
 from webchat.chat.protocol import MAX_TEXT, Here, Json, Message, Next, Problem, Refusal, Say, Survey, Withdraw, read
 from webchat.chat.state import RELEASED, can_finish, can_give_up, state_of
+from webchat.chat.turns import Answered
 from webchat.loop.queues import Queues
 from webchat.review.forgetting import erase
 from webchat.settings import settings_of

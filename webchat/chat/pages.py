@@ -1,16 +1,14 @@
 """What a worker's browser asks for over plain HTTP."""
 
-import logging
-import sqlite3
-
 from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from markdown_it import MarkdownIt
 from markupsafe import Markup
+from werkzeug.exceptions import HTTPException
 
 from analysis.log import Row
 from webchat.chat.admission import Admission
-from webchat.chat.protocol import MAX_COMMENT, MAX_TEXT, Join, Json, Refusal, read, unavailable
+from webchat.chat.protocol import MAX_COMMENT, MAX_TEXT, Join, Json, Refusal, as_refusal, read
 from webchat.chat.venues import Venues
 from webchat.materials import Materials
 from webchat.platforms.links import way_back_with_no_place, worker_in
@@ -18,8 +16,6 @@ from webchat.platforms.prolific.gate import Gate
 from webchat.settings import files_of, settings_of
 
 _MARKDOWN = MarkdownIt("js-default")  # in this preset, HTML stays text
-
-logger = logging.getLogger(__name__)
 
 
 def worker_pages(venues: Venues, gate: Gate, materials: Materials) -> Blueprint:
@@ -68,20 +64,17 @@ def worker_pages(venues: Venues, gate: Gate, materials: Materials) -> Blueprint:
 
     @pages.post("/api/batches/<name>/join")
     def join(name: str) -> ResponseReturnValue:
-        admission, joining = venues.of_batch(name).admission, read(Join, request.get_json(silent=True))
+        admission, joining = venues.of_batch(name).admission, read(Join, request.get_data())
         if not admission.begun(batch := admission.batch(name), joining.worker):
             gate.check_link(name, joining.worker, joining.secret)
             _make_room(admission, gate, batch)
         return {"token": admission.join(name, joining)}
 
-    @pages.errorhandler(Refusal)
-    def refuse(refusal: Refusal) -> ResponseReturnValue:
-        return refusal.as_json(), refusal.status
-
-    @pages.errorhandler(sqlite3.Error)
-    def apologise(error: sqlite3.Error) -> ResponseReturnValue:
-        logger.error("The log could not be used: %s", error)
-        return refuse(unavailable())
+    @pages.errorhandler(Exception)
+    def refuse(error: Exception) -> ResponseReturnValue:
+        if isinstance(error, HTTPException):
+            error = Refusal("bad_message", f"Sorry, we could not use that ({error.name}).", error.code or 400)
+        return (refusal := as_refusal(error)).as_json(), refusal.status
 
     return pages
 

@@ -1,5 +1,6 @@
 """What a worker's client may send, and how it is turned down."""
 
+import logging
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, Field, StrictBool, StrictInt, ValidationError
@@ -11,6 +12,8 @@ Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^\P{Cc}*$", 
 Typed = Annotated[str, Field(max_length=MAX_COMMENT, coerce_numbers_to_str=True)]
 Json = dict[str, Any]
 Model = TypeVar("Model", bound=BaseModel)
+
+logger = logging.getLogger(__name__)
 
 
 class Refusal(Exception):
@@ -75,14 +78,18 @@ class Withdraw(Message):
 
 def read(model: type[Model], data: Any) -> Model:
     try:
-        return model.model_validate(data)
+        return model.model_validate_json(data) if isinstance(data, bytes) else model.model_validate(data)
     except ValidationError as error:
         problem = error.errors()[0]
         field = ".".join(map(str, problem["loc"])) or "the message"
         raise Refusal("bad_message", f"Sorry, we could not use that ({field:.60}: {problem['msg']}).") from None
 
 
-def unavailable() -> Refusal:
+def as_refusal(error: Exception) -> Refusal:
+    """After a fault of ours, such as a full disk, the page sends its message again."""
+    if isinstance(error, Refusal):
+        return error
+    logger.error("A message could not be handled", exc_info=error)
     return Refusal("unavailable", "Sorry, we could not save that just now. Nothing is lost: please try again.", 503)
 
 

@@ -3,8 +3,6 @@
 Each message has a greenlet of its own, and none waits inside a transaction. So all can share one connection to the log.
 """
 
-import logging
-import sqlite3
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,14 +10,12 @@ from typing import Any
 from socketio.exceptions import ConnectionRefusedError  # type: ignore[import-untyped]
 
 from webchat.chat.desk import Desk
-from webchat.chat.protocol import Json, Refusal, unavailable
+from webchat.chat.protocol import Json, Refusal, as_refusal
 from webchat.chat.rate_limit import RateLimit
 from webchat.chat.venues import Venue, Venues
 
 MAX_TABS = 20
 _EVENTS_THAT_CHANGE_THE_STATE = Desk.say, Desk.next, Desk.survey, Desk.withdraw
-
-logger = logging.getLogger(__name__)
 
 
 class Sockets:
@@ -50,7 +46,7 @@ class Sockets:
                 raise Refusal("too_many_tabs", f"This task is already open in {MAX_TABS} tabs. Please close some.")
             state = venue.desk.state(visit)
         except Exception as error:
-            refusal = _as_refusal(error)
+            refusal = as_refusal(error)
             raise ConnectionRefusedError(refusal.message, refusal.as_json()) from None
         self.server.save_session(tab, token)
         self.server.enter_room(tab, _room(venue, visit))
@@ -64,7 +60,7 @@ class Sockets:
             if action in _EVENTS_THAT_CHANGE_THE_STATE:
                 self.push_state(venue, visit)
         except Exception as error:
-            return _as_refusal(error).as_json()
+            return as_refusal(error).as_json()
         return answer
 
     def _token_of(self, tab: str) -> object:
@@ -77,11 +73,3 @@ def _room(venue: Venue, visit: int) -> str:
 
 def _unknown(event: str, *_: Any) -> Json:
     return Refusal("bad_message", f"Sorry, there is no message called {event!r:.60}.").as_json()
-
-
-def _as_refusal(error: Exception) -> Refusal:
-    """After any other error, such as a full disk, the page sends its message again."""
-    if isinstance(error, Refusal):
-        return error
-    logger.error("A message could not be handled: %r", error, exc_info=not isinstance(error, sqlite3.OperationalError))
-    return unavailable()

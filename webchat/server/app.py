@@ -44,7 +44,7 @@ def create_app(materials: Materials, log: Log, public_url: str = "") -> Flask:
     batches, site, key = Batches(materials.folder, log), Site(public_url), secrets.token_urlsafe(18)
     _record_settings(log, materials)
 
-    app = Flask(__name__)
+    app = Flask("webchat")
     app.session_interface = Cookies(site)
     app.jinja_env.filters["money"] = shown
     app.context_processor(lambda: {"root": way_to_the_root()})

@@ -14,9 +14,9 @@ class _TextPacket(Packet):  # type: ignore[misc]
     uses_binary_events = allow_binary_packets = False  # or each reply is searched for bytes
 
 
-def socket_io(app: Flask, site: Site) -> SocketIO:
+def socket_io(app: Flask, site: Site) -> Any:
     options: dict[str, Any] = {"cors_allowed_origins": site.is_own, "serializer": _TextPacket}
-    socketio = SocketIO(app, async_mode="gevent", async_handlers=True, max_http_buffer_size=MAX_MESSAGE, **options)
+    socketio: Any = SocketIO(app, async_mode="gevent", async_handlers=True, max_http_buffer_size=MAX_MESSAGE, **options)
     engine = socketio.server.eio
     engine._async = engine._async | {"websocket": WebSocket}  # it has no option for this
     return socketio

@@ -39,8 +39,6 @@ class WebSocket:
             start_response("400 Bad Request", [])
         except (OSError, ValueError):  # the line broke, or carried something that was not Engine.IO
             pass
-        finally:
-            self._messages.close()
         return []
 
     def wait(self) -> str | None:
@@ -66,7 +64,8 @@ class WebSocket:
                 message += event.data
                 if len(message) > MAX_MESSAGE:
                     reason = f"A message has at most {MAX_MESSAGE:,} characters."
-                    message = self._transmit(CloseConnection(CloseReason.MESSAGE_TOO_BIG, reason))
+                    self._transmit(CloseConnection(CloseReason.MESSAGE_TOO_BIG, reason))
+                    message = None
                 elif event.message_finished:
                     yield message
                     message = ""

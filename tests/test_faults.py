@@ -1,0 +1,166 @@
+"""Crashes, full disks and broken policies, each on a real server."""
+
+import asyncio
+import sqlite3
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from random import Random
+
+import psutil
+import pytest
+import requests
+from conftest import QUIET_STUDY, eventually, run, run_json
+from workers import Worker, join, request_for
+
+from analysis import Log
+from analysis.history import History
+from benchmarks.crowd import Crowd
+
+LEARNER = '[[conditions]]\nname = "learner"\npolicy = "gpsarsa"\nlearn = true\n'
+KILLS = 20
+
+
+def texts(server):
+    return [row["text"] for row in server.rows("select text from turns order by rowid")]
+
+
+def test_twenty_kills_under_load_lose_nothing_and_double_nothing(serve):
+    often = "import webchat.chat.learners as it, webchat.server.chores as chores\n"
+    often += "it.LESSONS_BETWEEN_SAVES, chores.SECONDS_BETWEEN_ROUNDS = 3, 0.05"
+    server = serve(LEARNER + "error_rate = 0.15", places=10_000, prelude=often)
+    crowd, moments = Crowd(server.port), Random(1)
+
+    async def work_through_the_kills():
+        async def one_after_another():
+            while not killing.done():
+                await crowd.newcomer().take_part()
+
+        killing = asyncio.create_task(kill())
+        await asyncio.gather(killing, *(one_after_another() for _ in range(12)))
+
+    async def kill():
+        for _ in range(KILLS):
+            enough = len(crowd.turns) + moments.randrange(1, 25)
+            while len(crowd.turns) < enough:
+                await asyncio.sleep(moments.uniform(0, 0.02))
+            await asyncio.to_thread(server.restart)
+
+    asyncio.run(asyncio.wait_for(work_through_the_kills(), 200))
+
+    assert (crowd.errors, crowd.breaks > KILLS) == ([], True)  # each worker checks that they resume where they were
+    with Log.for_reading(server.folder) as log:
+        logged = log.execute("select worker, text, reply from turns join dialogues on id = dialogue")
+        assert Counter(logged) == Counter(crowd.turns)
+        assert log.value("select count(*) from visits where status = 'done'") == crowd.dialogues
+        assert (log.value("pragma integrity_check"), log.rows("pragma foreign_key_check")) == ("ok", [])
+        history, lessons = History(log), log.value("select count(distinct dialogue) from stages where episode not null")
+        assert history.latest_version("learner") == lessons > 12
+        for version, saved in log.execute("select version, npz from policies").fetchall():
+            assert history.replay("learner", version).to_bytes() == saved
+        assert log.value("select count(*) from policies") > 1
+
+
+def test_sigterm_stops_a_server_with_open_sockets_a_hung_bot_and_a_report_under_way(serve, restaurants, tmp_path):
+    hang = "def reply(*_, **__):\n    open(__file__ + '.asked', 'w')\n    __import__('time').sleep(99)"
+    (tmp_path / "hung.py").write_text(hang)
+    server = serve(restaurants + '[[conditions]]\nname = "hung"\npolicy = "python"\nfunction = "hung:reply"')
+    waiting, _idle = Worker(server, "waiting"), Worker(server, "idle")
+    waiting.socket.emit("say", {"id": "1", "task": 1, "stage": 1, "text": "hello"})
+    (browser := requests.Session()).get(server.admin, allow_redirects=False)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(browser.get, f"{server.url}/admin/report")
+        eventually((tmp_path / "hung.py.asked").exists)
+        children = eventually(psutil.Process(server.process.pid).children)
+        server.process.terminate()
+        server.process.join(5)
+    assert server.process.exitcode == 0
+    assert not any(child.is_running() for child in children)
+    assert not (tmp_path / "study.db-wal").exists()  # so study.db by itself is whole
+
+
+def test_a_second_server_is_refused_and_a_locked_log_is_admitted_without_holding_up_others(serve, restaurants):
+    server = serve(restaurants + QUIET_STUDY)
+    ann, bob = Worker(server, "ann"), Worker(server, "bob")
+    assert "already being served" in run("serve", server.folder, "--port", 0).stderr
+    with closing(sqlite3.connect(server.folder / "study.db")) as lock, ThreadPoolExecutor() as pool:
+        lock.execute("begin immediate")
+        saying, joining = pool.submit(ann.say, "hello", id="1"), pool.submit(join, server, "cy")
+        bob.connect()
+        assert not saying.done()
+        assert "try again" in saying.result()["message"]
+        assert (saying.result()["error"], joining.result().status_code, texts(server)) == ("unavailable", 503, [])
+    assert ann.say("hello", id="1")["text"]
+    assert texts(server) == ["hello"]
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="needs a limit on another process's files")
+def test_a_full_disk_is_admitted_and_the_dialogue_goes_on_once_there_is_room(serve, restaurants):
+    worker = Worker(server := serve(restaurants + QUIET_STUDY), "ann")
+    worker.say("hello")
+    process, before = psutil.Process(server.process.pid), worker.state
+    room = process.rlimit(psutil.RLIMIT_FSIZE)
+    process.rlimit(psutil.RLIMIT_FSIZE, (1, room[1]))
+    assert worker.say("still there?", id="2")["error"] == worker.send("next", found=True)["error"] == "unavailable"
+    assert join(server, "bob").status_code == 503
+    worker.connect()
+    assert (worker.state, texts(server)) == (before, ["hello"])
+
+    process.rlimit(psutil.RLIMIT_FSIZE, room)
+    assert worker.say("still there?", id="2")["text"]
+    assert worker.do_task()["code"]
+    assert texts(server)[:2] == ["hello", "still there?"]
+    assert server.rows("pragma integrity_check") == [{"integrity_check": "ok"}]
+
+
+def test_no_reply_comes_before_its_turn_is_on_disk(serve, restaurants, tmp_path):
+    disk = f"""
+import os, pathlib, time
+def fsync(file, state=pathlib.Path({str(tmp_path)!r}), real=os.fsync):
+    while (state / "slow").exists():
+        time.sleep(0.01)
+    if (state / "broken").exists():
+        raise OSError(5, "Input/output error")
+    real(file)
+os.fsync = fsync
+"""
+    server = serve(restaurants + QUIET_STUDY, prelude=disk)
+    ann, bob = Worker(server, "ann"), Worker(server, "bob")
+    (tmp_path / "slow").touch()
+    with ThreadPoolExecutor() as pool:
+        replies = [pool.submit(worker.say, "hello") for worker in (ann, bob)]
+        eventually(lambda: texts(server) == ["hello", "hello"])  # so one flush does not hold up the next commit
+        requests.get(f"{server.url}/health")
+        assert not any(reply.done() for reply in replies)
+        (tmp_path / "slow").unlink()
+        assert all(reply.result()["text"] for reply in replies)
+
+    (tmp_path / "broken").touch()
+    assert [ann.say("again", id="2")["error"] for _ in range(2)] == ["unavailable"] * 2
+    (tmp_path / "broken").unlink()
+    eventually(lambda: "text" in ann.say("again", id="2"))
+    assert texts(server) == ["hello", "hello", "again"]
+
+
+def test_an_exception_in_the_policy_or_the_look_up_costs_one_turn(serve):
+    faults = """
+import sqlite3, traceback
+from dm.domains.transit.city import City
+from dm.policies.gp_learner import GpLearner
+def failing_first(method, *errors):
+    errors = list(errors)
+    def fail(*arguments):
+        if errors and "typed_turn" in "".join(traceback.format_stack()):
+            raise errors.pop()
+        return method(*arguments)
+    return fail
+GpLearner.decide = failing_first(GpLearner.decide, ZeroDivisionError(), SystemExit(), sqlite3.OperationalError())
+City.look_up = failing_first(City.look_up, KeyError())
+"""
+    worker = Worker(server := serve(LEARNER, prelude=faults), "ann")
+    for _ in range(4):
+        assert "went wrong on our side" in worker.say(request_for(worker.state["card"]))["text"]
+    assert worker.do_task()["code"]
+    assert [row["success"] for row in server.rows("select success from stages")] == [1, 1, 1]
+    (condition,) = run_json("report", server.folder)["conditions"]
+    assert (condition["episodes_learnt"], condition["episodes_skipped"]) == (1, 1)
