@@ -10,6 +10,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from analysis.log import Log
+from analysis.progress import tracked
 from dm.errors import InputError
 from dm.policies import is_own, load_learner
 from dm.policies.base import Policy
@@ -101,12 +102,13 @@ class History:
         return load_learner(data or b"", f"the log's policy for {condition!r}")
 
     def _taught(self, learner: Learner, condition: str, since: int, until: int, without: Collection[str]) -> Learner:
-        for worker, episode in self.log.execute(
+        episodes = self.log.execute(
             "select worker, episode from lessons join stages using (dialogue) join dialogues on id = dialogue"
             " where lessons.condition = ? and version > ? and version <= ? and episodes and episode is not null"
             " order by version, stage",
             [condition, since, until],
-        ).fetchall():
+        ).fetchall()
+        for worker, episode in tracked(episodes, len(episodes), "Replaying"):
             if worker not in without:
                 learner = learner.after(Episode(**json.loads(episode)))
                 self._after_an_episode()

@@ -20,7 +20,8 @@ import click
 
 import crowdstage
 from analysis import Log
-from analysis.history import LESSONS_BETWEEN_SAVES, History
+from analysis.history import History
+from webchat.chat.learners import LESSONS_BETWEEN_SAVES
 
 COMMAND = [sys.executable, "-m", "crowdstage"]
 GRID = Path(__file__).resolve().parents[1] / "examples" / "grid.toml"

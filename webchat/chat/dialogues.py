@@ -19,7 +19,7 @@ from simulator.dialogue import Dialogue, Progress, Setup, end_stage, lose_turn
 from simulator.dialogue.bot_turns import bot_turn
 from simulator.dialogue.outcomes import Ending, Outcome
 from simulator.dialogue.storage import dialogue_from_json, task_from_json, to_json
-from simulator.dialogue.typed import BotTrace, Exchange, greeting, typed_turn
+from simulator.dialogue.typed import Exchange, greeting, typed_turn
 from simulator.tasks import card
 from simulator.tasks.judge import JUDGE_VERSION
 from webchat.assignment import assign
