@@ -13,6 +13,7 @@ from numpy.random import Generator
 from dm.acts import Item
 from dm.provider import Provider
 from dm.tools import Tool
+from dm.waiting import Wait
 
 Query = dict[str, str]  # slot -> value
 
@@ -143,6 +144,12 @@ class Service(Domain, ABC):
     @abstractmethod
     def sketch(self) -> dict[str, Any]:
         """JSON from which `dm.domains.from_sketch` rebuilds the domain at act level, with no other file."""
+
+    def warm_up(self) -> None:
+        """Build now whatever would otherwise hold up the first turn that needs it."""
+
+    def wait_with(self, wait: Wait) -> None:
+        """Let a look-up that asks another machine wait in this way, so that a server's other work goes on."""
 
     # What an outside bot needs of the domain.
 

@@ -129,6 +129,20 @@ def test_after_a_failure_the_service_is_left_alone_for_a_while(service, status, 
     assert len(service.asked) == 1
 
 
+def test_a_forecast_is_awaited_in_the_servers_own_way_and_only_when_it_has_not_come(service):
+    waits = []
+
+    def wait(task, seconds):
+        waits.append(seconds)
+        service.may_answer.set()
+        task()
+
+    service.may_answer.clear()
+    client = OpenMeteo(service.url, patience=30)
+    assert [client.forecast(BOSTON, day, TUESDAY, wait).sky for day in ("today", "friday")] == ["clear", "rainy"]
+    assert waits == [30]
+
+
 def test_a_study_apologises_for_a_slow_forecast_and_gives_it_once_it_has_come(service, monkeypatch):
     monkeypatch.setenv("OPEN_METEO_URL", service.url)
     chat = Chat(load_city(weather="open-meteo"), make_policy("tuned"))

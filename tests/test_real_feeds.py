@@ -10,6 +10,7 @@ from reference import Reference, metres
 
 from dm import import_feeds, load_city, make_policy
 from dm.domains.transit.geography import Place
+from dm.domains.transit.routing.bounds import with_bounds
 from dm.domains.transit.routing.router import Router
 from simulator import Chat
 
@@ -33,7 +34,7 @@ MTA = ("subway", "mnr", "bus_m", "bus_bk", "bus_bx", "bus_qns", "bus_si", "bus_b
 def test_the_earliest_arrival_matches_a_plain_search(feed, day):
     path, day = shared(f"data/gtfs/{feed}.zip"), date.fromisoformat(day)
     reference = Reference(path, day)
-    router = Router(import_feeds([path]), transfer_penalty=0)
+    router = Router(with_bounds(import_feeds([path]), transfer_penalty=0))
     rng, points, midnight = np.random.default_rng(0), list(reference.points.values()), datetime.combine(day, time())
     found = 0
     while found < (100 if ALL_FEEDS else 10):

@@ -1,5 +1,6 @@
 """The router against a plain connection scan, on random feeds whose trips overtake and pass midnight."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import pairwise
 
@@ -9,6 +10,8 @@ from feeds import TOWN, write_feed
 
 from dm import import_feeds
 from dm.domains.transit.geography import Place
+from dm.domains.transit.routing import raptor
+from dm.domains.transit.routing.bounds import with_bounds
 from dm.domains.transit.routing.footpaths import CHANGE_SECONDS
 from dm.domains.transit.routing.router import Router
 
@@ -34,7 +37,7 @@ def router_for(trips, folder, **options):
         "stop_times.txt": ["trip_id,arrival_time,departure_time,stop_id,stop_sequence", *calls],
     }
     feed = TOWN | {name: "\n".join(lines) for name, lines in tables.items()} | {"frequencies.txt": None}
-    return Router(import_feeds([write_feed(folder / "feed.zip", feed)]), **options)
+    return Router(with_bounds(import_feeds([write_feed(folder / "feed.zip", feed)]), **options))
 
 
 def earliest_arrival(trips, origin, target, start):
@@ -50,7 +53,8 @@ def earliest_arrival(trips, origin, target, start):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_both_directions_match_a_plain_search(seed, tmp_path):
+def test_both_directions_match_a_plain_search(seed, tmp_path, monkeypatch):
+    monkeypatch.setattr(raptor, "BEAM", 1)  # or so few stops would need no second search
     rng = np.random.default_rng(seed)
     patterns = [rng.permutation(STOPS)[: rng.integers(2, 7)].tolist() for _ in range(9)]
     trips = [
@@ -105,3 +109,20 @@ def test_new_york_journeys_hang_together(city):
             assert all(a.arrival <= b.departure for a, b in pairwise(journey.legs))
             assert vehicle is None or {leg.mode for leg in journey.rides} == {vehicle}
     assert found > 90
+
+
+def test_pruning_changes_no_new_york_journey(city, monkeypatch):
+    """The shipped bounds and the rough search, against a search that has neither."""
+    rng, places = np.random.default_rng(2), [Place(*place) for place in city.card_places.items()]
+    queries = [
+        (
+            [places[index] for index in rng.permutation(len(places))[:2]],
+            datetime(2026, 10, 19) + timedelta(minutes=int(rng.integers(7 * 1440))),
+            {"arrive_by": number % 2 == 1, "vehicle": [None, None, "bus", "subway", "train"][number % 5]},
+        )
+        for number in range(80)
+    ]
+    pruned = [city.router.route(*ends, when, **options) for ends, when, options in queries]
+    monkeypatch.setattr(raptor, "BEAM", len(city.timetable.stop_name))
+    plain = Router(replace(city.timetable, zone_minutes=0 * city.timetable.zone_minutes))
+    assert pruned == [plain.route(*ends, when, **options) for ends, when, options in queries]

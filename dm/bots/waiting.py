@@ -1,23 +1,14 @@
-"""Waiting for a bot, for a limited time, in whatever way lets the caller's other work go on."""
+"""Waiting for a bot, for a limited time."""
 
 from collections.abc import Callable
 from concurrent.futures import Future
-from threading import Thread
 from time import monotonic
 from typing import TypeVar
 
 from dm.errors import BotError
+from dm.waiting import Wait, block
 
 T = TypeVar("T")
-# Runs a task on another thread, and returns when it has ended or after that many seconds. A task that never ends must
-# hold up no other, nor the program's exit.
-Wait = Callable[[Callable[[], None], float], object]
-
-
-def block(task: Callable[[], None], seconds: float) -> None:
-    thread = Thread(target=task, daemon=True)
-    thread.start()
-    thread.join(seconds)
 
 
 class Deadline:

@@ -24,7 +24,8 @@ from dm.domains.transit.ontology import LABELS, PLACE_SLOTS
 from dm.domains.transit.places.gazetteer import Entry, Gazetteer
 from dm.domains.transit.places.names import key_of
 from dm.domains.transit.places.towns import towns
-from dm.domains.transit.routing.router import Journey, Router
+from dm.domains.transit.routing.journeys import Journey
+from dm.domains.transit.routing.router import Router
 from dm.domains.transit.timetable import NEW_YORK, VEHICLES, Timetable
 from dm.domains.transit.tools import result_of, transit_tools
 from dm.domains.transit.trips import Trips
@@ -32,6 +33,7 @@ from dm.domains.transit.weather.almanac import Almanac
 from dm.domains.transit.weather.forecasts import Forecaster, Scenario
 from dm.errors import InputError, suggest
 from dm.tools import Tool
+from dm.waiting import Wait
 
 METRES_A_MILE = 1609.344
 CARD_PLACES_OF_A_KIND = 200
@@ -72,6 +74,13 @@ class City(Trips, Service):
     @cached_property
     def vehicles(self) -> Sequence[str]:
         return [VEHICLES[kind] for kind in set(self.timetable.pattern_vehicle.tolist())]
+
+    def warm_up(self) -> None:
+        self.router.warm_up()
+        _ = self.ontology, self.data, self.vehicles, self.tools
+
+    def wait_with(self, wait: Wait) -> None:
+        self.almanac.wait = wait
 
     def understand(self, text: str, system: Sequence[Item], now: datetime) -> list[Item]:
         return [parsed.item for parsed in self.slu.understand(text, system, now)]

@@ -19,10 +19,10 @@ class Place(NamedTuple):
 
 
 def cartesian(points: ArrayLike) -> Floats:
-    """(..., 2) degrees -> (..., 3) metres. Across a city, a chord is as long as its arc."""
+    """A point or a list of them, from degrees to metres in space. Across a city, a chord is as long as its arc."""
     radians = np.radians(np.asarray(points, dtype=float))
     lat, lon = radians[..., 0], radians[..., 1]
-    unit: Floats = np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
+    unit: Floats = np.array([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]).T
     return EARTH_RADIUS_METRES * unit
 
 

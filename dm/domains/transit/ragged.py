@@ -17,5 +17,18 @@ def starts(lengths: Ints) -> Ints:
 
 def ranges(firsts: Ints, lengths: Ints) -> Ints:
     """Ranges laid end to end: ([10, 20], [2, 3]) -> [10, 11, 20, 21, 22]."""
-    bounds = starts(lengths)
-    return np.arange(bounds[-1]) + np.repeat(firsts - bounds[:-1], lengths)
+    shifts: Ints = (firsts - lengths.cumsum() + lengths).repeat(lengths)
+    return np.arange(len(shifts)) + shifts
+
+
+class Groups:
+    """Rows that are sorted by a key from 0 to `count`, so that each key's rows lie together."""
+
+    def __init__(self, keys: Ints, count: int) -> None:
+        self.sizes = np.bincount(keys, minlength=count)
+        self.first = starts(self.sizes)
+
+    def rows(self, keys: Ints) -> tuple[Ints, Ints]:
+        """The rows of all of `keys`, and how many each has."""
+        sizes = self.sizes[keys]
+        return ranges(self.first[keys], sizes), sizes

@@ -1,6 +1,7 @@
 """The compact timetable: every trip of one or more GTFS feeds, in a few flat arrays."""
 
 import zipfile
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
@@ -11,7 +12,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 
-from dm.domains.transit.ragged import Flags, Floats, Ints, starts
+from dm.domains.transit.ragged import Flags, Floats, Ints, ranges, starts
 from dm.domains.transit.tables import DATA
 from dm.files import write_whole
 from dm.files.archives import pack, unpack
@@ -55,6 +56,11 @@ class Timetable:
     trip_start: Ints  # seconds into the service day; may pass 24 hours
     trip_service: Ints
 
+    # What `routing.bounds` works out from all the above.
+    transfer_penalty: int  # the seconds that one more ride has to save
+    stop_zone: Ints
+    zone_minutes: NDArray[np.uint8]  # (VEHICLES and then any, zones, zones): no journey between them costs less
+
     @classmethod
     def load(cls, path: Path = NEW_YORK) -> "Timetable":
         remedy = "Make one with `crowdstage timetable import FEED.zip --out FILE`."
@@ -65,6 +71,10 @@ class Timetable:
     def save(self, path: Path) -> None:
         arrays = {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
         write_whole(path, pack("timetable", FORMAT_VERSION, arrays, zipfile.ZIP_LZMA))
+
+    @cached_property
+    def tzinfo(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
 
     @cached_property
     def pattern_first(self) -> Ints:
@@ -80,11 +90,11 @@ class Timetable:
         total = np.cumsum(self.ride_seconds + self.dwell_seconds, dtype=np.int64)
         before = np.concatenate(([0], total))[self.profile_first[:-1]]
         total -= np.repeat(before, np.diff(self.profile_first))
-        return total.astype(np.int32)
+        return total.astype(np.int16 if total.max() < 2**15 else np.int32)
 
     @cached_property
     def arrives(self) -> Ints:
-        arrives: Ints = self.departs - self.dwell_seconds
+        arrives: Ints = (self.departs - self.dwell_seconds).astype(self.departs.dtype)
         return arrives
 
     @cached_property
@@ -92,13 +102,6 @@ class Timetable:
         """How many days after its own a service day's last trip ends on."""
         ends = self.trip_start + self.arrives[self.profile_first[self.trip_profile + 1] - 1]
         return int(ends.max()) // (24 * 3600)
-
-    @cached_property
-    def stop_vehicles(self) -> Flags:
-        """(stops, VEHICLES): what calls at each stop."""
-        served = np.zeros((len(self.stop_name), len(VEHICLES)), dtype=bool)
-        served[self.call_stop, np.repeat(self.pattern_vehicle, self.pattern_length)] = True
-        return served
 
     @cached_property
     def days(self) -> list[date]:
@@ -113,6 +116,20 @@ class Timetable:
         first = int(np.argmax(weekly >= 0.95 * weekly.max()))
         return self.days[first : first + 7]
 
+    def served_by(self, vehicles: Sequence[int]) -> Flags:
+        """By stop: whether one of these VEHICLES calls there."""
+        served = np.zeros(len(self.stop_name), dtype=bool)
+        served[self.call_stop[np.isin(self.pattern_vehicle, vehicles).repeat(self.pattern_length)]] = True
+        return served
+
+    def by_call(self, extreme: np.ufunc, seconds: Ints) -> Ints:
+        """For each call of a pattern, the `np.minimum` or `np.maximum` of what its profiles have in `seconds`."""
+        calls = ranges(self.pattern_first[self.profile_pattern], np.diff(self.profile_first))
+        result = np.zeros(len(self.call_stop), dtype=seconds.dtype)
+        result[calls] = seconds
+        extreme.at(result, calls, seconds)
+        return result
+
     def day_number(self, day: date) -> int | None:
         """The column of `service_days` that holds `day`, if any does."""
         number = (day - self.days[0]).days
@@ -121,10 +138,10 @@ class Timetable:
         return number if 0 <= number < len(self.days) else None
 
     def timestamp(self, local: datetime) -> int:
-        return int(local.replace(tzinfo=ZoneInfo(self.timezone)).timestamp())
+        return int(local.replace(tzinfo=self.tzinfo).timestamp())
 
     def local(self, timestamp: int) -> datetime:
-        return datetime.fromtimestamp(timestamp, ZoneInfo(self.timezone)).replace(tzinfo=None)
+        return datetime.fromtimestamp(timestamp, self.tzinfo).replace(tzinfo=None)
 
     def day_origin(self, day: date) -> int:
         """GTFS counts from twelve hours before noon, which is not midnight when the clocks change."""

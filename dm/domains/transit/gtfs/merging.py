@@ -15,7 +15,8 @@ from dm.domains.transit.gtfs.feed import BLANK, Feed, Note, Table
 from dm.domains.transit.gtfs.stops import Stop, called_at, read_rules, read_stops, transfers
 from dm.domains.transit.gtfs.trips import read_calls, read_frequencies, read_routes
 from dm.domains.transit.ragged import Flags, Ints
-from dm.domains.transit.timetable import Timetable
+from dm.domains.transit.routing.bounds import with_bounds
+from dm.domains.transit.timetable import VEHICLES, Timetable
 from dm.errors import InputError
 
 Key = TypeVar("Key")
@@ -37,7 +38,7 @@ def import_feeds(
     merged = _Merger(first, last)
     for path in paths:
         merged.add(Feed(path, encoding, note))
-    timetable = merged.timetable(repeats_weekly, credit)
+    timetable = with_bounds(merged.timetable(repeats_weekly, credit))
     week = timetable.fullest_week
     for path, days in merged.feed_days.items():
         if not days:
@@ -164,6 +165,9 @@ class _Merger:
             trip_profile=trip_profile,
             trip_start=trip_start,
             trip_service=trip_service,
+            transfer_penalty=0,
+            stop_zone=np.zeros(len(self.stops), dtype=int),
+            zone_minutes=np.zeros((len(VEHICLES) + 1, 1, 1), dtype=np.uint8),
         )
 
     def _service_days(self) -> tuple[date, Flags]:

@@ -90,7 +90,7 @@ class Gazetteer:
         self._add_nicknames(templates)
 
     def _add_stops(self, timetable: Timetable, positions: list[list[float]]) -> list[Entry]:
-        is_station = (~timetable.stop_vehicles[:, VEHICLES.index("bus")]).tolist()
+        is_station = (~timetable.served_by([VEHICLES.index("bus")])).tolist()
         entries = []
         names = np.where(timetable.stop_station == "", timetable.stop_name, timetable.stop_station).tolist()
         for name, point, position, station in zip(

@@ -1,159 +1,101 @@
-"""The trips around one date, laid out for RAPTOR, forwards or mirrored in time.
+"""Lines laid out for RAPTOR, forwards or mirrored in time.
 
-A *line* is a pattern's trips that never overtake each other, in order. A *slot* is one call of a line.
-Times are seconds from the date's origin. In a mirrored network every time is negated and every line runs
-backwards, so the search for an earliest arrival finds a latest departure.
+A *slot* is one call of a line. In a mirrored network every time is negated and every line runs backwards, so the
+search for an earliest arrival finds a latest departure.
 """
-
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from dm.domains.transit.ragged import Flags, Ints, ranges, starts
+from dm.domains.transit.ragged import Flags, Groups, Ints, ranges, starts
+from dm.domains.transit.routing.lines import OUT_OF_REACH, Lines
 from dm.domains.transit.timetable import Timetable
 
-ServiceDays = tuple[tuple[int, int], ...]  # each day's number, and its origin less the date's
-
-LINE_STRIDE = 2**22  # longer than any stretch of time in a network
+PERIOD = 1024  # seconds
 
 
-@dataclass(frozen=True, eq=False)
 class Network:
-    line_pattern: Ints
-    line_first_trip: Ints
-    line_first_slot: Ints
-    trip_start: Ints
-    trip_offsets: Ints  # where the trip's calls start in `arrives` and `departs`
-    slot_stop: Ints
-    slot_boards: Flags
-    slot_alights: Flags
-    slot_slowest: Ints  # no trip of the line leaves the slot longer after its start than this
-    arrives: Ints
-    departs: Ints
+    def __init__(self, table: Timetable, lines: Lines, mirrored: bool) -> None:
+        step = -1 if mirrored else 1
+        calls = ranges(table.pattern_first[lines.pattern], table.pattern_length[lines.pattern])[::step]
+        pattern, trip_count = lines.pattern[::step], lines.trip_count[::step]
+        length = table.pattern_length[pattern]
 
-    @cached_property
-    def slot_line(self) -> Ints:
-        return np.repeat(np.arange(len(self.line_pattern)), np.diff(self.line_first_slot))
+        self.line_pattern, self.line_vehicle = pattern, table.pattern_vehicle[pattern]
+        self.slot_line = np.repeat(np.arange(len(length)), length)
+        self.slot_stop = table.call_stop[calls].astype(np.intp)
+        self.slot_position = ranges(np.zeros_like(length), length)  # in its line
+        self.slot_last = np.repeat(length.cumsum() - 1, length)  # of its line
+        self.slot_boards, self.slot_alights = (table.call_boards[calls], table.call_alights[calls])[::step]
 
-    @cached_property
-    def slot_position(self) -> Ints:
-        return (np.arange(len(self.slot_stop)) - self.line_first_slot[self.slot_line]).astype(np.int32)
+        start, arrives, departs = lines.trip_start, table.arrives, table.departs
+        first_call = table.profile_first[:-1]
+        if mirrored:  # a trip then starts at its end
+            duration = departs[table.profile_first[1:] - 1]
+            whole = duration.repeat(np.diff(table.profile_first))
+            start, arrives, departs = -(start + duration[lines.trip_profile]), whole - departs, whole - arrives
+            first_call = len(whole) - table.profile_first[1:]
+        self.arrives, self.departs = arrives[::step], departs[::step]  # seconds after a trip's start
+        self.trip_start = start[::step]
+        self.trip_call = first_call.astype(np.int32)[lines.trip_profile[::step]]  # into `arrives` and `departs`
+        # No trip of the line leaves the slot longer after its start than this.
+        self._slowest = table.by_call(np.maximum, departs)[calls].astype(np.int64)
 
-    @cached_property
-    def slot_first_trip(self) -> Ints:
-        return self.line_first_trip[self.slot_line].astype(np.int32)
+        self._line_slowest = self._slowest[length.cumsum() - 1]
+        self._first_trip = starts(trip_count)
+        self._first_period, self._started = _trips_started(self.trip_start, trip_count)
 
-    @cached_property
-    def slot_no_trip(self) -> Ints:
-        """One past the last trip of each slot's line."""
-        return self.line_first_trip[self.slot_line + 1].astype(np.int32)
+        boardable = np.flatnonzero(self.slot_boards & (self.slot_last > np.arange(len(calls))))
+        self._boardable = boardable[np.argsort(self.slot_stop[boardable], kind="stable")]
+        self._at_stop = Groups(self.slot_stop[self._boardable], len(table.stop_name))
 
-    @cached_property
-    def _trip_keys(self) -> Ints:
+    def running(self, start: int, end: int) -> Flags:
+        """By line: whether it may have a trip under way between these times."""
         lines = np.arange(len(self.line_pattern))
-        return np.repeat(lines * LINE_STRIDE, np.diff(self.line_first_trip)) + self.trip_start
+        over = self._started_by(start - self._line_slowest, lines)
+        return over < self._started_by(np.full_like(lines, end + PERIOD), lines)
 
-    def arrival(self, trips: Ints, slots: Ints) -> Ints:
-        return self._at(self.arrives, trips, slots)
+    def boardable_at(self, stops: Ints, lines: Flags) -> Ints:
+        """The slots, in order."""
+        slots = self._boardable[self._at_stop.rows(stops)[0]]
+        slots = slots[lines[self.slot_line[slots]]]
+        slots.sort()
+        return slots
 
-    def departure(self, trips: Ints, slots: Ints) -> Ints:
-        return self._at(self.departs, trips, slots)
-
-    def _at(self, seconds: Ints, trips: Ints, slots: Ints) -> Ints:
-        calls = self.trip_offsets.take(trips) + self.slot_position.take(slots)
-        times: Ints = self.trip_start.take(trips) + seconds.take(calls)
+    def departure(self, trips: Ints | int, positions: Ints) -> Ints:
+        times: Ints = self.trip_start[trips] + self.departs[self.trip_call[trips] + positions]
         return times
 
-    def first_trips(self, slots: Ints, ready: Ints) -> Ints:
-        """The first trip to leave each slot at `ready` or later. Each must have one."""
-        earliest_start = self.slot_line.take(slots) * LINE_STRIDE + (ready - self.slot_slowest.take(slots))
-        trips = np.searchsorted(self._trip_keys, earliest_start)
-        # That guess assumed the slowest running, so it may be a few trips early.
-        early = np.flatnonzero(self.departure(trips, slots) < ready)
+    def arrival(self, trip: int, slot: int) -> int:
+        since_start = self.arrives.item(self.trip_call.item(trip) + self.slot_position.item(slot))
+        return int(self.trip_start.item(trip) + since_start)
+
+    def first_trips(self, slots: Ints, ready: Ints) -> tuple[Ints, Ints]:
+        """The first trip to leave each slot at `ready` or later, and when it leaves."""
+        lines, positions = self.slot_line[slots], self.slot_position[slots]
+        trips = self._first_trip[lines] + self._started_by(ready - self._slowest[slots], lines)
+        # That guess assumed the slowest running and the start of the period, so it may be a few trips early.
+        leaves = self.departure(trips, positions)
+        early = (leaves < ready).nonzero()[0]
         while early.size:
-            trips[early] += 1
-            early = early[self.departure(trips.take(early), slots.take(early)) < ready.take(early)]
-        return trips
+            trips[early] = later = trips[early] + 1
+            leaves[early] = times = self.departure(later, positions[early])
+            early = early[times < ready[early]]
+        return trips, leaves
+
+    def _started_by(self, times: Ints, lines: Ints) -> Ints:
+        """How many trips each line had started when the period that holds its time began."""
+        periods, line_count = self._started.shape
+        period = np.minimum(np.maximum(times // PERIOD - self._first_period, 0), periods - 1)
+        started: Ints = self._started.ravel()[period * line_count + lines]
+        return started
 
 
-class Networks:
-    """Builds a timetable's networks, which share its (large) arrays of call times."""
-
-    def __init__(self, timetable: Timetable) -> None:
-        self.timetable = timetable
-
-    def build(self, days: ServiceDays, mirrored: bool) -> Network:
-        table = self.timetable
-        line, profile, start = self._lines(days)
-        first_trip = np.flatnonzero(np.diff(line, prepend=-1, append=-1))
-        pattern = table.profile_pattern[profile[first_trip[:-1]]]
-        length = table.pattern_length[pattern]
-        calls = ranges(table.pattern_first[pattern], length)
-        first_slot = starts(length)
-        arrives, departs, slowest = self._mirrored_times if mirrored else self._times
-        boards, alights, offsets = table.call_boards, table.call_alights, table.profile_first[profile]
-        if mirrored:
-            offsets = len(arrives) - table.profile_first[profile + 1]
-            start, offsets, pattern, calls = -start[::-1], offsets[::-1], pattern[::-1], calls[::-1]
-            first_trip, first_slot = len(start) - first_trip[::-1], len(calls) - first_slot[::-1]
-            boards, alights = alights, boards
-        return Network(
-            line_pattern=pattern,
-            line_first_trip=first_trip,
-            line_first_slot=first_slot,
-            trip_start=start.astype(np.int32),
-            trip_offsets=offsets.astype(np.int32),
-            slot_stop=table.call_stop[calls].astype(np.intp),
-            slot_boards=boards[calls],
-            slot_alights=alights[calls],
-            slot_slowest=slowest[calls],
-            arrives=arrives,
-            departs=departs,
-        )
-
-    @cached_property
-    def _times(self) -> tuple[Ints, Ints, Ints]:
-        return self.timetable.arrives, self.timetable.departs, self._largest_by_call(self.timetable.departs)
-
-    @cached_property
-    def _mirrored_times(self) -> tuple[Ints, Ints, Ints]:
-        table = self.timetable
-        return -table.departs[::-1], -table.arrives[::-1], self._largest_by_call(-table.arrives)
-
-    def _largest_by_call(self, seconds: Ints) -> Ints:
-        table = self.timetable
-        calls = ranges(table.pattern_first[table.profile_pattern], np.diff(table.profile_first))
-        largest = np.full(len(table.call_stop), -LINE_STRIDE, dtype=np.int32)
-        np.maximum.at(largest, calls, seconds)
-        return largest
-
-    def _lines(self, days: ServiceDays) -> tuple[Ints, Ints, Ints]:
-        """The line, profile and start of every trip on `days`, sorted by line and start."""
-        table = self.timetable
-        running = [(np.flatnonzero(table.service_days[table.trip_service, day]), shift) for day, shift in days]
-        profile = np.concatenate([table.trip_profile[trips] for trips, _ in running])
-        start = np.concatenate([table.trip_start[trips] + shift for trips, shift in running])
-        pattern = table.profile_pattern[profile]
-        order = np.argsort(pattern * LINE_STRIDE + start, kind="stable")
-        profile, start, line = profile[order], start[order], pattern[order]
-
-        # Each trip that overtakes the one before moves to the pattern's next line, until none does.
-        unsettled = np.arange(len(line))
-        while unsettled.size:
-            unsettled = unsettled[np.argsort(line[unsettled], kind="stable")]
-            overtaking = unsettled[self._overtakers(line[unsettled], profile[unsettled], start[unsettled])]
-            split = np.concatenate([line[overtaking], line[overtaking] + len(table.pattern_length)])
-            line[overtaking] += len(table.pattern_length)
-            unsettled = np.flatnonzero(np.isin(line, split))
-        order = np.argsort(line, kind="stable")
-        return line[order], profile[order], start[order]
-
-    def _overtakers(self, line: Ints, profile: Ints, start: Ints) -> Ints:
-        """Which trips get somewhere sooner than the one before them on their line."""
-        table = self.timetable
-        later = 1 + np.flatnonzero((np.diff(line) == 0) & (np.diff(profile) != 0))
-        length = table.pattern_length[table.profile_pattern[profile[later]]]
-        ahead, behind = (ranges(table.profile_first[profile[trips]], length) for trips in (later - 1, later))
-        gain = np.maximum(table.departs[ahead] - table.departs[behind], table.arrives[ahead] - table.arrives[behind])
-        return later[np.maximum.reduceat(gain, starts(length)[:-1]) > start[later] - start[later - 1]]
+def _trips_started(trip_start: Ints, trip_count: Ints) -> tuple[int, Ints]:
+    """The first period, and (periods, lines): how many of the line's trips started before the period did."""
+    real = trip_start[abs(trip_start) < OUT_OF_REACH // 2]
+    first, last = real.min() // PERIOD, real.max() // PERIOD + 1
+    period_starts = np.arange(first, last + 1, dtype=np.int32) * PERIOD
+    started = np.empty((len(period_starts), len(trip_count)), dtype=np.min_scalar_type(-trip_count.max()))
+    for line, times in enumerate(np.split(trip_start, trip_count.cumsum()[:-1])):
+        started[:, line] = times.searchsorted(period_starts)
+    return int(first), started

@@ -1,23 +1,26 @@
-"""RAPTOR (Delling, Pajor and Werneck's round-based search), each round done for all lines at once.
+"""RAPTOR (Delling, Pajor and Werneck's round-based search), each round done for all its lines at once.
 
-Round k finds the earliest arrival at every stop with k rides. The journey chosen is the one with the
-earliest arrival once each ride is charged a penalty.
+Round k finds the earliest arrival at stops with k rides. A journey's *cost* is its arrival plus a penalty for each
+ride, and the cheapest is chosen. A stop is dropped once a lower bound shows that it leads to nothing cheap enough.
 """
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from dm.domains.transit.ragged import Flags, Ints
+from dm.domains.transit.ragged import Flags, Ints, ranges
 from dm.domains.transit.routing.footpaths import Access, Changes
 from dm.domains.transit.routing.network import Network
 
 HORIZON = 24 * 3600
-NEVER = 2**30
+NEVER = 2**40
+BEAM = 30  # stops that a rough search changes at in each round
+OPTIMISM = 2.5  # about how many times its lower bound the rest of a journey costs
 
 
 class Ride(NamedTuple):
-    line: int
+    pattern: int
     stops: Ints  # from boarding to alighting
     departure: int
     arrival: int
@@ -31,89 +34,134 @@ class Path(NamedTuple):
 
 class _Round(NamedTuple):
     ready: Ints  # by stop: when one could board, before this round
-    arrived: Ints  # by stop: when this round's rides got there
-    slots: Ints  # where this round's rides could be left,
-    trips: Ints  # and the trip to each
+    arrived: Ints  # by stop: when one could be there, after it
+    boarded: Ints  # the slots where its rides began, in order,
+    trips: Ints  # and the trip caught at each
+    left: Ints  # the slots where they were worth leaving,
+    times: Ints  # and when
 
 
-class Search(NamedTuple):
+class _Found(NamedTuple):
+    cost: int
+    rounds: list[_Round]
+    exit: int  # which of the target's stops
+
+
+@dataclass
+class Search:
     network: Network
     changes: Changes
-    usable_lines: Flags
+    vehicle: int | None
     origin: Access
     target: Access
-    stop_count: int
+    to_go: Ints  # by stop: the least that the rest of a journey costs, if it has another ride
+    start: int
+    max_rides: int
+    penalty: int
+    _was_rough: bool = False
 
-    def run(self, start: int, max_rides: int, penalty: int) -> Path | None:
-        network = self.network
-        boardable = network.slot_boards & self.usable_lines.take(network.slot_line)
-        ready = np.full(self.stop_count, NEVER, dtype=np.int32)
-        ready[self.origin.stops] = start + self.origin.seconds
-        improved = ready < NEVER
-        aboard = network.slot_no_trip  # by slot: the earliest trip on which any round has left it
+    def run(self) -> Path | None:
+        """A rough search nearly always finds the best cost, and that budget makes the exact one small."""
+        budget = self.start + HORIZON + self.max_rides * self.penalty
+        found = self._cheapest(budget, BEAM)
+        if self._was_rough:
+            found = self._cheapest(found.cost if found else budget, len(self.to_go))
+        return self._trace(found) if found else None
+
+    def _cheapest(self, budget: int, width: int) -> _Found | None:
+        """The cheapest journey within `budget` that changes only at the `width` most promising stops of a round."""
+        target, to_go = self.target, self.to_go
+        ready, arrived = np.full((2, len(to_go)), NEVER)
+        ready[self.origin.stops] = self.start + self.origin.seconds
+        marked = self.origin.stops
+        to_finish = to_go.copy()
+        to_finish[target.stops] = np.minimum(to_go[target.stops], target.seconds)
+        lines = self.network.running(self.start, budget)
+        if self.vehicle is not None:
+            lines &= self.network.line_vehicle == self.vehicle
         rounds: list[_Round] = []
-        deadline, best = start + HORIZON, None
-        while len(rounds) < max_rides:
-            marked = np.flatnonzero((improved & (ready < deadline)).take(network.slot_stop) & boardable)
-            before, aboard = aboard, self._board(marked, ready, aboard)
-            left = np.flatnonzero((aboard < before)[:-1] & network.slot_alights[1:] & (network.slot_position[1:] > 0))
-            if not left.size:
-                break
-            slots, trips = left + 1, aboard.take(left)
-            arrived = np.full_like(ready, NEVER)
-            np.minimum.at(arrived, network.slot_stop.take(slots), network.arrival(trips, slots))
-            rounds.append(_Round(ready, arrived, slots, trips))
+        found = None
+        while marked.size and len(rounds) < self.max_rides:
+            boarded, trips = self._board(marked, lines, ready, budget - len(rounds) * self.penalty)
+            slots, times = self._ride(boarded, trips)
+            charged = (len(rounds) + 1) * self.penalty
+            stops = self.network.slot_stop[slots]
+            worth = (times + to_finish[stops] <= budget - charged) & (times < arrived[stops])
+            worth = (worth & self.network.slot_alights[slots]).nonzero()[0]
+            before, arrived = arrived, arrived.copy()
+            np.minimum.at(arrived, stops[worth], times := times[worth])
+            rounds.append(_Round(ready, arrived, boarded, trips, slots[worth], times))
 
-            finishes = arrived[self.target.stops] + self.target.seconds
-            if finishes.min() < deadline:
-                deadline, best = int(finishes.min()), (len(rounds), int(finishes.argmin()))
-            if best:
-                deadline -= penalty
-            if arrived.min() >= deadline:
-                break
-            after_changing = self.changes.ready(arrived)
-            ready, improved = np.minimum(ready, after_changing), after_changing < ready
-        return self._trace(rounds[: best[0]], best[1], start) if best else None
+            finishes = arrived[target.stops] + target.seconds
+            finish = finishes.item(exit_ := int(finishes.argmin()))
+            if finish < self.start + HORIZON and (not found or finish + charged < found.cost):
+                found = _Found(finish + charged, rounds.copy(), exit_)
+                budget = min(budget, found.cost - 1)
+            ready, marked = self._change((arrived < before).nonzero()[0], arrived, ready, budget - charged, width)
+        return found
 
-    def _board(self, slots: Ints, ready: Ints, aboard: Ints) -> Ints:
-        """`aboard`, after catching an earlier trip at those of `slots` where one can, and staying on it."""
+    def _board(self, stops: Ints, lines: Flags, ready: Ints, budget: int) -> tuple[Ints, Ints]:
+        """The slots at `stops` where one catches an earlier trip than further up the line, and those trips."""
         network = self.network
-        slots = slots[aboard.take(slots) > network.slot_first_trip.take(slots)]
-        waiting = ready.take(network.slot_stop.take(slots))
-        gains = np.flatnonzero(network.departure(aboard.take(slots) - 1, slots) >= waiting)
-        aboard = aboard.copy()
-        aboard[slots.take(gains)] = network.first_trips(slots.take(gains), waiting.take(gains))
+        slots = network.boardable_at(stops, lines)
+        stops = network.slot_stop[slots]
+        trips, leaves = network.first_trips(slots, ready[stops])
+        hopeful = (leaves + self.to_go[stops] <= budget).nonzero()[0]
+        slots, trips = slots[hopeful], trips[hopeful]
         # Shifting each line's trips below those of the line before lets one running minimum serve them all.
-        shift = network.slot_first_trip + network.slot_no_trip
-        carried: Ints = np.minimum.accumulate(aboard - shift) + shift
-        return carried
+        earliest = np.minimum.accumulate(trips - NEVER * network.slot_line[slots])
+        gains = np.ones(len(slots), dtype=bool)
+        gains[1:] = earliest[1:] < earliest[:-1]
+        return slots[gains], trips[gains]
 
-    def _trace(self, rounds: list[_Round], exit_number: int, start: int) -> Path:
-        """Follow the rounds back from the target, taking each ride as late as still makes the next."""
+    def _ride(self, boarded: Ints, trips: Ints) -> tuple[Ints, Ints]:
+        """Each slot that `trips` reach before an earlier one takes over, and when."""
         network = self.network
-        stop = int(self.target.stops[exit_number])
-        due = rounds[-1].arrived[stop]
+        last = network.slot_last[boarded]
+        np.minimum(last[:-1], boarded[1:], out=last[:-1])
+        hops = last - boarded
+        slots = ranges(boarded + 1, hops)
+        calls = (network.trip_call[trips] + network.slot_position[boarded] - boarded).repeat(hops) + slots
+        started = network.trip_start[trips].astype(np.int64)
+        return slots, started.repeat(hops) + network.arrives[calls]
+
+    def _change(self, stops: Ints, arrived: Ints, ready: Ints, budget: int, width: int) -> tuple[Ints, Ints]:
+        """`ready` after changing at `stops`, and the stops where that is sooner and may still be within `budget`."""
+        stops = stops[arrived[stops] + self.to_go[stops] <= budget]
+        if len(stops) > width:
+            self._was_rough = True
+            stops = stops[(arrived[stops] + OPTIMISM * self.to_go[stops]).argpartition(width)[:width]]
+        sooner = ready.copy()
+        np.minimum.at(sooner, *self.changes.onward(stops, arrived[stops]))
+        marked = (sooner < ready).nonzero()[0]
+        return sooner, marked[sooner[marked] + self.to_go[marked] <= budget]
+
+    def _trace(self, found: _Found) -> Path:
+        """Follow the rounds back from the target, taking each ride as late as still makes the next."""
+        network, rounds = self.network, found.rounds
+        stop = self.target.stops.item(found.exit)
+        due = rounds[-1].arrived.item(stop)
         rides: list[Ride] = []
-        for number, (ready, _, slots, trips) in reversed(list(enumerate(rounds))):
-            here = np.flatnonzero(network.slot_stop.take(slots) == stop)
-            first_here = here[np.argmin(network.arrival(trips[here], slots[here]), keepdims=True)]
-            trip, alight = trips[first_here], slots[first_here]
-            line = network.slot_line[alight[0]]
+        for number, (ready, _, boarded, trips, left, times) in reversed(list(enumerate(rounds))):
+            here = (network.slot_stop[left] == stop).nonzero()[0]
+            alight = left.item(here[times[here].argmin()])
+            trip = trips.item(boarded.searchsorted(alight) - 1)
 
             # Of the stops where this trip can be caught, the one reached soonest is the nearest.
-            passed = np.arange(network.line_first_slot[line], alight[0])
+            passed = slice(alight - network.slot_position.item(alight), alight)
             waiting = ready[network.slot_stop[passed]]
-            catchable = network.slot_boards[passed] & (waiting <= network.departure(trip, passed))
-            board = passed[np.argmin(np.where(catchable, waiting, NEVER), keepdims=True)]
-            stops = network.slot_stop[board[0] : alight[0] + 1]
+            catchable = waiting <= network.departure(trip, network.slot_position[passed])
+            position = np.where(catchable & network.slot_boards[passed], waiting, NEVER).argmin(0, keepdims=True)
+            stops = network.slot_stop[passed.start + position.item() : alight + 1]
             if number:
-                stop, walk = self.changes.best_to(stops[0], rounds[number - 1].arrived)
+                stop, walk = self.changes.best_to(stops.item(0), rounds[number - 1].arrived)
             else:
-                walk = int(ready[stops[0]]) - start
+                walk = ready.item(stops.item(0)) - self.start
 
-            later = np.arange(trip[0], network.line_first_trip[line + 1])
-            trip = later[network.arrival(later, alight) <= due][-1:]
-            departure, arrival = network.departure(trip, board).item(), network.arrival(trip, alight).item()
-            rides.append(Ride(int(line), stops, departure, arrival, walk))
+            while network.arrival(trip + 1, alight) <= due:
+                trip += 1
+            departure = network.departure(trip, position).item()
+            pattern = network.line_pattern.item(network.slot_line[alight])
+            rides.append(Ride(pattern, stops.copy(), departure, network.arrival(trip, alight), walk))
             due = departure - walk
-        return Path(rides[::-1], int(self.target.seconds[exit_number]))
+        return Path(rides[::-1], self.target.seconds.item(found.exit))

@@ -3,82 +3,40 @@
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from itertools import pairwise, starmap
 
-import numpy as np
-
-from dm.domains.transit.geography import Place, Point, cartesian, metres_between
+from dm.domain import ANY
+from dm.domains.transit.geography import Place, Point, metres_between
+from dm.domains.transit.routing.bounds import Bounds
 from dm.domains.transit.routing.footpaths import CHANGE_SECONDS, METRES_A_SECOND, Footpaths
-from dm.domains.transit.routing.network import Network, Networks
+from dm.domains.transit.routing.journeys import Journey, Leg
+from dm.domains.transit.routing.lines import lines_on
+from dm.domains.transit.routing.network import Network
 from dm.domains.transit.routing.raptor import Path, Search
 from dm.domains.transit.timetable import VEHICLES, Timetable
 
-TRANSFER_PENALTY = 5 * 60  # the seconds that one more ride has to save
 MAX_TRANSFERS = 5
 AT_THE_STOP_METRES = 30
 VIA_METRES = 300  # a journey that calls this close to a place goes through it
 WALK_ALL_THE_WAY_METRES = 1600
-
-
-class Leg(NamedTuple):
-    mode: str  # a vehicle, or "walk"
-    origin: str
-    destination: str
-    departure: datetime
-    arrival: datetime
-    metres: int
-    route: str | None = None
-    headsign: str = ""
-    stops: int = 0
-    points: tuple[Point, ...] = ()  # of each stop on the way, and both ends
-
-
-class Journey(NamedTuple):
-    legs: tuple[Leg, ...]
-
-    @property
-    def departure(self) -> datetime:
-        return self.legs[0].departure
-
-    @property
-    def arrival(self) -> datetime:
-        return self.legs[-1].arrival
-
-    @property
-    def rides(self) -> list[Leg]:
-        return [leg for leg in self.legs if leg.mode != "walk"]
-
-    @property
-    def transfers(self) -> int:
-        return max(len(self.rides) - 1, 0)
-
-    def as_json(self) -> dict[str, Any]:
-        legs = [
-            {
-                "mode": leg.mode,
-                "route": leg.route,
-                "from": leg.origin,
-                "to": leg.destination,
-                "departure": leg.departure.isoformat(),
-                "arrival": leg.arrival.isoformat(),
-                "headsign": leg.headsign,
-                "stops": leg.stops,
-                "metres": leg.metres,
-            }
-            for leg in self.legs
-        ]
-        times = {"departure": legs[0]["departure"], "arrival": legs[-1]["arrival"]}
-        return {**times, "transfers": self.transfers, "legs": legs}
+SEASON_DAYS = 16  # one network serves this many: the week of the stories, the week after, and a day either side
 
 
 class Router:
     """All times are local and naive, on the timetable's own clock."""
 
-    def __init__(self, timetable: Timetable, transfer_penalty: int = TRANSFER_PENALTY) -> None:
+    def __init__(self, timetable: Timetable) -> None:
         self.timetable = timetable
-        self.transfer_penalty = transfer_penalty
         self.footpaths = Footpaths(timetable)
-        self._build = lru_cache(maxsize=16)(Networks(timetable).build)
+        self._bounds = {mirrored: Bounds(timetable, mirrored) for mirrored in (False, True)}
+        self._served = {name: timetable.served_by([kind]) for kind, name in enumerate(VEHICLES)}
+        self._served[ANY] = timetable.served_by(range(len(VEHICLES)))
+        self._season = lru_cache(maxsize=2)(self._build_season)
+        self._path = lru_cache(maxsize=2**13)(self._find_path)  # workers ask for what their tasks were checked with
+
+    def warm_up(self) -> None:
+        """Build now what the journeys of any story need."""
+        self._season(self._first_day_of_season(self.timetable.fullest_week[0]))
 
     def route(
         self,
@@ -95,7 +53,8 @@ class Router:
         if via:
             search = partial(self.route, arrive_by=arrive_by, vehicle=vehicle, max_transfers=max_transfers)
             return _through(search, (origin, via, destination), when, arrive_by)
-        options = [self._ride(origin, destination, when, arrive_by, vehicle, max_transfers)]
+        path = self._path(origin.point, destination.point, when, arrive_by, vehicle, max_transfers)
+        options = [self._journey(path, self._zero(when), origin, destination)] if path else []
         if vehicle is None and (metres := metres_between(origin.point, destination.point)) <= WALK_ALL_THE_WAY_METRES:
             took = timedelta(seconds=int(metres / METRES_A_SECOND))
             leaves = when - took if arrive_by else when
@@ -103,77 +62,74 @@ class Router:
 
         def cost(journey: Journey) -> float:
             spent = when - journey.departure if arrive_by else journey.arrival - when
-            return spent.total_seconds() + self.transfer_penalty * len(journey.rides)
+            return spent.total_seconds() + self.timetable.transfer_penalty * len(journey.rides)
 
-        return min(filter(None, options), key=cost, default=None)
+        return min(options, key=cost, default=None)
 
-    def network(self, day: date, mirrored: bool) -> Network | None:
-        """The trips that can be under way on `day` or the day after it; in a mirrored search, the day before."""
+    def _first_day_of_season(self, day: date) -> date:
+        return day - timedelta(days=((day - self.timetable.fullest_week[0]).days + 1) % SEASON_DAYS)
+
+    def _build_season(self, first: date) -> list[Network]:
+        """The trips that can be under way within a day of the season, forwards and mirrored; or nothing."""
         table = self.timetable
-        around = [day + timedelta(days=step - mirrored) for step in range(-table.overhang, 2)]
+        around = [first + timedelta(days=step) for step in range(-1 - table.overhang, SEASON_DAYS + 1)]
         days = tuple(
-            (number, table.day_origin(other) - table.day_origin(day))
-            for other in around
-            if (number := table.day_number(other)) is not None
+            (number, table.day_origin(day) - table.day_origin(first))
+            for day in around
+            if (number := table.day_number(day)) is not None and table.service_days[:, number].any()
         )
-        return self._build(days, mirrored) if days else None
+        lines = lines_on(days, table) if days else None
+        return [Network(table, lines, mirrored) for mirrored in (False, True)] if lines else []
 
-    def _ride(
-        self,
-        origin: Place,
-        destination: Place,
-        when: datetime,
-        mirrored: bool,
-        vehicle: str | None,
-        transfers: int,
-    ) -> Journey | None:
+    def _zero(self, when: datetime) -> int:
+        """The timestamp that its season's network counts from."""
+        return self.timetable.day_origin(self._first_day_of_season(when.date()))
+
+    def _find_path(
+        self, origin: Point, destination: Point, when: datetime, mirrored: bool, vehicle: str | None, transfers: int
+    ) -> Path | None:
         table, footpaths = self.timetable, self.footpaths
-        wanted = np.array([vehicle in (None, name) for name in VEHICLES])
-        served = table.stop_vehicles @ wanted
+        kind = VEHICLES.index(vehicle) if vehicle else None
         source, sink = (destination, origin) if mirrored else (origin, destination)
-        entry, exit_ = footpaths.access(source.point, served), footpaths.access(sink.point, served)
-        network = self.network(when.date(), mirrored)
-        if network is None or not entry.stops.size or not exit_.stops.size:
+        entry, exit_ = (footpaths.access(point, self._served[vehicle or ANY]) for point in (source, sink))
+        first_day = self._first_day_of_season(when.date())
+        if not (entry.stops.size and exit_.stops.size and (networks := self._season(first_day))):
             return None
-        search = Search(
-            network,
+        start = table.timestamp(when) - self._zero(when)
+        path = Search(
+            networks[mirrored],
             footpaths.mirrored_changes if mirrored else footpaths.changes,
-            wanted[table.pattern_vehicle[network.line_pattern]],
+            kind,
             entry,
             exit_,
-            len(served),
-        )
-        zero = table.day_origin(when.date())
-        start = table.timestamp(when) - zero
-        path = search.run(-start if mirrored else start, transfers + 1, self.transfer_penalty)
-        if path is None:
-            return None
-        return self._journey(_unmirrored(path) if mirrored else path, network, zero, origin, destination)
+            to_go=self._bounds[mirrored].to(exit_, kind),
+            start=-start if mirrored else start,
+            max_rides=transfers + 1,
+            penalty=table.transfer_penalty,
+        ).run()
+        return _unmirrored(path) if path and mirrored else path
 
-    def _journey(self, path: Path, network: Network, zero: int, origin: Place, destination: Place) -> Journey:
+    def _journey(self, path: Path, zero: int, origin: Place, destination: Place) -> Journey:
         table = self.timetable
 
-        def leg(mode: str, places: list[Place], leaves: int, arrives: int) -> Leg:
-            points = tuple(place.point for place in places)
-            metres = int(np.linalg.norm(np.diff(cartesian(points), axis=0), axis=1).sum())
-            times = table.local(zero + leaves), table.local(zero + arrives)
-            return Leg(mode, places[0].name, places[-1].name, *times, metres, points=points)
+        def leg(mode: str, start: str, end: str, points: tuple[Point, ...], leaves: int, arrives: int) -> Leg:
+            metres = int(sum(starmap(metres_between, pairwise(points))))
+            return Leg(mode, start, end, table.local(zero + leaves), table.local(zero + arrives), metres, points=points)
+
+        def walk(start: Place, end: Place, leaves: int, seconds: int) -> Leg:
+            return leg("walk", start.name, end.name, (start.point, end.point), leaves, leaves + seconds)
 
         legs = []
         here, clock = origin, path.rides[0].departure - path.rides[0].walk_before
-        for ride in path.rides:
-            stops = [Place(str(table.stop_name[stop]), tuple(table.stop_point[stop])) for stop in ride.stops]
-            pattern = network.line_pattern[ride.line]
-            legs.append(leg("walk", [here, stops[0]], clock, clock + ride.walk_before))
-            legs.append(
-                leg(VEHICLES[table.pattern_vehicle[pattern]], stops, ride.departure, ride.arrival)._replace(
-                    route=str(table.pattern_route[pattern]),
-                    headsign=str(table.pattern_headsign[pattern]),
-                    stops=len(stops) - 1,
-                )
-            )
-            here, clock = stops[-1], ride.arrival
-        legs.append(leg("walk", [here, destination], clock, clock + path.last_walk))
+        for pattern, stops, departure, arrival, walk_before in path.rides:
+            points = tuple(map(tuple, table.stop_point[stops].tolist()))
+            on, off = (Place(table.stop_name.item(stops[end]), points[end]) for end in (0, -1))
+            ride = leg(VEHICLES[table.pattern_vehicle[pattern]], on.name, off.name, points, departure, arrival)
+            route, headsign = table.pattern_route.item(pattern), table.pattern_headsign.item(pattern)
+            legs.append(walk(here, on, clock, walk_before))
+            legs.append(ride._replace(route=route, headsign=headsign, stops=len(stops) - 1))
+            here, clock = off, arrival
+        legs.append(walk(here, destination, clock, path.last_walk))
         return Journey(tuple(leg for leg in legs if leg.mode != "walk" or not _stays_put(leg)))
 
 

@@ -9,19 +9,21 @@ from dm.domains.transit.places.finder import PlaceFinder
 from dm.domains.transit.places.towns import HERE, Town, towns
 from dm.domains.transit.timetable import Timetable
 from dm.domains.transit.weather.forecasts import Forecaster
+from dm.waiting import Wait, block
 
 
 class Almanac:
     def __init__(self, timetable: Timetable, places: PlaceFinder, forecaster: Forecaster) -> None:
         self.timetable, self.places, self.forecaster = timetable, places, forecaster
+        self.wait: Wait = block
 
     def look_up(self, query: Query, now: datetime) -> Offer | None:
         if not (town := self._town(query["city"])):
             return None
         if query[TASK] == "time":
-            there = now.replace(tzinfo=ZoneInfo(self.timetable.timezone)).astimezone(ZoneInfo(town.timezone))
+            there = now.replace(tzinfo=self.timetable.tzinfo).astimezone(ZoneInfo(town.timezone))
             facts = {"time": f"{there:%H:%M}", "day": WEEKDAYS[there.weekday()], "zone": f"{there:%Z}"}
-        elif forecast := self.forecaster.forecast(town, query.get("day", "today"), now.date()):
+        elif forecast := self.forecaster.forecast(town, query.get("day", "today"), now.date(), self.wait):
             facts = {name: str(value) for name, value in forecast._asdict().items()}
         else:
             return None

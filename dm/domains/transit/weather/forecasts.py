@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 from dm.chance import stream, weighted
 from dm.domains.transit.clock import day_meant
 from dm.domains.transit.places.towns import Town
+from dm.waiting import Wait, block
 
 _SKIES = {"clear": 0.3, "partly cloudy": 0.3, "overcast": 0.17, "rainy": 0.2, "foggy": 0.03}
 _HOTTEST_DAY = 200  # of the year, north of the equator
@@ -20,14 +21,14 @@ class Forecast(NamedTuple):
 
 
 class Forecaster(Protocol):
-    def forecast(self, town: Town, day: str, today: date) -> Forecast | None:
+    def forecast(self, town: Town, day: str, today: date, wait: Wait = block) -> Forecast | None:
         """The weather on a value of the `day` slot, given the story's date; None if it cannot be had just now."""
 
 
 class Scenario:
     """Weather that suits the latitude and the season. The town and the date are its seed, so all workers agree."""
 
-    def forecast(self, town: Town, day: str, today: date) -> Forecast:
+    def forecast(self, town: Town, day: str, today: date, wait: Wait = block) -> Forecast:
         when, latitude = day_meant(day, today), town.point[0]
         rng = stream(when.toordinal(), f"weather in {town.name}")
         summer = math.cos(2 * math.pi * (when.timetuple().tm_yday - _HOTTEST_DAY) / 365)

@@ -1,9 +1,11 @@
 """Real forecasts from Open-Meteo (https://open-meteo.com/), fetched so that a slow answer holds nobody up."""
 
 import logging
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent import futures
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 from time import monotonic
 
 import requests
@@ -13,6 +15,7 @@ from dm.domains.transit.clock import day_meant
 from dm.domains.transit.geography import Point
 from dm.domains.transit.places.towns import Town
 from dm.domains.transit.weather.forecasts import Forecast
+from dm.waiting import Wait, block
 
 URL = "https://api.open-meteo.com/v1/forecast"
 # The least WMO code of each kind of sky.
@@ -49,7 +52,7 @@ class _Answer(BaseModel):
 
 @dataclass
 class OpenMeteo:
-    """One process serves every chat, so a turn waits only briefly. The request goes on in a thread of its own,
+    """A turn waits only briefly. The request goes on in a thread of its own,
     and its answer is kept for when the user asks again."""
 
     url: str = URL
@@ -63,12 +66,12 @@ class OpenMeteo:
     _wait_from: float = field(default=0, init=False)
     _ask_from: float = field(default=0, init=False)
 
-    def forecast(self, town: Town, day: str, today: date) -> Forecast | None:
+    def forecast(self, town: Town, day: str, today: date, wait: Wait = block) -> Forecast | None:
         """The story's date may be far from the real one, so "tomorrow" and "Friday" are counted from the real one."""
-        week = self._week(town)
+        week = self._week(town, wait)
         return week.get(day_meant(day, min(week))) if week else None
 
-    def _week(self, town: Town) -> Week:
+    def _week(self, town: Town, wait: Wait) -> Week:
         now = monotonic()
         asked_at, request = self._weeks.get(town.point, (now, None))
         if request is None or now - asked_at > self.keep or (request.done() and not request.result()):
@@ -76,9 +79,14 @@ class OpenMeteo:
                 return {}
             request = self._threads.submit(self._fetch, town)
             self._weeks[town.point] = now, request
-        if not request.done() and now >= self._wait_from and wait([request], self.patience).not_done:
-            self._wait_from = monotonic() + self.rest
+        if not request.done() and now >= self._wait_from:
+            wait(partial(self._await, request), self.patience)
+            if not request.done():
+                self._wait_from = monotonic() + self.rest
         return request.result() if request.done() else {}
+
+    def _await(self, request: Future[Week]) -> None:
+        futures.wait([request], self.patience)
 
     def _fetch(self, town: Town) -> Week:
         query = {
