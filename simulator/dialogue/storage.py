@@ -12,5 +12,5 @@ task_from_json = json.Decoder(Task).decode
 dialogue_from_json = json.Decoder(Dialogue).decode
 
 
-def to_json(value: Task | Dialogue) -> str:
+def to_json(value: object) -> str:
     return _ENCODER.encode(value).decode()

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from analysis.log import Row, timestamp
 from simulator.dialogue import Dialogue
 from simulator.dialogue.outcomes import Ending
-from simulator.dialogue.storage import dialogue_from_json
+from simulator.dialogue.storage import dialogue_from_json, to_json
 from simulator.tasks import TURNS_BEFORE_GIVING_UP
 from webchat import survey
 from webchat.chat import visits
@@ -32,7 +32,7 @@ class Desk:
         self.queues = Queues()  # by visit: a message waits for the same worker's earlier ones, from any tab
 
     def state(self, visit: int) -> Json:
-        return state_of(self.dialogues, visits.visit_by_id(self.log, visit))
+        return state_of(self.dialogues, visit)
 
     def say(self, visit: int, data: Any) -> Json:
         message = read(Say, data)
@@ -61,17 +61,15 @@ class Desk:
             visits.note_activity(self.log, visit, read(Here, data or {}).away)
         return {}
 
-    def _once(self, visit: int, message: M, handle: Callable[[Row, M], Json]) -> Json:
+    def _once(self, visit: int, message: M, handle: Callable[[int, M], Json]) -> Json:
         """A message is committed with its answer, so sending it again changes nothing."""
         log = self.log
         with log.transaction():
             if (first_answer := self._first_answer(visit, message)) is not None:
                 return first_answer
             visits.note_activity(log, visit, message.away)
-            answer = handle(visits.visit_by_id(log, visit), message)
-            log.execute(
-                "insert into messages values (?, ?, ?, ?)", [visit, message.id, message.event, json.dumps(answer)]
-            )
+            answer = handle(visit, message)
+            log.execute("insert into messages values (?, ?, ?, ?)", [visit, message.id, message.event, to_json(answer)])
         return answer
 
     def _first_answer(self, visit: int, message: Message) -> Json | None:
@@ -85,16 +83,16 @@ class Desk:
             raise Refusal("empty", "Please type a message first.")
         if len(message.text) > MAX_TEXT:
             raise Refusal("too_long", f"Sorry, that is too long. Please keep a message under {MAX_TEXT} characters.")
-        row, dialogue = self._at_stage(visits.visit_by_id(self.log, visit), message.task, message.stage)
+        row, dialogue = self._at_stage(visit, message.task, message.stage)
         return self.dialogues.answer(row, dialogue, message)
 
-    def _record(self, answered: Answered | None, visit: Row, message: Say) -> Json:
+    def _record(self, answered: Answered | None, visit: int, message: Say) -> Json:
         if answered is None or answered.follows != self._at_task(visit, message.task):  # ended or begun again meanwhile
             raise Refusal(*STALE)
         self.dialogues.record(answered, message.answer)
         return {"text": answered.turn["reply"]}
 
-    def _next(self, visit: Row, message: Next) -> Json:
+    def _next(self, visit: int, message: Next) -> Json:
         row, dialogue = self._at_stage(visit, message.task, message.stage)
         if message.found and not can_finish(dialogue):
             raise Refusal("too_soon", "Please send the assistant a message first.")
@@ -102,48 +100,49 @@ class Desk:
             raise Refusal("too_soon", f"Please try {TURNS_BEFORE_GIVING_UP} messages before you give up.")
         ending: Ending = "found" if message.found else "system_error" if dialogue.has_broken_down else "gave_up"
         self.dialogues.end_stage(row, dialogue, ending, message.answer)
-        return self.state(visit["id"])
+        return self.state(visit)
 
-    def _survey(self, visit: Row, message: Survey) -> Json:
+    def _survey(self, visit: int, message: Survey) -> Json:
         """Any question may be left out, since nobody is kept from their code by a survey."""
         row = self._at_task(visit, message.task)
         if row["status"] == "active":
             raise Refusal("too_soon", "The survey comes after the last step of the task.")
-        batch = self.log.rows("select tasks, settings from batches where name = ?", visit["batch"])[0]
+        batch = self.log.rows("select tasks, settings from batches where name = ?", row["batch"])[0]
         questions = settings_of(batch).questions
         for name, answer in message.answers.items():
             if not survey.fits(questions, name, answer):
                 raise Refusal("bad_answer", f"Sorry, {answer!r:.60} is not one of the choices for {name!r}.")
         self.log.execute("update dialogues set survey = ? where id = ?", [json.dumps(message.answers), row["id"]])
-        if row["position"] == batch["tasks"] or not self.dialogues.try_to_start(visit, row["position"] + 1):
-            visits.finish(self.log, visit)
-        return self.state(visit["id"])
+        theirs = visits.visit_by_id(self.log, visit)
+        if row["position"] == batch["tasks"] or not self.dialogues.try_to_start(theirs, row["position"] + 1):
+            visits.finish(self.log, theirs)
+        return self.state(visit)
 
-    def _problem(self, visit: Row, message: Problem) -> Json:
-        who = {"worker": visit["worker"], "batch": visit["batch"]}
-        earlier = self.log.value("select count(*) from problems where worker = ? and batch = ?", *who.values())
-        if earlier >= MAX_PROBLEMS:
+    def _problem(self, visit: int, message: Problem) -> Json:
+        about = self.log.rows("select worker, batch, dialogue from visits where id = ?", visit)[0]
+        theirs = "select count(*) from problems join visits using (worker, batch) where visits.id = ?"
+        if self.log.value(theirs, visit) >= MAX_PROBLEMS:
             raise Refusal("too_many", "We have your earlier reports, and cannot take any more. Thank you.")
-        self.log.insert("problems", who | {"dialogue": visit["dialogue"], "text": message.text, "at": timestamp()})
+        self.log.insert("problems", about | {"text": message.text, "at": timestamp()})
         return {}
 
-    def _withdraw(self, visit: Row, message: Withdraw) -> Json:
-        self.dialogues.leave(visit, "withdrawn")
+    def _withdraw(self, visit: int, message: Withdraw) -> Json:
+        self.dialogues.leave(theirs := visits.visit_by_id(self.log, visit), "withdrawn")
         if message.erase:
-            erase(self.log, visit["worker"])
+            erase(self.log, theirs["worker"])
         try:
-            return self.state(visit["id"])
+            return self.state(visit)
         except Refusal:  # they had typed nothing, so there is no code to show
             return {}
 
-    def _at_task(self, visit: Row, task: int) -> Row:
-        if visit["status"] != "active":
-            raise Refusal(*RELEASED) if visit["status"] == "released" else Refusal(*STALE)
-        if (row := self.dialogues.current(visit))["position"] != task:
-            raise Refusal(*STALE)
+    def _at_task(self, visit: int, task: int) -> Row:
+        """The dialogue under way, if it is that task."""
+        row = self.dialogues.current(visit)
+        if row["visit_status"] != "active" or row["position"] != task:
+            raise Refusal(*RELEASED) if row["visit_status"] == "released" else Refusal(*STALE)
         return row
 
-    def _at_stage(self, visit: Row, task: int, stage: int) -> tuple[Row, Dialogue]:
+    def _at_stage(self, visit: int, task: int, stage: int) -> tuple[Row, Dialogue]:
         row = self._at_task(visit, task)
         dialogue = dialogue_from_json(row["state"])
         if dialogue.is_over or stage != dialogue.stage_index + 1:

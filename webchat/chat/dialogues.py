@@ -34,6 +34,10 @@ from webchat.study import Study
 
 APOLOGY = "Sorry, something went wrong on our side. Try again, or give up on this step. Your pay is not affected."
 PRODUCT_VERSION = version("crowdstage")
+_CURRENT = """
+    select visits.status as visit_status, visits.batch, dialogues.id, dialogues.status, position, condition, seed,
+        policy_version, explores, greeting, state
+    from visits left join dialogues on dialogues.id = dialogue where visits.id = ?"""
 
 logger = logging.getLogger(__name__)
 
@@ -43,8 +47,8 @@ class Dialogues:
         self.log, self.service, self.metadata, self.goals = log, materials.service, materials.metadata, materials.goals
         self.history, self.bots = LiveHistory(log, materials.folder), materials.bots
 
-    def current(self, visit: Row) -> Row:
-        return self.log.rows("select * from dialogues where id = ?", visit["dialogue"])[0]
+    def current(self, visit: int) -> Row:
+        return self.log.rows(_CURRENT, visit)[0]
 
     def card(self, dialogue: Dialogue, stage: int) -> Json:
         return card(dialogue.task, dialogue.task.stages[stage - 1], self.service, self.metadata)
@@ -143,7 +147,7 @@ class Dialogues:
         if visit["status"] != "active":
             return
         visits.leave(self.log, visit, how)
-        if (row := self.current(visit))["status"] == "active":
+        if (row := self.current(visit["id"]))["status"] == "active":
             self.end_stage(row, dialogue_from_json(row["state"]), "left")
             status = "expired" if how == "expired" else "abandoned"
             self.log.execute("update dialogues set status = ? where id = ?", [status, row["id"]])

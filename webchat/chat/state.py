@@ -1,11 +1,14 @@
 """All that a worker's page shows. It never holds the condition, a verdict or, until the end, the code."""
 
-from analysis.log import Row
+from functools import lru_cache
+
+from analysis.log import Log, Row
 from simulator.dialogue import Dialogue
 from simulator.dialogue.storage import dialogue_from_json
 from simulator.tasks import TURNS_BEFORE_FOUND, TURNS_BEFORE_GIVING_UP
 from webchat.chat.dialogues import Dialogues
 from webchat.chat.protocol import Json, Refusal
+from webchat.chat.visits import visit_by_id
 from webchat.pay.money import shown
 from webchat.platforms.links import way_back
 from webchat.settings import settings_of
@@ -19,6 +22,7 @@ _NOTICES = {
     "withdrawn": "You have stopped taking part.",
     "returned": "You gave up your place on the site that sent you here.",
 }
+_LAST_ENDING = "select ending from stages where dialogue = ? order by stage desc"
 _NO_TASK: Json = {"task": 1, "stage": 1, "stages": 1, "card": {"now": "", "facts": [], "ask": []}, "transcript": []}
 
 
@@ -30,26 +34,26 @@ def can_give_up(dialogue: Dialogue) -> bool:
     return dialogue.progress.turns >= TURNS_BEFORE_GIVING_UP or dialogue.progress.faulted or dialogue.has_broken_down
 
 
-def state_of(dialogues: Dialogues, visit: Row) -> Json:
-    if visit["status"] == "released":
+def state_of(dialogues: Dialogues, visit: int) -> Json:
+    log, row = dialogues.log, dialogues.current(visit)
+    if row["visit_status"] == "released":
         raise Refusal(*RELEASED)
-    batch = dialogues.log.rows(
-        "select name, tasks, settings, currency, id_parameter, return_url from batches where name = ?", visit["batch"]
-    )[0]
-    questions = [question.model_dump() for question in settings_of(batch).questions]
-    state = _NO_TASK if visit["forgotten_at"] else _task(dialogues, dialogues.current(visit))
-    state = state | {"tasks": batch["tasks"], "questions": questions, "code": None}
-    if visit["status"] == "active":
-        return state
-    code, return_url = way_back(dialogues.log, batch, visit)
-    return state | {"status": "done", "code": code, "return_url": return_url, "notice": _farewell(batch, visit)}
+    batch = log.rows("select tasks, settings from batches where name = ?", row["batch"])[0]
+    state = _task(dialogues, row) if row["id"] else _NO_TASK  # it has been erased
+    state = state | {"tasks": batch["tasks"], "questions": _questions(batch["settings"]), "code": None}
+    return state if row["visit_status"] == "active" else state | _ending(log, visit_by_id(log, visit))
+
+
+@lru_cache(maxsize=64)
+def _questions(settings: str) -> list[Json]:
+    return [question.model_dump() for question in settings_of({"settings": settings}).questions]
 
 
 def _task(dialogues: Dialogues, row: Row) -> Json:
     log, dialogue = dialogues.log, dialogue_from_json(row["state"])
     stages, turns = dialogue.task.stages, dialogue.progress.turns
     stage = min(dialogue.stage_index + 1, len(stages))
-    last_ending = log.value("select ending from stages where dialogue = ? order by stage desc", row["id"])
+    last_ending = None if turns else log.value(_LAST_ENDING, row["id"])
     first_turns = log.execute("select min(number) from turns where dialogue = ? group by stage", [row["id"]])
     return {
         "status": "survey" if dialogue.is_over else "chatting",
@@ -63,8 +67,14 @@ def _task(dialogues: Dialogues, row: Row) -> Json:
         "can_finish": can_finish(dialogue),
         "can_give_up": can_give_up(dialogue),
         "broken_down": dialogue.has_broken_down,
-        "notice": None if turns else _NOTICES.get(last_ending),
+        "notice": _NOTICES.get(last_ending or ""),
     }
+
+
+def _ending(log: Log, visit: Row) -> Json:
+    batch = log.rows("select name, currency, id_parameter, return_url from batches where name = ?", visit["batch"])[0]
+    code, return_url = way_back(log, batch, visit)
+    return {"status": "done", "code": code, "return_url": return_url, "notice": _farewell(batch, visit)}
 
 
 def _farewell(batch: Row, visit: Row) -> str | None:

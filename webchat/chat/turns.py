@@ -1,12 +1,12 @@
 """A turn as a row of the log."""
 
-import json
 from typing import NamedTuple
 
 from analysis.log import Row, timestamp
 from dm.acts import written
 from dm.state import State
 from simulator.dialogue import Dialogue
+from simulator.dialogue.storage import to_json
 from simulator.dialogue.typed import BotTrace, Exchange
 
 
@@ -23,14 +23,14 @@ def as_row(exchange: Exchange, system: State) -> Row:
     offered = system.offer_in_hand if any(item.act == "offer" for item in exchange.acts) else None
     return {
         "parse": written(exchange.parse),
-        "nbest": json.dumps([[str(item), score] for item, score in exchange.nbest]),
+        "nbest": to_json([[str(item), score] for item, score in exchange.nbest]),
         "concepts": len(exchange.parse),
         "misheard": exchange.misheard,
-        "belief": json.dumps(system.belief.slots),
-        "q_values": json.dumps(exchange.values) if exchange.values else None,
+        "belief": to_json(system.belief.slots),
+        "q_values": to_json(exchange.values) if exchange.values else None,
         "act": written(exchange.acts),
         "reply": exchange.reply,
-        "offer": json.dumps(vars(offered)) if offered else None,
+        "offer": to_json(vars(offered)) if offered else None,
         "fault": exchange.fault,
         "understand_ms": exchange.understand_ms,
         "respond_ms": exchange.respond_ms,
@@ -41,8 +41,8 @@ def as_row(exchange: Exchange, system: State) -> Row:
 def _of_a_bot(trace: BotTrace) -> Row:
     return {
         "heard": trace.heard,
-        "look_ups": json.dumps([vars(call) for call in trace.calls]),
-        "flags": json.dumps(trace.flags),
+        "look_ups": to_json([vars(call) for call in trace.calls]),
+        "flags": to_json(trace.flags),
         "prompt_tokens": trace.prompt_tokens,
         "completion_tokens": trace.completion_tokens,
     }

@@ -1,17 +1,20 @@
 """Socket.IO, set up for a thousand clients that send only JSON."""
 
+from types import SimpleNamespace
 from typing import Any
 
 from flask import Flask
 from flask_socketio import SocketIO
 from socketio.packet import Packet  # type: ignore[import-untyped]
 
+from simulator.dialogue.storage import to_json
 from webchat.origins import Site
 from webchat.server.websockets import MAX_MESSAGE, WebSocket
 
 
 class _TextPacket(Packet):  # type: ignore[misc]
     uses_binary_events = allow_binary_packets = False  # or each reply is searched for bytes
+    json = SimpleNamespace(loads=Packet.json.loads, dumps=lambda value, **_: to_json(value))
 
 
 def socket_io(app: Flask, site: Site) -> Any:
