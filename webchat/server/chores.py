@@ -1,6 +1,8 @@
 """What the server does by the clock."""
 
 import logging
+import sqlite3
+from collections.abc import Callable
 from time import monotonic
 
 import gevent
@@ -22,18 +24,21 @@ class Chores:
         self.idleness = Idleness(self.live.desk)
         self._next_scrub = monotonic()
 
-    def run(self) -> None:
+    def start(self) -> None:
+        """Each has its own greenlet, so one that is slow or keeps failing holds up no other."""
         self.idleness.start_again()
+        for chore in (self._see_to_the_idle, self.live.dialogues.history.tidy, self._scrub, self.log.checkpoint):
+            gevent.spawn(self._repeat, chore)
+
+    def _repeat(self, chore: Callable[[], None]) -> None:
         while True:
             gevent.sleep(SECONDS_BETWEEN_ROUNDS)
             try:
-                self._see_to_the_idle()
-                self.live.dialogues.history.tidy()
-                self._scrub()
-                self.log.checkpoint()
-            except Exception:
+                chore()
+            except Exception as error:
                 logger.exception("Housekeeping failed, and will be tried again")
-                self.idleness.start_again()  # workers' messages will have failed too
+                if isinstance(error, sqlite3.OperationalError):  # workers' messages will have failed too
+                    self.idleness.start_again()
 
     def _see_to_the_idle(self) -> None:
         for visit, seconds_left in self.idleness.round().items():

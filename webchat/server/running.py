@@ -72,7 +72,7 @@ def _run(app: Flask, log: LiveLog, server: Server, when_ready: Callable[[], None
             "%s is not set, so a place that is returned on Prolific is not freed here at once.", TOKEN_VARIABLE
         )
     gc.freeze()  # full collections of the timetable's objects would pause every chat
-    gevent.spawn(Chores(app.config["SOCKETS"], log).run)
+    Chores(app.config["SOCKETS"], log).start()
     gevent.spawn(monitor.run)
     for stop in (signal.SIGINT, signal.SIGTERM):
         gevent.signal_handler(stop, server.close)
