@@ -7,7 +7,7 @@ import crowdstage
 import webchat.server.running  # noqa: F401
 from dm import load_domain
 
-load_domain("transit").ontology  # noqa: B018
+load_domain("transit").warm_up()
 
 
 def run_command(arguments, prelude, environment, output):

@@ -108,6 +108,14 @@ def test_a_worker_reaches_only_their_own_dialogue(server):
     assert "private" not in requests.get(f"{server.url}/task/main?worker=ann").text
 
 
+def test_an_old_tab_sees_nothing_of_whoever_takes_over_a_released_id(server):
+    former = Worker(server, "shared")
+    assert server.run("forget", "shared", "--yes").exit_code == 0
+    Worker(server, "shared", secret="another").say("my private words")
+    assert former.say("hello")["error"] == "bad_token"
+    assert [pushed["error"] for pushed in former.pushed.queue] == ["bad_token"]
+
+
 def test_a_message_past_the_size_limit_is_refused_before_it_ends(server):
     def endless():
         while True:

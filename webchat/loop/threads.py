@@ -1,11 +1,31 @@
-"""The server has one loop, and every chat waits while it is busy. Slow work goes to a thread."""
+"""Waiting on a thread, for a file or for another machine."""
 
 from collections.abc import Callable
 from typing import TypeVar
 
 import gevent
+from gevent.threadpool import ThreadPool
+
+from webchat.loop.queues import Queues
 
 T = TypeVar("T")
+
+MOST_THREADS = 10_000  # each starts only when it is needed
+SECONDS_IDLE = 60  # before a thread ends
+A_MOMENT = 1e-6  # seconds; with none, gevent would not look at its sockets
+
+
+class Waiting:
+    """A `dm.waiting.Wait`, for any number of turns at once."""
+
+    def __init__(self) -> None:
+        self._threads, self._queues = ThreadPool(MOST_THREADS, idle_task_timeout=SECONDS_IDLE), Queues()
+
+    def __call__(self, task: Callable[[], None], seconds: float) -> None:
+        self._threads.spawn(task).wait(seconds)
+        # Answers may come in a rush. They go on one at a time, and other workers' messages are read in between.
+        with self._queues.turn_in("answers"):
+            gevent.sleep(A_MOMENT)
 
 
 def off_the_loop(work: Callable[[], T]) -> T:

@@ -14,6 +14,7 @@ from flask import Flask
 from dm.errors import InputError
 from webchat.batches import Batches, serving_lock
 from webchat.loop.log import LiveLog
+from webchat.loop.threads import Waiting
 from webchat.materials import Materials
 from webchat.platforms.links import check_address, link_to
 from webchat.platforms.prolific.client import TOKEN_VARIABLE, has_token
@@ -29,11 +30,13 @@ def serve(folder: Path, host: str, port: int, announce: Callable[[str], None], p
     """Serve until interrupted. Every acknowledged message is already on disk, so stopping needs no care."""
     if public_url := public_url.rstrip("/"):
         check_address("--public-url", public_url)
-    study = load_study(folder)
+    materials = Materials(folder, load_study(folder))
     logging.basicConfig(format="%(message)s")
     try:
         with serving_lock(folder), LiveLog.serving(folder) as log:
-            app = create_app(Materials(folder, study), log, public_url)
+            app = create_app(materials, log, public_url)
+            materials.service.warm_up()
+            materials.service.wait_with(Waiting())
             server = _listen(app, host, port)
             with log.transaction():
                 log.set_setting("address", public_url or server.url)
