@@ -1,28 +1,14 @@
 """Sharing work among processes."""
 
-import signal
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
-from multiprocessing import active_children
 from typing import Any
+
+from simulator.processes import process_pool
 
 LARGEST_CHUNK = 16  # items. Those that are sent together share their caches, but their progress is seen together
 
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
-
-
-@contextmanager
-def process_pool(processes: int | None) -> Iterator[Executor]:
-    """After Ctrl-C or an error, its processes end at once and in silence."""
-    others = set(active_children())
-    with ProcessPoolExecutor(processes, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)) as pool:
-        try:
-            yield pool
-        except BaseException:
-            for child in set(active_children()) - others:
-                child.terminate()
-            raise
 
 
 @contextmanager

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from dm.errors import InputError
 
-_WRITTEN = re.compile(r"\s*(\w+)\s*(?:\(\s*(?:(\w+)\s*(?:=(.*))?)?\))?\s*", re.DOTALL)
-_BETWEEN_ITEMS = re.compile(r"(?<=\))\s*&\s*(?=\w+\()")
+_WRITTEN = re.compile(r"\s*+(\w++)\s*+(?:\(\s*+(?:(\w++)\s*+(?:=(.*))?)?\))?\s*+", re.DOTALL)
+_BETWEEN_ITEMS = re.compile(r"(?<=\))\s*+&\s*+(?=\w++\()")
+# In a value, an & that follows a bracket is written twice, or it would seem to begin another item.
+_AMPERSAND, _DOUBLED = re.compile(r"\)\s*+&"), re.compile(r"(\)\s*+&)&")
 
 
 class Item(NamedTuple):
@@ -21,7 +23,7 @@ class Item(NamedTuple):
     @classmethod
     def read(cls, written: str) -> "Item":
         if not (match := _WRITTEN.fullmatch(written)):
-            raise InputError(f"{written!r} is not an act. Write it as hello, request(to) or confirm(to=Harlem).")
+            raise InputError(f"{written!r:.80} is not an act. Write it as hello, request(to) or confirm(to=Harlem).")
         return cls(*(part.strip() for part in match.groups("")))
 
 
@@ -33,9 +35,9 @@ class Hypothesis(NamedTuple):
 
 
 def written(items: Iterable[Item]) -> str:
-    return " & ".join(map(str, items))
+    return " & ".join(_AMPERSAND.sub(r"\g<0>&", str(item)) for item in items)
 
 
 def read_items(turn: str) -> list[Item]:
     """The reverse of `written`."""
-    return [Item.read(item) for item in _BETWEEN_ITEMS.split(turn) if item]
+    return [Item.read(_DOUBLED.sub(r"\1", item)) for item in _BETWEEN_ITEMS.split(turn) if item]

@@ -28,6 +28,7 @@ class Slot(NamedTuple):
     assumed: bool = False  # a goal that leaves the slot out means the default too, where others are left free
     rival: str = ""  # a slot that a new value of this one replaces
     form_of: str = ""  # a slot that this one says in another way
+    passing: bool = False  # an extra wish, which a no takes away, and so does a new value for a required slot
     group: str = ""  # the part of the goal that it belongs to, if the goal has several
 
 
@@ -40,11 +41,16 @@ class Ontology:
     asides: Mapping[str, "Ontology"] = field(default_factory=dict)  # other tasks, which leave the main offer standing
     opener: str = ""  # a slot that the thesis's rules now and then ask for first
     featured: tuple[str, ...] = ()  # the slots of the thesis's features, if they are not simply the first six
+    roleless: str = ""  # what the SLU calls a value that would suit any required slot, when it is named with no role
     thesis_rules: bool = False  # the thesis's own manager, which expects one goal
 
     @cached_property
     def required(self) -> tuple[str, ...]:
         return tuple(name for name, slot in self.slots.items() if slot.required)
+
+    @cached_property
+    def passing(self) -> tuple[str, ...]:
+        return tuple(name for name, slot in self.slots.items() if slot.passing)
 
     @cached_property
     def searchable(self) -> tuple[str, ...]:

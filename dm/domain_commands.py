@@ -24,6 +24,7 @@ def new(source: Path, folder: Path, search: str, table: str, encoding: str) -> N
     \b
     crowdstage domain new examples/restaurants.csv restaurants
     """
+    click.echo(f"Reading {source}...", err=True)
     made = dm.new_domain(source, folder, table, filter(str.strip, search.split(",")), encoding)
     ontology, rows = made.ontology, made.data.row_count(made.data.table_names()[0])
     click.echo(f"Rows: {rows:,}")

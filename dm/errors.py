@@ -1,7 +1,9 @@
 """The errors that are the user's to fix."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+
+MOST_LISTED = 40
 
 
 class InputError(ValueError):
@@ -15,6 +17,12 @@ class BotError(Exception):
 def suggest(given: str, known: Iterable[str]) -> str:
     """The fix for a name that is not one of `known`."""
     names = list(known)
-    close = get_close_matches(given.lower(), names, n=1)
+    close = get_close_matches(given[:100].lower(), names, n=1)
     guess = f"Did you mean {close[0]!r}? " if close else ""
-    return f"{guess}Choose from: {', '.join(names)}."
+    more = f" and {len(names) - MOST_LISTED:,} more" if len(names) > MOST_LISTED else ""
+    return f"{guess}Choose from: {', '.join(names[:MOST_LISTED])}{more}." if names else "There is none to choose from."
+
+
+def require_choice(what: str, given: str, known: Collection[str]) -> None:
+    if given not in known:
+        raise InputError(f"{what} cannot be {given!r}. {suggest(str(given), known)}")

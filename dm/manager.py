@@ -17,7 +17,6 @@ from dm.state import QUESTIONS, WHAT_TO_CHANGE, Heard, State
 from dm.trackers import TRACKERS
 
 BEYOND_DOUBT = 0.9
-VIA = "via"
 
 
 @dataclass(frozen=True)
@@ -51,9 +50,10 @@ class Manager:
         if doubtful := self._doubtful_value(state, best):
             return Decision([*self._answers(state), doubtful._replace(act="confirm")])
 
-        if self._drops_via(state, heard):
-            state.belief.forget(VIA)
-            state.looked_up = None
+        for slot in ontology.passing:
+            if self._is_dropped(slot, state, heard):
+                state.belief.forget(slot)
+                state.looked_up = None
         last_turn = [] if asides.is_offered_in(state.said) else state.said
         TRACKERS[self.policy.tracker](state.belief, nbest, last_turn, ontology)
         if state.looked_up is not None and self._has_departed(state.belief, heard, state.looked_up):
@@ -88,14 +88,14 @@ class Manager:
             for slot in belief.before
         )
 
-    def _drops_via(self, state: State, heard: Heard) -> bool:
-        """A stop on the way is optional: a no takes it away, and so does a new start or destination."""
-        if ("inform", VIA) in heard or VIA not in state.belief.top:
+    def _is_dropped(self, slot: str, state: State, heard: Heard) -> bool:
+        """Whether this turn takes away a passing wish, such as a stop on the way."""
+        if ("inform", slot) in heard or slot not in state.belief.top:
             return False
-        trip = state.offer.query if state.offer else {}
-        moved = any(heard.get(("inform", end), trip[end]) != trip[end] for end in self.domain.ontology.required if trip)
-        refused = ("negate", "") in heard and any(item.slot == VIA for item in _asked(state))
-        return moved or refused or ("deny", VIA) in heard
+        query, required = state.offer.query if state.offer else {}, self.domain.ontology.required
+        moved = any(heard.get(("inform", name), query[name]) != query[name] for name in required if query)
+        refused = ("negate", "") in heard and any(item.slot == slot for item in _asked(state))
+        return moved or refused or ("deny", slot) in heard
 
     def _differs(self, item: Item, query: Query) -> bool:
         slots = self.domain.ontology.slots
@@ -109,18 +109,29 @@ class Manager:
                 if heard.get(("inform", slot)) == "":
                     state.looked_up = None
                     return [Item("unknown", slot), Item("request", slot)]
-            if (place := heard.get(("inform", "place"))) is not None:
-                return [Item("which_end", "place", place)] if place else [Item("unknown", "place"), *_asked(state)]
-            if ("inform", "city") in heard and "city" not in ontology.slots and not state.belief.before:
-                return [Item("unknown", "place"), *_asked(state)]  # one that is not on the timetable
-        denied = [slot for act, slot in heard if act == "deny" and slot in ontology.slots and slot != VIA]
+            if ontology.roleless and (question := self._ask_for_role(state, heard)):
+                return question
+        denied = [slot for act, slot in heard if act == "deny" and slot in ontology.slots]
+        denied = [slot for slot in denied if slot not in ontology.passing]
         if denied and not _asked(state) and not any(("inform", slot) in heard for slot in ontology.slots):
             rival = ontology.slots[denied[0]].rival
             return [Item("request", rival if state.belief.best(rival)[0] else denied[0])]
         return self._disambiguate(state.belief) if state.belief.before else []
 
+    def _ask_for_role(self, state: State, heard: Heard) -> list[Item]:
+        """A value that only an aside knows, such as a city that is not on the timetable, is unknown here."""
+        ontology = self.domain.ontology
+        if value := heard.get(("inform", ontology.roleless)):
+            return [Item("which_end", ontology.roleless, value)]
+        elsewhere = (
+            slot for aside in ontology.asides.values() for slot in aside.required if slot not in ontology.slots
+        )
+        if value == "" or (not state.belief.before and any(("inform", slot) in heard for slot in elsewhere)):
+            return [Item("unknown", ontology.roleless), *_asked(state)]
+        return []
+
     def _disambiguate(self, belief: Belief) -> list[Item]:
-        for slot in (*self.domain.ontology.required, VIA):
+        for slot in (*self.domain.ontology.required, *self.domain.ontology.passing):
             if self.domain.is_ambiguous(slot, value := belief.best(slot)[0]):
                 belief.settled[slot] = value
                 return [Item("disambiguate", slot, value)]

@@ -32,7 +32,7 @@ class Provider(Protocol):
 
 
 class Tables:
-    """A provider that holds its tables in memory. `dm.files.sheets.read_tables` fills one from CSV, JSON or SQLite."""
+    """A provider that holds its tables in memory. `dm.files.tables.read_tables` fills one from CSV, JSON or SQLite."""
 
     def __init__(self, columns: Mapping[str, Columns]) -> None:
         self.columns = columns
@@ -64,11 +64,15 @@ class Tables:
 
     def matching(self, table: str, query: Mapping[str, str]) -> Sequence[int]:
         """The numbers of the rows that have all the values of `query`, in order."""
-        lists = [self.index(table, field).get(value, []) for field, value in query.items()]
-        rows: Sequence[int] = min(lists, key=len, default=range(self.row_count(table)))
-        for field, value in query.items() if len(query) > 1 else ():
-            rows = [row for row in rows if self.columns[table][field][row] == value]
+        rows: Sequence[int] = range(self.row_count(table))
+        for field in sorted(query, key=lambda field: len(self.index(table, field).get(query[field], ()))):
+            rows = self.narrowed(table, rows, field, query[field])
         return rows
+
+    def narrowed(self, table: str, rows: Sequence[int], field: str, value: str) -> Sequence[int]:
+        """Those of `rows` that have this value."""
+        values, having = self.columns[table][field], self.index(table, field).get(value, [])
+        return having if len(rows) == len(values) or not having else [row for row in rows if values[row] == value]
 
     def index(self, table: str, field: str) -> dict[str, list[int]]:
         """Each of the field's values, and the rows that have it."""

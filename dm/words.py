@@ -8,8 +8,8 @@ from typing import NamedTuple
 _TOKEN = re.compile(
     r"""(?P<meridiem>(?<![^\W\d])[ap]\.\s?m\b\.?)
       | (?P<number>\d+[:.]\d\d?(?!\d)|\d+)(?P<suffix>(?:(?<=1)(?<!11)st|nd|rd|th)\b)?
-      | (?P<arrow>-*=*[>\u2192\u27a1])
-      | (?P<word>[^\W\d_](?:['\u2019`]?[^\W\d_]|[\u0300-\u036f])*)
+      | (?P<arrow>(?<!-)-*+=*+[>\u2192\u27a1])
+      | (?P<word>[^\W\d_]++(?:['\u2019`]?[^\W\d_]++|[\u0300-\u036f])*+)
       | (?P<sign>[&/@])
       | (?P<pause>[,;?!\n]|\.(?=\s))""",
     re.VERBOSE | re.IGNORECASE,
@@ -35,6 +35,7 @@ _CARDINALS = {word: n for n, word in enumerate(_SMALL.split())} | _TENS | {"four
 _ORDINALS = {word: n for n, word in enumerate(_SMALL_ORDINALS.split())} | {
     f"{word[:-1]}ieth": n for word, n in _TENS.items()
 }
+_NUMBERS = _CARDINALS | _ORDINALS
 _HUNDREDS = ("one ", "two ")  # as in "one twenty-fifth street"
 
 
@@ -51,7 +52,7 @@ def tokenize(text: str) -> list[Token]:
         if match[0] == "." and tokens and _ABBREVIATION.fullmatch(tokens[-1].word):
             continue
         word, start = _word(match), match.start()
-        number = _CARDINALS.get(word, _ORDINALS.get(word))
+        number = _NUMBERS.get(word)
         if number is None:
             if spelt and spelt % 100 == 0 and word == "and":
                 continue
@@ -85,15 +86,11 @@ def sentence(tokens: Iterable[tuple[str, *tuple[object, ...]]]) -> str:
 
 
 def _word(match: re.Match[str]) -> str:
+    if (kind := match.lastgroup) in ("word", "meridiem"):
+        word = match[0].lower()
+        if word.isascii() and word.isalpha():
+            return word
+        return "".join(filter(str.isalpha, unicodedata.normalize("NFKD", word).lower())) or ","
     if number := match["number"]:
-        return ordinal(int(number)) if match["suffix"] and number.isdecimal() and len(number) < 5 else number
-    if match["pause"]:
-        return ","
-    if match["arrow"]:
-        return "to"
-    if match["sign"]:
-        return _SIGNS[match["sign"]]
-    word = match[0].lower()
-    if word.isascii() and word.isalpha():
-        return word
-    return "".join(filter(str.isalpha, unicodedata.normalize("NFKD", word).lower())) or ","
+        return ordinal(int(number)) if kind == "suffix" and number.isdecimal() and len(number) < 5 else number
+    return "," if kind == "pause" else "to" if kind == "arrow" else _SIGNS[match[0]]

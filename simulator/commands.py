@@ -1,6 +1,7 @@
 """`simulate`, `train` and `chat`."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 Command = Callable[..., None]
 
+LONGEST_TURN = 2000  # characters
+
 
 def _rate(_context: click.Context, _option: click.Parameter, value: float) -> float:
     if not 0 <= value <= 1:
@@ -32,7 +35,7 @@ def _settings(_context: click.Context, _option: click.Parameter, pairs: tuple[st
             raise click.BadParameter(f"{key!r} has no value. Write KEY=VALUE, such as kernel=sum.")
         try:
             settings[key.strip().replace("-", "_")] = json.loads(value)
-        except ValueError:
+        except (ValueError, RecursionError):
             settings[key.strip().replace("-", "_")] = value.strip()
     return settings
 
@@ -174,9 +177,12 @@ def chat(
     click.echo(conversation.greeting)
     while True:
         click.echo("> " * sys.stdin.isatty(), nl=False, err=True)
-        if not (line := sys.stdin.readline()):
+        if not (line := sys.stdin.buffer.readline().decode(sys.stdin.encoding, errors="replace")):
             break
-        exchange = conversation.say(line.strip())
+        if len(line := line.strip()) > LONGEST_TURN:
+            click.echo(f"That has {len(line):,} characters. Say it in {LONGEST_TURN:,} at most.", err=True)
+            continue
+        exchange = conversation.say(line)
         notes = (exchange.workings() if verbose else []) + exchange.warnings()
         for name, note in notes:
             click.echo(f"  {name + ':':6} {note}", err=True)
@@ -193,8 +199,8 @@ def progress(length: int, label: str = "") -> Iterator[Callable[[int], None]]:
 
 
 def require_policy_path(out: Path) -> None:
-    if out.suffix != ".npz" or not out.parent.is_dir():
-        raise dm.InputError(f"--out {out} must end in .npz, and be in a folder that exists.")
+    if out.suffix != ".npz" or not (out.parent.is_dir() and os.access(out.parent, os.W_OK)):
+        raise dm.InputError(f"--out {out} must end in .npz, and be in a folder that exists and can be written to.")
 
 
 def _policy(name: str, settings: dict[str, Any], prior: str) -> "Policy":

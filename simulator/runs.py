@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -10,13 +10,16 @@ from time import perf_counter
 from typing import Any
 
 from dm.chance import stream
+from dm.errors import InputError
 from dm.policies.base import Policy
 from dm.policies.learner import Learner
 from simulator.dialogue.outcomes import Outcome
 from simulator.metadata import Metadata
+from simulator.processes import in_order, process_pool
 from simulator.simulation import Player, Scenario, Simulation
 from simulator.tasks import Task
 
+MAX_DIALOGUES = 100_000_000
 BLOCK = 100  # dialogues that share their random streams, so that any process can play a block by itself
 
 Advance = Callable[[int], object]  # told how many more dialogues are done
@@ -73,17 +76,15 @@ def simulate(
     advance: Advance = int,
 ) -> Tally:
     """Measure a policy as it stands: it neither learns nor explores."""
+    _require_sensible(dialogues)
     scenario.load().setup(policy, error_rate)  # so that bad input is reported here, and loading is not timed
     tally, started = Tally(), perf_counter()
     play = partial(_play_block, policy, scenario, dialogues, error_rate, seed)
-    pool = ProcessPoolExecutor(processes) if processes > 1 else None
-    try:
-        for block in (pool.map if pool else map)(play, range(0, dialogues, BLOCK)):
+    starts = range(0, dialogues, BLOCK)
+    with process_pool(processes) if processes > 1 else nullcontext() as pool:
+        for block in in_order(pool, play, starts, 2 * processes) if pool else map(play, starts):
             tally.add(block)
             advance(block.dialogues)
-    finally:
-        if pool:
-            pool.shutdown(cancel_futures=True)
     tally.seconds = perf_counter() - started
     return tally
 
@@ -119,6 +120,7 @@ def playing(
 def train(
     learner: Learner, scenario: Scenario, dialogues: int, error_rate: float = 0, seed: int = 1, advance: Advance = int
 ) -> tuple[Learner, Tally]:
+    _require_sensible(dialogues)
     scenario.load()
     tally, started = Tally(), perf_counter()
     for latest, result in islice(playing(learner, scenario, error_rate, seed, learns=True), dialogues):
@@ -128,6 +130,11 @@ def train(
         advance(1)
     tally.seconds = perf_counter() - started
     return learner, tally
+
+
+def _require_sensible(dialogues: int) -> None:
+    if not 1 <= dialogues <= MAX_DIALOGUES:
+        raise InputError(f"There cannot be {dialogues} dialogues. Choose from 1 to {MAX_DIALOGUES:,}.")
 
 
 def _play_block(policy: Policy, scenario: Scenario, dialogues: int, error_rate: float, seed: int, start: int) -> Tally:

@@ -1,9 +1,10 @@
 """A simulation: a domain, its users, and the kind of task that they bring."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from numpy.random import Generator
 
@@ -11,7 +12,9 @@ from dm.acts import Item
 from dm.chance import stream, weighted
 from dm.domain import Domain, Service
 from dm.domains import load_domain, load_sketch
-from dm.errors import InputError
+from dm.errors import InputError, require_choice
+from dm.files import read_bytes
+from dm.files.settings import LONGEST
 from dm.policies import for_domain
 from dm.policies.base import Policy
 from simulator.dialogue import Dialogue, Setup, end_stage, take_turn
@@ -59,12 +62,22 @@ class Scenario:
     confusions: Confusions | None = None  # by default uniform in a single task, and by sound in a staged one
     stages: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        require_choice("task", self.task, ("single", "staged"))
+        require_choice("level", self.level, get_args(Level))
+        object.__setattr__(self, "stages", tuple(self.stages))
+        object.__setattr__(self, "users", self.users and Path(self.users))
+
     def load(self) -> Simulation:
-        return _load(self, self.users.read_bytes() if self.users and self.users.is_file() else b"")
+        """It is loaded once, and again if its files have changed."""
+        folder = Path(self.domain).absolute()
+        settings = [*folder.glob("*.toml"), *([self.users.absolute()] if self.users else [])]
+        contents = ((path, read_bytes(path, LONGEST)) for path in settings)
+        return _load(self, (*contents, *(table.stat().st_mtime_ns for table in folder.glob("table.*"))))
 
 
 @lru_cache(maxsize=16)
-def _load(scenario: Scenario, _contents: bytes) -> Simulation:
+def _load(scenario: Scenario, _versions: Hashable) -> Simulation:
     staged = scenario.task == "staged"
     if scenario.stages and not staged:
         raise InputError("--stages needs --task staged.")

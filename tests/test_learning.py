@@ -160,7 +160,7 @@ def test_the_settings_are_open_to_train_and_kept_in_the_file(tmp_path):
     assert (learner.q.actions, learner.q.kernel, learner.settings.backoff) == (17, "sum", "repeat")
     assert np.load(saved, allow_pickle=False)["episodes"] > 5
     saved.write_bytes(make_policy("gpsarsa-thesis").after(Episode([[0.5]], [0], [1])).to_bytes())
-    assert "its features or acts are not those" in run("simulate", "--policy", saved).stderr
+    assert "points should be 1 x 16 finite numbers" in run("simulate", "--policy", saved).stderr
     saved.write_bytes(saved.read_bytes()[:-200])
     assert "not a crowdstage policy, or damaged" in run("simulate", "--policy", saved).stderr
 

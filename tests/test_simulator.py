@@ -181,3 +181,14 @@ def test_the_log_takes_numpys_scalars():
     dialogue = Dialogue.start(TASK)
     dialogue.system.said = [Item("request", stream(0, "slot").choice(["from", "to"]))]
     assert dialogue_from_json(to_json(dialogue)) == dialogue
+
+
+def test_details_told_of_one_goal_do_not_count_for_the_next():
+    first, details, changed = TASK.stages
+    dialogue = Dialogue.start(Task(NOW, (first, changed, details)))
+    say(dialogue, first.goal, details.ask)
+    end_stage(dialogue, WORLD, "found")
+    say(dialogue, changed.goal)
+    assert end_stage(dialogue, WORLD, "found")[0].success
+    say(dialogue)
+    assert not end_stage(dialogue, WORLD, "found")[0].success

@@ -223,3 +223,12 @@ def test_two_columns_that_share_their_values_in_a_table_with_no_names(tmp_path):
     chat = Chat(load_domain(str(tmp_path / "domain")), make_policy("tuned"))
     assert "number 10" in chat.say("I want to go from Paris to Rome").reply
     assert "number 14" in chat.say("to Paris from Oslo").reply
+
+
+def test_every_value_that_a_card_can_show_can_be_said(tmp_path):
+    long = "a b c d e f g h i j k l m"
+    rows = [f"Shop {at},{place}\n" for at, place in enumerate(["Kew", "Kew", long, long, "Soho", "?", "-", "N/A"])]
+    new(tmp_path, "name,place\n" + "".join(rows), name="shops.csv")
+    shops = load_domain(tmp_path / "domain")
+    assert shops.ontology.slots["place"].values == ("Kew", long, "Soho")
+    assert "Shop 2" in Chat(shops, make_policy("tuned")).say(long).reply

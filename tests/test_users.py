@@ -11,7 +11,7 @@ from conftest import ROOT, run, run_json
 from dm import InputError, Item, make_policy, written
 from dm.acts import read_items
 from dm.chance import stream
-from dm.files.sheets import read_tables
+from dm.files.tables import read_tables
 from dm.provider import Tables
 from simulator import Scenario, simulate
 from simulator.tasks import Stage
@@ -267,6 +267,9 @@ def test_data_comes_through_the_provider_from_csv_json_or_sqlite(load, tmp_path,
         ("[values]\nvehicle = {trma = 0.5}", "Did you mean 'tram'?"),
         ('[reward]\nfunction = "gone:reward"', "'gone:reward' could not be loaded"),
         ('[phrasings]\ninform = ["{valeu}"]', "The only blanks are {value} and {label}"),
+        ('[noise]\nconfused_acts = {affirm = ["negate", "negate"]}', "names an act twice"),
+        ('[phrasings]\n"inform(to" = ["to {value}"]', "users.toml: phrasings.inform(to: 'inform(to' is not an act"),
+        pytest.param(f"a = {'[' * 5000}", "nested too deeply", id="nested"),
         ("version = 2", "version cannot be 2"),
         ("[user\n", "in `[user`"),
     ],
@@ -283,10 +286,23 @@ def test_weather_and_time_can_be_stages():
     assert "no goal just before it" in run("simulate", "--task=staged", "--stages=details").stderr
 
 
-def test_a_hook_is_loaded_from_beside_the_file_that_names_it(tmp_path):
+def test_hooks_and_data_are_found_beside_the_file_that_names_each(tmp_path):
     run("domain", "new", ROOT / "examples" / "restaurants.csv", folder := tmp_path / "restaurants")
     (folder / "hooks.py").write_text(HOOKS)
     with (folder / "users.toml").open("a") as file:
         file.write('[reward]\nfunction = "hooks:double_or_debt"\n')
-    (tmp_path / "own.toml").write_text('[phrasings]\nlead = ["for a work function"]\n')
-    assert Scenario(str(folder), users=tmp_path / "own.toml").load().metadata.folder == folder
+    (tmp_path / "hooks.py").write_text("def double_or_debt(items, goal, rng):\n    return items")
+    (tmp_path / "table.csv").write_text("food,area,price_range\nThai,north,cheap\n")
+    (tmp_path / "own.toml").write_text('data = "table.csv"\n[user]\npost_process = "hooks:double_or_debt"\n')
+    scenario = Scenario(str(folder), users=tmp_path / "own.toml")
+    tally = simulate(make_policy("tuned"), scenario, 10)
+    assert tally.reward == 40 * 10 - tally.turns
+    assert {goal["food"] for goal in goals(scenario, 10)} == {"Thai"}
+
+
+def test_a_domain_that_is_edited_is_loaded_again(tmp_path):
+    run("domain", "new", ROOT / "examples" / "restaurants.csv", tmp_path)
+    assert Scenario(str(tmp_path)).load().metadata.reward.success == 20
+    with (tmp_path / "users.toml").open("a") as file:
+        file.write("[reward]\nsuccess = 30\n")
+    assert Scenario(str(tmp_path)).load().metadata.reward.success == 30

@@ -15,13 +15,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from analysis.experiments.plans import Run
-from analysis.parallel import process_pool
 from analysis.progress import tracked
 from dm.errors import InputError
 from dm.files import write_whole
 from dm.policies import is_own, make_policy
 from dm.policies.gp import Floats
 from dm.policies.learner import Learner
+from simulator.processes import process_pool
 from simulator.runs import Tally, playing
 
 CONNECT_SECONDS = 10

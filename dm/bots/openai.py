@@ -13,7 +13,7 @@ from dm.bots.base import Bot, Reply, Request
 from dm.bots.endpoint import LOOPBACK, Endpoint, EndpointSettings
 from dm.bots.look_ups import Json
 from dm.errors import BotError
-from dm.files import read_text
+from dm.files import MB, read_text
 
 PROMPT = Path(__file__).with_name("prompt.txt")
 USUAL_VARIABLE = "OPENAI_API_KEY"
@@ -77,7 +77,7 @@ class OpenAiBot(Bot):
 
     def __init__(self, settings: OpenAiSettings, folder: Path, url: str, model: str, prompt: str = "") -> None:
         super().__init__(settings, folder)
-        self.model, self.prompt = model, read_text(folder / prompt if prompt else PROMPT).strip()
+        self.model, self.prompt = model, read_text(folder / prompt if prompt else PROMPT, limit=MB).strip()
         self.endpoint = Endpoint(url, "/chat/completions", settings, is_repeatable=True)
         if not settings.key_variable and self.endpoint.host in USUAL_HOSTS:
             self.endpoint.variable = USUAL_VARIABLE

@@ -15,7 +15,7 @@ from dm.bots.base import Bot, BotSettings, Reply, Request
 from dm.bots.keys import keys_in_environment, without
 from dm.bots.look_ups import Json
 from dm.errors import BotError
-from dm.files import plugins
+from dm.files import MB, plugins
 
 
 @dataclass
@@ -65,7 +65,9 @@ class PythonBot(Bot):
         fields: dict[str, Any] = returned if isinstance(returned, dict) else {"text": returned}
         try:
             outcome = _Outcome.model_validate(without(keys_in_environment(), fields | {"memory": turn.memory}))
-            return _Outcome.model_validate_json(json.dumps(vars(outcome)))  # as the log will have to
+            if len(as_json := json.dumps(vars(outcome))) > MB:
+                raise BotError(f"{self.name} gave over 1 MB of reply and memory, which the log keeps at every turn.")
+            return _Outcome.model_validate_json(as_json)  # as the log will have to
         except ValidationError as error:
             raise BotError(
                 f"{self.name} gave an unusable {next(iter(error.errors()[0]['loc']), 'value')}. Return a string, or "

@@ -10,7 +10,7 @@ TRANSIT = "transit"
 TRAVEL = Path(__file__).parent / "travel"
 
 
-def load_domain(name: str, folder: Path = Path(), **options: Any) -> Service:
+def load_domain(name: str | Path, folder: Path = Path(), **options: Any) -> Service:
     """`transit`, `travel`, or the path of a domain's folder from `folder`. `options` are those of `load_city`."""
     options = {key: value for key, value in options.items() if value}
     if name == TRANSIT:

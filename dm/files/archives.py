@@ -46,3 +46,11 @@ def unpack(kind: str, version: int, data: bytes, source: object, remedy: str, li
     if found_version > version:
         raise InputError(f"{source}: this {kind} has format {found_version}, newer than {version}. Upgrade crowdstage.")
     return arrays
+
+
+def floats(arrays: Arrays, name: str, *shape: int) -> NDArray[np.float64]:
+    """An array that must have this shape, and only finite numbers."""
+    array = arrays[name]
+    if array.dtype.kind != "f" or array.shape != shape or not np.isfinite(array).all():
+        raise ValueError(f"{name} should be {' x '.join(map(str, shape))} finite numbers")
+    return array.astype(np.float64, copy=False)

@@ -5,13 +5,24 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
+from dm.acts import Item
 from dm.errors import InputError, suggest
-from dm.files import read_text
+from dm.files import MB, read_text
+
+LONGEST = 5 * MB
 
 Model = TypeVar("Model", bound=BaseModel)
 Chance = Annotated[float, Field(ge=0, le=1)]
+
+
+def _is_an_item(text: str) -> str:
+    Item.read(text)
+    return text
+
+
+WrittenItem = Annotated[str, AfterValidator(_is_an_item)]
 
 
 class Settings(BaseModel):
@@ -21,7 +32,7 @@ class Settings(BaseModel):
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    text = read_text(path)
+    text = read_text(path, limit=LONGEST)
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
@@ -31,6 +42,8 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(
             f"{path}: {error}, in `{line:.80}`. Write each key once, as key = value, with text in straight quotes."
         ) from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{path} has a number that is too long, or brackets nested too deeply. Shorten it.") from None
 
 
 def validated(model: type[Model], data: object, where: object) -> Model:
@@ -42,7 +55,8 @@ def validated(model: type[Model], data: object, where: object) -> Model:
 
 
 def _explain(model: type[BaseModel], problem: Mapping[str, Any]) -> str:
-    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in problem["loc"]).lstrip(".")
+    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
+    key = key.lstrip(".").removesuffix(".[key]")
     if problem["type"] == "extra_forbidden":
         return f"{key} is not a key. {suggest(problem['loc'][-1], _keys_at(model, problem['loc'][:-1]))}"
     if problem["type"] == "missing":
@@ -57,4 +71,4 @@ def _keys_at(model: type[BaseModel], path: tuple[str | int, ...]) -> list[str]:
     for part in path:
         kind = kind.model_fields[part].annotation if hasattr(kind, "model_fields") else get_args(kind)[-1]
         kind = get_args(kind)[0] if get_origin(kind) is Annotated else kind
-    return list(getattr(kind, "model_fields", []))
+    return [name for name, field in getattr(kind, "model_fields", {}).items() if not field.exclude]

@@ -7,7 +7,8 @@ from typing import Any
 
 from dm.domain import Ontology
 from dm.errors import InputError, suggest
-from dm.files.archives import unpack
+from dm.files import read_bytes
+from dm.files.archives import LARGEST, unpack
 from dm.files.settings import Settings, validated
 from dm.policies.automata import Automata, AutomataSettings
 from dm.policies.base import Policy
@@ -49,7 +50,7 @@ def make_policy(name: str, folder: Path = Path(), /, **settings: Any) -> Policy:
     path = folder / name
     if not path.is_file():
         raise InputError(f"{path}: no such policy file. Make it with `crowdstage train --out {name}`.")
-    return load_learner(path.read_bytes(), path)
+    return load_learner(read_bytes(path, LARGEST), path)
 
 
 def is_own(name: str) -> bool:
@@ -61,8 +62,10 @@ def load_learner(data: bytes, source: object) -> Learner:
     arrays = unpack("policy", FORMAT_VERSION, data, source, remedy)
     try:
         learner = FAMILIES[str(arrays["family"])].from_arrays(arrays)
-        return replace(learner, episodes=int(arrays["episodes"]), domain=str(arrays["domain"]))
-    except (KeyError, ValueError) as error:
+        if (episodes := int(arrays["episodes"])) < 0:
+            raise ValueError("episodes is below 0")
+        return replace(learner, episodes=episodes, domain=str(arrays["domain"]))
+    except (KeyError, ValueError, TypeError, OverflowError, RecursionError) as error:
         raise InputError(f"{source}: this policy is damaged, or lacks a part ({error!s:.60}). {remedy}") from None
 
 

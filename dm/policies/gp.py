@@ -6,21 +6,20 @@ dictionary's Gram matrix K = L L^T and phi(x) = L^-1 k(x), Q(x) is phi(x) . w wi
 episode is a few rank-one updates to the posterior of w.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from copy import copy
 from itertools import accumulate
 from math import sqrt
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy.linalg.blas import dtrsv
 
+from dm.files.archives import Arrays, floats
 from dm.policies.returns import returns
 
 Floats = NDArray[np.float64]
-
-SETTINGS = ("actions", "gamma", "sigma", "nu", "p", "sigma_k", "kernel", "max_points")
 
 
 class _Block(NamedTuple):
@@ -57,8 +56,10 @@ class GPSarsa:
     ) -> None:
         if kernel not in ("product", "sum"):
             raise ValueError(f"kernel is {kernel!r}; it must be 'product' or 'sum'.")
-        if min(actions, sigma, p, sigma_k) <= 0 or nu < 0 or not 0 <= gamma <= 1:
+        if not (all(value > 0 for value in (actions, sigma, p, sigma_k)) and nu >= 0 and 0 <= gamma <= 1):
             raise ValueError("actions, sigma, p and sigma_k must be above 0, nu at least 0, and gamma from 0 to 1.")
+        if max_points < actions:
+            raise ValueError(f"max_points is {max_points}; it must allow a point for each of the {actions} actions.")
         self.actions, self.gamma, self.sigma, self.nu = actions, gamma, sigma, nu
         self.p, self.sigma_k, self.kernel, self.max_points = p, sigma_k, kernel, max_points
         # Under the product kernel acts are independent, so each has a small block of its own.
@@ -72,7 +73,7 @@ class GPSarsa:
 
     def predict(self, x: ArrayLike, acts: Sequence[int] | None = None) -> tuple[Floats, Floats]:
         """(F,) -> the mean and variance of Q(x, a), each (actions,); or only for these `acts`."""
-        k, means, variances = self._gaussian(self._points, x), [], []
+        k, means, variances = self._gaussian(self._points, self._point(x)), [], []
         for act in range(self.actions) if acts is None else acts:
             block = self._blocks[index := act % len(self._blocks)]
             phi = self._phi(block, k[self._starts[index] : self._starts[index + 1]], act)
@@ -93,7 +94,7 @@ class GPSarsa:
 
     def observe(self, x: ArrayLike, act: int, y: float) -> float:
         """Learn from one noisy sight of Q(x, act), and give its new mean."""
-        point, index = np.asarray(x, dtype=float), act % len(self._blocks)
+        point, index = self._point(x), act % len(self._blocks)
         block = self._blocks[index]
         phi = self._phi(block, self._gaussian(block.points, point), act)
         residual = self._prior_variance - phi.dot(phi)
@@ -118,31 +119,47 @@ class GPSarsa:
         twin._blocks = list(self._blocks)
         return twin
 
-    def to_arrays(self, prefix: str) -> dict[str, NDArray[Any]]:
-        arrays = {f"{prefix}{name}": np.array(getattr(self, name)) for name in SETTINGS}
-        for index, block in enumerate(self._blocks):
-            arrays |= {f"{prefix}{index}.{name}": array for name, array in block._asdict().items()}
-        return arrays
+    def to_arrays(self, prefix: str) -> Arrays:
+        """What it has learnt, without its settings."""
+        return {
+            f"{prefix}{index}.{name}": array
+            for index, block in enumerate(self._blocks)
+            for name, array in block._asdict().items()
+        }
 
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], prefix: str) -> "GPSarsa":
-        gp = cls(**{name: arrays[f"{prefix}{name}"].item() for name in SETTINGS})
-        gp._blocks = [
-            _Block(*(arrays[f"{prefix}{index}.{name}"] for name in _Block._fields)) for index in range(len(gp._blocks))
-        ]
+    def with_arrays(self, arrays: Arrays, prefix: str, features: int) -> "GPSarsa":
+        """A copy that knows what `to_arrays` gave."""
+        gp = self.copy()
+        gp._blocks = [_read_block(arrays, f"{prefix}{index}.", features) for index in range(len(self._blocks))]
         gp._points, gp._starts = _pooled(gp._blocks)
         return gp
 
-    def _gaussian(self, points: Floats, x: ArrayLike) -> Floats:
+    def _point(self, x: ArrayLike) -> Floats:
+        point = np.asarray(x, dtype=float)
+        if len(self._points) and point.shape != self._points.shape[1:]:
+            raise ValueError(f"Expected features of shape {self._points.shape[1:]}, as before; got {point.shape}.")
+        return point
+
+    def _gaussian(self, points: Floats, x: Floats) -> Floats:
         """Equation 4.6: (m, F), (F,) -> (m,)"""
-        offsets = points - np.asarray(x) if len(points) else points
+        offsets = points - x if len(points) else points
         k: Floats = self.p**2 * np.exp(np.vecdot(offsets, offsets) / (-2 * self.sigma_k**2))
         return k
 
     def _phi(self, block: _Block, gaussian: Floats, act: int) -> Floats:
         k = gaussian + (block.acts == act) if self.kernel == "sum" else gaussian  # equation 4.4
         # solve_triangular spends far longer on its checks.
-        return dtrsv(block.chol.T, k, trans=1) if len(k) else k
+        return scipy.linalg.blas.dtrsv(block.chol.T, k, trans=1) if len(k) else k
+
+
+def _read_block(arrays: Arrays, prefix: str, features: int) -> _Block:
+    if not (m := len(acts := arrays[f"{prefix}acts"].astype(np.int64, casting="safe").ravel())):
+        return _EMPTY
+    shapes = {"points": (m, features), "chol": (m, m), "mean": (m,), "covariance": (m, m)}
+    block = _Block(acts=acts, **{name: floats(arrays, f"{prefix}{name}", *shape) for name, shape in shapes.items()})
+    if not (block.chol.diagonal() > 0).all():
+        raise ValueError(f"{prefix}chol is not a Cholesky factor")
+    return block
 
 
 def _pooled(blocks: Sequence[_Block]) -> tuple[Floats, list[int]]:

@@ -16,7 +16,7 @@ from dm.files.archives import Arrays
 from dm.files.settings import Chance, Settings
 from dm.policies.base import Decision, Step
 from dm.policies.compact_summary import Compact
-from dm.policies.gp import SETTINGS, Floats, GPSarsa
+from dm.policies.gp import Floats, GPSarsa
 from dm.policies.learner import Episode, Learner
 from dm.policies.prior import Prior
 from dm.policies.returns import returns
@@ -28,7 +28,7 @@ PRIOR = Path(__file__).with_name("prior.npz")  # made by benchmarks/prior.py
 MARGIN = 0.25  # by which an act must seem to beat that of the rules, since estimates of Q are about this far off
 REDRAWS = 10  # after this many artificial back-offs in one turn, the best applicable act is taken
 
-Positive = Annotated[float, Field(gt=0, le=1e6)]
+Positive = Annotated[float, Field(ge=1e-6, le=1e6)]
 
 
 class GpSettings(Settings):
@@ -44,11 +44,11 @@ class GpSettings(Settings):
     nu: Annotated[float, Field(ge=0)] = 0.015
     p: Positive = 4
     sigma_k: Positive = 5
-    max_points: Annotated[int, Field(ge=17, le=10_000)] = 2000
+    max_points: Annotated[int, Field(ge=17, le=5000)] = 2000
     shared_p: Annotated[float, Field(ge=0, le=1e6)] = 0  # the scale of a part of Q that all acts have in common
     trace: Chance = 1  # how far a step's return follows what came next, in place of the next step's estimate
     exploration: Literal["variance", "epsilon"] = "variance"
-    variance_scale: Annotated[float, Field(ge=0)] = 1  # as in the thesis, it multiplies the standard deviation
+    variance_scale: Annotated[float, Field(ge=0, le=1e6)] = 1  # as in the thesis, it multiplies the standard deviation
     epsilon: Chance = 0.1
     backoff: Literal["artificial", "nbest", "repeat"] = "artificial"
     training: Literal["usable", "optimal"] = "usable"
@@ -93,7 +93,7 @@ class GpLearner(Learner):
 
     @classmethod
     def new(cls, settings: GpSettings) -> Self:
-        kernel = settings.model_dump(include=set(SETTINGS))
+        kernel = settings.model_dump(include={"gamma", "sigma", "nu", "p", "sigma_k", "kernel", "max_points"})
         wider: dict[str, Any] = {"p": settings.shared_p, "nu": settings.nu * (settings.shared_p / settings.p) ** 2}
         shared = GPSarsa(1, **kernel | wider) if settings.shared_p else None
         prior = _shipped_prior() if settings.prior == "simulator" else None
@@ -156,22 +156,23 @@ class GpLearner(Learner):
         return replace(self, q=q, shared=shared, episodes=self.episodes + 1)
 
     def to_arrays(self) -> Arrays:
-        arrays = {"settings": np.array(self.settings.model_dump_json()), **self.q.to_arrays("q.")}
-        arrays |= self.shared.to_arrays("shared.") if self.shared else {}
-        return {**arrays, **(self.prior.to_arrays() if self.prior else {})}
+        return {
+            "settings": np.array(self.settings.model_dump_json()),
+            **self.q.to_arrays("q."),
+            **(self.shared.to_arrays("shared.") if self.shared else {}),
+            **(self.prior.to_arrays() if self.prior else {}),
+        }
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        settings = GpSettings.model_validate_json(str(arrays["settings"]))
-        prior = Prior.from_arrays(arrays) if settings.prior == "simulator" else None
-        shared = GPSarsa.from_arrays(arrays, "shared.") if settings.shared_p else None
-        q = GPSarsa.from_arrays(arrays, "q.")
-        widths = {
-            array.shape[1] for name, array in arrays.items() if name.endswith((".points", ".centres")) and array.size
-        }
-        if widths - {settings.space.FEATURES} or q.actions != len(settings.space.ACTS):
-            raise ValueError("its features or acts are not those of its settings")
-        return cls(settings=settings, q=q, prior=prior, shared=shared)
+        blank = cls.new(GpSettings.model_validate_json(str(arrays["settings"])))
+        features, acts = blank.settings.space.FEATURES, blank.q.actions
+        return replace(
+            blank,
+            q=blank.q.with_arrays(arrays, "q.", features),
+            shared=blank.shared and blank.shared.with_arrays(arrays, "shared.", features),
+            prior=blank.prior and Prior.from_arrays(arrays, features, acts),
+        )
 
     def _ranking(self, mean: Floats, variance: Floats, rng: Generator) -> list[float]:
         """Numbers by which an exploring learner orders its acts."""
@@ -186,4 +187,4 @@ class GpLearner(Learner):
 @cache
 def _shipped_prior() -> Prior:
     with np.load(PRIOR) as arrays:
-        return Prior.from_arrays(arrays)
+        return Prior.from_arrays(arrays, Compact.FEATURES, len(Compact.ACTS))

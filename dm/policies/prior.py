@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dm.files.archives import Arrays
+from dm.files.archives import Arrays, floats
 from dm.policies.gp import Floats
 
 
@@ -28,5 +28,8 @@ class Prior(NamedTuple):
         return {f"prior.{name}": array for name, array in self._asdict().items()}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Prior":
-        return cls(*(arrays[f"prior.{name}"] for name in cls._fields))
+    def from_arrays(cls, arrays: Arrays, features: int, acts: int) -> "Prior":
+        m, widths = len(arrays["prior.centres"]), floats(arrays, "prior.widths", features)
+        if not (widths > 0).all():
+            raise ValueError("prior.widths should be above 0")
+        return cls(floats(arrays, "prior.centres", m, features), widths, floats(arrays, "prior.weights", m, acts))

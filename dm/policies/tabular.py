@@ -12,7 +12,7 @@ from rpds import HashTrieMap
 
 from dm.belief import Belief
 from dm.domain import Ontology
-from dm.files.archives import Arrays
+from dm.files.archives import Arrays, floats
 from dm.files.settings import Settings
 from dm.policies.base import Decision, Step, answers
 from dm.policies.hierarchy import Act, SubTask, View
@@ -89,7 +89,10 @@ class Tabular(Learner):
     @staticmethod
     def table_from(arrays: Arrays) -> Table:
         keys = list(map(tuple, json.loads(arrays["states"].tobytes())))
-        blocks = np.split(arrays["cells"], np.cumsum([key[1] for key in keys], dtype=int))
+        if not all(len(key) > 1 and set(map(type, key)) == {int} and key[1] > 0 for key in keys):
+            raise ValueError("states should be lists of whole numbers")
+        sizes = [key[1] for key in keys]
+        blocks = np.split(floats(arrays, "cells", sum(sizes), len(Cell._fields)), np.cumsum(sizes, dtype=int))
         return HashTrieMap({key: Cell(*block.T.tolist()) for key, block in zip(keys, blocks, strict=False)})
 
 

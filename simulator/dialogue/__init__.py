@@ -169,7 +169,6 @@ def end_stage(
         if typed is not None and is_markable and isinstance(domain, Service):
             right = all(slot in told and domain.is_right(slot, typed.get(slot, ""), told[slot]) for slot in stage.ask)
             outcome = outcome._replace(answer_right=right)
-        dialogue.told, dialogue.told_of_the_goal = {}, []
     else:
         outcome = outcome._replace(success=offer_meets_goal(dialogue, domain))
         if not dialogue.bot and stage.goal.get(TASK) not in domain.ontology.asides:  # or no policy had a part in it
@@ -181,6 +180,8 @@ def end_stage(
     while not dialogue.is_over and (unplayed := _why_unplayed(dialogue, ending)):
         dialogue.stage_index += 1
         outcomes.append(Outcome(dialogue.stage_index, unplayed, 0, False))
+    if not (dialogue.is_over or dialogue.stage.ask):  # what was told of one goal does not count for the next
+        dialogue.told, dialogue.told_of_the_goal = {}, []
     return outcomes
 
 

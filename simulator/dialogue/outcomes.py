@@ -2,7 +2,6 @@
 
 from typing import Literal, NamedTuple
 
-from dm.files import plugins
 from dm.policies.learner import Episode
 from simulator.metadata import Metadata
 
@@ -26,11 +25,7 @@ class Outcome(NamedTuple):
     def bonus(self, metadata: Metadata) -> float:
         """What a stage with a goal earns, besides the cost of its turns."""
         reward = metadata.reward
-        return (
-            float(plugins.load(reward.function, metadata.folder)(self))
-            if reward.function
-            else reward.success * self.success
-        )
+        return float(reward.load(reward.function)(self)) if reward.function else reward.success * self.success
 
     def episode(self, metadata: Metadata, verdict: str = "judge") -> Episode | None:
         if not self.decisions:

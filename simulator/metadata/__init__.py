@@ -1,15 +1,18 @@
 """The metadata file: goals, stages, users, noise and reward (the thesis's Tables 2.3 and 2.5)."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, Field, model_validator
 
 from dm.acts import Item
-from dm.errors import InputError
-from dm.files.settings import Chance, Settings
+from dm.files import plugins
+from dm.files.settings import Chance, Settings, WrittenItem
+from dm.files.tables import read_tables
+from dm.provider import Tables
 
 K = TypeVar("K")
 
@@ -26,10 +29,21 @@ def _whole(chances: dict[K, float]) -> dict[K, float]:
 
 Distribution = Annotated[dict[K, Chance], AfterValidator(_whole)]
 Positive = Annotated[float, Field(gt=0, le=1000)]
+Points = Annotated[float, Field(ge=-1e6, le=1e6)]
 Count = Annotated[int, Field(ge=1, le=1000)]
 Hook = Annotated[str, Field(pattern=r"^(.+:\w+)?$")]  # module:function
 Situation = Literal["right", "wrong", "incomplete", "off_topic"]
 Manner = Literal["direct", "over", "complete"]
+
+
+class Located(Settings):
+    """A table that may name code or data. They are in the folder of the file that names them."""
+
+    folder: Path = Field(default=Path(), exclude=True)
+
+    def load(self, hook: str) -> Callable[..., Any]:
+        function: Callable[..., Any] = plugins.load(hook, self.folder)
+        return function
 
 
 class Case(Settings):
@@ -40,7 +54,7 @@ class Case(Settings):
     sources: dict[str, str] = Field(default_factory=dict)  # slot -> "table.field"
 
 
-class Goal(Case):
+class Goal(Case, Located):
     one_of: dict[str, list[Case]] = Field(default_factory=dict)
     same_row: bool = False  # slots from one table share a row
     post_process: Hook = ""
@@ -67,7 +81,7 @@ class StagePlan(Settings):
 
 
 class TaskPlan(Settings):
-    stages: list[str] = Field(default_factory=list)
+    stages: list[str] = Field(default_factory=list, max_length=50)
     turn_limit: Count = 20  # in each stage
 
 
@@ -81,7 +95,7 @@ class Reply(Settings):
 
     @cached_property
     def parts(self) -> list[Item]:
-        return [Item.read(part) for part in self.say.split("&") if part.strip()]
+        return [Item.read(part) for part in re.split(r"&(?![^()]*\))", self.say) if part.strip()]
 
     @cached_property
     def volunteers(self) -> bool:
@@ -89,10 +103,7 @@ class Reply(Settings):
 
     @model_validator(mode="after")
     def _can_be_read(self) -> Self:
-        try:
-            _ = self.parts
-        except InputError as error:
-            raise ValueError(str(error)) from None
+        _ = self.parts
         return self
 
 
@@ -110,7 +121,7 @@ def _each_is_whole(replies: list[Reply]) -> list[Reply]:
     return replies
 
 
-class Habits(Settings):
+class Habits(Located):
     patience: Distribution[Count]
     hang_up: Chance  # each time that a reply goes past the user's patience
     over_answer: Chance  # of each other slot being added, in an over answer
@@ -146,17 +157,23 @@ class Noise(Settings):
     offlist: tuple[Positive, Positive, Positive] = (3, 1, 6)
     correct_act: tuple[Positive, Positive] = (6, 1)
 
+    @model_validator(mode="after")
+    def _confuses_with_others(self) -> Self:
+        for act, others in self.confused_acts.items():
+            if len({act, *others}) <= len(others):
+                raise ValueError(f"confused_acts.{act} names an act twice, or {act} itself. List each other act once.")
+        return self
 
-class Reward(Settings):
-    success: float = 20
-    turn: float = -1
+
+class Reward(Located):
+    success: Points = 20
+    turn: Points = -1
     last_turn_free: bool = False  # for the learner, as in the thesis
     function: Hook = ""  # in place of `success`: what a stage's outcome earns
 
 
-class Metadata(Settings):
+class Metadata(Located):
     version: Literal[1] = 1
-    folder: Path = Field(default=Path(), exclude=True)  # where its hooks and its data are
     data: str = ""
     task: TaskPlan = TaskPlan()
     stages: dict[str, StagePlan] = Field(default_factory=dict)
@@ -167,7 +184,12 @@ class Metadata(Settings):
     replies: dict[str, Annotated[list[Reply], AfterValidator(_each_is_whole)]]
     noise: Noise = Noise()
     reward: Reward = Reward()
-    phrasings: dict[str, Annotated[list[str], Field(min_length=1)]]
+    phrasings: dict[WrittenItem, Annotated[list[str], Field(min_length=1)]]
+
+    @cached_property
+    def tables(self) -> Tables | None:
+        """Those of `data`, which goals are drawn from in place of the domain's."""
+        return Tables(read_tables(self.folder / self.data)) if self.data else None
 
     def replies_to(self, act: str, goal: str, when: Situation | None) -> list[tuple[Reply, float]]:
         """The first group of replies that is for this goal and situation, or for any."""

@@ -4,17 +4,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import dm
 from dm.acts import Item
 from dm.domain import TASK, Domain
 from dm.errors import InputError, suggest
-from dm.files import plugins
 from dm.files.settings import read_toml, validated
-from dm.files.sheets import read_tables
-from dm.provider import Provider, Tables
-from simulator.metadata import Metadata
+from simulator.metadata import Located, Metadata
 from simulator.users import SELECTORS
 
 DEFAULTS = Path(__file__).with_name("defaults.toml")
+OURS = Path(dm.__file__).parent
 USER_ACTS = (
     *("hello", "bye", "thankyou", "affirm", "negate", "inform", "deny", "confirm"),
     *("request", "repeat", "restart", "help", "null", "silence"),
@@ -28,31 +27,29 @@ SYSTEM_ACTS = (
 
 def load_metadata(domain: Domain, own: Path | None = None, stages: Sequence[str] = ()) -> Metadata:
     """The defaults, the domain's file over them, and the user's `own` over that."""
+    paths = [path for path in (domain.users, own) if path]
     merged: dict[str, Any] = {}
-    for path in filter(None, (DEFAULTS, domain.users, own)):
-        for key, entry in (layer := read_toml(path)).items():
-            merged[key] = (
-                merged[key] | entry if isinstance(entry, dict) and isinstance(merged.get(key), dict) else entry
-            )
-        if "data" in layer or _names_a_hook(layer):
-            merged["folder"] = path.parent
-    if stages:
-        merged["task"] = merged.get("task", {}) | {"stages": list(stages)}
-    metadata = validated(Metadata, merged, path)
+    for path in (DEFAULTS, *paths):
+        for key, entry in _located(read_toml(path), path.resolve().parent).items():
+            is_table = isinstance(entry, dict) and isinstance(merged.get(key), dict)
+            merged[key] = merged[key] | entry if is_table else entry
+    if stages and isinstance(task := merged.setdefault("task", {}), dict):
+        task["stages"] = list(stages)
+    # A file of ours is not worth naming beside the user's.
+    where = ", over ".join(str(path) for path in reversed(paths) if path == paths[-1] or not path.is_relative_to(OURS))
+    metadata = validated(Metadata, merged, where)
     if problem := next(_problems(metadata, domain), None):
-        raise InputError(f"{path}: {problem}")
+        raise InputError(f"{where}: {problem}")
     return metadata
 
 
-def data_of(metadata: Metadata, domain: Domain) -> Provider:
-    return Tables(read_tables(metadata.folder / metadata.data)) if metadata.data else domain.data
-
-
-def _names_a_hook(table: dict[str, Any]) -> bool:
-    return any(
-        _names_a_hook(entry) if isinstance(entry, dict) else key in ("post_process", "function") and ":" in str(entry)
-        for key, entry in table.items()
-    )
+def _located(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """A file's tables, with its folder noted in each one that names code or data."""
+    goals = list(layer["goals"].values()) if isinstance(layer.get("goals"), dict) else []
+    for table in (layer, layer.get("user"), layer.get("reward"), *goals):
+        if isinstance(table, dict) and table.keys() & {"data", "post_process", "function"}:
+            table["folder"] = folder
+    return layer
 
 
 def _problems(metadata: Metadata, domain: Domain) -> Iterator[str]:
@@ -83,19 +80,20 @@ def _problems(metadata: Metadata, domain: Domain) -> Iterator[str]:
         for phrasing in phrasings:
             if set("{}") & set(phrasing.replace("{value}", "").replace("{label}", "")):
                 yield f"phrasings.{key} has {phrasing!r}. The only blanks are {{value}} and {{label}}."
-    hooks = [user.post_process, metadata.reward.function, *(goal.post_process for goal in metadata.goals.values())]
-    for hook in filter(None, hooks):
-        plugins.load(hook, metadata.folder)
+    hooks: list[tuple[Located, str]] = [(table, table.post_process) for table in metadata.goals.values()]
+    for table, hook in (*hooks, (user, user.post_process), (metadata.reward, metadata.reward.function)):
+        if hook:
+            table.load(hook)
 
 
 def _goal_problems(metadata: Metadata, domain: Domain, slots: list[str]) -> Iterator[str]:
-    data = data_of(metadata, domain)
+    data = metadata.tables or domain.data
     fields = [f"{table}.{field}" for table in data.table_names() for field in data.fields(table)]
     if not any(goal.chance for goal in metadata.goals.values()):
         yield "no goal has a chance above 0. Give one a chance."
     yield from _unknown("sources", metadata.sources, slots)
     yield from _unknown("sources", metadata.sources.values(), fields)
-    yield from _unknown("values", metadata.values, slots)
+    yield from _unknown("values", metadata.values, domain.ontology.every_slot)
     for slot, chances in metadata.values.items():
         if sum(chances.values()) > 1.015:
             yield f"values.{slot}: the chances add up to {sum(chances.values()):g}. Make them add up to 1 at most."
@@ -115,7 +113,7 @@ def _goal_problems(metadata: Metadata, domain: Domain, slots: list[str]) -> Iter
 
 
 def _unknown(where: str, names: Iterable[str], known: Iterable[str]) -> Iterator[str]:
-    choices = list(known)
+    choices = dict.fromkeys(known)
     return (
         f"{where} names {name!r}, which is unknown. {suggest(name, choices)}" for name in names if name not in choices
     )

@@ -3,15 +3,16 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache, partial
 from itertools import chain, pairwise, repeat
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
+import scipy
 from numpy.random import Generator
 from numpy.typing import NDArray
-from scipy.special import betainc
 
 from dm.acts import Hypothesis, Item
 from dm.chance import choose
 from dm.domain import Domain
+from dm.errors import InputError, require_choice
 from simulator.metadata import Mix, Noise
 from simulator.noise.sounds import sound_alikes
 
@@ -44,6 +45,9 @@ class _Draws:
 
 class Channel:
     def __init__(self, domain: Domain, error_rate: float, model: Noise, confusions: Confusions = "uniform") -> None:
+        if not 0 <= error_rate <= 1:
+            raise InputError(f"The error rate is {error_rate}; it must be from 0 to 1. Write 15% as 0.15.")
+        require_choice("confusions", confusions, get_args(Confusions))
         self.domain, self.error_rate, self.model, self.by_sound = domain, error_rate, model, confusions == "sound"
         self._slots, self._confused_acts, self._longest = (
             domain.ontology.every_slot,
@@ -51,7 +55,7 @@ class Channel:
             model.longest_list,
         )
         self._value_kinds, self._act_kinds = _kinds(model.values, error_rate), _kinds(model.acts, error_rate)
-        self._shares = _rank_shares(model.longest_list, *model.beta)
+        self._shares = _rank_shares(model.longest_list, *model.beta) if error_rate else {}
         self._may_lose_acts = model.acts.silence > 0
         self._draws: _Draws | None = None
 
@@ -139,6 +143,7 @@ def _kinds(mix: Mix, error_rate: float) -> list[tuple[str, float]]:
 @cache
 def _rank_shares(longest: int, a: float, b: float) -> dict[int, list[tuple[int, float]]]:
     """By list length: each lower rank's share of the middle score, which is also its chance of holding the truth."""
+    betainc = scipy.special.betainc
     return {
         length: [
             (rank, float(betainc(a, b, high / (length - 1)) - betainc(a, b, low / (length - 1))))

@@ -8,10 +8,8 @@ from numpy.random import Generator
 from dm.chance import choose, pick, weighted
 from dm.domain import TASK, Domain, Query
 from dm.errors import InputError
-from dm.files import plugins
 from dm.provider import Row
 from simulator.metadata import Case, Metadata
-from simulator.metadata.loading import data_of
 from simulator.tasks import Stage, Task
 
 TRIES = 50_000
@@ -20,7 +18,8 @@ TRIES_FOR_A_STORY = 30  # after that many, the day or an earlier goal may be wha
 
 class Goals:
     def __init__(self, domain: Domain, metadata: Metadata) -> None:
-        self.domain, self.metadata, self.data = domain, metadata, data_of(metadata, domain)
+        self.domain, self.metadata, self.data = domain, metadata, metadata.tables or domain.data
+        self._fields = {f"{table}.{field}" for table in self.data.table_names() for field in self.data.fields(table)}
         total = sum(goal.chance for goal in metadata.goals.values())
         self._chances = {name: goal.chance / total for name, goal in metadata.goals.items()}
         self._cases = {
@@ -59,7 +58,7 @@ class Goals:
         if not all(goal.values()):
             return None
         goal = {slot: goal[slot] for slot in sorted(goal, key=lambda slot: self._card_order.get(slot, 0))}
-        return plugins.load(plan.post_process, self.metadata.folder)(goal, rng) if plan.post_process else goal
+        return plan.load(plan.post_process)(goal, rng) if plan.post_process else goal
 
     def _favourite(self, slot: str, rng: Generator) -> str:
         """A value that the metadata gives a chance of its own; or nothing, and the others share what is left."""
@@ -70,7 +69,7 @@ class Goals:
         self, slot: str, sources: dict[str, str], sharing: Query | None, rows: dict[str, Row], rng: Generator
     ) -> str:
         """With `sharing`, the goal so far, all of a table's slots come from one row that agrees with it."""
-        if slot not in sources:
+        if sources.get(slot) not in self._fields:  # it has no source, or one that a log does not keep
             return pick(rng, self.domain.ontology.every_slot[slot].values)
         table, _, field = sources[slot].rpartition(".")
         if sharing is None:

@@ -10,7 +10,6 @@ from numpy.random import Generator
 from dm.acts import Item
 from dm.chance import choose, pick, weighted
 from dm.domain import TASK, Domain
-from dm.files import plugins
 from simulator.metadata import Metadata, Reply, Situation
 from simulator.tasks import TURNS_BEFORE_GIVING_UP, Stage, judge
 
@@ -156,7 +155,7 @@ class User:
         if self.habits.order:
             reply.sort(key=lambda item: self._turn_of(item.slot) if item.act == "inform" else -1)
         if hook := self.habits.post_process:
-            reply = plugins.load(hook, self.metadata.folder)(reply, self.goal, self.rng)
+            reply = self.habits.load(hook)(reply, self.goal, self.rng)
         return reply or [Item("null")]
 
     def _with_slips(self, reply: list[Item]) -> list[Item]:

@@ -11,14 +11,14 @@ from numpy.random import Generator
 from rapidfuzz import fuzz, process
 
 from dm.acts import Item
-from dm.domain import ANY, Offer, Ontology, Query, Service, Slot, Span
+from dm.domain import ANY, TASK, Offer, Ontology, Query, Service, Slot, Span
 from dm.domains.table.description import DOMAIN_FILE, Description, TableEntry, blanks, language
 from dm.domains.table.keys import by_slot, key_of, merged, words_of
 from dm.domains.table.nlg import BLANKS, Nlg
 from dm.domains.table.slu import Slu
 from dm.errors import InputError, suggest
 from dm.files.settings import read_toml, validated
-from dm.files.sheets import read_tables
+from dm.files.tables import read_tables
 from dm.provider import Columns, Tables
 from dm.tools import OPTION, WHICH_OPTION, Parameter, Tool
 
@@ -49,13 +49,18 @@ class Catalogue(Service):
                 "`crowdstage domain new TABLE DIR` has made."
             )
         description = validated(Description, read_toml(path), path)
+        return cls.build(description, [_read(folder, entry) for entry in description.tables], folder)
+
+    @classmethod
+    def build(cls, description: Description, read: Sequence[tuple[str, Columns]], folder: Path) -> "Catalogue":
+        """From the tables as they are in their files."""
         searched = [name for name, entry in description.slots.items() if entry.search]
         tables = {
             name: {slot: merged(values) if slot in searched else values for slot, values in by_slot(columns).items()}
-            for name, columns in (_read(folder, entry) for entry in description.tables)
+            for name, columns in read
         }
         if problem := next(_problems(description, tables), None):
-            raise InputError(f"{path}: {problem}")
+            raise InputError(f"{folder / DOMAIN_FILE}: {problem}")
         return cls(description, tables, folder / USERS_FILE)
 
     @classmethod
@@ -147,11 +152,11 @@ class Catalogue(Service):
 
     def _closest(self, table: str, query: Query) -> Sequence[int]:
         """The rows that meet the most of the query, where an earlier slot counts for more than all later ones."""
-        met: Query = {}
+        rows: Sequence[int] = self.data.matching(table, {})
         for name, slot in self.ontology.slots.items():
-            if slot.group == table and name in query and self.data.hits(table, met | {name: query[name]}):
-                met[name] = query[name]
-        return self.data.matching(table, met)
+            if slot.group == table and name in query:
+                rows = self.data.narrowed(table, rows, name, query[name]) or rows
+        return rows
 
     def _offer(self, query: Query, rows: dict[str, int]) -> Offer:
         found = [self.data.row(table, row) for table, row in rows.items()]
@@ -183,6 +188,8 @@ def _problems(description: Description, tables: Mapping[str, Columns]) -> Iterat
     for name, entry in description.slots.items():
         if name not in fields:
             yield f"slots.{name} is not a column of the table. {suggest(name, fields)}"
+        if entry.search and not any(fields[name]):
+            yield f"slots.{name} has no value to search by. Set search = false."
         if entry.required and not entry.search:
             yield f"slots.{name} is required, so it needs search = true."
         values = {key_of(words_of(value)) for value in (ANY, *set(fields[name]))} if entry.synonyms else set()
@@ -194,8 +201,9 @@ def _problems(description: Description, tables: Mapping[str, Columns]) -> Iterat
         if key not in language()["replies"]:
             yield f"replies.{key} is not a reply. {suggest(key, language()['replies'])}"
         templates += [(f"replies.{key}", text, ["noun", "slots", *BLANKS.get(key, ())]) for text in wordings]
-    for key in description.understanding:
-        Item.read(key)
+    for act, slot, _ in map(Item.read, description.understanding):
+        if slot and slot not in (known := [*description.slots, TASK, "alternative"]):
+            yield f"understanding has {act}({slot}), but there is no such slot. {suggest(slot, known)}"
     for where, text, allowed in templates:
         if strange := [blank for blank in blanks(text) if blank not in allowed]:
             yield f"{where} has the blank {strange[0]!r} in {text!r}. {suggest(strange[0], allowed)}"

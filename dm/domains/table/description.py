@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from dm.files.settings import Settings, read_toml
+from dm.files.settings import Settings, WrittenItem, read_toml
 
 DOMAIN_FILE = "domain.toml"
 LANGUAGE = Path(__file__).with_name("language.toml")
@@ -19,6 +19,7 @@ Wordings = Annotated[list[str], Field(min_length=1)]
 def _pattern(template: str) -> str:
     try:
         re.compile(template)
+        re.compile(f"(?:{template})")  # as the SLU has it, where (?i) cannot stand
     except re.error as error:
         raise ValueError(f"{template!r} is not a regular expression ({error}).") from None
     return template
@@ -50,7 +51,7 @@ class Description(Settings):
     credit: str = ""
     tables: Annotated[list[TableEntry], Field(min_length=1)]
     slots: dict[str, SlotEntry]
-    understanding: dict[str, list[Annotated[str, AfterValidator(_pattern)]]] = Field(default_factory=dict)
+    understanding: dict[WrittenItem, list[Annotated[str, AfterValidator(_pattern)]]] = Field(default_factory=dict)
     replies: dict[str, Wordings] = Field(default_factory=dict)
 
     def label(self, slot: str) -> str:

@@ -1,24 +1,23 @@
-"""Drafting a domain's folder from a table: which columns to search by, and files that are ready to edit."""
+"""Drafting a domain's folder from a table, in files that are ready to edit."""
 
-import json
 import re
-import shutil
-import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import tomli_w
+from msgspec import json
 
 from dm.domains.table.catalogue import USERS_FILE, Catalogue
-from dm.domains.table.description import DOMAIN_FILE, language
-from dm.domains.table.keys import by_slot, key_of, merged, slot_name, words_of
+from dm.domains.table.columns import Column, searchable, title_of
+from dm.domains.table.description import DOMAIN_FILE, Description, language
+from dm.domains.table.keys import by_slot, key_of, slot_name, words_of
 from dm.errors import InputError, suggest
-from dm.files.sheets import read_tables
-from dm.provider import Columns, Provider, Tables
+from dm.files import write_whole
+from dm.files.tables import read_tables
+from dm.provider import Columns
 
-MAX_SEARCHED = 4  # more would make for long cards
-LONGEST_VALUE = 40  # characters, on average, that a worker can be asked to type
 MAX_COLUMNS = 200
 TABLE = "table"
 _ID = re.compile(r"(.*_)?id")
@@ -36,47 +35,47 @@ _USERS_NOTE = """\
 
 
 def new_domain(
-    source: Path, folder: Path, table: str = "", search: Iterable[str] = (), encoding: str = "utf-8"
+    source: Path | str, folder: Path | str, table: str = "", search: Iterable[str] = (), encoding: str = "utf-8"
 ) -> Catalogue:
+    source, folder = Path(source), Path(folder)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} already exists, and is not empty. Choose another folder.")
     name, columns = _chosen_table(source, table, encoding)
-    data = Tables({TABLE: {slot: merged(values) for slot, values in by_slot(columns).items()}})
-    if data.row_count(TABLE) < 2 or len(columns) > MAX_COLUMNS:
+    if len(next(iter(columns.values()))) < 2 or len(columns) > MAX_COLUMNS:
         raise InputError(f"{source} must have at least two rows below its header, and at most {MAX_COLUMNS} columns.")
-    labels = dict(zip(data.fields(TABLE), columns, strict=True))
-    title = _title(data)
-    searched = list(dict.fromkeys(map(slot_name, search))) or _searchable(data, title)
+    labels = dict(zip(by_slot(columns), columns, strict=True))
+    filled = {slot: Column.of(columns[label]) for slot, label in labels.items()}
+    filled = {slot: column for slot, column in filled.items() if column.values}
+    title = title_of(filled) if filled else ""
+    searched = list(dict.fromkeys(map(slot_name, search))) or searchable(filled, title)
     for slot in searched:
-        if slot not in labels:
-            raise InputError(f"{source} has no column {slot!r}. {suggest(slot, labels)}")
-    if not any(data.field_size(TABLE, slot) > 1 for slot in searched):
+        if slot not in filled:
+            raise InputError(f"{source} has no column {slot!r} with values in it. {suggest(slot, filled)}")
+    if not any(filled[slot].size > 1 for slot in searched):
         raise InputError(f"{source}: the rows do not differ in {', '.join(searched)}. Choose columns with --search.")
 
     is_csv = source.suffix.lower() in (".csv", ".tsv", ".txt") and encoding == "utf-8"
     file = f"{TABLE}.csv" if is_csv else f"{TABLE}.json"
-    informative = [slot for slot in labels if data.field_size(TABLE, slot) > 1 and not _ID.fullmatch(slot)]
+    informative = [slot for slot, column in filled.items() if column.size > 1 and not _ID.fullmatch(slot)]
     slots = list(dict.fromkeys([*searched, *informative]))
     description = {
         "version": 1,
         "name": name,
         "noun": _noun(name),
-        "tables": [{"file": file, "describe": f"{'number ' * _filled(data, title)[0].isdigit()}{{{title}}}"}],
-        "slots": {slot: _slot_entry(data, slot, labels[slot], slot in searched) for slot in slots},
+        "tables": [{"file": file, "describe": f"{'number ' * filled[title].values[0].isdigit()}{{{title}}}"}],
+        "slots": {slot: _slot_entry(filled, slot, labels[slot], slot in searched) for slot in slots},
         "understanding": {"affirm()": []},
         "replies": language()["replies"],
     }
-    users = _users(_noun(name), searched, _details(data, [slot for slot in slots if slot not in (title, *searched)]))
-    rows = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
-    _write(
-        folder,
-        {
-            file: source.read_bytes() if is_csv else json.dumps(rows, indent=1, ensure_ascii=False).encode(),
-            DOMAIN_FILE: (_DOMAIN_NOTE + tomli_w.dumps(description)).encode(),
-            USERS_FILE: (_USERS_NOTE + tomli_w.dumps(users)).encode(),
-        },
-    )
-    return Catalogue.load(folder)
+    details = [slot for slot in slots if slot not in (title, *searched) and filled[slot].suits_a_card]
+    catalogue = Catalogue.build(Description.model_validate(description), [(TABLE, columns)], folder)
+    files = {
+        file: source.read_bytes() if is_csv else _as_json(columns),
+        USERS_FILE: (_USERS_NOTE + tomli_w.dumps(_users(_noun(name), searched, details))).encode(),
+        DOMAIN_FILE: (_DOMAIN_NOTE + tomli_w.dumps(description)).encode(),
+    }
+    _write(folder, files)
+    return catalogue
 
 
 def _chosen_table(source: Path, table: str, encoding: str) -> tuple[str, Columns]:
@@ -86,45 +85,9 @@ def _chosen_table(source: Path, table: str, encoding: str) -> tuple[str, Columns
     raise InputError(f"{source}: say which table to use, with --table. {suggest(table, tables)}")
 
 
-def _filled(data: Provider, slot: str) -> list[str]:
-    return [value for row in range(data.row_count(TABLE)) if (value := data.value(TABLE, slot, row))]
-
-
-def _is_short(values: list[str]) -> bool:
-    return sum(map(len, values)) <= LONGEST_VALUE * len(values)
-
-
-def _title(data: Provider) -> str:
-    """The column that names a row: one that is called so, or else a varied one in words, or else the most varied."""
-
-    def fitness(slot: str) -> tuple[bool, bool, bool, int]:
-        titles, is_detail = language()["usual"]["titles"], re.fullmatch(language()["usual"]["details"], slot)
-        in_words = any(map(str.isalpha, _filled(data, slot)[0])) and not is_detail and _is_short(_filled(data, slot))
-        in_words = in_words and 2 * data.field_size(TABLE, slot) > data.row_count(TABLE)
-        return slot in titles, slot.rpartition("_")[2] in titles, in_words, data.field_size(TABLE, slot)
-
-    return max(data.fields(TABLE), key=fitness)
-
-
-def _searchable(data: Provider, title: str) -> list[str]:
-    """Columns that sort rows into kinds. A small table may have none, and then the nearest thing will do."""
-    ranks: dict[str, int] = {}
-    for slot in data.fields(TABLE):
-        values, size = _filled(data, slot), data.field_size(TABLE, slot)
-        if size > 1 and slot != title and _is_short(values) and 2 * len(values) > data.row_count(TABLE):
-            is_measure = size > 12 and not any(map(str.isalpha, values[0]))
-            is_detail = is_measure or re.fullmatch(language()["usual"]["details"], slot)
-            ranks[slot] = 2 if is_detail else int(size == len(values) or size > max(len(values) / 2, 12))
-    best = [slot for slot in ranks if ranks[slot] == min(1, *ranks.values())]
-    # Yes-or-no columns come last, since they say the least.
-    kept = sorted(best, key=lambda slot: data.field_size(TABLE, slot) == 2)[:MAX_SEARCHED]
-    return [slot for slot in best if slot in kept] or [title]
-
-
-def _details(data: Provider, unstated: list[str]) -> list[str]:
-    """What a card can ask for: short, and mostly known."""
-    filled = {slot: _filled(data, slot) for slot in unstated}
-    return [slot for slot, values in filled.items() if _is_short(values) and len(values) >= 0.8 * data.row_count(TABLE)]
+def _as_json(columns: Columns) -> bytes:
+    rows = (dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True))
+    return b"[\n%s\n]\n" % b",\n".join(map(json.encode, rows))
 
 
 def _noun(name: str) -> str:
@@ -132,15 +95,15 @@ def _noun(name: str) -> str:
     return re.sub(r"(?<=[^su])s$", "", re.sub(r"ies$", "y", words))
 
 
-def _slot_entry(data: Tables, slot: str, column: str, is_searched: bool) -> dict[str, Any]:
-    usual, others = language()["usual"], {key_of(words_of(other)) for other in data.fields(TABLE) if other != slot}
+def _slot_entry(columns: Mapping[str, Column], slot: str, column: str, is_searched: bool) -> dict[str, Any]:
+    usual, others = language()["usual"], {key_of(words_of(other)) for other in columns if other != slot}
     names = _alike(column, usual["words"])
     label = next((name for name in names if key_of(words_of(name)) == key_of(words_of(column))), column)
     label = slot.replace("_", " ").strip() if "_" in column or re.search("[a-z][A-Z][a-z]{2}", column) else label
     words = [name for name in names if name != label.lower() and key_of(words_of(name)) not in others]
     entry: dict[str, Any] = {"label": label[:1].upper() + label[1:], "search": is_searched, "words": words}
     if is_searched:
-        values = data.index(TABLE, slot)
+        values = dict.fromkeys(columns[slot].values)
         taken = {value.lower() for value in values}
         alike = {value: _alike(value, usual["synonyms"]) for value in values if len(values) < 100}
         entry["synonyms"] = {value: [n for n in names if n not in taken] for value, names in alike.items() if names}
@@ -172,14 +135,15 @@ def _users(noun: str, searched: list[str], details: list[str]) -> dict[str, Any]
 
 
 def _write(folder: Path, files: dict[str, bytes]) -> None:
-    """All of the files or none."""
+    """All of the files or none, even after Ctrl-C."""
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent) as draft:
+        with ExitStack() as undo:
+            if not folder.exists():
+                folder.mkdir(parents=True)
+                undo.callback(folder.rmdir)
             for name, contents in files.items():
-                (Path(draft) / name).write_bytes(contents)
-            folder.mkdir(exist_ok=True)
-            for name in files:
-                shutil.move(Path(draft) / name, folder / name)
+                undo.callback((folder / name).unlink, missing_ok=True)
+                write_whole(folder / name, contents)
+            undo.pop_all()
     except OSError as error:
         raise InputError(f"{folder}: cannot write it ({error.strerror}). Choose another folder.") from error

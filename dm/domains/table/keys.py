@@ -9,9 +9,10 @@ from dm.provider import Columns
 from dm.words import tokenize
 
 # The manager gives these names a meaning of its own.
-_RESERVED = ("task", "alternative", "place", "via", "option")
+_RESERVED = ("task", "alternative", "option")
 _SYMBOL = re.compile(r"[$\u20ac\u00a3\u00a5+#*\u2605%<>]|(?<![\w.])-(?=\d)")
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)$")
+_MISSING = {"N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan"}  # not NA or None, which may be values
 _TRUTHS = {"yes": "yes", "y": "yes", "true": "yes", "no": "no", "n": "no", "false": "no"}
 
 
@@ -23,7 +24,7 @@ def slot_name(column: str) -> str:
 
 def words_of(text: str) -> list[str]:
     """Symbols count as words here, since "$$" may be a value."""
-    return [_ORDINAL.sub("", token.word) for token in tokenize(_SYMBOL.sub(_spelt, text))]
+    return [_ORDINAL.sub("", word) if word[0].isdigit() else word for word, _, _ in tokenize(_SYMBOL.sub(_spelt, text))]
 
 
 def word_spans(text: str) -> list[tuple[int, int]]:
@@ -43,12 +44,15 @@ def key_of(words: Iterable[str]) -> str:
 
 
 def merged(values: Sequence[str]) -> list[str]:
-    """Values that differ only in case, spacing or punctuation all take the commonest of their spellings."""
-    distinct = [value for value, _ in Counter(filter(None, values)).most_common()]
-    if all(value.lower() in _TRUTHS for value in distinct):
+    """Values that differ only in case, spacing or punctuation all take the commonest of their spellings.
+
+    One that nobody could ask for, such as "?" or "N/A", is missing.
+    """
+    keys = {value: key_of(words_of(value)) for value, _ in Counter(values).most_common() if value not in _MISSING}
+    if all(value.lower() in _TRUTHS for value, key in keys.items() if key):
         return [_TRUTHS.get(value.lower(), "") for value in values]
     first: dict[str, str] = {}
-    spelling = {value: first.setdefault(key_of(words_of(value)) or value, value) for value in distinct}
+    spelling = {value: first.setdefault(key, value) for value, key in keys.items() if key}
     return [spelling.get(value, "") for value in values]
 
 

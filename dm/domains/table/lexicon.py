@@ -14,7 +14,7 @@ from dm.domains.table.description import Description, blanks, language
 from dm.domains.table.keys import key_of, words_of
 from dm.provider import Tables
 
-LONGEST = 12  # words in a value
+TITLE_WORDS = 12  # a longer title need not be found; a value must be, however long
 _ENDING = re.compile(r"(?:ly|ern|est|er|ed|es|d|s)$")
 
 
@@ -37,21 +37,24 @@ class Lexicon:
         self.ordinary = ordinary
         self._meanings: dict[str, Meanings] = defaultdict(Meanings)
         self._words: set[str] = set()
+        self._longest = TITLE_WORDS  # in words
         for name, entry in description.slots.items():
             for called in (name.replace("_", " "), description.label(name), *entry.words):
                 if name not in (slots := self._entry(called).slots):
                     slots.append(name)
         for name, slot in ontology.slots.items():
-            spellings = {key_of(words_of(value)): value for value in (ANY, *slot.values)}
-            for value, synonyms in description.slots[name].synonyms.items():
-                for synonym in synonyms:
+            synonyms = description.slots[name].synonyms
+            spellings = {key_of(words_of(value)): value for value in (ANY, *slot.values) if synonyms}
+            for value, others in synonyms.items():
+                for synonym in others:
                     self._entry(synonym).values[name] = spellings[key_of(words_of(value))]
             for value in slot.values:
                 self._entry(value).values[name] = value
         self._vocabulary = sorted(word for word in self._words | set(language()["spelling"].split()) if len(word) > 3)
+        title_only = Meanings()
         for title in _titles(description, data):
             if len(words := words_of(title)) > 1:
-                self._meanings.setdefault(key_of(words), Meanings())
+                self._meanings.setdefault(key_of(words), title_only)
                 self._words.update(words)
         self.mended = lru_cache(maxsize=2**14)(self._mend)
 
@@ -59,7 +62,7 @@ class Lexicon:
         """The longest at each point, from left to right."""
         at = 0
         while at < len(words):
-            ends = range(min(len(words), at + LONGEST), at, -1) if words[at] != "," else ()
+            ends = range(min(len(words), at + self._longest), at, -1) if words[at] != "," else ()
             end = next((end for end in ends if words[end - 1] != "," and key_of(words[at:end]) in self._meanings), None)
             if end:
                 meanings = self._meanings[key_of(words[at:end])]
@@ -71,6 +74,7 @@ class Lexicon:
 
     def _entry(self, text: str) -> Meanings:
         self._words.update(words := words_of(text))
+        self._longest = max(self._longest, len(words))
         return self._meanings[key_of(words)]
 
     def _mend(self, word: str) -> str:

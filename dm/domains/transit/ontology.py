@@ -43,9 +43,11 @@ def trip_ontology(places: Sequence[str]) -> Ontology:
         "vehicle": Slot(("bus", "subway", "train", "ferry", ANY), default=ANY),
         "day": _DAY,
         "transfers": Slot(("0", "1", "2", "3")),
-        "via": Slot(places),
+        "via": Slot(places, passing=True),
     }
-    return Ontology("transit", slots, REQUESTABLE, ("distance",), _asides(CITIES), "departure_time", FEATURED)
+    return Ontology(
+        "transit", slots, REQUESTABLE, ("distance",), _asides(CITIES), "departure_time", FEATURED, roleless="place"
+    )
 
 
 def thesis_ontology(places: Sequence[str]) -> Ontology:

@@ -1,0 +1,118 @@
+"""The tables in a CSV, JSON or SQLite file, as columns of text."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import compress
+from pathlib import Path
+from typing import Any
+
+from dm.errors import InputError
+from dm.files import LONGEST_TEXT, read_text, too_large
+from dm.files.sheets import read_sheet, require_small, visible
+from dm.provider import Columns
+
+Table = tuple[str, Columns]
+
+
+def read_tables(path: Path, encoding: str = "utf-8") -> dict[str, Columns]:
+    """Each table in a file, by name. One that has no name of its own takes the file's."""
+    try:
+        with path.open("rb") as file:
+            magic = file.read(15)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Give a CSV, JSON or SQLite file.") from None
+    if magic == b"SQLite format 3":
+        found = _from_sqlite(path)
+    elif magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
+        raise InputError(f'{path} is a workbook or an archive. Save the sheet as "CSV UTF-8".')
+    else:
+        found = (_from_json if path.suffix.lower() in (".json", ".jsonl", ".ndjson") else _from_csv)(path, encoding)
+    if not (tables := {name: columns for name, columns in found if columns}):
+        raise InputError(f"{path} has no rows. It needs a header, and a row for each thing that can be found.")
+    return tables
+
+
+def _from_csv(path: Path, encoding: str) -> Iterator[Table]:
+    header, lines = read_sheet(path, encoding)
+    # In a wide table, a row with one cell is a heading or a footnote.
+    rows = (cells for _, cells in lines if len(header) < 3 or len(cells) - cells.count("") > 1)
+    yield path.stem, _filled(zip(header, zip(*rows, strict=True), strict=False))
+
+
+def _from_json(path: Path, encoding: str) -> Iterator[Table]:
+    text = read_text(path, encoding)
+    try:
+        data = json.loads(text) if path.suffix.lower() == ".json" else _json_lines(text)
+        parts = data.items() if isinstance(data, dict) else [(path.stem, data)]
+        if not (lists := {name: rows for name, rows in parts if _is_list_of_objects(rows)}):
+            raise InputError(f'{path} has no list of objects. Write [{{"name": "...", "area": "..."}}, ...].')
+        for name, rows in lists.items():
+            yield _text(name), _of_objects(rows, path)
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not JSON ({error}).") from None
+
+
+def _json_lines(text: str) -> list[Any]:
+    rows = []
+    for number, line in enumerate(text.split("\n"), start=1):
+        try:
+            rows += [json.loads(line)] if line.strip() else []
+        except json.JSONDecodeError as error:
+            raise ValueError(f"{error.msg}: line {number} column {error.colno}") from None
+    return rows
+
+
+def _is_list_of_objects(data: object) -> bool:
+    return isinstance(data, list) and all(isinstance(row, dict) for row in data)
+
+
+def _of_objects(rows: list[dict[str, Any]], path: Path) -> Columns:
+    """The fullest objects set the order of the columns. Keys that look alike are one column."""
+    keys = dict.fromkeys(key for row in sorted(rows, key=len, reverse=True) for key in row)
+    names = {key: _text(key) for key in keys}
+    require_small(path, len(rows), len(names))
+    columns = {name: [""] * len(rows) for name in names.values()}
+    for at, row in enumerate(rows):
+        for key, value in row.items():
+            columns[names[key]][at] = _text(value)
+    return _filled(columns.items())
+
+
+def _from_sqlite(path: Path) -> Iterator[Table]:
+    if path.stat().st_size > LONGEST_TEXT:
+        raise too_large(path, LONGEST_TEXT)
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
+            listing = "select name from sqlite_master where type = 'table' and name not glob 'sqlite_*'"
+            for (name,) in database.execute(listing).fetchall():
+                quoted = '"{}"'.format(name.replace('"', '""'))
+                (count,) = database.execute(f"select count(*) from {quoted}").fetchone()
+                rows = database.execute(f"select * from {quoted}")
+                require_small(path, count, len(header := [_text(column[0]) for column in rows.description]))
+                columns = (list(map(_text, values)) for values in zip(*rows, strict=True))
+                yield name, _filled(zip(header, columns, strict=False))
+    except sqlite3.Error as error:
+        raise InputError(f"{path} cannot be read as SQLite ({error}).") from None
+
+
+def _filled(columns: Iterable[tuple[str, Sequence[str]]]) -> Columns:
+    """Without the columns and the rows that have no value at all."""
+    kept = {name: values for name, values in columns if any(values)}
+    has_a_value = list(map(any, zip(*kept.values(), strict=True)))
+    return {name: list(compress(values, has_a_value)) for name, values in kept.items()}
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return " ".join(visible(value).split())
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list | dict):
+        return ", ".join(filter(None, map(_text, value.values() if isinstance(value, dict) else value)))
+    if value is None or isinstance(value, bytes) or value != value:
+        return ""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
