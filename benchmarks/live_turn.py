@@ -1,4 +1,4 @@
-"""What a live turn and a lesson cost the server, besides the SLU and the router: python benchmarks/live_turn.py"""
+"""What a live turn and a lesson cost the server, besides the SLU and the router: python -m benchmarks.live_turn"""
 
 import tracemalloc
 from collections.abc import Iterator

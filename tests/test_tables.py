@@ -127,6 +127,7 @@ def test_symbols_numbers_and_yes_or_no_columns(tmp_path):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         "sep=;\nMy list;;\n\n" + with_separator(";") + ";;;;;;\nSource: invented\n",
         with_separator("\t"),
+        CLEAN.replace("\n", "\n,(kind),,(band),,,\n", 1) + "Total,,,,30,,\n",
         "".join(f"{number or ''},{line},,\n" for number, line in enumerate(CLEAN.splitlines())),
         CLEAN.replace("Name,Food", " NAME , food").replace("Nine Chillies,Turkish", "Nine Chillies,turkish ")
         + CLEAN.splitlines()[0],
@@ -232,3 +233,11 @@ def test_every_value_that_a_card_can_show_can_be_said(tmp_path):
     shops = load_domain(tmp_path / "domain")
     assert shops.ontology.slots["place"].values == ("Kew", long, "Soho")
     assert "Shop 2" in Chat(shops, make_policy("tuned")).say(long).reply
+
+
+def test_a_whole_number_may_be_saved_with_a_point(tmp_path):
+    new(tmp_path, SHOPS.replace(",3,", ",3.0,").replace(",4,", ",4.50,"), name="shops.csv")
+    understand = load_domain(tmp_path / "domain").understand
+    assert written(understand("3 stars", [], None) + understand("4.5 stars", [], None)) == (
+        "inform(stars=3.0) & inform(stars=4.50)"
+    )

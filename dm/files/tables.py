@@ -1,6 +1,7 @@
 """The tables in a CSV, JSON or SQLite file, as columns of text."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
@@ -14,6 +15,8 @@ from dm.files.sheets import read_sheet, require_small, visible
 from dm.provider import Columns
 
 Table = tuple[str, Columns]
+
+_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum):?")  # how a spreadsheet's row of sums begins
 
 
 def read_tables(path: Path, encoding: str = "utf-8") -> dict[str, Columns]:
@@ -37,7 +40,9 @@ def read_tables(path: Path, encoding: str = "utf-8") -> dict[str, Columns]:
 def _from_csv(path: Path, encoding: str) -> Iterator[Table]:
     header, lines = read_sheet(path, encoding)
     # In a wide table, a row with one cell is a heading or a footnote.
-    rows = (cells for _, cells in lines if len(header) < 3 or len(cells) - cells.count("") > 1)
+    rows = [cells for _, cells in lines if len(header) < 3 or len(cells) - cells.count("") > 1]
+    if rows and _TOTAL.fullmatch(rows[-1][0]) and "" in rows[-1]:
+        rows.pop()
     yield path.stem, _filled(zip(header, zip(*rows, strict=True), strict=False))
 
 

@@ -1,6 +1,7 @@
 """A turn in words: the SLU before `take_turn`, and the NLG after it."""
 
 from collections.abc import Mapping
+from importlib import import_module
 from time import perf_counter
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from dm.chance import stream
 from dm.domain import Service
 from dm.state import GREETING
 from simulator.dialogue import Dialogue, Setup, take_turn
+from simulator.noise.sounds import sound_alikes
 
 
 class BotTrace(NamedTuple):
@@ -43,6 +45,15 @@ class Exchange(NamedTuple):
     def warnings(self) -> list[tuple[str, str]]:
         flags = [("flag", f"{words} is in no look-up") for words in self.bot.flags] if self.bot else []
         return [("fault", self.fault)] if self.fault else flags
+
+
+def warm_up(service: Service) -> None:
+    """Build and import now what would otherwise hold up a server's first turns."""
+    service.warm_up()
+    for name, slot in service.ontology.every_slot.items():
+        sound_alikes(service, name, slot.values[0])
+    for module in ("scipy.linalg", "scipy.special"):
+        import_module(module)
 
 
 def greeting(dialogue: Dialogue, service: Service, seed: int) -> str:

@@ -12,6 +12,7 @@ from filelock import Timeout
 from flask import Flask
 
 from dm.errors import InputError
+from simulator.dialogue.typed import warm_up
 from webchat.batches import Batches, serving_lock
 from webchat.loop.log import LiveLog
 from webchat.loop.threads import Waiting
@@ -35,7 +36,7 @@ def serve(folder: Path, host: str, port: int, announce: Callable[[str], None], p
     try:
         with serving_lock(folder), LiveLog.serving(folder) as log:
             app = create_app(materials, log, public_url)
-            materials.service.warm_up()
+            warm_up(materials.service)
             materials.service.wait_with(Waiting())
             server = _listen(app, host, port)
             with log.transaction():

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property, partial
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -56,8 +57,11 @@ class Catalogue(Service):
         """From the tables as they are in their files."""
         searched = [name for name, entry in description.slots.items() if entry.search]
         tables = {
-            name: {slot: merged(values) if slot in searched else values for slot, values in by_slot(columns).items()}
-            for name, columns in read
+            name: {
+                slot: merged(values) if slot in searched else values
+                for slot, values in _with_titles(by_slot(columns), entry).items()
+            }
+            for entry, (name, columns) in zip(description.tables, read, strict=True)
         }
         if problem := next(_problems(description, tables), None):
             raise InputError(f"{folder / DOMAIN_FILE}: {problem}")
@@ -77,6 +81,9 @@ class Catalogue(Service):
     @cached_property
     def slu(self) -> Slu:
         return Slu(self.description, self.ontology, self.data)
+
+    def warm_up(self) -> None:
+        _ = self.slu
 
     def understand(self, text: str, system: Sequence[Item], now: datetime) -> list[Item]:
         return self.slu.understand(text, system)
@@ -174,6 +181,13 @@ def _read(folder: Path, entry: TableEntry) -> tuple[str, Columns]:
     if name not in tables:
         raise InputError(f"{folder / entry.file} has no table {name!r}. {suggest(name, tables)}")
     return name, tables[name]
+
+
+def _with_titles(columns: Columns, entry: TableEntry) -> Columns:
+    """A row that an offer could not name, such as a row of units, is left out."""
+    titles = [columns[slot] for slot in blanks(entry.describe) if slot in columns]
+    has_one = list(map(any, zip(*titles, strict=True)))
+    return columns if all(has_one) else {slot: list(compress(values, has_one)) for slot, values in columns.items()}
 
 
 def _problems(description: Description, tables: Mapping[str, Columns]) -> Iterator[str]:

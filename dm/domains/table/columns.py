@@ -25,7 +25,7 @@ class Column(NamedTuple):
 
     @property
     def is_in_words(self) -> bool:
-        return any(map(str.isalpha, self.values[0]))
+        return any(map(str.isalpha, self.values[len(self.values) // 2]))
 
     @property
     def suits_a_card(self) -> bool:

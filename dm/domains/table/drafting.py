@@ -62,7 +62,7 @@ def new_domain(
         "version": 1,
         "name": name,
         "noun": _noun(name),
-        "tables": [{"file": file, "describe": f"{'number ' * filled[title].values[0].isdigit()}{{{title}}}"}],
+        "tables": [{"file": file, "describe": f"{'number ' * filled[title].values[-1].isdigit()}{{{title}}}"}],
         "slots": {slot: _slot_entry(filled, slot, labels[slot], slot in searched) for slot in slots},
         "understanding": {"affirm()": []},
         "replies": language()["replies"],

@@ -11,7 +11,7 @@ from dm.words import tokenize
 # The manager gives these names a meaning of its own.
 _RESERVED = ("task", "alternative", "option")
 _SYMBOL = re.compile(r"[$\u20ac\u00a3\u00a5+#*\u2605%<>]|(?<![\w.])-(?=\d)")
-_ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)$")
+_FLOURISH = re.compile(r"(?:st|nd|rd|th|\.0+|(?<=\.\d)0)$")  # 3rd and 3.0 are 3
 _MISSING = {"N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan"}  # not NA or None, which may be values
 _TRUTHS = {"yes": "yes", "y": "yes", "true": "yes", "no": "no", "n": "no", "false": "no"}
 
@@ -24,7 +24,9 @@ def slot_name(column: str) -> str:
 
 def words_of(text: str) -> list[str]:
     """Symbols count as words here, since "$$" may be a value."""
-    return [_ORDINAL.sub("", word) if word[0].isdigit() else word for word, _, _ in tokenize(_SYMBOL.sub(_spelt, text))]
+    return [
+        _FLOURISH.sub("", word) if word[0].isdigit() else word for word, _, _ in tokenize(_SYMBOL.sub(_spelt, text))
+    ]
 
 
 def word_spans(text: str) -> list[tuple[int, int]]:
