@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from time import perf_counter, sleep
@@ -19,9 +20,6 @@ from time import perf_counter, sleep
 import click
 
 import crowdstage
-from analysis import Log
-from analysis.history import History
-from webchat.chat.learners import LESSONS_BETWEEN_SAVES
 
 COMMAND = [sys.executable, "-m", "crowdstage"]
 GRID = Path(__file__).resolve().parents[1] / "examples" / "grid.toml"
@@ -72,6 +70,10 @@ WITHOUT_A_LOG = ["init new", "power", "power --check", f"experiment {GRID.name} 
 
 
 def make_study(folder: Path, dialogues: int) -> None:
+    from analysis import Log
+    from analysis.history import History
+    from webchat.chat.learners import LESSONS_BETWEEN_SAVES
+
     workers = min(max(dialogues // TASKS, 2), WORKERS)
     folder.mkdir(parents=True)
     for arguments in (["init", "."], ["rehearse", ".", f"--workers={workers}", f"--tasks={TASKS}"]):
@@ -149,7 +151,8 @@ if __name__ == "__main__":
                 print(measure(line, scratch), flush=True)
         for size in options.sizes:
             if not (original := (options.keep or scratch) / f"study of {size}").exists():
-                make_study(original, size)
+                with ProcessPoolExecutor(1) as apart:  # this process stays small, since a child's peak includes it
+                    apart.submit(make_study, original, size).result()
             study = Path(shutil.copytree(original, scratch / str(size)))
             print(f"\n{size:,} dialogues, {(study / 'study.db').stat().st_size / 1e6:.0f} MB")
             for line in COMMANDS:
