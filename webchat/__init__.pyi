@@ -18,6 +18,7 @@ from .platforms.status import change_status as change_status
 from .rehearsal.run import rehearse as rehearse
 from .review.exclusions import exclude as exclude
 from .review.exclusions import include as include
+from .review.forgetting import UNSCRUBBED as UNSCRUBBED
 from .review.forgetting import forget as forget
 from .review.sheet import review_batch as review_batch
 from .server.app import create_app as create_app

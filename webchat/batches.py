@@ -77,6 +77,10 @@ class Batches:
     def names(self) -> list[str]:
         return [name for (name,) in self.log.execute("select name from batches order by number")]
 
+    def are_in_use(self) -> bool:
+        """Whether workers are chatting, who would all wait for a long write."""
+        return bool(self.log.value("select 1 from visits where status = 'active'")) and _is_being_served(self.folder)
+
     def set_status(self, name: str, status: str) -> None:
         """Only joining is affected: those under way can always finish."""
         self.update(name, status=status)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from dm.domain import Service
 from dm.domains import load_domain
 from dm.errors import InputError
-from dm.files import read_text
+from dm.files import MB, read_text
 from simulator.dialogue.storage import to_json
 from simulator.metadata import Metadata
 from simulator.metadata.loading import load_metadata
@@ -83,7 +83,7 @@ class Materials:
         return hashlib.sha256(path.read_bytes()).hexdigest() if path and path.is_file() else None
 
     def _wording(self, name: str | None) -> str:
-        text = read_text(self.folder / name).strip() if name else ""
+        text = read_text(self.folder / name, limit=MB).strip() if name else ""
         if name and not 0 < len(text) <= MAX_WORDING:
             raise InputError(f"{self.folder / name} has {len(text)} characters. Write from 1 to {MAX_WORDING:,}.")
         return text

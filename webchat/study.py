@@ -18,6 +18,7 @@ from webchat.pay.money import cents
 from webchat.survey import DEFAULT_QUESTIONS, Questions
 
 STUDY_FILE = "study.toml"
+MAX_CONDITIONS = 50
 TEMPLATE = Path(__file__).with_name("study_template.toml")
 
 _FIXES = {
@@ -30,10 +31,10 @@ _FIXES = {
     "users": 'Write a path in quotes, such as users = "users.toml".',
     "stages": 'Write a list of names, such as stages = ["connection", "details"].',
     "timetable": 'Write a path in quotes, such as timetable = "city.npz".',
-    "seed": "Write a whole number from 0 up, without quotes.",
+    "seed": "Write a whole number from 0 up, of at most 18 digits, without quotes.",
     "idle_minutes": "Write a number of minutes above 0, without quotes.",
     "currency": 'Write three capital letters in quotes, such as currency = "GBP".',
-    "conditions": "Give each condition a table of its own, headed [[conditions]].",
+    "conditions": f"Give each condition a table of its own, headed [[conditions]]. There can be {MAX_CONDITIONS}.",
     "name": 'Write 1 to 60 characters in quotes, such as name = "baseline".',
     "policy": 'Write a name in quotes, such as policy = "gpsarsa".',
     "settings": 'Write a table, such as settings = { kernel = "sum" }.',
@@ -75,10 +76,10 @@ class Study(BaseModel):
     users: str | None = None
     stages: list[str] = []
     primary: Literal["whole_task"] | Annotated[int, Field(ge=1)] = "whole_task"
-    seed: Annotated[int, Field(ge=0)] = 1
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 1
     idle_minutes: Minutes = 30
     start_minutes: Minutes = 5
-    batches_per_worker: Annotated[int, Field(ge=1)] = 1
+    batches_per_worker: Annotated[int, Field(ge=1, le=10**6)] = 1
     consent: str | None = None
     instructions: str | None = None
     contact: Annotated[str, Field(max_length=300)] = ""
@@ -88,7 +89,9 @@ class Study(BaseModel):
     pay_per_task: Money = 0
     minimum_hourly: Money = 0
     prolific: ProlificSettings = ProlificSettings()
-    conditions: Annotated[list[Condition], Field(min_length=1)] = [Condition(name="baseline")]
+    conditions: Annotated[list[Condition], Field(min_length=1, max_length=MAX_CONDITIONS)] = [
+        Condition(name="baseline")
+    ]
 
     @property
     def minutes_to_start(self) -> float:
@@ -103,8 +106,10 @@ def init_study(folder: Path, domain: str = "transit") -> Path:
     text = read_text(TEMPLATE)
     if domain != "transit":
         load_domain(domain)
-        where = domain if domain == "travel" else Path(os.path.relpath(domain, folder)).as_posix()
-        text = text.replace('"transit"', json.dumps(where), 1).replace("Plan a trip in New York", Study().title)
+        where = domain if domain == "travel" else _seen_from(folder, Path(domain)).as_posix()
+        text = text.replace('"transit"', json.dumps(where, ensure_ascii=False), 1).replace(
+            "Plan a trip in New York", Study().title
+        )
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -130,6 +135,12 @@ def load_study(folder: Path) -> Study:
         if problem := _condition_problem(condition, study.conditions[: number - 1], folder):
             raise InputError(f"{path}: condition {number}, {problem}")
     return study
+
+
+def _seen_from(folder: Path, path: Path) -> Path:
+    """Relative, so that the two can be moved together; on Windows, another drive has no such path."""
+    folder, path = folder.resolve(), path.resolve()
+    return Path(os.path.relpath(path, folder)) if path.drive == folder.drive else path
 
 
 def _read(path: Path) -> Study:

@@ -6,15 +6,18 @@ from pathlib import Path
 
 from dateutil.parser import parse
 
+from analysis.progress import tracked
 from dm.acts import Item
 from dm.chance import stream
 from dm.domain import TASK, Query, Service
 from dm.errors import InputError, suggest
+from dm.files import MB
 from dm.files.sheets import read_sheet
 from simulator.metadata import Metadata, StagePlan
 from simulator.tasks import Stage, Task, judge
 
-MAX_ROWS = 2000
+MAX_ROWS, LARGEST_FILE = 2000, 2 * MB
+LONGEST_CELL = 500  # characters, as in a chat
 OWN_COLUMNS = ("task", "now", "ask", "notes")
 
 Cells = dict[str, str]
@@ -28,7 +31,7 @@ class TaskList:
         self._values: dict[str, dict[str, str]] = {}
 
     def read(self) -> list[Task]:
-        header, rows = read_sheet(self.path)
+        header, rows = read_sheet(self.path, limit=LARGEST_FILE)
         if not 0 < len(rows) <= MAX_ROWS:
             raise InputError(f"{self.path} has {len(rows)} rows below its header. Give it from 1 to {MAX_ROWS}.")
         columns = [_one_of([*OWN_COLUMNS, *self.slots], name, f"{self.path}: the column") for name in header]
@@ -38,7 +41,7 @@ class TaskList:
             cells = {column: cell for column, cell in zip(columns, row, strict=True) if cell}
             name = cells.get("task", name) if "task" in columns else str(line)  # a blank continues the task above
             tasks.setdefault(_key(name), []).append((f"{self.path}, line {line}", cells))
-        return [self._task(rows) for rows in tasks.values()]
+        return [self._task(rows) for rows in tracked(tasks.values(), len(tasks), "Checking the task list")]
 
     def _task(self, rows: list[tuple[str, Cells]]) -> Task:
         plans = [(name, self.metadata.stages[name]) for name in self.metadata.task.stages]
@@ -64,7 +67,9 @@ class TaskList:
                 raise ValueError("no time of day")
             moment = parse(written, default=self.days[0].replace(minute=0), ignoretz=True)
         except (ValueError, OverflowError):
-            raise InputError(f"{where}: now is {written!r}. Write a day and a time, such as Tuesday 8:10 am.") from None
+            raise InputError(
+                f"{where}: now is {written!r:.60}. Write a day and a time, such as Tuesday 8:10 am."
+            ) from None
         if not (days := [day for day in self.days if day.weekday() == moment.weekday()]):
             known = ", ".join(dict.fromkeys(f"{day:%A}" for day in self.days))
             raise InputError(f"{where}: this domain has no stories on a {moment:%A}. Choose from: {known}.")
@@ -86,6 +91,8 @@ class TaskList:
         """As the domain writes it, or else as its SLU understands it."""
         if slot not in self._values:
             self._values[slot] = {_key(value): value for value in self.slots[slot].values}
+        if len(cell) > LONGEST_CELL:
+            raise InputError(f"{where}: {slot} has over {LONGEST_CELL} characters. Look for a missing quote.")
         if exact := self._values[slot].get(_key(cell)):
             return exact
         spoken = re.sub(r"(?<=\d:\d\d):00\b", "", cell)  # spreadsheets add seconds to a time
@@ -105,7 +112,7 @@ def _one_of(names: list[str], written: str, what: str) -> str:
     for name in names:
         if _key(name) == _key(written):
             return name
-    raise InputError(f"{what} {written!r} is unknown. {suggest(written, names)}")
+    raise InputError(f"{what} {written!r:.60} is unknown. {suggest(written, names)}")
 
 
 def _key(name: str) -> str:

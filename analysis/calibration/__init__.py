@@ -10,6 +10,7 @@ import tomli_w
 from analysis.calibration.evidence import Played, Reader, Said, manner_name, reply_name
 from analysis.calibration.mixtures import Choice, Fit, fit
 from analysis.log import ANALYSED, Log
+from analysis.progress import tracked
 from dm.acts import read_items
 from dm.errors import InputError
 from simulator.dialogue.storage import task_from_json
@@ -71,9 +72,9 @@ class Calibration:
 def calibrate(log: Log, workers: Collection[str] | None = None) -> Calibration:
     """Fit the study's own metadata to its counted dialogues, or to those of these `workers`."""
     simulation = log.simulation()
-    reader, dialogues = Reader(simulation), list(_dialogues(log, workers))
-    observations = [observation for dialogue in dialogues for observation in reader.observations(*dialogue)]
-    if not observations:
+    reader = Reader(simulation)
+    dialogues = [list(reader.observations(*dialogue)) for dialogue in _dialogues(log, workers)]
+    if not (observations := [observation for dialogue in dialogues for observation in dialogue]):
         raise InputError("There is no finished dialogue to calibrate on. Run a batch, or `crowdstage rehearse`.")
     data = simulation.metadata.model_dump()
     places = dict(_places(simulation.metadata, data, reader.levels))
@@ -142,7 +143,8 @@ def _dialogues(log: Log, workers: Collection[str] | None) -> Iterator[tuple[Task
     ).fetchall()
     chosen = None if workers is None else set(workers)
     rows = [row for row in rows if chosen is None or row[1] in chosen]
-    for dialogue, _, spec in rows[:: 1 + len(rows) // MOST_DIALOGUES]:
+    rows = rows[:: 1 + len(rows) // MOST_DIALOGUES]
+    for dialogue, _, spec in tracked(rows, len(rows), "Reading dialogues"):
         turns: dict[int, list[Said]] = defaultdict(list)
         for stage, parse, act in log.execute(
             "select stage, parse, act from turns where dialogue = ? and fault is null order by number", [dialogue]

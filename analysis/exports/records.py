@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.files.spreadsheets import as_csv
 from analysis.log import Row
+from analysis.progress import tracked
 from analysis.results.from_csv import COLUMNS, DESIGN_COLUMNS, EXPORTED_COLUMNS, UNKNOWN
 from analysis.results.model import Results
 from analysis.results.privacy import without_id
@@ -27,7 +28,8 @@ class Records:
 
     def each(self, dialogues: pd.DataFrame) -> Iterator[Row]:
         """The log's row for each, with its `stages`, and with `worker` as it may be shown."""
-        for key, phase, pilot, excluded in dialogues[["phase", "pilot", "excluded"]].itertuples():
+        known = dialogues[["phase", "pilot", "excluded"]].itertuples()
+        for key, phase, pilot, excluded in tracked(known, len(dialogues), "Exporting"):
             (row,) = self.log.rows("select * from dialogues where id = ?", key)
             stages = self.log.rows(
                 "select stage, name, success, ending, turns, answer, answer_right, opinion from stages"
@@ -49,9 +51,11 @@ class Records:
     def as_csv(self) -> Iterator[str]:
         """A row for each stage of each dialogue that the report counts. The control comes first, for `report`."""
         yield as_csv([_CSV_COLUMNS])
+        shared = {"primary": self.results.primary, "simulated": int(self.results.simulated)}
+        shared["study"] = self.log.pseudonym("the study").replace("w-", "s-")
         for dialogues in self.results.by_condition.values():
             for row in self.each(dialogues):
-                row |= {"dialogue": row["id"], "primary": self.results.primary, "simulated": int(row["simulated"])}
+                row |= shared | {"dialogue": row["id"]}
                 stages = (
                     row
                     | stage

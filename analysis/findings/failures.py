@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.findings.diagnosis import CAUSES, Failure, Finding, Turn
 from analysis.findings.values import Json
+from analysis.progress import tracked
 from analysis.results.model import CHOSEN, KEYS_FOR_A_LOG, WHOLE_TASK, Results
 from analysis.results.privacy import without_id
 from simulator.dialogue.storage import task_from_json
@@ -33,7 +34,7 @@ def failures(results: Results) -> pd.DataFrame:
     unknown = set(stages[stages["unknown"] == 1].set_index(["dialogue", "stage"]).index)
     specs, ids = dict(results.rows(_TASKS, failed)), failed["worker_id"].to_dict()
     rows = []
-    for key, logged in groupby(results.rows(_TURNS, failed), itemgetter(0)):
+    for key, logged in tracked(groupby(results.rows(_TURNS, failed), itemgetter(0)), len(failed), "Finding causes"):
         turns, task = [Turn._make(row[1:]) for row in logged], task_from_json(specs[key])
         domain = results.simulations[key // KEYS_FOR_A_LOG].domain
         found: dict[int, Finding] = {}

@@ -12,6 +12,7 @@ from numpy.random import Generator
 
 from analysis.history import History
 from analysis.parallel import Mapper
+from analysis.progress import tracked
 from analysis.results.model import CHOSEN, KEYS_FOR_A_LOG, WHOLE_TASK, Results, stage_column
 from dm.acts import Item
 from dm.chance import stream
@@ -26,6 +27,7 @@ from simulator.tasks import Task
 TWIN = "simulator"  # the condition's own policy, in the simulator
 REFERENCES = ("handcrafted", "tuned", "random")
 SNAPSHOTS = 5  # of a policy that was learning
+LONGEST_LEG = 300  # dialogues, give or take, so that a long simulation shows its progress
 BUDGET, FEWEST, MOST = 1000, 100, 300  # dialogues in all, and for each prediction, unless a number is asked for
 
 _SAVED = "select version from policies where condition = ?"
@@ -68,7 +70,8 @@ class Predictions:
 
     def collect(self) -> dict[str, dict[str, Played]]:
         """By condition, and then by TWIN or the name of a reference."""
-        played = {run: _joined(list(islice(self._played, len(legs)))) for run, legs in self._legs.items()}
+        done = iter(list(tracked(self._played, sum(map(len, self._legs.values())), "Simulating")))
+        played = {run: _joined(list(islice(done, len(legs)))) for run, legs in self._legs.items()}
         return {name: {source: played[run] for source, run in runs.items()} for name, runs in self.runs.items()}
 
     def _runs_for(self, condition: Condition) -> dict[str, Run]:
@@ -152,7 +155,8 @@ def _snapshots(tasks: pd.DataFrame, saved: Sequence[int]) -> Iterator[tuple[int,
     """
     for explores, phase in tasks.sort_values("policy_version", kind="stable").groupby("explores"):
         versions, specs = phase["policy_version"].tolist(), phase["spec"].tolist()
-        for share in np.array_split(np.arange(len(phase)), min(SNAPSHOTS, len(set(versions)))):
+        shares = max(min(SNAPSHOTS, len(set(versions))), len(phase) // LONGEST_LEG)
+        for share in np.array_split(np.arange(len(phase)), shares):
             first, middle, last = (versions[share[at]] for at in (0, len(share) // 2, -1))
             near = [(abs(version - middle), version) for version in saved if first < version < last]
             yield min(near)[1] if near else middle, bool(explores), [specs[at] for at in share]

@@ -89,7 +89,7 @@ def _add_from_logs(condition: Json, results: Results, failed: pd.DataFrame) -> N
     name, metadata = condition["name"], results.simulations[0].metadata
     settings, dialogues = results.conditions[name], results.by_condition[name]
     assert settings
-    condition |= settings.model_dump() | learning.episodes(results, name)
+    condition |= settings.without_access().model_dump(exclude={"url"}) | learning.episodes(results, name)
     condition["accounting"] = accounting.accounting(results.everyone[results.everyone["condition"] == name])
     condition["under_way"] = condition["accounting"]["active"]
     condition["behaviour"] = {"observed": effort.behaviour(dialogues, effort.user_acts(results, dialogues))}

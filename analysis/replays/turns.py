@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from analysis.log import Log
+from analysis.progress import tracked
 from dm.acts import Item, read_items, written
 from dm.domain import Service
 from dm.state import GREETING
@@ -60,7 +61,8 @@ def changes_as_text(result: dict[str, Any]) -> str:
 
 def _readings(log: Log, service: Service) -> Iterator[Reading]:
     """Each turn is read beside what the system really said before it, and on its own story's clock."""
-    for dialogue, spec in log.execute("select dialogues.id, spec from dialogues join tasks on task = tasks.id"):
+    dialogues = log.execute("select dialogues.id, spec from dialogues join tasks on task = tasks.id").fetchall()
+    for dialogue, spec in tracked(dialogues, len(dialogues), "Reading turns"):
         now, said = task_from_json(spec).now, [GREETING]
         # A turn that met a fault has no parse, and an outside bot reads for itself.
         for turn in log.rows(

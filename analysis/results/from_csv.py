@@ -25,7 +25,9 @@ EXPORTED_COLUMNS = [
     "ending",
     "answer_right",
     "opinion",
+    "study",
 ]
+MAX_CONDITIONS, MAX_STAGES = 50, 50
 UNKNOWN = "unknown"  # as `export` writes a verdict that the judge could not give
 
 _TRUTH = dict.fromkeys(["1", "true", "yes", "y", "t", "success"], 1.0) | dict.fromkeys(
@@ -45,7 +47,11 @@ def read_csvs(paths: Sequence[Path]) -> Results:
     rows["condition"] = rows.groupby(_each(rows["condition"], str))["condition"].transform("first").map(as_typed)
     rows["worker"] = pd.factorize(_each(rows["worker"], str))[0]
     rows["id"] = rows["dialogue"]
-    rows["dialogue"] = rows.groupby(["file", _each(rows["id"], str), "worker", "condition"], sort=False).ngroup()
+    # IDs and batches mean nothing outside their study. A file that names none is taken for a study of its own.
+    rows["study"] = pd.factorize(rows["study"].mask(rows["study"] == "", rows["file"]))[0]
+    rows["dialogue"] = rows.groupby(["study", _each(rows["id"], str), "worker", "condition"], sort=False).ngroup()
+    _require_few(rows, "condition", MAX_CONDITIONS)
+    _require_few(rows, "stage", MAX_STAGES)
     _require_whole_dialogues(rows)
 
     stages = rows[["dialogue", "stage", "success", "unknown", "ending"]].assign(
@@ -53,9 +59,13 @@ def read_csvs(paths: Sequence[Path]) -> Results:
     )
     numbers = sorted(map(int, rows["stage"].unique()))
     first = rows.drop_duplicates("dialogue").set_index("dialogue")
+    names, is_pooled = first["batch"].map(as_typed), first["study"].nunique() > 1
+    batches = names.mask(is_pooled & (names != ""), names + " (study " + (first["study"] + 1).astype(str) + ")")
+    # Only in an export is a task known to be its study's own.
+    tasks = (_each(first["task"], str).astype(str) + " in " + batches.astype(str)).mask(first["task"] == "")
     everyone = first[["worker", "condition", "status", "started_at", "phase"]].assign(
-        batch=first["batch"].map(as_typed),
-        task=pd.factorize(_each(first["task"], str).mask(first["task"] == ""))[0],
+        batch=batches,
+        task=pd.factorize(tasks)[0],
         position=_each(first["position"], _number).fillna(-1),
         counted=True,
         excluded=False,
@@ -69,6 +79,7 @@ def read_csvs(paths: Sequence[Path]) -> Results:
         {number: f"stage {number}" for number in numbers},
         with_success(everyone, stages, numbers),
         stages,
+        batches=pd.DataFrame({"name": names.groupby(batches).first()}).drop("", errors="ignore"),
         primary=min(named, default=Results.primary),
     )
 
@@ -101,11 +112,19 @@ def _rows(path: Path) -> pd.DataFrame:
     return rows
 
 
+def _require_few(rows: pd.DataFrame, column: str, most: int) -> None:
+    if len(extra := rows.drop_duplicates(column).iloc[most:]):
+        raise InputError(
+            f"{_where(extra)}: there are over {most} {column}s. Check that the columns are the right ones."
+        )
+
+
 def _require_whole_dialogues(rows: pd.DataFrame) -> None:
     if len(twice := rows[rows.duplicated(["dialogue", "stage"])]):
         row = twice.iloc[0]
         raise InputError(
-            f"{_where(twice)}: dialogue {row['id']!r} has stage {row['stage']} twice. Remove one of the rows."
+            f"{_where(twice)}: dialogue {row['id']!r} has stage {row['stage']} twice. "
+            "Remove one of the rows, or give files that do not overlap."
         )
     # A slip in one row would otherwise split its dialogue in two, and count the missing stages as failures.
     first_stage = rows["stage"].min()

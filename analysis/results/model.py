@@ -42,7 +42,7 @@ class Results:
     everyone: pd.DataFrame
     stages: pd.DataFrame
     logs: Sequence[Log] = ()
-    batches: pd.DataFrame = field(default_factory=pd.DataFrame)  # the logs' own table, by name
+    batches: pd.DataFrame = field(default_factory=pd.DataFrame)  # the logs' own table; from a CSV, only `name`
     simulations: Sequence[Simulation] = ()  # one for each log, if the results were opened for a report
     primary: str = WHOLE_TASK  # a column of `everyone`
     registered: bool = False  # whether every batch named `primary` when it opened

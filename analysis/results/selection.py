@@ -60,12 +60,10 @@ class Selection:
     def _in_batches(self, results: Results) -> "pd.Series[bool] | bool":
         if not self.batches:
             return True
-        batch = results.everyone["batch"]
-        names = results.batches["name"].to_dict() if results.logs else {name: name for name in batch.unique() if name}
-        if not names:
+        if not (names := results.batches["name"].to_dict()):
             raise InputError("--batch needs a log, or a CSV that `crowdstage export` wrote. Leave it out.")
         _require_known("--batch", self.batches, dict.fromkeys(names.values()))
-        return batch.isin([label for label, name in names.items() if name in self.batches])
+        return results.everyone["batch"].isin([label for label, name in names.items() if name in self.batches])
 
     def _in_days(self, everyone: pd.DataFrame) -> "pd.Series[bool] | bool":
         if not (self.since or self.until):

@@ -8,11 +8,14 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy.special import ndtri, owens_t
 
+from analysis.progress import tracked
 from analysis.statistics.differences import Difference
 from analysis.statistics.estimates import Floats, Sample
 from analysis.statistics.power import Design
+from dm.errors import InputError
 
 NO_TASK = -1
+LARGEST_CHECKED = 100_000  # dialogues in a study
 
 Schedule = NDArray[np.int_]  # (workers, tasks): the number of the condition in which each is done, or NO_TASK
 
@@ -44,8 +47,10 @@ def draw(
 def simulated_power(design: Design, recruited: int, rng: Generator, studies: int = 2000) -> float:
     """The share of made-up studies in which the report's own test finds the difference."""
     rates = [design.baseline + design.difference, *[design.baseline] * (design.conditions - 1)]
+    if recruited * design.tasks > LARGEST_CHECKED:
+        raise InputError(f"--check simulates studies of up to {LARGEST_CHECKED:,} dialogues. Leave it out.")
     found = 0
-    for _ in range(studies):
+    for _ in tracked(range(studies), studies, "Simulating studies"):
         plan = schedule(recruited, design.tasks, design.conditions, design.between)
         plan[rng.random(recruited) < design.dropout] = NO_TASK
         treated, control, *_ = draw(plan, rates, design.correlation, rng)

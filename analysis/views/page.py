@@ -6,6 +6,7 @@ from jinja2 import Environment, PackageLoader
 
 from analysis.findings.diagnosis import CAUSES
 from analysis.parallel import shared_among
+from analysis.progress import tracked
 from analysis.reporting import Report
 from analysis.views.numbers import counted
 from analysis.views.plots import plots
@@ -19,7 +20,7 @@ TEMPLATES = Environment(loader=PackageLoader("analysis.views"), autoescape=True,
 def as_html(report: Report, processes: int = 1) -> str:
     figures = list(plots(dict(report)))  # without the data frames, which other processes have no use for
     with shared_among(processes) as mapper:
-        svgs = list(mapper(Plot.as_svg, figures))
+        svgs = list(tracked(mapper(Plot.as_svg, figures), len(figures), "Plotting"))
     return TEMPLATES.get_template("report.html").render(
         report=report,
         size=f"{counted(report['dialogues'], 'dialogue')} from {workers(report, report['workers'])}",

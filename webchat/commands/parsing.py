@@ -10,6 +10,7 @@ import analysis
 import dm
 import webchat
 from analysis.commands.options import SOURCE
+from analysis.progress import showing_progress
 from dm.commands import FILE, timetable_option
 
 
@@ -19,6 +20,7 @@ from dm.commands import FILE, timetable_option
 @click.option("--templates", type=FILE, help="A TOML file of your own templates.  [default: the study's]")
 @click.option("--print-templates", is_flag=True, help="Print the shipped templates, to copy and edit.")
 @click.option("--json", "as_json", is_flag=True, help="With SOURCE, print JSON in place of a list.")
+@showing_progress()
 def parse(
     source: Path | None, timetable: Path | None, templates: Path | None, print_templates: bool, as_json: bool
 ) -> None:

@@ -56,6 +56,10 @@ def owed(batches: "webchat.Batches", name: str, minimum: int | None, as_csv: boo
         show(
             [payment._asdict() for payment in payments] if as_json else _readable(payments, batch["currency"]), as_json
         )
+    if payments and not webchat.prolific_study(batches.log, name):
+        # With the total, so that nobody who finishes in the meantime is recorded as paid.
+        terms = ("" if minimum is None else f" --minimum {units(minimum)}") + f" --confirm {units(_total(payments))}"
+        note(f"Once you have paid these: crowdstage batch pay {name} --study {batches.folder} --by-hand{terms}")
 
 
 @click.command()
@@ -192,7 +196,7 @@ def _pay(batches: "webchat.Batches", name: str, due: Callable[[], Payments], by_
             payroll.sync()
             _carry_out(payroll, payroll.plan(due()), agreed)
         elif _agree_to(payments := due(), "Record as paid", batches.get(name)["currency"], agreed):
-            webchat.Ledger(batches.log, name).record(payments, "by hand")
+            webchat.Ledger(batches.log, name).record(payments)
 
 
 def _carry_out(payroll: "webchat.Payroll", plan: "webchat.Plan", agreed: int | None) -> None:
@@ -214,8 +218,12 @@ def _agree_to(payments: Payments, verb: str, currency: str, agreed: int | None) 
         return False
     show(_readable(payments, currency), err=True)
     people = len({payment.worker for payment in payments})
-    confirm_spending(f"{verb}, to {people} worker(s)", sum(payment.amount for payment in payments), currency, agreed)
+    confirm_spending(f"{verb}, to {people} worker(s)", _total(payments), currency, agreed)
     return True
+
+
+def _total(payments: Payments) -> int:
+    return sum(payment.amount for payment in payments)
 
 
 def _readable(payments: Payments, currency: str) -> list[dict[str, str]]:

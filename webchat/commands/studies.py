@@ -83,8 +83,10 @@ def forget(batches: "webchat.Batches", worker: str) -> None:
     \b
     crowdstage forget ann --study my-study
     """
-    dialogues = webchat.forget(batches.log, worker)
+    dialogues = webchat.forget(batches.log, worker, batches.are_in_use())
     note(f"Erased {dialogues} dialogue(s) of {worker}. Backups, exports and saved policies are yours to clear.")
+    if batches.log.setting(webchat.UNSCRUBBED):
+        note("Workers are chatting, so the server will rewrite the file, to clear old copies, once they are done.")
 
 
 COMMANDS = [init, serve, demo, rehearse, forget]

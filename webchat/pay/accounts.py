@@ -13,6 +13,8 @@ from webchat.pay.ledger import Ledger, Payment
 from webchat.pay.money import cents, units
 from webchat.settings import settings_of
 
+LONGEST_REASON = 200
+
 
 class Account(NamedTuple):
     worker: str
@@ -61,17 +63,23 @@ def owed(log: Log, batch: Row, minimum_hourly: int | None = None, workers: Colle
             payments.append(
                 Payment(account.worker, "reward" if account.status == "done" else "partial", account.earned)
             )
-        payments.append(Payment(account.worker, "top_up", account.short_of(minimum), f"to {units(minimum)} an hour"))
+        # The time is part of its identity, since the platform may later show a longer one.
+        reason = f"to {units(minimum)} an hour, for {account.seconds:.0f} s"
+        payments.append(Payment(account.worker, "top_up", account.short_of(minimum), reason))
     return [p for p in payments if p.amount and not ledger.has(p) and (not workers or p.worker in workers)]
 
 
 def bonuses(log: Log, batch: Row, workers: Collection[str], amount: int, reason: str) -> list[Payment]:
     """For the named workers, or all who finished; but not for those who have had a bonus for this reason."""
     require_known(log, batch, workers)
-    ledger = Ledger(log, batch["name"])
+    if not 0 < len(reason := " ".join(reason.split())) <= LONGEST_REASON:
+        raise InputError(f"A bonus needs a --reason of 1 to {LONGEST_REASON} characters, which tells it from others.")
+    entries = Ledger(log, batch["name"]).entries()
+    had_it = {e["worker"] for e in entries if (e["kind"], e["reason"].casefold()) == ("bonus", reason.casefold())}
     chosen = workers or [account.worker for account in accounts_of(log, batch) if account.status == "done"]
-    payments = [Payment(worker, "bonus", amount, reason) for worker in dict.fromkeys(chosen)]
-    return [payment for payment in payments if amount and not ledger.has(payment)]
+    return [
+        Payment(worker, "bonus", amount, reason) for worker in dict.fromkeys(chosen) if amount and worker not in had_it
+    ]
 
 
 def require_known(log: Log, batch: Row, workers: Collection[str]) -> None:

@@ -5,7 +5,7 @@ sent      the platform accepted it
 paid      the platform shows it, or the researcher says so
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -17,6 +17,8 @@ from dm.errors import InputError
 
 Kind = Literal["reward", "partial", "top_up", "bonus"]
 State = Literal["sending", "sent", "paid"]
+
+BY_HAND = "by hand"  # the reference of a payment that the researcher made
 
 _THIS_ONE = "batch = ? and worker = ? and kind = ? and reason = ?"
 
@@ -47,28 +49,19 @@ class Ledger:
 
     def begin(self, payments: Iterable[tuple[Payment, int | None]], reference: str | None = None) -> None:
         """With each bonus, how many of that sum the worker has had before: one more will prove that it arrived."""
-        with self.log.transaction():
-            for payment, bonuses_before in payments:
-                self._insert(payment, state="sending", reference=reference, bonuses_before=bonuses_before)
+        self._insert(payments, "sending", reference)
 
     def mark(self, payments: Iterable[Payment], state: State) -> None:
-        settled_at = timestamp() if state == "paid" else None
-        with self.log.transaction():
-            for payment in payments:
-                update = f"update payments set state = ?, settled_at = ? where {_THIS_ONE}"
-                self.log.execute(update, [state, settled_at, *self._key(payment)])
+        update, settled_at = f"update payments set state = ?, settled_at = ? where {_THIS_ONE}", _settled_at(state)
+        self._for_each(update, [[state, settled_at, *self._key(payment)] for payment in payments])
 
     def cancel(self, payments: Iterable[Payment]) -> None:
         """Only for what certainly moved no money. It is then owed again."""
-        with self.log.transaction():
-            for payment in payments:
-                self.log.execute(f"delete from payments where {_THIS_ONE} and state != 'paid'", self._key(payment))
+        self._for_each(f"delete from payments where {_THIS_ONE} and state != 'paid'", list(map(self._key, payments)))
 
-    def record(self, payments: Iterable[Payment], reference: str) -> None:
+    def record(self, payments: Iterable[Payment], reference: str = BY_HAND) -> None:
         """Payments that were made without us."""
-        with self.log.transaction():
-            for payment in payments:
-                self._insert(payment, state="paid", reference=reference, settled_at=timestamp())
+        self._insert(((payment, None) for payment in payments), "paid", reference)
 
     def in_doubt(self, workers: Iterable[str] = ()) -> list[Payment]:
         """With no workers named, all whose fate is unknown. A named worker's `sent` ones can be doubted too."""
@@ -76,10 +69,19 @@ class Ledger:
             return [Payment.of(entry) for entry in self.entries("sending")]
         return [Payment.of(entry) for entry in self.entries("sending", "sent") if entry["worker"] in named]
 
-    def _insert(self, payment: Payment, **columns: object) -> None:
-        self.log.table("payments").insert(
-            payment._asdict() | columns | {"batch": self.batch, "created_at": timestamp()}
+    def _insert(self, payments: Iterable[tuple[Payment, int | None]], state: State, reference: str | None) -> None:
+        shared = state, reference, timestamp(), _settled_at(state)
+        self._for_each(
+            "insert into payments (batch, worker, kind, reason, amount, bonuses_before, state, reference, created_at,"
+            " settled_at) values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [[*self._key(payment), payment.amount, before, *shared] for payment, before in payments],
         )
+
+    def _for_each(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
+        """The rows are ready beforehand, since every chat waits while the log is locked."""
+        if rows:
+            with self.log.transaction():
+                self.log.conn.executemany(sql, rows)
 
     def _key(self, payment: Payment) -> list[str]:
         return [self.batch, payment.worker, payment.kind, payment.reason]
@@ -92,3 +94,7 @@ def one_payer_at_a_time(folder: Path) -> Iterator[None]:
             yield
     except Timeout:
         raise InputError(f"Another command is handling the payments of {folder}. Let it finish first.") from None
+
+
+def _settled_at(state: State) -> str | None:
+    return timestamp() if state == "paid" else None

@@ -1,6 +1,6 @@
 """Money is counted in whole cents, and written in units only for people."""
 
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal, DecimalException
 
 from dm.errors import InputError
 
@@ -13,9 +13,12 @@ def cents(amount: str | float) -> int:
         exact = Decimal(str(amount).strip().lstrip("".join(_SIGNS.values()))) * 100
         if 0 <= exact <= 100 * MAX_UNITS and exact == int(exact):
             return int(exact)
-    except InvalidOperation:
+    except DecimalException:
         pass
-    raise InputError(f"{amount!r} is not a sum of money. Write it with a point and at most two decimals, such as 1.50.")
+    raise InputError(
+        f"{amount!r:.40} is not a sum of money up to {MAX_UNITS:,}. Write it with a point and at most two decimals, "
+        "such as 1.50."
+    )
 
 
 def units(amount: int) -> str:

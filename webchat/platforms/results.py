@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from analysis.log import Log, Row, timestamp
 from dm.errors import InputError, suggest
+from dm.files import MB
 from dm.files.sheets import Sheet, read_sheet
 from webchat.chat.visits import HAS_A_CODE
 from webchat.platforms.links import prolific_study, way_back
 
+LARGEST_FILE = 20 * MB
 GUEST = "guest-"  # an ID that the page made up, which no platform knows
 _ID_HEADER = re.compile(r"(worker|participant|contributor|user|student|prolific) ?p?(id)?|pid|survey code")
 _CODE_HEADER = re.compile(r".*(?<!country )(?<!zip )(?<!post)(?<!postal )code")
@@ -34,7 +36,7 @@ def check_results(
         for batch in batches
         for visit in log.rows(f"select * from visits where batch = ? and {HAS_A_CODE}", batch["name"])
     ]
-    issued, sheet = _Issued(visits), read_sheet(path)
+    issued, sheet = _Issued(visits), read_sheet(path, limit=LARGEST_FILE)
     codes_at = _column(path, sheet, code_column, _CODE_HEADER, lambda cell: bool(issued.holders(cell)))
     ids_at = _column(path, sheet, id_column, _ID_HEADER, lambda cell: bool(issued.visits_of(cell)), besides=codes_at)
     if codes_at is None:
@@ -42,11 +44,7 @@ def check_results(
     rows = [(line, "" if ids_at is None else cells[ids_at], cells[codes_at]) for line, cells in sheet.rows]
     rows = [row for row in rows if ids_at is None or any(row[1:])]  # a row of totals is nobody's
     claims = list(issued.judge(rows))
-    with log.transaction():
-        for visit in issued.submitted.values():
-            if not prolific_study(log, visit["batch"]):  # `sync` keeps those
-                entry = {key: visit[key] for key in ("worker", "batch", "code")}
-                log.table("submissions").insert(entry | {"status": "SUBMITTED", "seen_at": timestamp()}, replace=True)
+    _record(log, [visit for visit in issued.submitted.values() if not prolific_study(log, visit["batch"])])
     named = {_id(worker) for _, worker, _ in rows}
     posted = {visit["batch"] for visit in issued.submitted.values()} or {batch["name"] for batch in batches}
     absent = [v for v in visits if v["batch"] in posted and v["id"] not in issued.submitted]
@@ -55,6 +53,15 @@ def check_results(
         for visit in absent
         if _id(visit["worker"]) not in named
     ]
+
+
+def _record(log: Log, submitted: list[Row]) -> None:
+    """Not for a batch on Prolific, whose submissions `sync` keeps."""
+    rows = [(visit["worker"], visit["batch"], visit["code"], timestamp()) for visit in submitted]
+    with log.transaction():
+        log.conn.executemany(
+            "replace into submissions (worker, batch, code, seen_at, status) values (?, ?, ?, ?, 'SUBMITTED')", rows
+        )
 
 
 class _Issued:
@@ -137,4 +144,4 @@ def _header(name: str) -> str:
 def _id(worker: str) -> str:
     """As it is after a spreadsheet or a typist has been at it."""
     folded = worker.strip().casefold()
-    return re.sub(r"^0*(\d+?)(\.0+)?$", r"\1", folded)
+    return number[1].lstrip("0") or "0" if (number := re.fullmatch(r"(\d+)(\.0+)?", folded)) else folded

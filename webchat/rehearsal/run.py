@@ -22,6 +22,7 @@ from webchat.study import load_study
 
 BATCH = "rehearsal"
 MAX_DIALOGUES = 20_000
+MAX_BESIDE_WORKERS = 1000  # storing more would hold up their chats
 
 
 def rehearse(
@@ -38,6 +39,8 @@ def rehearse(
     materials = Materials(folder, load_study(folder))
     habits = load_metadata(materials.service, users, materials.study.stages) if users else materials.metadata
     with tempfile.TemporaryDirectory() as scratch, Log.for_writing(folder) as live:
+        if workers * tasks > MAX_BESIDE_WORKERS and Batches(folder, live).are_in_use():
+            raise InputError(f"Workers are chatting. Rehearse at most {MAX_BESIDE_WORKERS:,} dialogues, or wait.")
         with Log.for_writing(Path(scratch)) as log:
             log.execute("pragma synchronous = off")
             log.set_setting("simulated", True)

@@ -1,6 +1,7 @@
 """A batch's review: each worker's time, pay and flags. It leaves out condition and verdict, which could sway it."""
 
 from analysis.log import Log, Row
+from analysis.progress import tracked
 from webchat.pay.accounts import accounts_of, median_hourly, minimum_of
 from webchat.review import exclusions
 from webchat.review.signals import flags_of
@@ -26,7 +27,7 @@ def review_batch(log: Log, batch: Row, minimum_hourly: int | None = None) -> Row
             "flags": [flag._asdict() for flag in flags_of(log, visits[account.worker])],
             "excluded": excluded.get(account.worker),
         }
-        for account in accounts
+        for account in tracked(accounts, len(accounts), "Reviewing")
     ]
     return {
         "batch": name,

@@ -52,6 +52,7 @@ class Prolific:
         self._token = os.environ.get(TOKEN_VARIABLE, "").strip()
         self.address = (os.environ.get(ADDRESS_VARIABLE) or ADDRESS).rstrip("/")
         self.attempts, self.timeout = attempts, timeout
+        self._http = requests.Session()  # paying a batch takes a request or two for each worker
         if not re.fullmatch(r"[!-~]+", self._token):
             raise InputError(f"{TOKEN_VARIABLE} holds no token. Make an API token on Prolific, and export it as that.")
         if not is_private_in_transit(self.address):
@@ -128,7 +129,7 @@ class Prolific:
     def _send(self, method: str, path: str, body: Json | None = None, query: Json | None = None) -> requests.Response:
         url = f"{self.address}/api/v1{path}"
         try:
-            response = requests.request(
+            response = self._http.request(
                 method, url, params=query, json=body, auth=self._sign, timeout=self.timeout, allow_redirects=False
             )
         except requests.RequestException as error:

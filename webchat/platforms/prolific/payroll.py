@@ -4,14 +4,16 @@ Approving twice is harmless, so an approval in doubt is simply sent again. Payin
 doubt is never sent again until Prolific shows it, or the researcher says that it failed.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from analysis.progress import tracked
 from dm.errors import InputError
 from webchat.chat.dialogues import Dialogues
 from webchat.materials import Materials
 from webchat.pay.accounts import owed, require_known
-from webchat.pay.ledger import Ledger, Payment
+from webchat.pay.ledger import BY_HAND, Ledger, Payment
 from webchat.platforms.prolific import submissions
 from webchat.platforms.prolific.client import ProlificError, Submission
 from webchat.platforms.prolific.posting import STOPPED_EARLY, Posting
@@ -34,11 +36,13 @@ class Payroll:
         self.posting, self.client, self.log, self.study = posting, posting.client, posting.log, posting.id
         self.ledger = Ledger(self.log, posting.name)
         self.submissions: dict[str, Submission] = {}
+        self._shown: dict[str, list[int]] = {}  # each worker's bonuses on Prolific, as they are asked for
 
     def sync(self) -> list[Mismatch]:
         """Bring the log up to date with Prolific. It moves no money."""
         name, folder, study = self.posting.name, self.posting.batches.folder, self.posting.refresh()
         self.submissions = submissions.by_worker(self.client.submissions(self.study))
+        self._shown.clear()
         submissions.record(self.log, name, self.submissions.values())
         if submissions.returned_visits(self.log, name):  # judging their dialogues needs the domain, which loads slowly
             submissions.free_returned_seats(Dialogues(self.log, Materials(folder, load_study(folder))), name)
@@ -91,7 +95,11 @@ class Payroll:
     def _plan(self, payments: Sequence[Payment]) -> Plan:
         in_doubt = {payment.worker for payment in self.ledger.in_doubt()}
         approving = {p.worker for p in payments if _is_approval(p)}
-        reasons = [(payment, self._why_not(payment, in_doubt, approving)) for payment in payments]
+        known = Counter((e["worker"], e["amount"]) for e in self.ledger.entries() if not _is_approval(Payment.of(e)))
+        reasons = [
+            (payment, self._why_not(payment, in_doubt, approving) or self._paid_already(payment, known))
+            for payment in tracked(payments, len(payments), "Checking with Prolific")
+        ]
         return Plan([payment for payment, why in reasons if not why], [(p, why) for p, why in reasons if why])
 
     def _why_not(self, payment: Payment, in_doubt: set[str], approving: set[str]) -> str | None:
@@ -105,6 +113,12 @@ class Payroll:
         else:  # a submission that is still open may yet be approved, which would pay for the same work again
             is_ready = status in (*UNPAID, APPROVED) or payment.worker in approving
         return None if is_ready else f"{status} on Prolific"
+
+    def _paid_already(self, payment: Payment, known: Counter[tuple[str, int]]) -> str | None:
+        """The ledger lacks a bonus that was paid on Prolific's site, or after the backup that it was restored from."""
+        if _is_approval(payment) or self._bonuses_shown(payment) <= known[payment.worker, payment.amount]:
+            return None
+        return "Prolific shows a bonus of this sum that the ledger lacks: record it with --by-hand"
 
     def _send_bonuses(self, payments: Sequence[Payment]) -> Sequence[Payment]:
         before = [(payment, self._bonuses_before(payment)) for payment in payments]
@@ -140,19 +154,29 @@ class Payroll:
         return max(self._bonuses_shown(payment), on_their_way or 0)
 
     def _bonuses_shown(self, payment: Payment) -> int:
-        shown = self.client.submission(self.submissions[payment.worker].id).get("bonus_payments") or []
-        return shown.count(payment.amount)
+        if (worker := payment.worker) not in self._shown:
+            self._shown[worker] = self.client.submission(self.submissions[worker].id).get("bonus_payments") or []
+        return self._shown[worker].count(payment.amount)
 
     def _settle_approvals(self) -> None:
         """Prolific's word is final. It also covers approvals made on its site, or by its 21-day rule."""
         self.ledger.cancel(filter(_is_approval, self.ledger.in_doubt()))
         approved = [self._approval(worker) for worker in self.submissions if self._status(worker) == APPROVED]
-        self.ledger.record([payment for payment in approved if not self.ledger.has(payment)], "seen on Prolific")
+        # A reward that was recorded by hand was this very approval, unless it went as a bonus.
+        by_hand = {e["worker"] for e in self.ledger.entries() if (e["kind"], e["reference"]) == ("reward", BY_HAND)}
+        unknown = [
+            p for p in approved if not self.ledger.has(p) and (p.worker not in by_hand or self._bonuses_shown(p))
+        ]
+        self.ledger.record(unknown, "seen on Prolific")
 
     def _settle_bonuses(self) -> None:
-        for entry in self.ledger.entries("sending", "sent"):
-            if entry["worker"] in self.submissions and self._bonuses_shown(Payment.of(entry)) > entry["bonuses_before"]:
-                self.ledger.mark([Payment.of(entry)], "paid")
+        pending = [entry for entry in self.ledger.entries("sending", "sent") if entry["worker"] in self.submissions]
+        arrived = [
+            Payment.of(entry)
+            for entry in tracked(pending, len(pending), "Looking for bonuses")
+            if self._bonuses_shown(Payment.of(entry)) > entry["bonuses_before"]
+        ]
+        self.ledger.mark(arrived, "paid")
 
     def _approval(self, worker: str) -> Payment:
         return Payment(worker, "reward", self.posting.batch["reward"], APPROVAL)
