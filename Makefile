@@ -32,7 +32,7 @@ suite: browser nginx
 
 # Installs a wheel, a git URL and the oldest dependencies allowed, each afresh, and runs them. It takes minutes.
 check-install: .venv/installed
-	$(BIN)/python benchmarks/installs.py
+	$(BIN)/python -m benchmarks.installs
 
 .venv/made:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
@@ -54,7 +54,7 @@ chromium:
 	apt-get install -y -qq --no-install-recommends -o Dpkg::Options::=--force-unsafe-io chromium >/dev/null; } || true
 
 browser: chromium .venv/installed-dev
-	@command -v chromium >/dev/null || $(BIN)/playwright install --only-shell chromium \
+	@command -v chromium >/dev/null || $(BIN)/playwright install chromium \
 	|| echo "No browser could be installed, so the pages' tests will be skipped. To run them, put chromium on PATH." >&2
 
 # The proxy's test uses the nginx on PATH, or else Debian's, unpacked here so that no service is installed.

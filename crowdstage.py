@@ -33,6 +33,10 @@ class Commands(click.Group):
             raise Refusal(str(error)) from None
         except sqlite3.DatabaseError as error:
             raise Refusal(f"{error}. Check that the log is whole, not locked, and on a disk with room.") from None
+        except OSError as error:
+            if not error.filename:  # a closed pipe is click's to handle
+                raise
+            raise Refusal(f"{error.filename!s:.200}: {error.strerror}. Check the path.") from None
 
 
 @click.group(

@@ -6,7 +6,7 @@ from typing import Any
 
 from simulator.processes import process_pool
 
-LARGEST_CHUNK = 16  # items. Those that are sent together share their caches, but their progress is seen together
+LARGEST_CHUNK = 6  # items. Those that are sent together share their caches, but their progress is seen together
 
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
 

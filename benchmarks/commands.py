@@ -1,4 +1,4 @@
-"""Time the researcher's commands, start-up included: python benchmarks/commands.py [DIALOGUES ...] [--only WORD]
+"""Time the researcher's commands, start-up included: python -m benchmarks.commands [DIALOGUES ...] [--only WORD]
 
 Each study is copies of one rehearsal of the default study, with ten dialogues for each worker. `lock` is the longest
 that a writer, such as the server, had to wait meanwhile. It needs POSIX, for a process's CPU time and memory.
@@ -61,7 +61,6 @@ export . --format convlab --out dataset
 report outcomes.csv
 power .
 calibrate .
-parse .
 replay .
 rehearse . --workers 2 --tasks 2
 forget simulated-1 --yes

@@ -1,4 +1,4 @@
-"""Install crowdstage as its users do, and run it: python benchmarks/installs.py [wheel|git|oldest ...]
+"""Install crowdstage as its users do, and run it: python -m benchmarks.installs [wheel|git|oldest ...]
 
 Each way gets a clean environment outside the checkout. `git` installs the last commit, and `oldest` takes the
 lowest version of each dependency that pyproject.toml allows. Set PYTHON to try another interpreter.

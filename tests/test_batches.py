@@ -12,6 +12,7 @@ from workers import Worker, join, request_for
 
 from analysis import Log
 from analysis.history import History
+from webchat.review import forgetting
 
 STUDY = 'stages = ["find", "changed goal"]\npay_per_task = 1\nbatches_per_worker = 2\n'
 
@@ -89,6 +90,7 @@ def test_one_who_withdraws_is_owed_their_share_and_is_replaced_in_their_conditio
     assert (printed.count("It froze"), "\x1b" in printed) == (1, False)
     assert "'=leaver,0.76,partial" in server.run("batch", "owed", "leaving", "--csv").stdout
     assert "--by-hand" in server.run("batch", "pay", "leaving").stderr
+    assert "--by-hand --confirm 2.78" in server.run("batch", "owed", "leaving").stderr
     server.run("batch", "pay", "leaving", "--by-hand", "--confirm", "2.78")
     assert server.json("batch", "owed", "leaving") == []
 
@@ -123,6 +125,12 @@ def test_the_review_shows_hourly_pay_and_flags_and_an_exclusion_leaves_pay_alone
     assert server.json("batch", "owed", "quality") == owed
     server.run("batch", "include", "quality", "careless")
     assert review(server, "quality")["careless"]["excluded"] is None
+
+    server.run("batch", "pay", "quality", "honest", "--by-hand", "--minimum", 9, "--confirm", "1.50")
+    with Log.for_writing(server.folder) as log:
+        log.execute("update visits set seen_at = '2027-01-01T10:12:00+00:00' where worker = 'honest'")
+    owed = server.json("batch", "owed", "quality", "--minimum", 9)
+    assert [(row["kind"], row["amount"]) for row in owed if row["worker"] == "honest"] == [("top_up", 30)]
 
 
 def test_links_rows_and_a_platforms_export(server, tmp_path):
@@ -199,6 +207,16 @@ def test_forgetting_erases_the_text_from_the_files_and_the_learner_but_not_the_p
     assert "no worker 'nobody'" in server.run("forget", "nobody", "--yes").stderr
 
 
+def test_a_log_that_is_slow_to_rewrite_is_left_for_the_server_while_workers_chat(server, monkeypatch):
+    arrive = new_batch(server, "large")
+    arrive("gil").say("I am Zebediah")
+    arrive("still at work").say("hello")
+    monkeypatch.setattr(forgetting, "REWRITTEN_IN_A_MOMENT", 0)
+    assert "the server will rewrite the file" in server.run("forget", "gil", "--yes").stderr
+    assert server.rows("select * from turns where text like '%Zebediah%'") == []
+    assert "Workers are chatting" in run("rehearse", server.folder, "--workers", 400).stderr
+
+
 def test_faults_never_hold_a_worker_and_erasure_on_request_reaches_the_file(serve, restaurants):
     break_things = """
 import simulator.tasks.goals, webchat.chat.dialogues as dialogues
@@ -256,6 +274,8 @@ def test_a_running_batch_keeps_its_wording_and_tasks_and_a_policy_its_code(serve
         ("task,food,now\nA,Thai,soon\nA,Thai,", "line 2: now is 'soon'"),
         ("task,food,area,price range\nA,Thai,,\nA,Italian,north,cheap", "line 3: this goal has no answer"),
         ("task,food", "has 0 rows"),
+        pytest.param("task,food" + "\nA,Thai" * 2001, "has 2001 rows", id="long"),
+        pytest.param("task,food\nA,Thai\nA," + "Thai " * 200, "over 500 characters", id="wide"),
     ],
 )
 def test_a_mistake_in_a_task_list_names_its_line(tmp_path, restaurants, rows, message):

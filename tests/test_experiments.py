@@ -54,6 +54,7 @@ def test_a_grid_resumes_and_gives_the_same_results_anywhere(grid, tmp_path):
         (("sigma_k", "sigmak"), "arm 1: the settings of gpsarsa-thesis: sigmak is not a key"),
         (("[1, 5]", "[1, 1]"), "two arms are called"),
         (("[1, 5]", "[]"), "sweeps an empty list"),
+        (("[1, 5]", str([*range(1, 201)])), "over 200 policies"),
         (("0.15, 0.3", "15, 30"), "error_rates[1] cannot be 15"),
         (("repeats", "repeat"), "Did you mean 'repeats'?"),
     ],

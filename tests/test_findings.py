@@ -164,6 +164,34 @@ def test_logs_are_pooled_and_filtered_but_never_blended_with_a_rehearsal(study, 
         assert message in run("report", *arguments).stderr
 
 
+def test_exports_are_pooled_as_their_logs_are(altered, tmp_path):
+    def exported(log, *options):
+        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.csv"
+        run("export", log, "--out", path, *options)
+        return path
+
+    first = altered(AS_PEOPLE)
+    second = altered(f"""{AS_PEOPLE} update study set value = '"00"' where key = 'salt'""", "second.db")
+    noisy, learner, elsewhere = (
+        exported(log, "--condition", name) for log, name in ((first, "noisy"), (first, "learner"), (second, "learner"))
+    )
+    assert run_json("report", noisy, learner)["comparisons"] == run_json("report", exported(first))["comparisons"]
+    apart = run_json("report", noisy, elsewhere, "--batch", "rehearsal")["comparisons"]
+    assert {(row["concurrent"], row["paired_tasks"]) for row in apart} == {(False, 0)}
+    assert "files that do not overlap" in run("report", noisy, exported(first)).stderr
+
+
+def test_pay_and_fees_are_shared_among_dialogues_and_no_address_is_shown(altered):
+    log = altered(
+        """update batches set reward = 200, fee_rate = 0.25; update visits set earned = 200;
+        update conditions set policy = 'rasa', url = 'https://bot.example/?token=hush' where name = 'noisy';
+        update turns set flags = '[]'"""
+    )
+    report = run_json("report", log, *QUICK)
+    assert [condition["costs"]["cost"] for condition in report["conditions"]] == [14 * 1.25] * 2
+    assert "hush" not in json.dumps(report)
+
+
 def test_ids_stay_private_and_typed_text_stays_text(altered, tmp_path):
     log = altered(
         f"""{AS_PEOPLE} update turns set parse = 'null()',

@@ -209,4 +209,19 @@ def test_a_bonus_that_may_have_gone_through_is_not_sent_again(server, prolific):
     assert [entry["state"] for entry in batch.json("ledger")] == ["paid", "sending"]
     batch.run("settle", "--not-paid", input="y\n")
     assert "Sent 1" in bonus("second")
+    assert "nothing to pay" in bonus(" Second ")
     assert batch.money() == {("ann", "bonus", 50): 2}
+
+
+def test_what_was_paid_without_the_ledger_is_not_paid_or_counted_again(server, prolific):
+    batch = Batch(server, prolific, "restored", 2)
+    slow, approved = batch.finish("slow", minutes=10), batch.finish("by hand", minutes=10)
+    batch.run("pay", "by hand", "--by-hand", "--confirm", "1.50")
+    approved.submission["status"] = "APPROVED"
+    slow.submission["bonus_payments"].append(50)  # as if it was paid after the backup that the log is restored from
+
+    held = batch.run("pay", "--minimum", 12, "--confirm", "2.00").stderr
+    assert "Held back: $0.50 for slow (Prolific shows a bonus of this sum" in held
+    assert batch.money() == Counter([("slow", "reward", 150), ("by hand", "bonus", 50)])
+    batch.run("pay", "--minimum", 12, "--by-hand", "--confirm", "0.50")
+    assert [row["due"] for row in batch.json("review")["batches"][0]["workers"]] == [200, 200]

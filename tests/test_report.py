@@ -49,6 +49,10 @@ def test_a_csv_as_people_save_it_gives_the_same_report(tmp_path, saved):
         (CLEAN + "5,,new,1,1\n", "line 9: worker is empty"),
         (CLEAN + "4,bob,new,2,1\n", "line 9: dialogue '4' has stage 2 twice"),
         (CLEAN.replace("1,ann,old,1", "1,anne,old,1"), "line 3: dialogue '1' has no stage 1"),
+        pytest.param(
+            CLEAN + "".join(f"9,cy,c{n},1,1\n" for n in range(49)), "line 57: there are over 50 conditions", id="c"
+        ),
+        pytest.param(CLEAN + "".join(f"9,cy,old,{n},1\n" for n in range(1, 52)), "over 50 stages", id="s"),
         ("", "The header must name"),
     ],
 )

@@ -38,6 +38,8 @@ def test_init_writes_a_working_study_once(tmp_path):
         ('[[questions]]\nname = "q"\nlable = "Why?"', "questions[1].lable is not a key. Did you mean 'label'?"),
         ('[[questions]]\nname = "comment"\nlabel = "Why?"', "'comment' is already in use"),
         ("[prolific]\nfilter = []", "prolific.filter is not a key. Did you mean 'filters'?"),
+        ("seed = 9223372036854775808", "at most 18 digits"),
+        pytest.param(CONDITION * 51, "There can be 50", id="many"),
         ("version = 2", "Upgrade crowdstage"),
     ],
 )

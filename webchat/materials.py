@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dm.domain import Service
 from dm.domains import load_domain
@@ -16,9 +16,11 @@ from simulator.dialogue.storage import to_json
 from simulator.metadata import Metadata
 from simulator.metadata.loading import load_metadata
 from simulator.tasks.goals import Goals
-from webchat.bots import Bots
 from webchat.study import Study
 from webchat.task_list import TaskList
+
+if TYPE_CHECKING:
+    from webchat.bots import Bots
 
 MAX_WORDING = 50_000  # characters
 
@@ -52,7 +54,9 @@ class Materials:
         return Goals(self.service, self.metadata)
 
     @cached_property
-    def bots(self) -> Bots:
+    def bots(self) -> "Bots":
+        from webchat.bots import Bots  # only a server needs gevent and Flask, which are slow to load
+
         return Bots(self.folder, self.service, self.metadata.noise)
 
     @cached_property
@@ -73,6 +77,7 @@ class Materials:
             "domain": [self.service.ontology.name, self.service.sketch().get("tables")],
             "stages": [metadata["task"], [plan.model_dump(exclude={"step", "title"}) for plan in stages.values()]],
             "the goals": [[metadata["goals"].get(plan.goal) for plan in stages.values()], metadata["values"]],
+            "the goals' data": [metadata["sources"], self.metadata.tables and self.metadata.tables.columns],
             "the noise": metadata["noise"],
             "the reward": metadata["reward"],
         }

@@ -11,7 +11,7 @@ from dm.acts import Item
 from dm.chance import stream
 from dm.domain import TASK, Query, Service
 from dm.errors import InputError, suggest
-from dm.files import MB
+from dm.files import MB, too_large
 from dm.files.sheets import read_sheet
 from simulator.metadata import Metadata, StagePlan
 from simulator.tasks import Stage, Task, judge
@@ -31,7 +31,9 @@ class TaskList:
         self._values: dict[str, dict[str, str]] = {}
 
     def read(self) -> list[Task]:
-        header, rows = read_sheet(self.path, limit=LARGEST_FILE)
+        if self.path.is_file() and self.path.stat().st_size > LARGEST_FILE:
+            raise too_large(self.path, LARGEST_FILE)
+        header, rows = read_sheet(self.path)
         if not 0 < len(rows) <= MAX_ROWS:
             raise InputError(f"{self.path} has {len(rows)} rows below its header. Give it from 1 to {MAX_ROWS}.")
         columns = [_one_of([*OWN_COLUMNS, *self.slots], name, f"{self.path}: the column") for name in header]

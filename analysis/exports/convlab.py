@@ -6,7 +6,10 @@ import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
+
+import msgspec
 
 from analysis.exports.records import Records
 from analysis.log import Row
@@ -21,6 +24,8 @@ DUMMIES = 10
 
 Json = dict[str, Any]
 
+_read = lru_cache(maxsize=2**14)(read_items)
+
 
 def convlab_files(records: Records, name: str) -> dict[str, bytes]:
     """The dialogues that the report counts, as the files of the folder `name`."""
@@ -30,21 +35,25 @@ def convlab_files(records: Records, name: str) -> dict[str, bytes]:
         )
     if records.results.dialogues.empty:
         raise InputError("There are no finished dialogues to export.")
-    dataset = _Dataset(records, name)
-    dialogues = [dataset.dialogue(row) for row in records.each(records.results.dialogues)]
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as members:
-        members.writestr("data/dialogues.json", json.dumps(dialogues))
+    dataset, counted = _Dataset(records, name), records.results.dialogues
+    archive, dummies = io.BytesIO(), []
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as members:
+        with members.open("data/dialogues.json", "w", force_zip64=True) as file:  # one at a time, to spare memory
+            for at, dialogue in enumerate(map(dataset.dialogue, records.each(counted))):
+                file.write((b"," if at else b"[") + msgspec.json.encode(dialogue))
+                if at < DUMMIES:
+                    dummies.append(dialogue)
+            file.write(b"]")
         members.writestr("data/ontology.json", json.dumps(dataset.ontology(), indent=2))
     users = "simulated workers, in a rehearsal" if records.results.simulated else "people"
     readme = (
-        f"# {name}\n\n{len(dialogues):,} typed dialogues between a dialogue system and {users}, exported by crowdstage."
+        f"# {name}\n\n{len(counted):,} typed dialogues between a dialogue system and {users}, exported by crowdstage."
         "\n\nUser acts are the SLU's parse, and the state is the tracker's belief after the injected noise. "
         "Nobody has checked either.\n"
     )
     return {
         "data.zip": archive.getvalue(),
-        "dummy_data.json": json.dumps(dialogues[:DUMMIES], indent=2).encode(),
+        "dummy_data.json": json.dumps(dummies, indent=2).encode(),
         "preprocess.py": b'def preprocess():\n    """data.zip comes ready made from `crowdstage export`."""\n',
         "README.md": readme.encode(),
     }
@@ -66,13 +75,13 @@ class _Dataset:
         for text, parse, belief, reply, act, offer in log.execute(
             "select text, parse, belief, reply, act, offer from turns where dialogue = ? order by number", [row["id"]]
         ):
-            believed = json.loads(belief)
+            believed = msgspec.json.decode(belief)
             state = {slot: max(values := believed.get(slot, {}), key=values.get, default="") for slot in self.slots}
-            found = {self.domain: [(made := json.loads(offer))["query"] | made["facts"]]} if offer else {}
-            said = self._turn("user", self.records.shown(text, row), read_items(parse))
+            found = {self.domain: [(made := msgspec.json.decode(offer))["query"] | made["facts"]]} if offer else {}
+            said = self._turn("user", self.records.shown(text, row), _read(parse))
             turns += [
                 said | {"state": {self.domain: state}},
-                self._turn("system", self.records.shown(reply, row), read_items(act)) | {"db_results": found},
+                self._turn("system", self.records.shown(reply, row), _read(act)) | {"db_results": found},
             ]
         return {
             "dataset": self.name,
@@ -106,8 +115,8 @@ class _Dataset:
         for intent, slot, value in items:
             kind = "non-categorical" if value else "binary"
             act: Json = {"intent": intent, "domain": self.domain, "slot": slot} | ({"value": value} if value else {})
-            if value and (span := re.search(rf"\b{re.escape(value)}\b", text)):
-                act |= {"start": span.start(), "end": span.end()}
+            if value and (span := _span(value, text)):
+                act |= span
             acts[kind].append(act)
             self.speakers[kind, intent, slot].add(speaker)
         return {"speaker": speaker, "utterance": text, "dialogue_acts": acts}
@@ -126,3 +135,13 @@ class _Dataset:
             "inform": {self.domain: {slot: "|".join(own) for slot, own in values.items()}},
             "request": {self.domain: {slot: "" for stage in task.stages for slot in stage.ask}},
         }
+
+
+def _span(value: str, text: str) -> Json | None:
+    """Where the value first stands as words of its own."""
+    end = 0
+    while (start := text.find(value, end)) >= 0:
+        end = start + len(value)
+        if not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()):
+            return {"start": start, "end": end}
+    return None

@@ -18,11 +18,13 @@ _TURNS = f"""
         1440 * (julianday(iif(status = 'finished', closed_at, max(at))) - julianday(started_at))
     from dialogues join turns on dialogue = id where id in {CHOSEN} group by id"""
 _TURN_COLUMNS = ["turns", "concepts", "misheard", "faults", "reply_ms", "minutes"]
-# A visit's pay, fees included, is shared evenly among its dialogues.
+# A visit's pay, fees included, is shared evenly among its dialogues. `cross` and `+` fix the order of the joins,
+# since SQLite would otherwise search every account for each dialogue.
 _COSTS = f"""
     select id, due * (1 + fee_rate) / 100.0
         / (select count(*) from dialogues own where own.worker = dialogues.worker and own.batch = dialogues.batch)
-    from dialogues join accounts using (worker, batch) join batches on name = batch where id in {CHOSEN}"""
+    from accounts cross join dialogues using (worker, batch) cross join batches on name = batch
+    where +id in {CHOSEN}"""
 
 
 def with_effort(results: Results) -> Results:

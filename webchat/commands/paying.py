@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 import click
 
 import webchat
+from analysis.progress import tracked
 from dm.errors import InputError
-from simulator.commands import json_option, progress
+from simulator.commands import json_option
 from webchat.commands.common import (
     Money,
     confirm_option,
@@ -206,10 +207,8 @@ def _carry_out(payroll: "webchat.Payroll", plan: "webchat.Plan", agreed: int | N
     if in_doubt := payroll.ledger.in_doubt():
         note(f"{len(in_doubt)} earlier bonus(es) are in doubt, and are not sent again. See `crowdstage batch sync`.")
     if _agree_to(plan.payments, f"Pay (before Prolific's fees of {batch['fee_rate']:.0%})", batch["currency"], agreed):
-        with progress(len(plan.payments), "Paying") as advance:
-            for _ in payroll.pay(plan.payments):
-                advance(1)
-        note(f"Sent {len(plan.payments)} payment(s).")
+        sent = list(tracked(payroll.pay(plan.payments), len(plan.payments), "Paying"))
+        note(f"Sent {len(sent)} payment(s).")
 
 
 def _agree_to(payments: Payments, verb: str, currency: str, agreed: int | None) -> bool:

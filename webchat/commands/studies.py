@@ -6,7 +6,8 @@ import click
 
 import webchat
 from analysis.commands.options import FOLDER
-from simulator.commands import progress, users_option
+from analysis.progress import showing_progress
+from simulator.commands import users_option
 from webchat.commands.common import in_a_study, note
 
 host_option = click.option("--host", default="127.0.0.1", show_default=True)
@@ -62,14 +63,14 @@ def demo(folder: Path, host: str, port: int) -> None:
 @click.option("--tasks", type=click.IntRange(min=1), default=3, show_default=True, help="How many each does.")
 @click.option("--seed", type=click.IntRange(min=0), default=1, show_default=True, help="For the workers' behaviour.")
 @users_option
+@showing_progress()
 def rehearse(folder: Path, workers: int, tasks: int, seed: int, users: Path | None) -> None:
     """Send simulated workers through a real server, to see a study's report before paying anyone.
 
     \b
     crowdstage rehearse my-study --workers 20
     """
-    with progress(workers, "Rehearsing") as advance:
-        webchat.rehearse(folder, workers, tasks, seed, users, advance)
+    webchat.rehearse(folder, workers, tasks, seed, users)
     note(f"{workers} simulated workers are done. Next: crowdstage report {folder} --rehearsal")
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from analysis.log import Log, Row, timestamp
 from dm.errors import InputError, suggest
-from dm.files import MB
+from dm.files import MB, too_large
 from dm.files.sheets import Sheet, read_sheet
 from webchat.chat.visits import HAS_A_CODE
 from webchat.platforms.links import prolific_study, way_back
@@ -31,12 +31,14 @@ def check_results(
     log: Log, batches: list[Row], path: Path, id_column: str | None = None, code_column: str | None = None
 ) -> list[Claim]:
     """A claim for each row, and one for each worker who has a code that no row accounts for."""
+    if path.is_file() and path.stat().st_size > LARGEST_FILE:
+        raise too_large(path, LARGEST_FILE)
     visits = [
         visit | {"given": way_back(log, batch, visit)[0]}
         for batch in batches
         for visit in log.rows(f"select * from visits where batch = ? and {HAS_A_CODE}", batch["name"])
     ]
-    issued, sheet = _Issued(visits), read_sheet(path, limit=LARGEST_FILE)
+    issued, sheet = _Issued(visits), read_sheet(path)
     codes_at = _column(path, sheet, code_column, _CODE_HEADER, lambda cell: bool(issued.holders(cell)))
     ids_at = _column(path, sheet, id_column, _ID_HEADER, lambda cell: bool(issued.visits_of(cell)), besides=codes_at)
     if codes_at is None:

@@ -5,11 +5,12 @@ results, its learners are copies, and it does not fix the settings as a worker's
 """
 
 import tempfile
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from analysis.history import History
 from analysis.log import Log
+from analysis.progress import tracked
 from dm.errors import InputError
 from simulator.metadata.loading import load_metadata
 from webchat.batches import Batches, Terms
@@ -21,18 +22,11 @@ from webchat.server.http import Server
 from webchat.study import load_study
 
 BATCH = "rehearsal"
-MAX_DIALOGUES = 20_000
-MAX_BESIDE_WORKERS = 1000  # storing more would hold up their chats
+MAX_DIALOGUES = 5000  # its log is stored as one value, and SQLite takes up to 1 GB
+MAX_BESIDE_WORKERS = 300  # storing more would hold up their chats
 
 
-def rehearse(
-    folder: Path,
-    workers: int,
-    tasks: int = 3,
-    seed: int = 1,
-    users: Path | None = None,
-    advance: Callable[[int], object] = int,
-) -> None:
+def rehearse(folder: Path, workers: int, tasks: int = 3, seed: int = 1, users: Path | None = None) -> None:
     """Replace the study's last rehearsal. `users` is a metadata file for the workers' habits."""
     if workers * tasks > MAX_DIALOGUES:
         raise InputError(f"A rehearsal has at most {MAX_DIALOGUES:,} dialogues. Lower --workers or --tasks.")
@@ -49,14 +43,13 @@ def rehearse(
             _copy_learners(live, log)
             server.start()
 
-            def work() -> None:
+            def work(number: int) -> None:
                 with Log.for_following(Path(scratch)) as notes:
-                    for number in range(1, workers + 1):
-                        StandIn(number, seed, materials.service, habits, notes).work(server.url, BATCH)
-                        advance(1)
+                    StandIn(number, seed, materials.service, habits, notes).work(server.url, BATCH)
 
             try:
-                off_the_loop(work)
+                for number in tracked(range(1, workers + 1), workers, "Rehearsing"):
+                    off_the_loop(partial(work, number))
             finally:
                 server.stop(timeout=0)
             log.execute("delete from messages")  # they only guard against retries, and are most of the size
