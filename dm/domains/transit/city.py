@@ -77,6 +77,7 @@ class City(Trips, Service):
 
     def warm_up(self) -> None:
         self.router.warm_up()
+        self.slu.places.warm_up()
         _ = self.ontology, self.data, self.vehicles, self.tools
 
     def wait_with(self, wait: Wait) -> None:

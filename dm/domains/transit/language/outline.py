@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -25,7 +26,10 @@ class Outline:
     def __init__(self, words: Iterable[Word]) -> None:
         self.words = list(words)
         self.text = sentence(self.words)  # what templates are matched against
-        self._starts = list(accumulate((len(word.word) + 1 for word in self.words), initial=0))
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return list(accumulate([len(word.word) + 1 for word in self.words], initial=0))
 
     def span(self, start: int, end: int) -> slice:
         """The words that a range of the text's characters covers."""
@@ -37,7 +41,8 @@ class Outline:
         return sentence(words[max(0, span.start - REACH) : span.start]), sentence(words[span.stop : span.stop + REACH])
 
     def occurrences(self, kind: str) -> Iterator[tuple[Word, str, str]]:
-        return ((word, *self.around(slice(at, at + 1))) for at, word in enumerate(self.words) if word.word == kind)
+        words = self.words if kind in self.text else ()
+        return ((word, *self.around(slice(at, at + 1))) for at, word in enumerate(words) if word.word == kind)
 
     def lifted(self, span: slice, kind: str, value: str = "") -> Word:
         return Word(kind, self.words[span.start].start, self.words[span.stop - 1].end, value)

@@ -76,7 +76,8 @@ class Outliner:
     ) -> Iterator[tuple[slice, Word]]:
         """Strange words where a place belongs are a place: a misspelt one, or one that we do not know."""
         shape = "".join(self._letter(line, at, text) for at in range(len(line.words)))
-        spans = [slice(*match.span()) for match in _NAME.finditer(shape)]
+        if not (spans := [slice(*match.span()) for match in _NAME.finditer(shape)]):
+            return
         # Each is judged as if all were places, since "Foo to Bar" is evidence for both.
         supposed = line.replaced((span, line.lifted(span, "PLACE", "?")) for span in spans)
         contexts = [(before, after) for word, before, after in supposed.occurrences("PLACE") if word.value == "?"]

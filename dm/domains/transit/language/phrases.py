@@ -14,7 +14,7 @@ SUBWAY, TRAIN = Item("inform", "vehicle", "subway"), Item("inform", "vehicle", "
 
 
 def read_phrases(line: Outline, context: Context, templates: Templates) -> Iterator[Parsed]:
-    matches = list(_matches(line, written(context.system), templates))
+    matches = [(item, line.span(*at)) for item, at in templates.matches(line.text, written(context.system))]
     items = {item for item, _ in matches}
     in_passing = _vehicles_in_passing(items, line) if context.follows_offer else set()
     other_vehicles = {item.value for item in context.system if item.slot == "vehicle" and item.act != "inform"}
@@ -29,19 +29,6 @@ def read_phrases(line: Outline, context: Context, templates: Templates) -> Itera
         if context.now and Item("inform", "day", "today") in items and _has_begun(item, context.now):
             item = item._replace(value=NOW)
         yield Parsed(item, (word.start, word.end))
-
-
-def _matches(line: Outline, system: str, templates: Templates) -> Iterator[tuple[Item, slice]]:
-    """Each template's matches, which are struck out so that a later template cannot read them again."""
-    left = line.text
-    for rules in templates.rules:
-        if (start := rules.start_in(line.text, system)) is None:
-            continue
-        for items, template in rules.templates:
-            if template.search(left, start):
-                found = [match.span() for match in template.finditer(left, start) if match[0]]
-                yield from ((item, line.span(*characters)) for characters in found for item in items)
-                left = left[:start] + template.sub(rules.struck_out, left)[start:]
 
 
 def _vehicles_in_passing(items: set[Item], line: Outline) -> set[Item]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import compress
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
@@ -38,6 +39,7 @@ _SYNTAX = re.compile(r"PLACE|TIME|DATE|THIS|\\.|\(\?P")
 _NEVER_TYPED = re.compile(r"[a-z]*[A-Z'\u2019]\w*")
 
 Pattern = re.Pattern[str]
+Match = tuple[Item, tuple[int, int]]  # and the characters that gave it
 _Role = Literal["from", "to", "via"]
 _Coordinates = tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]]
 
@@ -96,9 +98,9 @@ class Rules(NamedTuple):
     since: Pattern | None
     keep: Pattern | None
 
-    def start_in(self, text: str, system: str) -> int | None:
+    def start_in(self, text: str) -> int | None:
         """The character of the turn from which the templates count, if they count at all."""
-        if (self.system and not self.system.search(system)) or (self.when and not self.when.search(text)):
+        if self.when and not self.when.search(text):
             return None
         cue = self.since.search(text) if self.since else None
         if (self.since and not cue) or (self.unless and self.unless.search(text)):
@@ -147,8 +149,29 @@ class Templates:
         }
         self._spelling = _words_of(file.spelling)
         self.mended = lru_cache(maxsize=2**14)(self._mend)
+        self._matches = lru_cache(maxsize=2**11)(self._find_matches)  # with places and times lifted out, turns repeat
+        self.role_before = lru_cache(maxsize=2**11)(self._find_role_before)
 
-    def role_before(self, before: str) -> str:
+    def matches(self, text: str, system: str) -> list[Match]:
+        """The items that the rules find in an outline's text, after the system's act."""
+        return self._matches(
+            text, tuple([not rules.system or bool(rules.system.search(system)) for rules in self.rules])
+        )
+
+    def _find_matches(self, text: str, in_force: tuple[bool, ...]) -> list[Match]:
+        """Each match is struck out, so that a later template cannot read it again."""
+        matches, left = [], text
+        for rules in compress(self.rules, in_force):
+            if (start := rules.start_in(text)) is None:
+                continue
+            for items, template in rules.templates:
+                if template.search(left, start):
+                    found = [match.span() for match in template.finditer(left, start) if match[0]]
+                    matches += [(item, characters) for characters in found for item in items]
+                    left = left[:start] + template.sub(rules.struck_out, left)[start:]
+        return matches
+
+    def _find_role_before(self, before: str) -> str:
         return next((role for role, cue in self._before_place.items() if cue.search(before)), "")
 
     def role_after(self, after: str) -> str:

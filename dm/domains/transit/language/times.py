@@ -31,6 +31,7 @@ _CLOCK = re.compile(
     (?:\ (?P<half>[ap]\ ?m|p|a(?=$|\ ,)))?(?![\w:.])""",
     re.VERBOSE,
 )
+_ANY_SIGN = re.compile(r"\d|noon|mid|hour|min|\b(?:hrs?|h|m)\b")  # far quicker than the two above
 _CUE = re.compile(
     r"\b(at|by|around|about|before|after|for|till|until|than|time( is)?|leav\w+|depart\w*|arriv\w+|tomorrow"
     r"|instead of|not|it|to) $"
@@ -58,6 +59,8 @@ class TimeMention(NamedTuple):
 
 def find_times(sentence: str, now: datetime | None, expected: bool) -> list[TimeMention]:
     """The times in a sentence of tokens, in order. When one is `expected`, a bare number will do."""
+    if not _ANY_SIGN.search(sentence):
+        return []
     found = [
         TimeMention(*match.span(), f"+{minutes_in(match)}")
         for match in _RELATIVE.finditer(sentence)

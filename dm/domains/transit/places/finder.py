@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
 from rapidfuzz import fuzz, process
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
@@ -13,7 +14,8 @@ from scipy.spatial.distance import cdist
 from dm.domains.transit.geography import Point
 from dm.domains.transit.places.gazetteer import Entry, Gazetteer, distinct
 from dm.domains.transit.places.names import STREET_TYPES, Key, contractions, is_street, key_of, key_words, spelt_out
-from dm.domains.transit.places.spelling import Speller
+from dm.domains.transit.places.spelling import ByLength, Speller
+from dm.domains.transit.ragged import Floats
 from dm.words import Token, ordinal, sentence, tokenize
 
 LINKS = frozenset({",", "in", "on", "the", "near", "at", "and"})
@@ -21,7 +23,8 @@ SAME_AREA_METRES = 1500
 SAME_SPOT_METRES = 450  # namesakes that all lie this close together are not worth a question
 CROSSING_METRES = 200  # two streets with stops this close together cross there
 _NOT_AFTER_A_LINE = frozenset({"am", "pm", "oclock", "o", "a", "p"}) | STREET_TYPES
-_CLOSE_ENOUGH = 88
+_CLOSE_ENOUGH = 88  # per cent
+_LONGER = 200 / _CLOSE_ENOUGH - 1 + 1e-9  # the most times longer that one of two close texts can be
 
 
 class Mention(NamedTuple):
@@ -52,7 +55,7 @@ class PlaceFinder:
         self._ordinary = ordinary_words
         self._speller = Speller(gazetteer.names, gazetteer.streets, ordinary_words)
         self._phrases = {"".join(form): key for key in gazetteer.names for form in (key, spelt_out(key))}
-        self._phrase_list = list(self._phrases)
+        self._phrase_list = ByLength(self._phrases)
         self._contracted = _contracted(gazetteer)
         self._names_with: dict[str, set[Key]] = defaultdict(set)
         for key in gazetteer.names:
@@ -63,13 +66,20 @@ class PlaceFinder:
         self.options = lru_cache(maxsize=2**12)(self._find_options)
         self._meeting = lru_cache(maxsize=2**10)(self._find_meeting)
         self._along = lru_cache(maxsize=2**10)(self._find_along)
+        self._course = lru_cache(maxsize=2**10)(self._find_course)
+
+    def warm_up(self) -> None:
+        """Numbered streets have the most corners, and one turn can name dozens."""
+        for street in self.gazetteer.streets:
+            if len(street) == 1 and street[0].isdecimal():
+                self._course(street)
 
     def mentions(self, tokens: Sequence[Token]) -> list[Mention]:
         """The longest name at each point, from left to right."""
         found: list[Mention] = []
         at = 0
         while at < len(tokens):
-            best = self._longest_at(tokens, at)
+            best = self._longest_at(tokens, at) if self._speller.may_start(tokens[at].word) else None
             if best and tokens[at].word == "the":  # "the Met Cloisters" is not "the Met"
                 bare = self._longest_at(tokens, at + 1)
                 best = bare if bare and bare.end > best.end else best
@@ -87,7 +97,8 @@ class PlaceFinder:
             typed += "st"
         if typed in self._contracted and typed not in self._phrases:
             return Mention(0, len(tokens), [self._contracted[typed]], words)
-        match = process.extractOne(typed, self._phrase_list, scorer=fuzz.ratio, score_cutoff=_CLOSE_ENOUGH)
+        near = self._phrase_list.between(len(typed) / _LONGER, len(typed) * _LONGER)
+        match = process.extractOne(typed, near, scorer=fuzz.ratio, score_cutoff=_CLOSE_ENOUGH)
         if match and _digits(match[0]) == _digits(typed):
             key = self._phrases[match[0]]
             return _as_one(Mention(0, len(tokens), self.gazetteer.names[key], key))
@@ -133,7 +144,7 @@ class PlaceFinder:
     def _starting_at(self, tokens: Sequence[Token], start: int) -> Iterator[Mention]:
         gazetteer = self.gazetteer
         for key, end, typos in self._speller.keys_at(tokens, start):
-            ordinary = all(token.word in self._ordinary for token in tokens[start:end])
+            ordinary = self._ordinary.issuperset([token.word for token in tokens[start:end]])
             # One misspelt word is too little to go on, unless it stands where a place must.
             sound = len(key) > 1 or not typos
             if key in gazetteer.names and sound and (not ordinary or self._is_famous(key, typos)):
@@ -154,10 +165,15 @@ class PlaceFinder:
 
     def _find_meeting(self, street: Key, cross: Key) -> list[Entry]:
         """For a corner with no stop of its own: the stop on `street` that is next to one on `cross`."""
-        along, across = (self._along(key) + self.gazetteer.names.get((*key, "st"), []) for key in (street, cross))
-        metres = cdist([entry.position for entry in along], [entry.position for entry in across]).min(axis=1)
+        (along, here), (_, there) = self._course(street), self._course(cross)
+        metres = cdist(here, there).min(axis=1)
         nearest = int(metres.argmin())
         return [along[nearest]] if metres[nearest] < CROSSING_METRES and street != cross else []
+
+    def _find_course(self, street: Key) -> tuple[list[Entry], Floats]:
+        """The places on a street, and their positions."""
+        entries = self._along(street) + self.gazetteer.names.get((*street, "st"), [])
+        return entries, np.array([entry.position for entry in entries])
 
     def _corners(self, tokens: Sequence[Token], street: Mention) -> Iterator[Mention]:
         """The corners of `street` with a street named just after it."""
