@@ -3,6 +3,7 @@
 import json
 import sys
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 import click
@@ -97,12 +98,18 @@ def import_feeds(
     if first and last and last < first:
         raise dm.InputError(f"--end {last} is before --start {first}. Swap them.")
     notes: list[str] = []
-    with click.progressbar(
-        feeds, label="Reading feeds", file=sys.stderr, show_pos=True, item_show_func=lambda feed: feed and feed.name
-    ) as progress:
-        table = dm.import_feeds(
-            progress, first, last, repeats_weekly=repeat_weekly, credit=credit, encoding=encoding, note=notes.append
-        )
+    tell = partial(click.echo, err=True)
+    table = dm.import_feeds(
+        feeds,
+        first,
+        last,
+        repeats_weekly=repeat_weekly,
+        credit=credit,
+        encoding=encoding,
+        note=notes.append,
+        progress=tell,
+    )
+    tell(f"Writing {out}")
     table.save(out)
     for note in notes:
         click.echo(f"Note: {note}", err=True)

@@ -37,8 +37,8 @@ f1,00:15:00,00:15:00,e,2,0
 }
 
 
-def write_feed(path, tables=TOWN, folder="", encoding="utf-8"):
-    with zipfile.ZipFile(path, "w") as archive:
+def write_feed(path, tables=TOWN, folder="", encoding="utf-8", compression=zipfile.ZIP_STORED):
+    with zipfile.ZipFile(path, "w", compression) as archive:
         for name, text in tables.items():
             if text is not None:
                 archive.writestr(folder + name, text.encode(encoding))

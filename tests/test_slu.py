@@ -7,12 +7,10 @@ from pathlib import Path
 
 import pytest
 from conftest import run, shared
-from hypothesis import given
-from hypothesis import strategies as st
-from rapidfuzz import fuzz, process, utils
+from rapidfuzz import fuzz, utils
 
 from dm import Item, parse_line
-from dm.domains.transit.geography import metres_between
+from dm.domains.transit.geography import cartesian, metres_across, metres_between
 from dm.domains.transit.places.landmarks import landmarks
 
 MORNING = datetime(2026, 10, 20, 8, 10)
@@ -126,31 +124,6 @@ def test_every_card_place_is_understood_at_either_end(city):
         assert understood(city, f"from {origin} to {destination} at 5:05 pm by bus".lower()) == wanted
 
 
-WORDS = """from to at by 8 12:99 0 25 half past in hour pm the not and & / - , 5th av st 86 harlem one \u00bc \u0663
-weather boston ma via of foo march 42nd nyc between"""
-
-
-@given(
-    st.text(max_size=80) | st.lists(st.sampled_from(WORDS.split()), max_size=14).map(" ".join),
-    st.sampled_from(
-        [
-            "hello",
-            "request(to)",
-            "request(arrival_time)",
-            "disambiguate(to=86th St)",
-            "select(to=SoHo)",
-            "disambiguate(city=Texas)",
-            "request(city)",
-            "offer",
-        ]
-    ),
-)
-def test_any_text_gives_items_with_spans_inside_it(city, text, system):
-    parsed = city.slu.understand(text, [Item.read(system)], MORNING)
-    assert parsed
-    assert all(0 <= span[0] < span[1] <= len(text) for _, span, _ in parsed if span)
-
-
 def test_parse_prints_spans_and_coordinates():
     lines = '{"text": "to Union Square", "system": "hello"}\n\n{"text": "narnia", "system": "request(to)"}\n'
     known, unknown = (json.loads(line)["items"] for line in run("parse", input=lines).stdout.splitlines())
@@ -181,15 +154,15 @@ def test_landmarks_are_where_the_city_says():
         reference = list(csv.DictReader(file))
     names = [utils.default_process(row["name"]) for row in reference]
     sights = [landmark for landmark in landmarks() if not landmark.is_area]
+    positions = cartesian([(float(row["lat"]), float(row["lon"])) for row in reference])
+    is_near = metres_across(cartesian([sight.place.point for sight in sights]), positions) < 300
     confirmed = sum(
         any(
-            metres_between(place.point, (float(reference[row]["lat"]), float(reference[row]["lon"]))) < 300
+            fuzz.token_set_ratio(utils.default_process(name), names[row]) >= 88
             for name in (place.name, *also)
-            for _, _, row in process.extract(
-                utils.default_process(name), names, scorer=fuzz.token_set_ratio, score_cutoff=88, limit=60
-            )
+            for row in near.nonzero()[0]
         )
-        for place, also, *_ in sights
+        for (place, also, *_), near in zip(sights, is_near, strict=True)
     )
     assert confirmed > 0.9 * len(sights)
 

@@ -1,14 +1,16 @@
-import csv
-import io
+import os
+import struct
 import zipfile
+from collections import defaultdict
 from datetime import date, datetime, time, timedelta
 
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import run, run_json, shared
 from feeds import TOWN, write_feed
 
-from dm import import_feeds
+from dm import InputError, import_feeds
 from dm.domains.transit.geography import Place
 from dm.domains.transit.timetable import Timetable
 from dm.files.archives import pack
@@ -185,7 +187,82 @@ def test_platforms_belong_to_their_station(tmp_path, rules, ferry):
     assert rides(tmp_path / "out.npz", "Ash Gate", "old docks", "2027-03-02", "--depart", "07:45")
 
 
-@pytest.mark.parametrize(("data", "message"), [(b"junk", "not a crowdstage"), (pack("timetable", 99, {}), "Upgrade")])
+def claim_size(archive, name, size):
+    """The zip's bytes, with its directory saying that one member unzips to `size`."""
+    data = bytearray(archive)
+    struct.pack_into("<I", data, data.rindex(name.encode()) - 22, size)
+    return bytes(data)
+
+
+def grow(path, size):
+    with path.open("ab") as file:
+        file.truncate(size)  # sparse, so it takes no time or room
+
+
+def claim_too_much(path):
+    for name in ("stop_times.txt", "trips.txt"):
+        path.write_bytes(claim_size(path.read_bytes(), name, 2**31))
+
+
+def hide_rows(path):
+    write_feed(path, TOWN | {"stops.txt": TOWN["stops.txt"] + "\n" * 2**22}, compression=zipfile.ZIP_DEFLATED)
+    path.write_bytes(claim_size(path.read_bytes(), "stops.txt", len(TOWN["stops.txt"])))
+
+
+def heap_up_stops(path):
+    stops = "".join(f"x{n},X{n},51,0\n" for n in range(4500))
+    calls = "".join(f"b2,10:00:00,10:00:00,x{n},{n + 20},0\n" for n in range(4500))
+    write_feed(path, TOWN | {"stops.txt": TOWN["stops.txt"] + stops, "stop_times.txt": TOWN["stop_times.txt"] + calls})
+
+
+EVERY_SECOND = {"frequencies.txt": TOWN["frequencies.txt"] + "f1,0:00:00,99:00:00,1\n" * 15}
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda path: grow(path, 2**30 + 1), "feed.zip is over the limit of 1,024 MB"),
+        (claim_too_much, "once unzipped, is over the limit of 4,096 MB"),
+        (hide_rows, "stops.txt is damaged, or not of the size that the zip says"),
+        (lambda path: write_feed(path, compression=zipfile.ZIP_BZIP2), "Unzip it and give the folder"),
+        (lambda path: write_feed(path, TOWN | EVERY_SECOND), "stands for over 5,000,000 trips"),
+        (heap_up_stops, "Over 20,000,000 pairs of stops"),
+    ],
+)
+def test_a_feed_past_a_limit_is_refused(tmp_path, spoil, message):
+    spoil(write_feed(tmp_path / "feed.zip"))
+    result = run("timetable", "import", tmp_path / "feed.zip", "--out", tmp_path / "out.npz")
+    assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
+    assert not (tmp_path / "out.npz").exists()
+
+
+def test_a_timetable_file_past_a_limit_is_refused(town):
+    whole = town.read_bytes()
+    for size, message in [(2**30, "once unzipped, is over the limit of 1,024 MB"), (10, "or damaged")]:
+        town.write_bytes(claim_size(whole, "trip_start.npy", size))
+        with pytest.raises(InputError, match=message):
+            Timetable.load(town)
+    grow(town, 201 * 2**20)
+    with pytest.raises(InputError, match="over the limit of 200 MB"):
+        Timetable.load(town)
+
+
+def test_an_interrupted_import_leaves_the_old_file_and_no_other(town, tmp_path, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(os, "fsync", interrupt)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    result = run("timetable", "import", tmp_path / "town.zip", "--out", town, "--credit", "new")
+    assert result.exit_code == 1
+    assert all(step in result.stderr for step in ("Reading", "Preparing", "Writing"))
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [(b"junk", "not a crowdstage"), (pack("timetable", 99, {}), "Upgrade"), (pack("timetable", 1, {}), "not a whole")],
+)
 def test_a_file_that_is_not_our_timetable_is_refused(tmp_path, data, message):
     (tmp_path / "t.npz").write_bytes(data)
     with pytest.raises(ValueError, match=message):
@@ -194,29 +271,27 @@ def test_a_file_that_is_not_our_timetable_is_refused(tmp_path, data, message):
 
 def test_shipped_subway_rides_are_in_the_mta_feed(city):
     archive = zipfile.ZipFile(shared("data/gtfs/mta/subway.zip"))
-
-    def table(name):
-        return csv.DictReader(io.TextIOWrapper(archive.open(name), "utf-8"))
-
-    names = {row["stop_id"]: row["stop_name"] for row in table("stops.txt")}
-    routes = {row["route_id"]: row["route_short_name"] for row in table("routes.txt")}
-    trips = {row["trip_id"]: routes[row["route_id"]] for row in table("trips.txt") if row["service_id"] == "Weekday"}
-    leaving, arriving = {}, {}
-    for row in table("stop_times.txt"):
-        if route := trips.get(row["trip_id"]):
-            leaving.setdefault((route, names[row["stop_id"]], row["departure_time"]), set()).add(row["trip_id"])
-            arriving.setdefault((route, names[row["stop_id"]], row["arrival_time"]), set()).add(row["trip_id"])
-
-    rng, places, checked = np.random.default_rng(0), list(city.card_places.items()), 0
+    rng, places, rides = np.random.default_rng(0), list(city.card_places.items()), []
     for number in range(100):
         ends = [Place(*places[index]) for index in rng.integers(len(places), size=2)]
         when = datetime.combine(date(2026, 10, 21), time(6)) + timedelta(minutes=9 * number)
         journey = city.router.route(*ends, when, arrive_by=number % 2 == 1, vehicle="subway")
-        for leg in journey.rides if journey else []:
-            boarded = leaving[leg.route, leg.origin, f"{leg.departure:%H:%M:%S}"]
-            assert boarded & arriving[leg.route, leg.destination, f"{leg.arrival:%H:%M:%S}"]
-            checked += 1
-    assert checked > 50
+        rides += journey.rides if journey else []
+    assert len(rides) > 50
+
+    calls, trips, routes, stops = (
+        pd.read_csv(archive.open(f"{name}.txt"), dtype=object) for name in ("stop_times", "trips", "routes", "stops")
+    )
+    times = {f"{moment:%H:%M:%S}" for ride in rides for moment in (ride.departure, ride.arrival)}
+    calls = calls[calls.departure_time.isin(times) | calls.arrival_time.isin(times)]
+    calls = calls.merge(trips[trips.service_id == "Weekday"]).merge(routes).merge(stops)
+    leaving, arriving = defaultdict(set), defaultdict(set)
+    for call in calls.itertuples():
+        leaving[call.route_short_name, call.stop_name, call.departure_time].add(call.trip_id)
+        arriving[call.route_short_name, call.stop_name, call.arrival_time].add(call.trip_id)
+    for ride in rides:
+        boarded = leaving[ride.route, ride.origin, f"{ride.departure:%H:%M:%S}"]
+        assert boarded & arriving[ride.route, ride.destination, f"{ride.arrival:%H:%M:%S}"]
 
 
 def test_two_platforms_at_one_spot_keep_their_own_rules(tmp_path):

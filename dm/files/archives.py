@@ -1,6 +1,7 @@
 """The versioned .npz archives that hold timetables and policies."""
 
 import io
+import shutil
 import zipfile
 from collections.abc import Mapping
 from typing import Any
@@ -34,8 +35,7 @@ def unpack(kind: str, version: int, data: bytes, source: object, remedy: str, li
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > limit:
                 raise too_large(f"{source}, once unzipped,", limit)
-            # Reading a member to its end checks its CRC, which numpy.load may not do.
-            arrays = {name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name))) for name in archive.namelist()}
+            arrays = {name.removesuffix(".npy"): np.load(_whole(archive, name)) for name in archive.namelist()}
         found_kind, found_version = str(arrays.pop("format")), int(arrays.pop("version"))
     except InputError:
         raise
@@ -54,3 +54,12 @@ def floats(arrays: Arrays, name: str, *shape: int) -> NDArray[np.float64]:
     if array.dtype.kind != "f" or array.shape != shape or not np.isfinite(array).all():
         raise ValueError(f"{name} should be {' x '.join(map(str, shape))} finite numbers")
     return array.astype(np.float64, copy=False)
+
+
+def _whole(archive: zipfile.ZipFile, name: str) -> io.BytesIO:
+    """Reading to the end checks the CRC, which numpy.load may not do. Small steps stop one that lies about its size."""
+    data = io.BytesIO()
+    with archive.open(name) as member:
+        shutil.copyfileobj(member, data, 2**12)
+    data.seek(0)
+    return data

@@ -15,7 +15,7 @@ from numpy.random import Generator
 from dm.acts import Item
 from dm.domain import TASK, Offer, Query, Service, Span
 from dm.domains.transit.clock import TIME_SLOTS, WEEKDAYS, timing
-from dm.domains.transit.geography import Point
+from dm.domains.transit.geography import Point, nearest
 from dm.domains.transit.language import marking, statements
 from dm.domains.transit.language.nlg import Nlg
 from dm.domains.transit.language.slu import Slu
@@ -24,6 +24,7 @@ from dm.domains.transit.ontology import LABELS, PLACE_SLOTS
 from dm.domains.transit.places.gazetteer import Entry, Gazetteer
 from dm.domains.transit.places.names import key_of
 from dm.domains.transit.places.towns import towns
+from dm.domains.transit.routing.footpaths import ACCESS_METRES
 from dm.domains.transit.routing.journeys import Journey
 from dm.domains.transit.routing.router import Router
 from dm.domains.transit.timetable import NEW_YORK, VEHICLES, Timetable
@@ -47,18 +48,23 @@ _PART_OF_DAY = re.compile(r"(?i)morning|afternoon|evening|(?<!mid)night")
 class City(Trips, Service):
     def __init__(self, timetable: Timetable, templates: Templates, forecaster: Forecaster) -> None:
         self.timetable, self.credit = timetable, timetable.credit
-        self.router = Router(timetable)
         self.gazetteer = Gazetteer(timetable, templates)
         self.slu = Slu(self.gazetteer, templates)
         self.nlg = Nlg(self.slu.places)
         self.almanac = Almanac(timetable, self.slu.places, forecaster)
 
     @cached_property
+    def router(self) -> Router:
+        return Router(self.timetable)
+
+    @cached_property
     def card_places(self) -> dict[str, Point]:
         """The places that tasks are drawn from and that noise confuses: each is found by its name alone."""
-        middle = self.router.footpaths.positions.mean(axis=0).tolist()
+        stops = self.timetable.stop_position
+        middle = stops.mean(axis=0).tolist()
         sights = [entry for entry in self.gazetteer.entries if entry.kind == "landmark"]
-        places = {entry.name: entry.point for entry in sights if self.router.footpaths.is_served(entry.point)}
+        walks = nearest([entry.position for entry in sights], stops)[0] if sights else []
+        places = {entry.name: entry.point for entry, walk in zip(sights, walks, strict=True) if walk <= ACCESS_METRES}
         for kind in ("station", "corner", "stop"):
             entries = [entry for entry in self.gazetteer.entries if entry.kind == kind]
             entries = [entry for entry in entries if math.dist(entry.position, middle) < CITY_RADIUS_METRES] or entries
@@ -78,7 +84,7 @@ class City(Trips, Service):
     def warm_up(self) -> None:
         self.router.warm_up()
         self.slu.places.warm_up()
-        _ = self.ontology, self.data, self.vehicles, self.tools
+        _ = self.ontology, self.data, self.vehicles, self.tools, towns()
 
     def wait_with(self, wait: Wait) -> None:
         self.almanac.wait = wait

@@ -12,15 +12,18 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 
+from dm.domains.transit.geography import cartesian
 from dm.domains.transit.ragged import Flags, Floats, Ints, ranges, starts
 from dm.domains.transit.tables import DATA
-from dm.files import write_whole
+from dm.errors import InputError
+from dm.files import MB, read_bytes, write_whole
 from dm.files.archives import pack, unpack
 
 FORMAT_VERSION = 1
 NEW_YORK = DATA / "new-york.npz"
 VEHICLES = ("bus", "subway", "train", "ferry")
-NO_TRANSFER = -1
+LARGEST_FILE = 200 * MB
+LARGEST_UNZIPPED = 1024 * MB
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +40,7 @@ class Timetable:
     stop_name: NDArray[np.str_]
     stop_station: NDArray[np.str_]  # the name of the parent station, or nothing
     stop_point: Floats  # (stops, 2)
-    transfers: Ints  # (rules, 3): from stop, to stop, least seconds or NO_TRANSFER
+    changes: Ints  # (3, ways to change vehicles): from stop, to stop, least seconds
 
     pattern_route: NDArray[np.str_]
     pattern_headsign: NDArray[np.str_]
@@ -64,13 +67,23 @@ class Timetable:
     @classmethod
     def load(cls, path: Path = NEW_YORK) -> "Timetable":
         remedy = "Make one with `crowdstage timetable import FEED.zip --out FILE`."
-        arrays = unpack("timetable", FORMAT_VERSION, path.read_bytes(), path, remedy)
+        arrays = unpack("timetable", FORMAT_VERSION, read_bytes(path, LARGEST_FILE), path, remedy, LARGEST_UNZIPPED)
+        if arrays.keys() != {field.name for field in fields(cls)}:
+            raise InputError(f"{path}: not a whole timetable. {remedy}")
         values: dict[str, Any] = {name: array if array.ndim else array.item() for name, array in arrays.items()}
         return cls(**values)
 
     def save(self, path: Path) -> None:
         arrays = {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
-        write_whole(path, pack("timetable", FORMAT_VERSION, arrays, zipfile.ZIP_LZMA))
+        if sum(array.nbytes for array in arrays.values()) > LARGEST_UNZIPPED - MB or (
+            len(data := pack("timetable", FORMAT_VERSION, arrays, zipfile.ZIP_LZMA)) > LARGEST_FILE
+        ):
+            raise InputError(f"{path} would be too large to read again. Import fewer feeds, or fewer dates.")
+        write_whole(path, data)
+
+    @cached_property
+    def stop_position(self) -> Floats:
+        return cartesian(self.stop_point)
 
     @cached_property
     def tzinfo(self) -> ZoneInfo:
@@ -87,10 +100,10 @@ class Timetable:
     @cached_property
     def departs(self) -> Ints:
         """Seconds from a profile's start to leaving each of its calls."""
-        total = np.cumsum(self.ride_seconds + self.dwell_seconds, dtype=np.int64)
+        total = np.cumsum(self.ride_seconds.astype(np.int32) + self.dwell_seconds, dtype=np.int64)
         before = np.concatenate(([0], total))[self.profile_first[:-1]]
         total -= np.repeat(before, np.diff(self.profile_first))
-        return total.astype(np.int16 if total.max() < 2**15 else np.int32)
+        return shortened(total)
 
     @cached_property
     def arrives(self) -> Ints:
@@ -146,3 +159,8 @@ class Timetable:
     def day_origin(self, day: date) -> int:
         """GTFS counts from twelve hours before noon, which is not midnight when the clocks change."""
         return self.timestamp(datetime.combine(day, time(12))) - 12 * 3600
+
+
+def shortened(seconds: Ints) -> Ints:
+    """In two bytes each if they fit, as nearly all do: these are a timetable's largest arrays."""
+    return seconds.astype(np.int16 if seconds.max() < 2**15 else np.int32)

@@ -12,8 +12,11 @@ from numpy.typing import NDArray
 
 from dm.domains.transit.ragged import Flags, Ints
 from dm.errors import InputError
+from dm.files import MB, too_large
 
-MAX_TABLE_BYTES = 4 * 2**30
+LARGEST_ZIP = 1024 * MB
+LARGEST_TABLES = 4096 * MB  # unzipped, together; those that are never read, such as shapes.txt, do not count
+TABLES = ("agency", "stops", "routes", "trips", "stop_times", "calendar", "calendar_dates", "frequencies", "transfers")
 BLANK = -1
 
 Note = Callable[[str], None]  # told of each fault that had one sensible reading
@@ -85,19 +88,22 @@ class Feed:
         if not homes and any(name.suffix == ".zip" for name in self._sizes):
             raise InputError(f"{path} holds zip files, not a feed's tables. Give those zip files themselves.")
         self._members = {name.name.lower(): name for name in self._sizes if not homes or name.parent in homes}
+        members = (self._members.get(f"{name}.txt") for name in TABLES)
+        if sum(self._sizes[member] for member in members if member) > LARGEST_TABLES:
+            raise too_large(f"{path}, once unzipped,", LARGEST_TABLES)
 
     def table(self, name: str, required: str, optional: str = "", may_be_absent: bool = False) -> Table:
         """Read the space-separated `required` and `optional` columns of one file."""
         label, member = f"{self.path}: {name}", self._members.get(name)
-        if member and self._sizes[member] > MAX_TABLE_BYTES:
-            raise InputError(f"{label} unzips to over {MAX_TABLE_BYTES >> 30} GB. Import a smaller feed.")
         try:
             frame = self._read(member, [*required.split(), *optional.split()]) if member else None
         except pd.errors.EmptyDataError:
             frame = None
         except UnicodeError:
             raise InputError(f"{label} is not {self.encoding}. Name its encoding with --encoding.") from None
-        except (ValueError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        except (zipfile.BadZipFile, zlib.error, EOFError):  # zipfile stops at the stated size, and then checks the CRC
+            raise InputError(f"{label} is damaged, or not of the size that the zip says. Download it again.") from None
+        except (ValueError, RuntimeError, OSError) as error:
             raise InputError(f"{label} cannot be read as CSV: {error}") from None
         if frame is None:
             if may_be_absent:
@@ -105,7 +111,9 @@ class Feed:
             raise InputError(f"{label} is missing or empty. Is this a GTFS feed?")
         if missing := [column for column in required.split() if column not in frame]:
             raise InputError(f"{label}, line 1: no column {missing[0]}. GTFS needs it, in a comma-separated header.")
-        return Table(label, frame[(frame.to_numpy() != "").any(axis=1)], self.note)
+        maybe_blank = frame[frame.iloc[:, 0].to_numpy() == ""]
+        blank = maybe_blank.index[(maybe_blank.to_numpy() == "").all(axis=1)]
+        return Table(label, frame.drop(index=blank) if len(blank) else frame, self.note)
 
     def _read(self, member: PurePosixPath, columns: Iterable[str]) -> pd.DataFrame:
         with self._open(member) as file:
@@ -135,8 +143,14 @@ def _listing(path: Path) -> dict[PurePosixPath, int]:
     """Each file's name in the feed, and its size."""
     if path.is_dir():
         return {PurePosixPath(file.name): file.stat().st_size for file in path.iterdir()}
+    if path.stat().st_size > LARGEST_ZIP:
+        raise too_large(path, LARGEST_ZIP)
     try:
         with zipfile.ZipFile(path) as archive:
-            return {PurePosixPath(member.filename): member.file_size for member in archive.infolist()}
-    except zipfile.BadZipFile:
+            members = archive.infolist()
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeError):
         raise InputError(f"{path}: not a zip file. Give the GTFS feed as it was published.") from None
+    # With the other methods, zipfile cannot limit how much one read unpacks.
+    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+        raise InputError(f"{path} is not zipped with Deflate, the usual method. Unzip it and give the folder.")
+    return {PurePosixPath(member.filename): member.file_size for member in members}

@@ -1,6 +1,6 @@
 """From GTFS feeds to one timetable."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import date, datetime
 from itertools import pairwise
 from pathlib import Path
@@ -16,7 +16,8 @@ from dm.domains.transit.gtfs.stops import Stop, called_at, read_rules, read_stop
 from dm.domains.transit.gtfs.trips import read_calls, read_frequencies, read_routes
 from dm.domains.transit.ragged import Flags, Ints
 from dm.domains.transit.routing.bounds import with_bounds
-from dm.domains.transit.timetable import VEHICLES, Timetable
+from dm.domains.transit.routing.footpaths import every_change
+from dm.domains.transit.timetable import VEHICLES, Timetable, shortened
 from dm.errors import InputError
 
 Key = TypeVar("Key")
@@ -33,11 +34,14 @@ def import_feeds(
     credit: str = "",
     encoding: str = "utf-8",
     note: Note = lambda _: None,
+    progress: Callable[[str], None] = lambda _: None,
 ) -> Timetable:
     """Merge feeds, keeping the trips that run from `first` to `last` (by default, all of them)."""
     merged = _Merger(first, last)
-    for path in paths:
-        merged.add(Feed(path, encoding, note))
+    for feed in [Feed(path, encoding, note) for path in paths]:  # any that is too large is refused at once
+        progress(f"Reading {feed.path}")
+        merged.add(feed)
+    progress("Preparing the router")
     timetable = with_bounds(merged.timetable(repeats_weekly, credit))
     week = timetable.fullest_week
     for path, days in merged.feed_days.items():
@@ -142,6 +146,8 @@ class _Merger:
         calls = _rows(b"".join(pattern.calls for pattern in self.patterns), 3)
         gaps = _rows(b"".join(timing for _, timing in self.profiles), 2)
         trip_profile, trip_start, trip_service = np.array(sorted(self.trips), dtype=np.int32).T
+        points = np.array([stop.point for stop in self.stops])
+        rules = np.array([(*pair, least) for pair, least in self.transfers.items()], dtype=int).reshape(-1, 3)
         return Timetable(
             timezone=self.timezone,
             credit=credit,
@@ -150,8 +156,8 @@ class _Merger:
             service_days=runs,
             stop_name=np.array([stop.name for stop in self.stops]),
             stop_station=np.array([stop.station for stop in self.stops]),
-            stop_point=np.array([stop.point for stop in self.stops]),
-            transfers=np.array([(*pair, least) for pair, least in self.transfers.items()], dtype=int).reshape(-1, 3),
+            stop_point=points,
+            changes=every_change(points, rules).astype(np.int32),
             pattern_route=np.array([pattern.route for pattern in self.patterns]),
             pattern_headsign=np.array([pattern.headsign for pattern in self.patterns]),
             pattern_vehicle=np.array([pattern.vehicle for pattern in self.patterns]),
@@ -160,12 +166,12 @@ class _Merger:
             call_boards=calls[:, 1].astype(bool),
             call_alights=calls[:, 2].astype(bool),
             profile_pattern=np.array([pattern for pattern, _ in self.profiles]),
-            ride_seconds=gaps[:, 0],
-            dwell_seconds=gaps[:, 1],
+            ride_seconds=shortened(gaps[:, 0]),
+            dwell_seconds=shortened(gaps[:, 1]),
             trip_profile=trip_profile,
             trip_start=trip_start,
             trip_service=trip_service,
-            transfer_penalty=0,
+            transfer_penalty=0,  # with one zone and bounds of nothing, until `with_bounds`
             stop_zone=np.zeros(len(self.stops), dtype=int),
             zone_minutes=np.zeros((len(VEHICLES) + 1, 1, 1), dtype=np.uint8),
         )

@@ -10,8 +10,7 @@ import numpy as np
 from dm.domains.transit.geography import Point, metres_between
 from dm.domains.transit.gtfs.feed import BLANK, Feed, Table, whole_number
 from dm.domains.transit.ragged import Ints
-from dm.domains.transit.routing.footpaths import CHANGE_METRES, CHANGE_SECONDS, METRES_A_SECOND
-from dm.domains.transit.timetable import NO_TRANSFER
+from dm.domains.transit.routing.footpaths import CHANGE_METRES, CHANGE_SECONDS, METRES_A_SECOND, NO_TRANSFER
 
 _NARROWING = ("from_route_id", "to_route_id", "from_trip_id", "to_trip_id")
 _RECOMMENDED, _TIMED, _TAKES_TIME, _IMPOSSIBLE = range(4)

@@ -11,6 +11,7 @@ from dm.domains.transit.timetable import VEHICLES
 from dm.errors import InputError
 
 DAY = 24 * 3600
+MOST_REPEATS = 5_000_000  # trips that frequencies.txt stands for
 _A_TIME = "a time as HH:MM:SS"
 
 
@@ -61,16 +62,14 @@ def read_frequencies(feed: Feed, trip_rows: dict[str, int]) -> dict[int, set[int
     table = feed.table("frequencies.txt", "trip_id start_time end_time headway_secs", may_be_absent=True)
     table = table.without(table.column("trip_id", trip_rows.__contains__) == 0, "its trip_id is not in trips.txt")
     departures: dict[int, set[int]] = defaultdict(set)
-    for row, (trip, start, end, headway) in enumerate(
-        zip(
-            table.references("trip_id", trip_rows, "trips.txt"),
-            *(table.column(name, _seconds, _A_TIME) for name in ("start_time", "end_time")),
-            table.column("headway_secs", whole_number, "a number of seconds"),
-            strict=True,
-        )
-    ):
-        if headway <= 0 or BLANK in (start, end) or end < start:
-            raise table.fault(row, "a frequency needs a start, a later end and a headway above zero")
+    trips = table.references("trip_id", trip_rows, "trips.txt")
+    starts, ends = (table.column(name, _seconds, _A_TIME) for name in ("start_time", "end_time"))
+    headways = table.column("headway_secs", whole_number, "a number of seconds")
+    if (wrong := np.flatnonzero((headways <= 0) | (starts == BLANK) | (ends < starts))).size:
+        raise table.fault(wrong[0], "a frequency needs a start, a later end and a headway above zero")
+    if ((ends - starts) // headways).sum() > MOST_REPEATS:
+        raise InputError(f"{table.name} stands for over {MOST_REPEATS:,} trips. Check that headway_secs is in seconds.")
+    for trip, start, end, headway in zip(trips, starts, ends, headways, strict=True):
         departures[trip].update(range(start, end, headway))
     return departures
 

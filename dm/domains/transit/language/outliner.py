@@ -12,7 +12,7 @@ from dm.domains.transit.language.outline import Outline, Word
 from dm.domains.transit.language.templates import Templates
 from dm.domains.transit.language.times import find_times
 from dm.domains.transit.places.finder import Mention, PlaceFinder
-from dm.domains.transit.places.towns import TownMention, Towns
+from dm.domains.transit.places.towns import TownMention, towns
 from dm.words import Token
 
 SAME_TOWN_METRES = 20_000
@@ -36,8 +36,8 @@ class _Run(NamedTuple):
 
 
 class Outliner:
-    def __init__(self, places: PlaceFinder, towns: Towns, templates: Templates) -> None:
-        self.places, self.towns, self.templates = places, towns, templates
+    def __init__(self, places: PlaceFinder, templates: Templates) -> None:
+        self.places, self.templates = places, templates
 
     def outline(self, text: str, tokens: list[Token], now: datetime | None, expected: str) -> Outline:
         """`expected` is "PLACE" or "TIME" when the system has just asked for one."""
@@ -67,7 +67,7 @@ class Outliner:
             at = end
 
     def _town_at(self, text: str, tokens: list[Token], at: int) -> TownMention | None:
-        town = self.towns.starting_at(tokens, at, text)
+        town = towns().starting_at(tokens, at, text)
         is_everyday = town and town.end == at + 1 and tokens[at].word in self.templates.vocabulary
         return None if is_everyday else town
 
@@ -108,7 +108,7 @@ class Outliner:
         """The place that a run stands for. Unless it is `certain` to be one, only a name that we know will do."""
         words, letters = run.words, run.letters
         word = Word("PLACE", words[0].start, words[-1].end, town=words[0].town if letters == "T" else "")
-        is_big_town = any(town.thousands >= BIG_TOWN_THOUSANDS for town in self.towns.options(word.town))
+        is_big_town = any(town.thousands >= BIG_TOWN_THOUSANDS for town in towns().options(word.town))
         is_possible = certain or not run.before or run.after.startswith("to ") or letters[0] == "P"
         if is_possible and not is_big_town and (closest := self.places.closest(run.tokens, partly=certain)):
             return self._located(word, closest)
@@ -119,7 +119,7 @@ class Outliner:
                 return known
         if not certain or set(letters) == {"n"}:
             return None
-        return word._replace(town=word.town or self.towns.closest(run.tokens))
+        return word._replace(town=word.town or towns().closest(run.tokens))
 
     def _is_cued(self, before: str, after: str) -> bool:
         is_verb = before.endswith("to") and after.startswith(_DETERMINERS)  # "going to grab the bus"

@@ -16,7 +16,6 @@ from dm.domains.transit.language.templates import Templates
 from dm.domains.transit.ontology import ENDS, PLACE_SLOTS
 from dm.domains.transit.places.finder import PlaceFinder
 from dm.domains.transit.places.gazetteer import Gazetteer
-from dm.domains.transit.places.towns import towns
 from dm.words import tokenize
 
 NOTHING = Item("null")
@@ -29,7 +28,7 @@ class Slu:
     def __init__(self, gazetteer: Gazetteer, templates: Templates) -> None:
         self.templates = templates
         self.places = PlaceFinder(gazetteer, templates.vocabulary)
-        self._outliner = Outliner(self.places, towns(), templates)
+        self._outliner = Outliner(self.places, templates)
 
     def understand(self, text: str, system: Sequence[Item] = (), now: datetime | None = None) -> list[Parsed]:
         """The items in `text`, given the system's last turn and the time in the story."""

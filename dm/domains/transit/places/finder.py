@@ -8,10 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz import fuzz, process
-from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
-from dm.domains.transit.geography import Point
+from dm.domains.transit.geography import Point, metres_across
 from dm.domains.transit.places.gazetteer import Entry, Gazetteer, distinct
 from dm.domains.transit.places.names import STREET_TYPES, Key, contractions, is_street, key_of, key_words, spelt_out
 from dm.domains.transit.places.spelling import ByLength, Speller
@@ -61,8 +59,7 @@ class PlaceFinder:
         for key in gazetteer.names:
             for word in key:
                 self._names_with[word].add(key)
-        sights = [entry.position for entry in gazetteer.entries if entry.kind == "landmark"]
-        self._sights = KDTree(sights) if sights else None
+        self._sights = np.array([entry.position for entry in gazetteer.entries if entry.kind == "landmark"])
         self.options = lru_cache(maxsize=2**12)(self._find_options)
         self._meeting = lru_cache(maxsize=2**10)(self._find_meeting)
         self._along = lru_cache(maxsize=2**10)(self._find_along)
@@ -109,9 +106,10 @@ class PlaceFinder:
         """Where a mention is. Of namesake corners, one with far more landmarks round it than the rest stands out."""
         if len(mention.options) == 1:
             return mention.options[0].point
-        if not (mention.options and "and" in mention.key and self._sights):
+        if not (mention.options and "and" in mention.key and self._sights.size):
             return None
-        fame = [len(self._sights.query_ball_point(entry.position, SAME_AREA_METRES)) for entry in mention.options]
+        metres = metres_across([entry.position for entry in mention.options], self._sights)
+        fame = (metres <= SAME_AREA_METRES).sum(axis=1).tolist()
         *_, runner_up, best = sorted(fame)
         return mention.options[fame.index(best)].point if best > 3 * runner_up else None
 
@@ -166,7 +164,7 @@ class PlaceFinder:
     def _find_meeting(self, street: Key, cross: Key) -> list[Entry]:
         """For a corner with no stop of its own: the stop on `street` that is next to one on `cross`."""
         (along, here), (_, there) = self._course(street), self._course(cross)
-        metres = cdist(here, there).min(axis=1)
+        metres = metres_across(here, there).min(axis=1)
         nearest = int(metres.argmin())
         return [along[nearest]] if metres[nearest] < CROSSING_METRES and street != cross else []
 

@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from dm.domains.transit.geography import Place, Point, cartesian
+from dm.domains.transit.geography import Place, Point, cartesian, nearest
 from dm.domains.transit.language.templates import Templates
 from dm.domains.transit.places.landmarks import Landmark, landmarks
 from dm.domains.transit.places.names import (
@@ -21,6 +20,7 @@ from dm.domains.transit.places.names import (
     street_spellings,
     without_direction,
 )
+from dm.domains.transit.ragged import Floats
 from dm.domains.transit.timetable import VEHICLES, Timetable
 from dm.errors import InputError
 from dm.words import tokenize
@@ -72,8 +72,7 @@ class Gazetteer:
         self.corners: dict[Key, dict[Key, list[Entry]]] = defaultdict(lambda: defaultdict(list))
         self._groups: dict[object, list[Entry]] = defaultdict(list)
 
-        stop_positions = cartesian(timetable.stop_point)
-        stops = self._add_stops(timetable, stop_positions.tolist())
+        stops = self._add_stops(timetable, timetable.stop_position.tolist())
         _add_lines(timetable, stops)
         self.by_feed_name: dict[str, list[Entry]] = defaultdict(list)
         for name, entry in zip(timetable.stop_name.tolist(), stops, strict=True):
@@ -82,7 +81,7 @@ class Gazetteer:
         self._add_street_names(templates.streets)
 
         own = [Landmark(Place(name, point), (), "", "landmark") for name, point in templates.landmarks.items()]
-        sights = self._name_everything(KDTree(stop_positions), own, list(dict.fromkeys(stops)))
+        sights = self._name_everything(timetable.stop_position, own, list(dict.fromkeys(stops)))
         self.entries = sights + [entry for group in self._groups.values() for entry in group]
         _locate(self.entries, [entry for entry in sights if entry.kind in ("landmark", "neighbourhood")])
         _name_uniquely(self.entries)
@@ -156,7 +155,7 @@ class Gazetteer:
                 for spelling in (spelling for key in keys for spelling in street_spellings(key)):
                     self.streets[spelling] |= known
 
-    def _name_everything(self, reach: KDTree, own: list[Landmark], stops: list[Entry]) -> list[Entry]:
+    def _name_everything(self, reach: Floats, own: list[Landmark], stops: list[Entry]) -> list[Entry]:
         """Give each name to the first rank that has it, and return the sights."""
         sights = _within(reach, [*own, *landmarks()])
         stations = [entry for entry in stops if entry.kind == "station"]
@@ -229,10 +228,10 @@ def _add_lines(timetable: Timetable, entries: list[Entry]) -> None:
         entries[stop].lines = sorted({*entries[stop].lines, *regular})
 
 
-def _within(reach: KDTree, sights: list[Landmark]) -> Named:
+def _within(reach: Floats, sights: list[Landmark]) -> Named:
     """Each name of each of the sights that has a stop near it."""
     positions = cartesian([sight.place.point for sight in sights])
-    near = np.asarray(reach.query(positions)[0]) < LANDMARK_REACH_METRES
+    near = [metres < LANDMARK_REACH_METRES for metres in nearest(positions, reach)[0]]
     return [
         (spelling, entry)
         for ((name, point), also, borough, kind), position, kept in zip(sights, positions.tolist(), near, strict=True)
@@ -245,10 +244,10 @@ def _within(reach: KDTree, sights: list[Landmark]) -> Named:
 def _locate(entries: list[Entry], sights: list[Entry]) -> None:
     """There are no borough outlines here, so a place takes the borough of its nearest landmark."""
     if sights:
-        found = KDTree([sight.position for sight in sights]).query(np.array([entry.position for entry in entries]))
-        for entry, metres, nearest in zip(entries, *(np.asarray(column).tolist() for column in found), strict=True):
+        found = nearest([entry.position for entry in entries], [sight.position for sight in sights])
+        for entry, metres, at in zip(entries, *found, strict=True):
             if metres < BOROUGH_REACH_METRES:
-                entry.borough, entry.near = entry.borough or sights[nearest].borough, sights[nearest].label
+                entry.borough, entry.near = entry.borough or sights[at].borough, sights[at].label
 
 
 def _name_uniquely(entries: list[Entry]) -> None:

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from dm.domains.transit.ragged import Floats, Ints, starts
-from dm.domains.transit.routing.footpaths import Access, Footpaths
+from dm.domains.transit.routing.footpaths import Access
 from dm.domains.transit.timetable import VEHICLES, Timetable
 
 TRANSFER_PENALTY = 5 * 60  # the seconds that one more ride has to save
@@ -19,14 +19,14 @@ MINUTE = 60
 
 
 def with_bounds(table: Timetable, transfer_penalty: int = TRANSFER_PENALTY) -> Timetable:
-    footpaths = Footpaths(table)
-    zones = _zones(footpaths.positions)
+    zones = _zones(table.stop_position)
     zone = np.repeat(np.arange(len(zones), dtype=np.int16), list(map(len, zones)))[np.argsort(np.concatenate(zones))]
     minutes = np.zeros((len(VEHICLES) + 1, len(zones), len(zones)), dtype=np.uint8)
     kinds = np.unique(table.pattern_vehicle).tolist()
     for kind in kinds:
-        minutes[kind] = _least_minutes(_edges(table, footpaths, [kind], transfer_penalty), zones)
-    minutes[-1] = _least_minutes(_edges(table, footpaths, kinds, transfer_penalty), zones)
+        minutes[kind] = _least_minutes(_edges(table, [kind], transfer_penalty), zones)
+    is_mixed = len(kinds) > 1
+    minutes[-1] = _least_minutes(_edges(table, kinds, transfer_penalty), zones) if is_mixed else minutes[kinds[0]]
     return replace(table, transfer_penalty=transfer_penalty, stop_zone=zone, zone_minutes=minutes)
 
 
@@ -58,7 +58,7 @@ def _least_minutes(edges: Ints, zones: list[Ints]) -> Floats:
 def _zones(positions: Floats) -> list[Ints]:
     """Halve the zone that is widest for its number of stops, again and again."""
     zones: list[tuple[float, int, Ints]] = [(-np.inf, 0, np.arange(len(positions)))]
-    while len(zones) < MOST_ZONES and zones[0][0] < 0 and np.ptp(positions[zones[0][2]], axis=0).any():
+    while len(zones) < MOST_ZONES and np.ptp(positions[zones[0][2]], axis=0).any():
         stops = heapq.heappop(zones)[2]
         along = positions[stops, np.ptp(positions[stops], axis=0).argmax()]
         is_low = along - along.min() < along.max() - along
@@ -68,7 +68,7 @@ def _zones(positions: Floats) -> list[Ints]:
     return [stops for _, _, stops in zones]
 
 
-def _edges(table: Timetable, footpaths: Footpaths, vehicles: list[int], penalty: int) -> Ints:
+def _edges(table: Timetable, vehicles: list[int], penalty: int) -> Ints:
     """Rows of origins, targets and seconds. The nodes are the stops, and then being on each route at each stop."""
     stop, count = table.call_stop.astype(np.int64), len(table.stop_name)
     route = np.unique(table.pattern_route, return_inverse=True)[1].repeat(table.pattern_length)
@@ -76,14 +76,12 @@ def _edges(table: Timetable, footpaths: Footpaths, vehicles: list[int], penalty:
     hop = np.setdiff1d(np.arange(len(stop)), table.pattern_first)  # the calls that end one
     hop = hop[np.isin(table.pattern_vehicle, vehicles).repeat(table.pattern_length)[hop]]
     fastest = table.by_call(np.minimum, table.ride_seconds)
-    changes, served = footpaths.changes, table.served_by(vehicles)
-    walks = np.array([changes.origin, changes.target, changes.seconds])
     edges: Ints = np.hstack(
         [
             np.array([stop, aboard, np.full_like(stop, penalty)]),
             np.array([aboard[hop - 1], aboard[hop], fastest[hop]]),
             np.array([aboard, stop, np.zeros_like(stop)]),
-            walks[:, served[changes.origin] & served[changes.target]],
+            table.changes[:, table.served_by(vehicles)[table.changes[:2]].all(axis=0)],
         ]
     )
     edges = edges[:, np.argsort(edges[2])]  # of several between the same nodes, `unique` keeps the first

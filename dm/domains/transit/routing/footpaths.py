@@ -6,17 +6,39 @@ There is no street map, so a walk is the straight line at a pace slow enough to 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from dm.domains.transit.geography import Point, cartesian
-from dm.domains.transit.ragged import Flags, Groups, Ints
-from dm.domains.transit.timetable import NO_TRANSFER, Timetable
+from dm.domains.transit.ragged import Flags, Floats, Groups, Ints
+from dm.domains.transit.timetable import Timetable
+from dm.errors import InputError
 
 METRES_A_SECOND = 1.0
 CHANGE_METRES = 300
 CHANGE_SECONDS = 60  # the least that a change takes, where the feed does not say
+NO_TRANSFER = -1  # the seconds of a rule that forbids a change
+MOST_CHANGES = 20_000_000
 ACCESS_METRES = 1100
 FAR_ACCESS_METRES = 2000  # tried only when no stop is nearer
+
+
+def every_change(points: Floats, rules: Ints) -> Ints:
+    """Rows of origins, targets and seconds: the feeds' `rules`, and a walk between any other stops that are close."""
+    from scipy.spatial import KDTree  # slow to load, and only an import needs it
+
+    positions, count = cartesian(points), len(points)
+    tree = KDTree(positions)
+    if tree.count_neighbors(tree, CHANGE_METRES) > MOST_CHANGES:
+        raise InputError(
+            f"Over {MOST_CHANGES:,} pairs of stops are within {CHANGE_METRES} m. Check stop_lat and stop_lon."
+        )
+    near, far = tree.query_pairs(CHANGE_METRES, output_type="ndarray").T
+    origin, target = np.concatenate([near, far, np.arange(count)]), np.concatenate([far, near, np.arange(count)])
+    metres = np.linalg.norm(positions[origin] - positions[target], axis=1)
+    walks = np.column_stack([origin, target, CHANGE_SECONDS + (metres / METRES_A_SECOND).astype(int)])
+    ways = np.concatenate([rules, walks])  # the rules come first, so they are the ones that `unique` keeps
+    ways = ways[np.unique(ways[:, 0] * count + ways[:, 1], return_index=True)[1]]
+    allowed: Ints = ways[ways[:, 2] != NO_TRANSFER].T.copy()
+    return allowed
 
 
 class Changes:
@@ -24,7 +46,8 @@ class Changes:
 
     def __init__(self, origin: Ints, target: Ints, seconds: Ints, stop_count: int) -> None:
         order = np.argsort(origin, kind="stable")
-        self.origin, self.target, self.seconds = origin[order].astype(np.int32), target[order], seconds[order]
+        self.origin = origin[order]
+        self.target, self.seconds = target[order].astype(np.intp), seconds[order].astype(np.int64)
         self._from = Groups(self.origin, stop_count)
         self._by_target = np.argsort(self.target, kind="stable").astype(np.int32)
         self._to = Groups(self.target, stop_count)
@@ -48,28 +71,13 @@ class Access(NamedTuple):
 
 class Footpaths:
     def __init__(self, timetable: Timetable) -> None:
-        self.positions = cartesian(timetable.stop_point)
-        self._tree = KDTree(self.positions)
-        count = len(self.positions)
-        self._axis = np.ptp(self.positions, axis=0).argmax()
-        self._along = np.argsort(self.positions[:, self._axis])
-        self._sorted = self.positions[self._along].T.copy()
-        near, far = self._tree.query_pairs(CHANGE_METRES, output_type="ndarray").T
-        origin, target = (
-            np.concatenate([near, far, np.arange(count)]),
-            np.concatenate([far, near, np.arange(count)]),
-        )
-        metres = np.linalg.norm(self.positions[origin] - self.positions[target], axis=1)
-        walks = np.column_stack([origin, target, CHANGE_SECONDS + (metres / METRES_A_SECOND).astype(int)])
-        # The feed's own rules come first, so they are the ones that `unique` keeps.
-        rules = np.concatenate([timetable.transfers, walks])
-        rules = rules[np.unique(rules[:, 0] * count + rules[:, 1], return_index=True)[1]]
-        origin, target, seconds = rules[rules[:, 2] != NO_TRANSFER].T
-        self.changes = Changes(origin, target, seconds, count)
-        self.mirrored_changes = Changes(target, origin, seconds, count)
-
-    def is_served(self, point: Point) -> bool:
-        return bool(self._tree.query_ball_point(cartesian(point), ACCESS_METRES))
+        positions, (origin, target, seconds) = timetable.stop_position, timetable.changes
+        self.changes = Changes(origin, target, seconds, len(positions))
+        self.mirrored_changes = Changes(target, origin, seconds, len(positions))
+        # In order along the city's longest side, the stops near a point are among a short run.
+        self._axis = np.ptp(positions, axis=0).argmax()
+        self._along = np.argsort(positions[:, self._axis])
+        self._sorted = positions[self._along].T.copy()
 
     def access(self, point: Point, usable: Flags) -> Access:
         """The `usable` stops within a walk of `point`."""
