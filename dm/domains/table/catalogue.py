@@ -98,9 +98,13 @@ class Catalogue(Service):
         """Case, spacing, a few words around it and a slip are allowed, but not another number."""
         if not told:
             return bool(_NOT_KNOWN.search(typed))
+        if not any(map(str.isalnum, told)):  # $$$ has $$ in it
+            return told in re.findall(f"[{re.escape(told)}]+", typed)
         given, wanted = words_of(typed), words_of(told)
         if any(given[at : at + len(wanted)] == wanted for at in range(len(given))):
             return True
+        if any("." in word for word in wanted) and not re.search(r"\d[.,]\d", typed):  # 35 is not 3.5
+            return False
         same_digits = re.findall(r"\d", key_of(given)) == re.findall(r"\d", key_of(wanted))
         is_number = bool(wanted) and not re.search(r"[a-z]{3}", told.lower()) and any(map(str.isdigit, told))
         return same_digits and (is_number or fuzz.ratio(key_of(given), key_of(wanted)) >= CLOSE_ENOUGH)
