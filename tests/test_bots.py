@@ -207,14 +207,14 @@ def test_the_example_bot_does_a_task(city):
         ("turn.memory['x'] = chr(0xD800); return 'hi'", "unusable value"),
         ("return 7", "unusable text"),
         ("turn.memory['x'] = {1}; return 'hi'", "unusable memory"),
-        ("threading.Event().wait()", "no reply within 0.5 s"),
+        ("threading.Event().wait()", "no reply within 0.2 s"),
     ],
 )
 def test_a_python_bot_that_breaks_is_contained(travel, tmp_path, monkeypatch, body, fault):
     monkeypatch.setenv("MY_TOKEN", KEY)
     (tmp_path / "mine.py").write_text(f"import os, sys, threading\ndef reply(turn):\n    {body}\n")
     chat = Chat(
-        travel, make_bot("python", {"function": "mine:reply"}, {"timeout": 0.5 if "wait" in body else 30}, tmp_path)
+        travel, make_bot("python", {"function": "mine:reply"}, {"timeout": 0.2 if "wait" in body else 30}, tmp_path)
     )
     exchange = chat.say("hello")
     assert re.search(fault, exchange.fault) and exchange.reply.startswith("Sorry")
@@ -239,7 +239,8 @@ def test_a_python_bot_that_breaks_is_contained(travel, tmp_path, monkeypatch, bo
         (Rasa, [Raw(429), "Hello"], 2, None),
     ],
 )
-def test_failures_are_retried_within_bounds(travel, kind, answers, requests, fault):
+def test_failures_are_retried_within_bounds(travel, monkeypatch, kind, answers, requests, fault):
+    monkeypatch.setattr("dm.bots.endpoint._BACK_OFF", lambda _: 0.001)
     with kind(*answers) as server:
         chat = Chat(travel, bot_at(server))
         exchange = chat.say("hello")

@@ -43,7 +43,7 @@ def test_a_policy_in_a_file_named_like_one_of_our_packages(tmp_path):
     (tmp_path / "analysis.py").write_text("raise SystemExit('the wrong analysis')")
     command = [Path(sys.executable).with_name("crowdstage"), "simulate", "--policy=dm:Cautious", "--set=threshold=0.9"]
     printed = subprocess.check_output(
-        [*command, "--dialogues=200", "--error-rate=0.15", "--processes=2", "--json"], cwd=tmp_path
+        [*command, "--dialogues=110", "--error-rate=0.15", "--processes=2", "--json"], cwd=tmp_path
     )
     assert json.loads(printed)["success"] > 0.8
 

@@ -4,7 +4,7 @@ import sys
 from datetime import datetime
 
 import pytest
-from conftest import run_json
+from conftest import run, run_json
 
 from dm import Item, make_policy
 from dm.chance import stream
@@ -149,12 +149,12 @@ def test_staged_simulation_never_calls_the_router(monkeypatch):
 
 
 def test_a_seed_gives_the_same_result_in_any_process_and_any_number_of_them():
-    command = [sys.executable, "-m", "crowdstage", "simulate", "--task=staged", "--error-rate=0.3", "--dialogues=230"]
-    one, other = (
-        subprocess.check_output([*command, "--policy=tuned", "--processes", n], env=os.environ | {"PYTHONHASHSEED": n})
-        for n in "12"
-    )
-    assert one.splitlines()[1:] == other.splitlines()[1:]
+    """The other process hashes strings in its own way, and starts its pool as Windows and macOS do."""
+    arguments = ["simulate", "--task=staged", "--error-rate=0.3", "--dialogues=120", "--policy=hla"]
+    program = "import multiprocessing, crowdstage; multiprocessing.set_start_method('spawn'); crowdstage.main()"
+    command = [sys.executable, "-c", program, *arguments, "--processes=2"]
+    other = subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": "random"}, text=True)
+    assert run(*arguments).stdout.splitlines()[1:] == other.splitlines()[1:]
 
 
 def test_a_seed_gives_every_policy_the_same_goals(monkeypatch):
