@@ -2,7 +2,6 @@
 
 import sys
 
-from dm.bots.api import ToolsApi
 from dm.bots.base import Bot
 from dm.chance import stream
 from dm.domain import Service
@@ -32,6 +31,8 @@ class Chat:
         task = Task(self.now, (Stage("chat"),), turn_limit=sys.maxsize)
         self.setup: Setup | BotSetup
         if isinstance(policy, Bot):
+            from dm.bots.api import ToolsApi  # Flask is slow to import
+
             policy.require_key()
             self.setup = BotSetup(policy, service, Channel(service, error_rate, Noise(), confusions), ToolsApi())
             self.dialogue = Dialogue.start(task, policy)

@@ -298,6 +298,10 @@ def test_hooks_and_data_are_found_beside_the_file_that_names_each(tmp_path):
     tally = simulate(make_policy("tuned"), scenario, 10)
     assert tally.reward == 40 * 10 - tally.turns
     assert {goal["food"] for goal in goals(scenario, 10)} == {"Thai"}
+    (folder / "only_here.py").write_text(HOOKS)
+    (tmp_path / "own.toml").write_text('[user]\npost_process = "only_here:politely"\n')
+    with pytest.raises(InputError, match="No module named 'only_here'"):
+        scenario.load()
 
 
 def test_a_domain_that_is_edited_is_loaded_again(tmp_path):

@@ -11,6 +11,8 @@ from zlib import crc32
 
 from dm.errors import InputError, suggest
 
+_ADDED_FOLDERS: set[Path] = set()
+
 
 def load(reference: str, folder: Path) -> Any:
     """Something callable from a file in `folder`, or else from an installed module."""
@@ -33,10 +35,16 @@ def _module(name: str, folder: Path) -> ModuleType:
     # The folder goes last on the path, and the file gets a name of its own, so it cannot hide one of our packages.
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
+        _ADDED_FOLDERS.add(folder)
     path = folder / f"{name}.py"
     spec = spec_from_file_location(f"own_{crc32(bytes(path)):08x}", path)
     if not (path.is_file() and spec and spec.loader):
-        return import_module(name)
+        installed = import_module(name)
+        if Path(getattr(installed, "__file__", None) or "").parent in _ADDED_FOLDERS - {
+            folder
+        }:  # another file's neighbour
+            raise ModuleNotFoundError(f"No module named {name!r}")
+        return installed
     module = sys.modules[spec.name] = module_from_spec(spec)
     spec.loader.exec_module(module)
     return module

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from time import perf_counter
+from typing import TYPE_CHECKING
 
 from dm.acts import Item
-from dm.bots.api import ToolsApi
 from dm.bots.base import Bot, PastTurn, Reply, Request
 from dm.bots.contradictions import contradictions, support
 from dm.bots.look_ups import LookUps, Search
@@ -19,6 +19,9 @@ from simulator.dialogue.typed import BotTrace, Exchange, greeting
 from simulator.noise import Channel
 from simulator.noise.mishearing import mishear
 
+if TYPE_CHECKING:
+    from dm.bots.api import ToolsApi
+
 APOLOGY = "Sorry, the assistant could not answer that. Please send your message again."
 ANSWERED = Item("reqmore")  # for the SLU, in place of a reply whose acts are unknown
 
@@ -30,7 +33,7 @@ class BotSetup:
     bot: Bot
     service: Service
     channel: Channel
-    api: ToolsApi
+    api: "ToolsApi"
     wait: Wait = block
 
 
