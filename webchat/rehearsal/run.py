@@ -4,9 +4,14 @@ It runs on a log of its own, which is then stored whole inside the study's. So n
 results, its learners are copies, and it does not fix the settings as a worker's visit does.
 """
 
+import signal
 import tempfile
-from functools import partial
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+import gevent
 
 from analysis.history import History
 from analysis.log import Log
@@ -14,7 +19,6 @@ from analysis.progress import tracked
 from dm.errors import InputError
 from simulator.metadata.loading import load_metadata
 from webchat.batches import Batches, Terms
-from webchat.loop.threads import off_the_loop
 from webchat.materials import Materials
 from webchat.rehearsal.stand_in import StandIn
 from webchat.server.app import create_app
@@ -42,19 +46,29 @@ def rehearse(folder: Path, workers: int, tasks: int = 3, seed: int = 1, users: P
             Batches(folder, log).new(BATCH, Terms(workers, tasks))
             _copy_learners(live, log)
             server.start()
-
-            def work(number: int) -> None:
-                with Log.for_following(Path(scratch)) as notes:
-                    StandIn(number, seed, materials.service, habits, notes).work(server.url, BATCH)
-
             try:
-                for number in tracked(range(1, workers + 1), workers, "Rehearsing"):
-                    off_the_loop(partial(work, number))
+                with _interrupted_here(), Log.for_following(Path(scratch)) as notes:
+                    for number in tracked(range(1, workers + 1), workers, "Rehearsing"):
+                        StandIn(number, seed, materials.service, habits, notes).work(server.url, BATCH)
             finally:
                 server.stop(timeout=0)
             log.execute("delete from messages")  # they only guard against retries, and are most of the size
             log.execute("vacuum into ?", [str(Path(scratch) / "whole.db")])
         live.keep_rehearsal((Path(scratch) / "whole.db").read_bytes())
+
+
+@contextmanager
+def _interrupted_here() -> Iterator[None]:
+    """Ctrl-C would otherwise land in whichever greenlet was running, and gevent would print its traceback."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    loop, caller = gevent.get_hub().loop, gevent.getcurrent()
+    before = signal.signal(signal.SIGINT, lambda *_: loop.run_callback_threadsafe(caller.throw, KeyboardInterrupt))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def _copy_learners(live: Log, log: Log) -> None:

@@ -1,11 +1,11 @@
 """A simulated worker, as a client of the worker's protocol."""
 
-import time
+from contextlib import closing
 from itertools import count
 from typing import Any
 
+import gevent
 import requests
-import socketio  # type: ignore[import-untyped]
 
 from analysis.log import Log
 from dm.acts import Item, read_items
@@ -17,8 +17,9 @@ from simulator.metadata import Metadata
 from simulator.users import NEW_GOAL
 from simulator.users.agenda import make_user
 from simulator.users.typist import Typist
+from webchat.loop.threads import off_the_loop
+from webchat.rehearsal.connection import TIMEOUT_SECONDS, Connection
 
-TIMEOUT_SECONDS = 360  # longer than any bot is waited for
 WAIT_SECONDS = 0.2  # after a refusal that will pass
 UNCLEAR = [Item("otherwise")]  # a reply with no acts: a bot's own words, or an apology
 
@@ -33,24 +34,26 @@ class StandIn:
         self.name, self.service, self.metadata, self.log = f"simulated-{number}", service, metadata, log
         self.rng = stream(seed, "stand-in", number)
         self.typist = Typist(service, metadata, self.rng)
-        self.socket = socketio.SimpleClient(
-            reconnection=False, handle_sigint=False, websocket_extra_options={"http_no_proxy": ["127.0.0.1"]}
-        )
         self.ids = count()
         self.state: dict[str, Any] = {}
         self.system: list[Item] = []
         self.told: dict[str, str] = {}
 
     def work(self, url: str, batch: str) -> None:
+        """On the server's loop."""
+        self.connection = Connection(url, off_the_loop(lambda: self._join(url, batch)))
+        with closing(self.connection):
+            self.state = self.connection.next_state()
+            while self.state["status"] != "done":
+                self._do_task()
+
+    def _join(self, url: str, batch: str) -> str:
         with requests.Session() as http:
             http.trust_env = False  # a proxy cannot reach this machine's loopback
             joining = {"worker": self.name, "secret": self.name, "consent": True}
-            token = http.post(f"{url}/api/batches/{batch}/join", json=joining, timeout=TIMEOUT_SECONDS).json()["token"]
-        with self.socket:
-            self.socket.connect(url, auth={"token": token}, transports=["websocket"])
-            self.state = self.socket.receive(TIMEOUT_SECONDS)[1]
-            while self.state["status"] != "done":
-                self._do_task()
+            return str(
+                http.post(f"{url}/api/batches/{batch}/join", json=joining, timeout=TIMEOUT_SECONDS).json()["token"]
+            )
 
     def _do_task(self) -> None:
         mine = "select spec from visits join dialogues on dialogues.id = dialogue join tasks on tasks.id = task"
@@ -80,8 +83,8 @@ class StandIn:
 
     def _send(self, event: str, **fields: Any) -> None:
         message = {"id": str(next(self.ids)), "task": self.state["task"], "stage": self.state["stage"], **fields}
-        while "error" in (answer := self.socket.call(event, message, timeout=TIMEOUT_SECONDS)):
+        while "error" in (answer := self.connection.call(event, message)):
             if answer["error"] != "too_fast":
                 raise RuntimeError(f"The server refused {self.name}'s {event}: {answer['message']}")
-            time.sleep(WAIT_SECONDS)
-        self.state = self.socket.receive(TIMEOUT_SECONDS)[1]
+            gevent.sleep(WAIT_SECONDS)
+        self.state = self.connection.next_state()
