@@ -160,7 +160,8 @@ def test_links_rows_and_a_platforms_export(server, tmp_path):
         5;HALF;DE;my code is {stopped["code"]}
         6;x;DE;{codes["guest-1a"]}
         7;y;DE;{codes["guest-1a"]}
-        8;7;US;{ending["code"]}""",
+        8;7;US;{ending["code"]}
+        8;Total;;""",
         encoding="utf-8-sig",
     )
     claims = server.json("batch", "review", export)["codes"]

@@ -46,12 +46,13 @@ def test_every_link_leads_somewhere():
 
 def test_the_examples_run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("analysis.findings.predictions.MOST", 10)  # simulated dialogues for each rate
     shutil.copytree(ROOT / "examples", "examples")
     Path("my-study").mkdir()
     Path("my-study/study.toml").write_text(blocks("study.md", "toml")[0])
     Path("users.toml").write_text(blocks("simulator.md", "toml")[0])
     assert run("simulate", "--users", "users.toml", "--dialogues", 20).exit_code == 0
-    for name in ("study", "commands", "domains", "simulator", "policies", "report"):
+    for name in ("study", "commands", "domains", "simulator", "policies", "report", "statistics", "paying"):
         for line in "".join(blocks(f"{name}.md", "sh")).replace("\\\n", "").splitlines():
             words = shlex.split(line, comments=True)
             result = run(*words[words.index("crowdstage") + 1 :], input=words[1] if words[0] == "echo" else None)

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
+from analysis.files.folders import make_folder
 from dm.domains import load_domain
 from dm.errors import InputError, suggest
 from dm.files import read_text, write_whole
@@ -110,10 +111,7 @@ def init_study(folder: Path, domain: str = "transit") -> Path:
         text = text.replace('"transit"', json.dumps(where, ensure_ascii=False), 1).replace(
             "Plan a trip in New York", Study().title
         )
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot make this folder ({error.strerror}). Choose another.") from error
+    make_folder(folder)
     write_whole(path, text.encode())
     return path
 

@@ -7,6 +7,8 @@ from analysis.experiments.papers import NAMED
 from analysis.experiments.plans import Plan
 from analysis.experiments.points import Point, points_of
 from analysis.experiments.running import Store
+from analysis.files.folders import make_folder
+from analysis.files.spreadsheets import as_csv
 from dm.errors import InputError, suggest
 from dm.files import write_whole
 
@@ -20,18 +22,12 @@ def plan_of(name: str) -> Plan:
 
 
 def store_for(page: Path) -> Store:
-    folder = page.with_suffix(".runs")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot make this folder ({error.strerror}). Choose another --out.") from error
-    return Store(folder)
+    return Store(make_folder(page.with_suffix(".runs")))
 
 
 def write_results(plan: Plan, store: Store, page: Path) -> list[Point]:
     """The page, and beside it a CSV of every point."""
     from analysis.experiments.page import as_html  # the processes that do the runs need no plotting library
-    from analysis.files.spreadsheets import as_csv
 
     points = [point for figure in plan.figures for point in points_of(figure, store)]
     write_whole(page.with_suffix(".csv"), as_csv([Point._fields, *points]).encode())

@@ -7,10 +7,15 @@ from dm.errors import InputError
 from dm.files import write_whole
 
 
-def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
+def make_folder(folder: Path) -> Path:
     try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{folder}: cannot make this folder ({error.strerror}). Choose another.") from error
+    return folder
+
+
+def write_folder(folder: str | Path, files: Mapping[str, bytes]) -> None:
+    made = make_folder(Path(folder))
     for name, data in files.items():
-        write_whole(Path(folder, name), data)
+        write_whole(made / name, data)

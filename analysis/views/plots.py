@@ -15,7 +15,7 @@ from analysis.findings.predictions import REFERENCES
 from analysis.findings.values import Json
 from analysis.statistics.estimates import Floats
 from analysis.views.style import GREY, Plot, series
-from analysis.views.table import printable
+from analysis.views.text import printable
 from analysis.views.words.labels import SIMULATED, from_logs, outcomes, stage_label, who
 
 LONGEST_LABEL = 36

@@ -9,6 +9,7 @@ import pandas as pd
 from tabulate import tabulate
 
 from analysis.files.spreadsheets import as_csv
+from analysis.views.text import printable
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -87,11 +88,6 @@ class Table:
 
     def _prose(self) -> list[bool]:
         return [max(map(len, column)) > _LONG for column in zip(*self._texts(), strict=True)]
-
-
-def printable(text: str) -> str:
-    """A name from someone's file must not steer the terminal, or break a row."""
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def _markdown(text: str) -> str:

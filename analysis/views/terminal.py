@@ -4,7 +4,7 @@ from textwrap import fill
 
 from analysis.findings.values import Json
 from analysis.views.sections import tables
-from analysis.views.table import printable
+from analysis.views.text import printable
 from analysis.views.words.labels import SIMULATED
 
 BRIEF = ("primary", "comparisons", "success", "simulator", "calibration", "causes", "phases", "accounting")

@@ -12,6 +12,7 @@ import webchat
 from analysis.commands.options import FOLDER, Command
 from analysis.files.spreadsheets import as_csv
 from analysis.progress import showing_progress
+from analysis.views.text import printable
 from webchat.pay.money import cents, shown, units
 
 Rows = Sequence[dict[str, Any]]
@@ -68,14 +69,9 @@ def show(rows: Rows, as_json: bool = False, err: bool = False) -> None:
     if as_json:
         click.echo(json.dumps(rows, indent=2))
     else:
-        cells = [{key: _printable(cell) for key, cell in row.items()} for row in rows]
+        cells = [{key: printable("" if cell is None else str(cell)) for key, cell in row.items()} for row in rows]
         click.echo(tabulate(cells, "keys", disable_numparse=True) or "None.", err=err)
 
 
 def show_csv(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     click.echo(as_csv([header, *rows]).encode(), nl=False)
-
-
-def _printable(cell: object) -> str:
-    """What a worker typed must not steer the researcher's terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in ("" if cell is None else str(cell)))

@@ -15,6 +15,7 @@ from webchat.platforms.links import prolific_study, way_back
 
 LARGEST_FILE = 20 * MB
 GUEST = "guest-"  # an ID that the page made up, which no platform knows
+_NOBODY = re.compile(r"(?i)((grand )?totals?|sum)?\W*")  # in place of an ID, in a sheet's last rows
 _ID_HEADER = re.compile(r"(worker|participant|contributor|user|student|prolific) ?p?(id)?|pid|survey code")
 _CODE_HEADER = re.compile(r".*(?<!country )(?<!zip )(?<!post)(?<!postal )code")
 
@@ -44,7 +45,7 @@ def check_results(
     if codes_at is None:
         raise InputError(f"{path}: no column holds completion codes. Name it with --code-column.")
     rows = [(line, "" if ids_at is None else cells[ids_at], cells[codes_at]) for line, cells in sheet.rows]
-    rows = [row for row in rows if ids_at is None or any(row[1:])]  # a row of totals is nobody's
+    rows = [(line, who, code) for line, who, code in rows if ids_at is None or code or not _NOBODY.fullmatch(who)]
     claims = list(issued.judge(rows))
     _record(log, [visit for visit in issued.submitted.values() if not prolific_study(log, visit["batch"])])
     named = {_id(worker) for _, worker, _ in rows}

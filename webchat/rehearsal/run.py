@@ -19,6 +19,7 @@ from analysis.progress import tracked
 from dm.errors import InputError
 from simulator.metadata.loading import load_metadata
 from webchat.batches import Batches, Terms
+from webchat.chat.rate_limit import RateLimit
 from webchat.materials import Materials
 from webchat.rehearsal.stand_in import StandIn
 from webchat.server.app import create_app
@@ -28,6 +29,13 @@ from webchat.study import load_study
 BATCH = "rehearsal"
 MAX_DIALOGUES = 5000  # its log is stored as one value, and SQLite takes up to 1 GB
 MAX_BESIDE_WORKERS = 300  # storing more would hold up their chats
+
+
+class _NoLimit(RateLimit):
+    """Simulated workers take no time to type, and would spend most of a rehearsal waiting."""
+
+    def spend(self, worker: str) -> None:
+        pass
 
 
 def rehearse(folder: Path, workers: int, tasks: int = 3, seed: int = 1, users: Path | None = None) -> None:
@@ -42,7 +50,9 @@ def rehearse(folder: Path, workers: int, tasks: int = 3, seed: int = 1, users: P
         with Log.for_writing(Path(scratch)) as log:
             log.execute("pragma synchronous = off")
             log.set_setting("simulated", True)
-            server = Server(("127.0.0.1", 0), create_app(materials, log))
+            app = create_app(materials, log)
+            app.config["SOCKETS"].limit = _NoLimit()
+            server = Server(("127.0.0.1", 0), app)
             Batches(folder, log).new(BATCH, Terms(workers, tasks))
             _copy_learners(live, log)
             server.start()

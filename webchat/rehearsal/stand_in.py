@@ -4,7 +4,6 @@ from contextlib import closing
 from itertools import count
 from typing import Any
 
-import gevent
 import requests
 
 from analysis.log import Log
@@ -20,7 +19,6 @@ from simulator.users.typist import Typist
 from webchat.loop.threads import off_the_loop
 from webchat.rehearsal.connection import TIMEOUT_SECONDS, Connection
 
-WAIT_SECONDS = 0.2  # after a refusal that will pass
 UNCLEAR = [Item("otherwise")]  # a reply with no acts: a bot's own words, or an apology
 
 
@@ -83,8 +81,6 @@ class StandIn:
 
     def _send(self, event: str, **fields: Any) -> None:
         message = {"id": str(next(self.ids)), "task": self.state["task"], "stage": self.state["stage"], **fields}
-        while "error" in (answer := self.connection.call(event, message)):
-            if answer["error"] != "too_fast":
-                raise RuntimeError(f"The server refused {self.name}'s {event}: {answer['message']}")
-            gevent.sleep(WAIT_SECONDS)
+        if "error" in (answer := self.connection.call(event, message)):
+            raise RuntimeError(f"The server refused {self.name}'s {event}: {answer['message']}")
         self.state = self.connection.next_state()
