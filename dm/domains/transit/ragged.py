@@ -21,6 +21,11 @@ def ranges(firsts: Ints, lengths: Ints) -> Ints:
     return np.arange(len(shifts)) + shifts
 
 
+def only(values: Ints, kept: Flags) -> Ints:
+    """`values[kept]`, which numpy does several times as fast this way when the flags are scattered."""
+    return values[kept.nonzero()[0]]
+
+
 class Groups:
     """Rows that are sorted by a key from 0 to `count`, so that each key's rows lie together."""
 

@@ -38,8 +38,8 @@ class Bounds:
     def to(self, target: Access, vehicle: int | None) -> Ints:
         """By stop: the least that it costs to reach `target` with one ride or more."""
         minutes = self._minutes_to[-1 if vehicle is None else vehicle, self._zone[target.stops]]
-        by_exit = np.maximum(minutes * np.int32(MINUTE), self._penalty) + target.seconds.astype(np.int32)[:, None]
-        least: Ints = by_exit.min(axis=0).astype(np.int64)[self._zone]
+        by_exit = np.maximum(minutes * np.int32(MINUTE), self._penalty) + target.seconds[:, None]
+        least: Ints = by_exit.min(axis=0)[self._zone]
         return least
 
 

@@ -47,7 +47,7 @@ class Changes:
     def __init__(self, origin: Ints, target: Ints, seconds: Ints, stop_count: int) -> None:
         order = np.argsort(origin, kind="stable")
         self.origin = origin[order]
-        self.target, self.seconds = target[order].astype(np.intp), seconds[order].astype(np.int64)
+        self.target, self.seconds = target[order].astype(np.intp), seconds[order].astype(np.int32)
         self._from = Groups(self.origin, stop_count)
         self._by_target = np.argsort(self.target, kind="stable").astype(np.int32)
         self._to = Groups(self.target, stop_count)
@@ -89,4 +89,4 @@ class Footpaths:
         metres[~usable[stops]] = np.inf
         reach = min(max(ACCESS_METRES, metres.min(initial=np.inf) + CHANGE_METRES), FAR_ACCESS_METRES)
         walkable = (metres <= reach).nonzero()[0]
-        return Access(stops[walkable], (metres[walkable] / METRES_A_SECOND).astype(int))
+        return Access(stops[walkable], (metres[walkable] / METRES_A_SECOND).astype(np.int32))

@@ -6,7 +6,7 @@ search for an earliest arrival finds a latest departure.
 
 import numpy as np
 
-from dm.domains.transit.ragged import Flags, Groups, Ints, ranges, starts
+from dm.domains.transit.ragged import Flags, Groups, Ints, only, ranges, starts
 from dm.domains.transit.routing.lines import OUT_OF_REACH, Lines
 from dm.domains.transit.timetable import Timetable
 
@@ -38,7 +38,7 @@ class Network:
         self.trip_start = start[::step]
         self.trip_call = first_call.astype(np.int32)[lines.trip_profile[::step]]  # into `arrives` and `departs`
         # No trip of the line leaves the slot longer after its start than this.
-        self._slowest = table.by_call(np.maximum, departs)[calls].astype(np.int64)
+        self._slowest = table.by_call(np.maximum, departs)[calls].astype(np.int32)
 
         self._line_slowest = self._slowest[length.cumsum() - 1]
         self._first_trip = starts(trip_count)
@@ -57,7 +57,7 @@ class Network:
     def boardable_at(self, stops: Ints, lines: Flags) -> Ints:
         """The slots, in order."""
         slots = self._boardable[self._at_stop.rows(stops)[0]]
-        slots = slots[lines[self.slot_line[slots]]]
+        slots = only(slots, lines[self.slot_line[slots]])
         slots.sort()
         return slots
 
@@ -79,7 +79,7 @@ class Network:
         while early.size:
             trips[early] = later = trips[early] + 1
             leaves[early] = times = self.departure(later, positions[early])
-            early = early[times < ready[early]]
+            early = only(early, times < ready[early])
         return trips, leaves
 
     def _started_by(self, times: Ints, lines: Ints) -> Ints:

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dm.domains.transit.ragged import Flags, Ints, ranges
+from dm.domains.transit.ragged import Flags, Ints, only, ranges
 from dm.domains.transit.routing.footpaths import Access, Changes
 from dm.domains.transit.routing.network import Network
 
 HORIZON = 24 * 3600
-NEVER = 2**40
-BEAM = 30  # stops that a rough search changes at in each round
+NEVER = 2**30
+BEAM = 100  # stops that a rough search goes on from in each round
 OPTIMISM = 2.5  # about how many times its lower bound the rest of a journey costs
 
 
@@ -71,7 +71,7 @@ class Search:
     def _cheapest(self, budget: int, width: int) -> _Found | None:
         """The cheapest journey within `budget` that changes only at the `width` most promising stops of a round."""
         target, to_go = self.target, self.to_go
-        ready, arrived = np.full((2, len(to_go)), NEVER)
+        ready, arrived = np.full((2, len(to_go)), NEVER, dtype=np.int32)
         ready[self.origin.stops] = self.start + self.origin.seconds
         marked = self.origin.stops
         to_finish = to_go.copy()
@@ -112,7 +112,7 @@ class Search:
         earliest = np.minimum.accumulate(trips - NEVER * network.slot_line[slots])
         gains = np.ones(len(slots), dtype=bool)
         gains[1:] = earliest[1:] < earliest[:-1]
-        return slots[gains], trips[gains]
+        return only(slots, gains), only(trips, gains)
 
     def _ride(self, boarded: Ints, trips: Ints) -> tuple[Ints, Ints]:
         """Each slot that `trips` reach before an earlier one takes over, and when."""
@@ -122,19 +122,22 @@ class Search:
         hops = last - boarded
         slots = ranges(boarded + 1, hops)
         calls = (network.trip_call[trips] + network.slot_position[boarded] - boarded).repeat(hops) + slots
-        started = network.trip_start[trips].astype(np.int64)
-        return slots, started.repeat(hops) + network.arrives[calls]
+        return slots, network.trip_start[trips].repeat(hops) + network.arrives[calls]
 
     def _change(self, stops: Ints, arrived: Ints, ready: Ints, budget: int, width: int) -> tuple[Ints, Ints]:
         """`ready` after changing at `stops`, and the stops where that is sooner and may still be within `budget`."""
-        stops = stops[arrived[stops] + self.to_go[stops] <= budget]
-        if len(stops) > width:
-            self._was_rough = True
-            stops = stops[(arrived[stops] + OPTIMISM * self.to_go[stops]).argpartition(width)[:width]]
+        stops = self._hopeful(stops, arrived, budget, width)
         sooner = ready.copy()
         np.minimum.at(sooner, *self.changes.onward(stops, arrived[stops]))
-        marked = (sooner < ready).nonzero()[0]
-        return sooner, marked[sooner[marked] + self.to_go[marked] <= budget]
+        return sooner, self._hopeful((sooner < ready).nonzero()[0], sooner, budget, width)
+
+    def _hopeful(self, stops: Ints, times: Ints, budget: int, width: int) -> Ints:
+        """Those of `stops` from which a journey may be within `budget`; at most `width` of them."""
+        stops = only(stops, times[stops] + self.to_go[stops] <= budget)
+        if len(stops) <= width:
+            return stops
+        self._was_rough = True
+        return stops[(times[stops] + OPTIMISM * self.to_go[stops]).argpartition(width)[:width]]
 
     def _trace(self, found: _Found) -> Path:
         """Follow the rounds back from the target, taking each ride as late as still makes the next."""
