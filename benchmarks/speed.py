@@ -1,106 +1,82 @@
-"""Time the router, the server and the commands: python benchmarks/speed.py"""
+"""Time the transit domain: python -m benchmarks.speed [FEED.zip ...]
 
-import json
+Routes, tasks and turns are in CPU time, each met for the first time, so no cache of answers helps. Commands are in
+wall time, start-up included. With feeds, their import is timed too. It needs POSIX, for a process's memory.
+"""
+
+import gc
+import resource
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
-from time import perf_counter
-from urllib.request import Request, urlopen
+from time import perf_counter, thread_time
 
 import numpy as np
-import socketio  # type: ignore[import-untyped]
 
 from dm import load_city
 from dm.chance import pick, stream
+from dm.domains.transit.city import City
 from dm.domains.transit.geography import Place
+from simulator.metadata.loading import load_metadata
+from simulator.tasks.goals import Goals
 
 COMMAND = [sys.executable, "-m", "crowdstage"]
-WORKERS = 100
+TURN = b'{"text": "from union square to the bronx zoo by 5"}\n'
 
 
-def seconds(action: Callable[[], object]) -> float:
-    started = perf_counter()
-    action()
-    return perf_counter() - started
+def show(name: str, actions: Iterable[Callable[[], object]], clock: Callable[[], float] = thread_time) -> None:
+    times = []
+    for action in actions:
+        started = clock()
+        action()
+        times.append(1000 * (clock() - started))
+    median, p95, p99 = np.percentile(times, [50, 95, 99])
+    print(
+        f"{name:30} mean {np.mean(times):8.2f}  median {median:8.2f}  p95 {p95:8.2f}  p99 {p99:8.2f} ms  n={len(times)}"
+    )
 
 
-def show(name: str, times: list[float]) -> None:
-    median, p95 = 1000 * np.percentile(times, [50, 95])
-    print(f"{name:36} median {median:7.1f} ms   95th percentile {p95:7.1f} ms   ({len(times)} runs)")
+def peak_megabytes(who: int) -> int:
+    return resource.getrusage(who).ru_maxrss // (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def run(*arguments: str) -> None:
-    subprocess.run([*COMMAND, *arguments], check=True, capture_output=True)
+def routes(city: City, places: list[Place]) -> Iterable[Callable[[], object]]:
+    """Any time of the week, both directions, and a vehicle in half."""
+    rng = stream(1, "speed")
+    for number in range(1000):
+        ends, when = (pick(rng, places), pick(rng, places)), datetime(2026, 10, 19) + timedelta(weeks=rng.random())
+        vehicle = pick(rng, [None, None, "bus", "subway"])
+        yield partial(city.planner.router.route, *ends, when, arrive_by=number % 2 == 1, vehicle=vehicle)
 
 
-def time_routes() -> None:
-    """Any time of the week, both directions, and a vehicle in half; building each day's network is included."""
-    city, rng = load_city(), stream(1, "speed")
-    stops = [Place("stop", tuple(point)) for point in city.timetable.stop_point.tolist()]
-    for name, places in {
-        "any two stops": stops,
-        "two card places": [Place(*p) for p in city.card_places.items()],
-    }.items():
-        times = []
-        for number in range(1000):
-            when = datetime(2026, 10, 19) + timedelta(weeks=rng.random())
-            route = partial(city.router.route, pick(rng, places), pick(rng, places), when, arrive_by=number % 2 == 1)
-            times.append(seconds(partial(route, vehicle=pick(rng, [None, None, "bus", "subway"]))))
-        show(f"route, {name}", times)
+def time_the_city() -> None:
+    show("load New York", [load_city])
+    city = load_city()
+    show("warm up", [city.warm_up])
+    print(f"Peak memory so far: {peak_megabytes(resource.RUSAGE_SELF)} MB")
+    gc.freeze()  # as the server does
+    cards = [Place(*place) for place in city.card_places.items()]
+    show("route, two card places", routes(city, cards))
+    show("the same routes again", routes(city, cards))
+    show("route, any two stops", routes(city, [Place("stop", tuple(at)) for at in city.timetable.stop_point.tolist()]))
+    goals = Goals(city, load_metadata(city))
+    show("draw a staged task", (partial(goals.staged_task, stream(seed, "speed")) for seed in range(500)))
 
 
-def time_server(study: str) -> None:
-    """Each start of the server meets workers, one at a time, who go through their task."""
-    times: dict[str, list[float]] = {"server ready": [], "join": [], "say": [], "next": []}
-    for start in range(5):
-        started = perf_counter()
-        with subprocess.Popen([*COMMAND, "serve", study, "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
-            try:
-                assert server.stdout
-                url = server.stdout.readline().split()[1].partition("/task")[0]
-                urlopen(f"{url}/health").close()
-                times["server ready"].append(perf_counter() - started)
-                for number in range(WORKERS // 5):
-                    do_task(url, f"worker-{start}-{number}", times)
-            finally:
-                server.terminate()
-    for name, taken in times.items():
-        show(name, taken)
-
-
-def do_task(url: str, worker: str, times: dict[str, list[float]]) -> None:
-    body = json.dumps({"worker": worker, "secret": "secret", "consent": True}).encode()
-    started = perf_counter()
-    with urlopen(Request(f"{url}/api/batches/speed/join", body, {"Content-Type": "application/json"})) as response:
-        token = json.load(response)["token"]
-    times["join"].append(perf_counter() - started)
-    with socketio.SimpleClient() as client:
-        client.connect(url, auth={"token": token}, transports=["websocket"])
-        state = client.receive()[1]
-        while state["status"] == "chatting":
-            card, step = state["card"], {"task": 1, "stage": state["stage"]}
-            text = " ".join(f"{fact['label']} {fact['text']}" for fact in card["facts"]) or "how long, and how far?"
-            times["say"].append(seconds(partial(client.call, "say", {"id": f"say {step}", "text": text, **step})))
-            started = perf_counter()
-            state = client.call("next", {"id": f"next {step}", "found": True, **step})
-            times["next"].append(perf_counter() - started)
+def command(*arguments: str, given: bytes = b"") -> Callable[[], object]:
+    return partial(subprocess.run, [*COMMAND, *arguments], input=given, check=True, capture_output=True)
 
 
 if __name__ == "__main__":
-    time_routes()
-    with tempfile.TemporaryDirectory() as folder:
-        run("init", folder)
-        run("batch", "new", "speed", "--study", folder, "--places", str(WORKERS), "--tasks", "1")
-        time_server(folder)
-        commands = {
-            "--help": ["--help"],
-            "route": ["route", "--from", "SoHo", "--to", "JFK", "--depart", "08:00"],
-            "report --json": ["report", folder, "--json"],
-            "report --out": ["report", folder, "--out", str(Path(folder) / "report.html")],
-        }
-        for label, arguments in commands.items():
-            show(f"crowdstage {label}", [seconds(partial(run, *arguments)) for _ in range(3)])
+    if feeds := sys.argv[1:]:
+        with tempfile.TemporaryDirectory() as folder:
+            importing = command("timetable", "import", *feeds, "--out", str(Path(folder) / "city.npz"))
+            show("crowdstage timetable import", [importing], perf_counter)
+        print(f"Its peak memory: {peak_megabytes(resource.RUSAGE_CHILDREN)} MB")
+    time_the_city()
+    show("crowdstage route", [command("route", "--from", "SoHo", "--to", "JFK", "--depart", "08:00")] * 3, perf_counter)
+    show("crowdstage parse, 1 turn", [command("parse", given=TURN)] * 3, perf_counter)

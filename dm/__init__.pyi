@@ -9,8 +9,8 @@ from .domains.table.drafting import new_domain as new_domain
 from .domains.transit.city import load_city as load_city
 from .domains.transit.gtfs import import_feeds as import_feeds
 from .domains.transit.language.templates import shipped_templates as shipped_templates
-from .domains.transit.requests import parse_line as parse_line
-from .domains.transit.requests import route as route
+from .domains.transit.standalone import parse_line as parse_line
+from .domains.transit.standalone import route as route
 from .errors import InputError as InputError
 from .files import write_whole as write_whole
 from .manager import Manager as Manager

@@ -10,6 +10,7 @@ from feeds import TOWN, write_feed
 
 from dm import import_feeds
 from dm.domains.transit.geography import Place
+from dm.domains.transit.planner import Planner
 from dm.domains.transit.routing import raptor
 from dm.domains.transit.routing.bounds import with_bounds
 from dm.domains.transit.routing.footpaths import CHANGE_SECONDS
@@ -103,12 +104,26 @@ def test_new_york_journeys_hang_together(city):
         origin, destination = (places[index] for index in rng.permutation(len(places))[:2])
         when = datetime(2026, 10, 19) + timedelta(minutes=int(rng.integers(7 * 1440)))
         arrive_by, vehicle = number % 2 == 1, [None, "bus", "subway"][number % 3]
-        if journey := city.router.route(origin, destination, when, arrive_by=arrive_by, vehicle=vehicle):
+        if journey := city.planner.router.route(origin, destination, when, arrive_by=arrive_by, vehicle=vehicle):
             found += 1
             assert journey.arrival <= when if arrive_by else journey.departure >= when
             assert all(a.arrival <= b.departure for a, b in pairwise(journey.legs))
             assert vehicle is None or {leg.mode for leg in journey.rides} == {vehicle}
     assert found > 90
+
+
+def test_a_quick_refusal_turns_away_no_goal_that_can_be_solved(city, monkeypatch):
+    rng, names, now = np.random.default_rng(3), list(city.card_places), datetime(2026, 10, 21, 9)
+    goals = [
+        {"from": origin, "to": destination, "vehicle": "bus", ("departure_time", "arrival_time")[number % 2]: "10:45"}
+        for number, (origin, destination) in enumerate(rng.choice(names, (60, 2)).tolist())
+    ]
+    quick, slow = city.planner, Planner(city.timetable, city.gazetteer)
+    monkeypatch.setattr(slow.router, "may_ride", lambda *_: True)
+    verdicts = [quick.is_solvable(goal, now) for goal in goals]
+    assert verdicts == [slow.is_solvable(goal, now) for goal in goals]
+    assert 10 < sum(verdicts) < 50
+    assert [quick.look_up(goal, now) for goal in goals] == [slow.look_up(goal, now) for goal in goals]
 
 
 def test_pruning_changes_no_new_york_journey(city, monkeypatch):
@@ -122,7 +137,7 @@ def test_pruning_changes_no_new_york_journey(city, monkeypatch):
         )
         for number in range(80)
     ]
-    pruned = [city.router.route(*ends, when, **options) for ends, when, options in queries]
+    pruned = [city.planner.router.route(*ends, when, **options) for ends, when, options in queries]
     monkeypatch.setattr(raptor, "BEAM", len(city.timetable.stop_name))
     plain = Router(replace(city.timetable, zone_minutes=0 * city.timetable.zone_minutes))
     assert pruned == [plain.route(*ends, when, **options) for ends, when, options in queries]

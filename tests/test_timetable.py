@@ -275,7 +275,7 @@ def test_shipped_subway_rides_are_in_the_mta_feed(city):
     for number in range(100):
         ends = [Place(*places[index]) for index in rng.integers(len(places), size=2)]
         when = datetime.combine(date(2026, 10, 21), time(6)) + timedelta(minutes=9 * number)
-        journey = city.router.route(*ends, when, arrive_by=number % 2 == 1, vehicle="subway")
+        journey = city.planner.router.route(*ends, when, arrive_by=number % 2 == 1, vehicle="subway")
         rides += journey.rides if journey else []
     assert len(rides) > 50
 

@@ -1,1 +1,8 @@
-"""Trips by public transport: timetable, router, places, and the words for them."""
+"""Trips by public transport. Start at `city`, which joins the parts:
+
+    gtfs/ -> timetable -> routing/ -> planner    feeds, to journeys, to offers
+    places/ -> language/                         names, to a turn understood and a reply worded
+    weather/                                     the asides
+
+`trips` is the domain without a timetable, which is all that simulation needs.
+"""

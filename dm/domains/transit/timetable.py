@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from dm.domains.transit.geography import cartesian
 from dm.domains.transit.ragged import Flags, Floats, Ints, ranges, starts
-from dm.domains.transit.tables import DATA
+from dm.domains.transit.shipped import DATA
 from dm.errors import InputError
 from dm.files import MB, read_bytes, write_whole
 from dm.files.archives import pack, unpack

@@ -13,7 +13,7 @@ from dm.domains.transit.clock import TIME_SLOTS, WEEKDAYS, day_meant, moment, sp
 from dm.domains.transit.geography import Point, metres_between
 from dm.domains.transit.ontology import ENDS, thesis_ontology, trip_ontology
 from dm.domains.transit.places.landmarks import landmarks
-from dm.domains.transit.tables import DATA
+from dm.domains.transit.shipped import DATA
 from dm.provider import Provider, Tables
 from dm.words import ordinal
 

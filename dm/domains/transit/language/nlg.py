@@ -18,7 +18,7 @@ from dm.domains.transit.places.finder import PlaceFinder
 from dm.domains.transit.places.names import readable
 from dm.domains.transit.places.towns import HERE, towns
 from dm.domains.transit.routing.router import MAX_TRANSFERS
-from dm.domains.transit.tables import DATA
+from dm.domains.transit.shipped import DATA
 
 REPLIES = DATA / "replies.toml"
 _SIGN_TRIMMINGS = re.compile(r"^(?:LIMITED|LTD|SELECT BUS|RUSH) (?=.)| (?i:via) .*")

@@ -14,7 +14,7 @@ from rapidfuzz.distance import OSA
 from dm.acts import Item
 from dm.domains.transit.geography import Point
 from dm.domains.transit.language.user_acts import checked_items
-from dm.domains.transit.tables import DATA
+from dm.domains.transit.shipped import DATA
 from dm.errors import InputError, suggest
 from dm.files import read_text
 from dm.files.settings import Settings, read_toml, validated

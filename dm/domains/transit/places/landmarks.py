@@ -4,7 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 from dm.domains.transit.geography import Place
-from dm.domains.transit.tables import other_names, shipped_rows
+from dm.domains.transit.shipped import other_names, shipped_rows
 
 
 class Landmark(NamedTuple):

@@ -10,7 +10,7 @@ from rapidfuzz.distance import OSA
 
 from dm.domains.transit.geography import Point
 from dm.domains.transit.places.names import Key, key_of, key_word, key_words
-from dm.domains.transit.tables import other_names, shipped_rows
+from dm.domains.transit.shipped import other_names, shipped_rows
 from dm.words import Token
 
 HERE = "here"  # the value of `city` for the timetable's own

@@ -1,9 +1,14 @@
 """What the router finds: a journey, and its legs."""
 
 from datetime import datetime
+from itertools import pairwise, starmap
 from typing import Any, NamedTuple
 
-from dm.domains.transit.geography import Point
+from dm.domains.transit.geography import Place, Point, metres_between
+from dm.domains.transit.routing.raptor import Path
+from dm.domains.transit.timetable import VEHICLES, Timetable
+
+AT_THE_STOP_METRES = 30
 
 
 class Leg(NamedTuple):
@@ -55,3 +60,31 @@ class Journey(NamedTuple):
         ]
         times = {"departure": legs[0]["departure"], "arrival": legs[-1]["arrival"]}
         return {**times, "transfers": self.transfers, "legs": legs}
+
+
+def journey_along(path: Path, table: Timetable, zero: int, origin: Place, destination: Place) -> Journey:
+    """`zero` is the timestamp that the path's times count from."""
+
+    def leg(mode: str, start: str, end: str, points: tuple[Point, ...], leaves: int, arrives: int) -> Leg:
+        metres = int(sum(starmap(metres_between, pairwise(points))))
+        return Leg(mode, start, end, table.local(zero + leaves), table.local(zero + arrives), metres, points=points)
+
+    def walk(start: Place, end: Place, leaves: int, seconds: int) -> Leg:
+        return leg("walk", start.name, end.name, (start.point, end.point), leaves, leaves + seconds)
+
+    legs = []
+    here, clock = origin, path.rides[0].departure - path.rides[0].walk_before
+    for pattern, stops, departure, arrival, walk_before in path.rides:
+        points = tuple(map(tuple, table.stop_point[stops].tolist()))
+        on, off = (Place(table.stop_name.item(stops[end]), points[end]) for end in (0, -1))
+        ride = leg(VEHICLES[table.pattern_vehicle[pattern]], on.name, off.name, points, departure, arrival)
+        route, headsign = table.pattern_route.item(pattern), table.pattern_headsign.item(pattern)
+        legs.append(walk(here, on, clock, walk_before))
+        legs.append(ride._replace(route=route, headsign=headsign, stops=len(stops) - 1))
+        here, clock = off, arrival
+    legs.append(walk(here, destination, clock, path.last_walk))
+    return Journey(tuple(leg for leg in legs if leg.mode != "walk" or not _stays_put(leg)))
+
+
+def _stays_put(walk: Leg) -> bool:
+    return walk.metres == 0 or (walk.metres <= AT_THE_STOP_METRES and walk.origin == walk.destination)

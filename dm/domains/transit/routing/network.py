@@ -20,7 +20,7 @@ class Network:
         pattern, trip_count = lines.pattern[::step], lines.trip_count[::step]
         length = table.pattern_length[pattern]
 
-        self.line_pattern, self.line_vehicle = pattern, table.pattern_vehicle[pattern]
+        self.line_pattern, self._line_vehicle = pattern, table.pattern_vehicle[pattern]
         self.slot_line = np.repeat(np.arange(len(length)), length)
         self.slot_stop = table.call_stop[calls].astype(np.intp)
         self.slot_position = ranges(np.zeros_like(length), length)  # in its line
@@ -48,11 +48,11 @@ class Network:
         self._boardable = boardable[np.argsort(self.slot_stop[boardable], kind="stable")]
         self._at_stop = Groups(self.slot_stop[self._boardable], len(table.stop_name))
 
-    def running(self, start: int, end: int) -> Flags:
-        """By line: whether it may have a trip under way between these times."""
-        lines = np.arange(len(self.line_pattern))
-        over = self._started_by(start - self._line_slowest, lines)
-        return over < self._started_by(np.full_like(lines, end + PERIOD), lines)
+    def running(self, start: int, end: int, vehicle: int | None) -> Flags:
+        """By line: whether it is of that vehicle, and may have a trip under way between these times."""
+        over = self._started_by(start - self._line_slowest, np.arange(len(self.line_pattern)))
+        running: Flags = over < self._started[self._period(end + PERIOD)]
+        return running if vehicle is None else running & (self._line_vehicle == vehicle)
 
     def boardable_at(self, stops: Ints, lines: Flags) -> Ints:
         """The slots, in order."""
@@ -84,10 +84,12 @@ class Network:
 
     def _started_by(self, times: Ints, lines: Ints) -> Ints:
         """How many trips each line had started when the period that holds its time began."""
-        periods, line_count = self._started.shape
-        period = np.minimum(np.maximum(times // PERIOD - self._first_period, 0), periods - 1)
-        started: Ints = self._started.ravel()[period * line_count + lines]
+        started: Ints = self._started.ravel()[self._period(times) * self._started.shape[1] + lines]
         return started
+
+    def _period(self, times: Ints | int) -> Ints:
+        period: Ints = np.minimum(np.maximum(times // PERIOD - self._first_period, 0), len(self._started) - 1)
+        return period
 
 
 def _trips_started(trip_start: Ints, trip_count: Ints) -> tuple[int, Ints]:

@@ -31,6 +31,14 @@ class Path(NamedTuple):
     rides: list[Ride]
     last_walk: int
 
+    def unmirrored(self) -> "Path":
+        walks = [self.last_walk, *(ride.walk_before for ride in reversed(self.rides))]
+        rides = [
+            ride._replace(stops=ride.stops[::-1], departure=-ride.arrival, arrival=-ride.departure, walk_before=walk)
+            for ride, walk in zip(reversed(self.rides), walks, strict=False)
+        ]
+        return Path(rides, walks[-1])
+
 
 class _Round(NamedTuple):
     ready: Ints  # by stop: when one could board, before this round
@@ -60,45 +68,51 @@ class Search:
     penalty: int
     _was_rough: bool = False
 
-    def run(self) -> Path | None:
-        """A rough search nearly always finds the best cost, and that budget makes the exact one small."""
-        budget = self.start + HORIZON + self.max_rides * self.penalty
+    def __post_init__(self) -> None:
+        stops, walks = self.target
+        self._to_finish = self.to_go.copy()  # with another ride or without
+        self._to_finish[stops] = np.minimum(self.to_go[stops], walks)
+
+    def run(self, most: int = NEVER) -> Path | None:
+        """The cheapest path, unless it costs over `most` seconds.
+
+        A rough search nearly always finds the best cost, and that budget makes the exact search small.
+        """
+        budget = self.start + min(most, HORIZON + self.max_rides * self.penalty)
         found = self._cheapest(budget, BEAM)
         if self._was_rough:
             found = self._cheapest(found.cost if found else budget, len(self.to_go))
         return self._trace(found) if found else None
 
     def _cheapest(self, budget: int, width: int) -> _Found | None:
-        """The cheapest journey within `budget` that changes only at the `width` most promising stops of a round."""
-        target, to_go = self.target, self.to_go
-        ready, arrived = np.full((2, len(to_go)), NEVER, dtype=np.int32)
-        ready[self.origin.stops] = self.start + self.origin.seconds
+        """The cheapest journey within `budget` that goes on only from the `width` most promising stops of a round."""
+        ready, arrived = np.full((2, len(self.to_go)), NEVER, dtype=np.int32)
         marked = self.origin.stops
-        to_finish = to_go.copy()
-        to_finish[target.stops] = np.minimum(to_go[target.stops], target.seconds)
-        lines = self.network.running(self.start, budget)
-        if self.vehicle is not None:
-            lines &= self.network.line_vehicle == self.vehicle
+        ready[marked] = self.start + self.origin.seconds
+        lines = self.network.running(self.start, budget, self.vehicle)
         rounds: list[_Round] = []
         found = None
         while marked.size and len(rounds) < self.max_rides:
-            boarded, trips = self._board(marked, lines, ready, budget - len(rounds) * self.penalty)
-            slots, times = self._ride(boarded, trips)
-            charged = (len(rounds) + 1) * self.penalty
-            stops = self.network.slot_stop[slots]
-            worth = (times + to_finish[stops] <= budget - charged) & (times < arrived[stops])
-            worth = (worth & self.network.slot_alights[slots]).nonzero()[0]
-            before, arrived = arrived, arrived.copy()
-            np.minimum.at(arrived, stops[worth], times := times[worth])
-            rounds.append(_Round(ready, arrived, boarded, trips, slots[worth], times))
+            rounds.append(self._round(marked, lines, ready, arrived, budget - len(rounds) * self.penalty))
+            before, arrived, charged = arrived, rounds[-1].arrived, len(rounds) * self.penalty
 
-            finishes = arrived[target.stops] + target.seconds
+            finishes = arrived[self.target.stops] + self.target.seconds
             finish = finishes.item(exit_ := int(finishes.argmin()))
-            if finish < self.start + HORIZON and (not found or finish + charged < found.cost):
-                found = _Found(finish + charged, rounds.copy(), exit_)
-                budget = min(budget, found.cost - 1)
+            if finish < self.start + HORIZON and finish + charged <= budget:
+                found, budget = _Found(finish + charged, rounds.copy(), exit_), finish + charged - 1
             ready, marked = self._change((arrived < before).nonzero()[0], arrived, ready, budget - charged, width)
         return found
+
+    def _round(self, marked: Ints, lines: Flags, ready: Ints, arrived: Ints, budget: int) -> _Round:
+        """One more ride from each of the `marked` stops. `budget` is what the earlier rides' penalties have left."""
+        boarded, trips = self._board(marked, lines, ready, budget)
+        slots, times = self._ride(boarded, trips)
+        stops = self.network.slot_stop[slots]
+        is_worth = (times + self._to_finish[stops] <= budget - self.penalty) & (times < arrived[stops])
+        worth = (is_worth & self.network.slot_alights[slots]).nonzero()[0]
+        arrived, times = arrived.copy(), times[worth]
+        np.minimum.at(arrived, stops[worth], times)
+        return _Round(ready, arrived, boarded, trips, slots[worth], times)
 
     def _board(self, stops: Ints, lines: Flags, ready: Ints, budget: int) -> tuple[Ints, Ints]:
         """The slots at `stops` where one catches an earlier trip than further up the line, and those trips."""

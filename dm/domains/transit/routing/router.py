@@ -1,25 +1,34 @@
 """Journeys between two places, leaving at a time or arriving by one."""
 
-from collections.abc import Callable
+from collections import OrderedDict
 from datetime import date, datetime, timedelta
 from functools import lru_cache, partial
-from itertools import pairwise, starmap
+from typing import NamedTuple
 
 from dm.domain import ANY
 from dm.domains.transit.geography import Place, Point, metres_between
 from dm.domains.transit.routing.bounds import Bounds
-from dm.domains.transit.routing.footpaths import CHANGE_SECONDS, METRES_A_SECOND, Footpaths
-from dm.domains.transit.routing.journeys import Journey, Leg
+from dm.domains.transit.routing.footpaths import METRES_A_SECOND, Footpaths
+from dm.domains.transit.routing.journeys import Journey, Leg, journey_along
 from dm.domains.transit.routing.lines import lines_on
 from dm.domains.transit.routing.network import Network
-from dm.domains.transit.routing.raptor import Path, Search
+from dm.domains.transit.routing.raptor import NEVER, Path, Search
+from dm.domains.transit.routing.via import through
 from dm.domains.transit.timetable import VEHICLES, Timetable
 
 MAX_TRANSFERS = 5
-AT_THE_STOP_METRES = 30
-VIA_METRES = 300  # a journey that calls this close to a place goes through it
+PATHS_KEPT = 2**13  # workers ask for the very journeys that their tasks were checked with
 WALK_ALL_THE_WAY_METRES = 1600
 SEASON_DAYS = 16  # one network serves this many: the week of the stories, the week after, and a day either side
+
+
+class _Request(NamedTuple):
+    origin: Point
+    destination: Point
+    when: datetime
+    arrive_by: bool
+    vehicle: str | None
+    max_transfers: int
 
 
 class Router:
@@ -32,7 +41,7 @@ class Router:
         self._served = {name: timetable.served_by([kind]) for kind, name in enumerate(VEHICLES)}
         self._served[ANY] = timetable.served_by(range(len(VEHICLES)))
         self._season = lru_cache(maxsize=2)(self._build_season)
-        self._path = lru_cache(maxsize=2**13)(self._find_path)  # workers ask for what their tasks were checked with
+        self._paths: OrderedDict[_Request, Path] = OrderedDict()
 
     def warm_up(self) -> None:
         """Build now what the journeys of any story need."""
@@ -52,9 +61,9 @@ class Router:
         """The best journey within a day of `when`; with a `vehicle`, one that rides it and nothing else."""
         if via:
             search = partial(self.route, arrive_by=arrive_by, vehicle=vehicle, max_transfers=max_transfers)
-            return _through(search, (origin, via, destination), when, arrive_by)
-        path = self._path(origin.point, destination.point, when, arrive_by, vehicle, max_transfers)
-        options = [self._journey(path, self._zero(when), origin, destination)] if path else []
+            return through(search, (origin, via, destination), when, arrive_by)
+        path = self._path(_Request(origin.point, destination.point, when, arrive_by, vehicle, max_transfers))
+        options = [journey_along(path, self.timetable, self._zero(when), origin, destination)] if path else []
         if vehicle is None and (metres := metres_between(origin.point, destination.point)) <= WALK_ALL_THE_WAY_METRES:
             took = timedelta(seconds=int(metres / METRES_A_SECOND))
             leaves = when - took if arrive_by else when
@@ -65,6 +74,27 @@ class Router:
             return spent.total_seconds() + self.timetable.transfer_penalty * len(journey.rides)
 
         return min(options, key=cost, default=None)
+
+    def may_ride(
+        self,
+        ends: tuple[Place, Place],
+        when: datetime,
+        arrive_by: bool,
+        vehicle: str | None,
+        within: timedelta,
+        rides: int,
+    ) -> bool:
+        """False if the best journey surely takes longer or has more rides: quicker to show than to find it."""
+        most = int(within.total_seconds()) + rides * self.timetable.transfer_penalty
+        request = _Request(ends[0].point, ends[1].point, when, arrive_by, vehicle, MAX_TRANSFERS)
+        return bool(self._path(request, most))
+
+    def _path(self, request: _Request, most: int = NEVER) -> Path | None:
+        if not (path := self._paths.get(request)) and (path := self._search(request, most)):
+            self._paths[request] = path
+            if len(self._paths) > PATHS_KEPT:
+                self._paths.popitem(last=False)
+        return path
 
     def _first_day_of_season(self, day: date) -> date:
         return day - timedelta(days=((day - self.timetable.fullest_week[0]).days + 1) % SEASON_DAYS)
@@ -85,9 +115,8 @@ class Router:
         """The timestamp that its season's network counts from."""
         return self.timetable.day_origin(self._first_day_of_season(when.date()))
 
-    def _find_path(
-        self, origin: Point, destination: Point, when: datetime, mirrored: bool, vehicle: str | None, transfers: int
-    ) -> Path | None:
+    def _search(self, request: _Request, most: int) -> Path | None:
+        origin, destination, when, mirrored, vehicle, transfers = request
         table, footpaths = self.timetable, self.footpaths
         kind = VEHICLES.index(vehicle) if vehicle else None
         source, sink = (destination, origin) if mirrored else (origin, destination)
@@ -106,75 +135,5 @@ class Router:
             start=-start if mirrored else start,
             max_rides=transfers + 1,
             penalty=table.transfer_penalty,
-        ).run()
-        return _unmirrored(path) if path and mirrored else path
-
-    def _journey(self, path: Path, zero: int, origin: Place, destination: Place) -> Journey:
-        table = self.timetable
-
-        def leg(mode: str, start: str, end: str, points: tuple[Point, ...], leaves: int, arrives: int) -> Leg:
-            metres = int(sum(starmap(metres_between, pairwise(points))))
-            return Leg(mode, start, end, table.local(zero + leaves), table.local(zero + arrives), metres, points=points)
-
-        def walk(start: Place, end: Place, leaves: int, seconds: int) -> Leg:
-            return leg("walk", start.name, end.name, (start.point, end.point), leaves, leaves + seconds)
-
-        legs = []
-        here, clock = origin, path.rides[0].departure - path.rides[0].walk_before
-        for pattern, stops, departure, arrival, walk_before in path.rides:
-            points = tuple(map(tuple, table.stop_point[stops].tolist()))
-            on, off = (Place(table.stop_name.item(stops[end]), points[end]) for end in (0, -1))
-            ride = leg(VEHICLES[table.pattern_vehicle[pattern]], on.name, off.name, points, departure, arrival)
-            route, headsign = table.pattern_route.item(pattern), table.pattern_headsign.item(pattern)
-            legs.append(walk(here, on, clock, walk_before))
-            legs.append(ride._replace(route=route, headsign=headsign, stops=len(stops) - 1))
-            here, clock = off, arrival
-        legs.append(walk(here, destination, clock, path.last_walk))
-        return Journey(tuple(leg for leg in legs if leg.mode != "walk" or not _stays_put(leg)))
-
-
-def _through(
-    search: Callable[[Place, Place, datetime], Journey | None],
-    places: tuple[Place, Place, Place],
-    when: datetime,
-    arrive_by: bool,
-) -> Journey | None:
-    """The best journey if it calls at the middle place anyway, or else one to there joined to one from there."""
-    origin, via, destination = places
-    direct = search(origin, destination, when)
-    passed = (point for leg in direct.legs for point in leg.points) if direct else ()
-    if any(metres_between(point, via.point) <= VIA_METRES for point in (origin.point, destination.point, *passed)):
-        return direct
-    if arrive_by:
-        second = search(via, destination, when)
-        first = search(origin, via, second.departure) if second else None
-    else:
-        first = search(origin, via, when)
-        second = search(via, destination, first.arrival) if first else None
-    return (
-        Journey((*first.legs[:-1], *_joined(first.legs[-1], second.legs[0]), *second.legs[1:]))
-        if first and second
-        else None
-    )
-
-
-def _joined(one: Leg, other: Leg) -> list[Leg]:
-    """Two legs, or one if the second only goes on in the same vehicle."""
-    same_line = (one.route, one.headsign, one.destination) == (other.route, other.headsign, other.origin)
-    if not (one.route and same_line and other.departure - one.arrival <= timedelta(seconds=CHANGE_SECONDS)):
-        return [one, other]
-    totals = one.metres + other.metres, one.route, one.headsign, one.stops + other.stops, one.points + other.points
-    return [Leg(one.mode, one.origin, other.destination, one.departure, other.arrival, *totals)]
-
-
-def _stays_put(walk: Leg) -> bool:
-    return walk.metres == 0 or (walk.metres <= AT_THE_STOP_METRES and walk.origin == walk.destination)
-
-
-def _unmirrored(path: Path) -> Path:
-    walks = [path.last_walk, *(ride.walk_before for ride in reversed(path.rides))]
-    rides = [
-        ride._replace(stops=ride.stops[::-1], departure=-ride.arrival, arrival=-ride.departure, walk_before=walk)
-        for ride, walk in zip(reversed(path.rides), walks, strict=False)
-    ]
-    return Path(rides, walks[-1])
+        ).run(most)
+        return path.unmirrored() if path and mirrored else path

@@ -44,7 +44,7 @@ def route(
 ) -> dict[str, Any]:
     when = datetime.combine(_date(day, city.timetable), clock)
     ends = _place(city, origin), _place(city, destination)
-    journey = city.router.route(*ends, when, arrive_by=arrive_by, vehicle=None if vehicle == "any" else vehicle)
+    journey = city.planner.router.route(*ends, when, arrive_by=arrive_by, vehicle=None if vehicle == "any" else vehicle)
     return journey.as_json() if journey else {"departure": None, "arrival": None, "transfers": None, "legs": []}
 
 
