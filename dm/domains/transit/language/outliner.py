@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 from dm.domains.transit.geography import metres_between
@@ -38,10 +39,11 @@ class _Run(NamedTuple):
 class Outliner:
     def __init__(self, places: PlaceFinder, templates: Templates) -> None:
         self.places, self.templates = places, templates
+        self._letter_of = lru_cache(maxsize=2**14)(self._find_letter)
 
     def outline(self, text: str, tokens: list[Token], now: datetime | None, expected: str) -> Outline:
         """`expected` is "PLACE" or "TIME" when the system has just asked for one."""
-        line = Outline(Word(self.templates.mended(word), start, end) for word, start, end in tokens)
+        line = Outline([Word(self.templates.mended(word), start, end) for word, start, end in tokens])
         line = line.replaced(self._known_names(text, tokens))
         line = _lift(line, "DATE", find_dates(line.text, now))
         line = _lift(line, "TIME", find_times(line.text, now, expected == "TIME"))
@@ -51,9 +53,12 @@ class Outliner:
     def _known_names(self, text: str, tokens: list[Token]) -> Iterator[tuple[slice, Word]]:
         """The longer of the local place and the town at each point. A town still has to prove to be meant."""
         mentions = {mention.start: mention for mention in self.places.mentions(tokens)}
-        at = 0
+        at, may_be_town = 0, towns().may_start
         while at < len(tokens):
-            local, town = mentions.get(at), self._town_at(text, tokens, at)
+            local, town = mentions.get(at), self._town_at(text, tokens, at) if may_be_town(tokens[at].word) else None
+            if not (local or town):
+                at += 1
+                continue
             if town and any(mentions[inner].end > town.end for inner in range(at + 1, town.end) if inner in mentions):
                 town = None  # "the Bronx Zoo"
             end = max(at + 1, local.end if local else 0, town.end if town else 0)
@@ -75,7 +80,9 @@ class Outliner:
         self, line: Outline, text: str, tokens: list[Token], expected: bool
     ) -> Iterator[tuple[slice, Word]]:
         """Strange words where a place belongs are a place: a misspelt one, or one that we do not know."""
-        shape = "".join(self._letter(line, at, text) for at in range(len(line.words)))
+        shape = "".join(
+            [self._letter_of(word.word) or _letter_in_context(line, at, text) for at, word in enumerate(line.words)]
+        )
         if not (spans := [slice(*match.span()) for match in _NAME.finditer(shape)]):
             return
         # Each is judged as if all were places, since "Foo to Bar" is evidence for both.
@@ -127,19 +134,27 @@ class Outliner:
         has_role_after = opens_clause and after != "to" and self.templates.role_after(after)
         return bool((self.templates.expects_place(before) and not is_verb) or has_role_after)
 
-    def _letter(self, line: Outline, at: int, text: str) -> str:
-        word = line.words[at].word
-        if letter := {"PLACE": "P", "TOWN": "T", ",": ",", "of": "o"}.get(word):
-            return letter if word != "," or text[line.words[at].start] == "," else "."
-        if word[0].isdigit():  # "42nd" can stand for its street, but "the 2nd" is more likely an option
-            follows_compass = at and line.words[at - 1].word in ("w", "e", "west", "east")
-            return "?" if word[-1].isalpha() and (follows_compass or int(word[:-2]) > 4) else "#"
+    def _find_letter(self, word: str) -> str:
+        """Nothing, if it depends on what was typed around the word."""
+        if word == "," or word[0].isdigit():
+            return ""
+        if letter := {"PLACE": "P", "TOWN": "T", "of": "o"}.get(word):
+            return letter
         if word not in self.templates.vocabulary:
             return "?"
         return "n" if self.templates.cues["name_part"].fullmatch(word) else "."
 
     def _located(self, word: Word, mention: Mention) -> Word:
         return word._replace(value=mention.value, is_vast=mention.is_vast, point=self.places.likeliest_point(mention))
+
+
+def _letter_in_context(line: Outline, at: int, text: str) -> str:
+    word, start, *_ = line.words[at]
+    if word == ",":
+        return "," if text[start] == "," else "."
+    # "42nd" can stand for its street, but "the 2nd" is more likely an option.
+    follows_compass = at and line.words[at - 1].word in ("w", "e", "west", "east")
+    return "?" if word[-1].isalpha() and (follows_compass or int(word[:-2]) > 4) else "#"
 
 
 def _lift(line: Outline, kind: str, found: Sequence[tuple[int, int, str]]) -> Outline:

@@ -151,6 +151,7 @@ class Templates:
         self.mended = lru_cache(maxsize=2**14)(self._mend)
         self._matches = lru_cache(maxsize=2**11)(self._find_matches)  # with places and times lifted out, turns repeat
         self.role_before = lru_cache(maxsize=2**11)(self._find_role_before)
+        self.time_role = lru_cache(maxsize=2**11)(self._find_time_role)
 
     def matches(self, text: str, system: str) -> list[Match]:
         """The items that the rules find in an outline's text, after the system's act."""
@@ -177,7 +178,7 @@ class Templates:
     def role_after(self, after: str) -> str:
         return next((role for role, cue in self._after_place.items() if cue.match(after)), "")
 
-    def time_role(self, before: str, after: str) -> str:
+    def _find_time_role(self, before: str, after: str) -> str:
         context = f"{before} THIS {after}".strip()
         return next((slot for slot, rule in self._time_roles if rule.search(context)), "")
 

@@ -31,7 +31,9 @@ _CLOCK = re.compile(
     (?:\ (?P<half>[ap]\ ?m|p|a(?=$|\ ,)))?(?![\w:.])""",
     re.VERBOSE,
 )
-_ANY_SIGN = re.compile(r"\d|noon|mid|hour|min|\b(?:hrs?|h|m)\b")  # far quicker than the two above
+# Each of the two above is tried only if a far quicker pattern allows it.
+_UNIT = re.compile(rf" (?:{_MINUTES}|{_HOURS})\b")
+_FIGURE = re.compile(r"\d|noon|mid")
 _CUE = re.compile(
     r"\b(at|by|around|about|before|after|for|till|until|than|time( is)?|leav\w+|depart\w*|arriv\w+|tomorrow"
     r"|instead of|not|it|to) $"
@@ -59,13 +61,13 @@ class TimeMention(NamedTuple):
 
 def find_times(sentence: str, now: datetime | None, expected: bool) -> list[TimeMention]:
     """The times in a sentence of tokens, in order. When one is `expected`, a bare number will do."""
-    if not _ANY_SIGN.search(sentence):
-        return []
     found = [
         TimeMention(*match.span(), f"+{minutes_in(match)}")
-        for match in _RELATIVE.finditer(sentence)
+        for match in (_RELATIVE.finditer(sentence) if _UNIT.search(sentence) else ())
         if match["lead"] or match["from_now"] or expected
     ]
+    if not _FIGURE.search(sentence):
+        return found
     taken = {at for start, end, _ in found for at in range(start, end)}
     clock = None if _ANOTHER_DAY.search(sentence) else now
     numbers = [match for match in _CLOCK.finditer(sentence) if taken.isdisjoint(range(*match.span()))]

@@ -136,8 +136,9 @@ class PlaceFinder:
         return closest.options if closest else []
 
     def _longest_at(self, tokens: Sequence[Token], start: int) -> Mention | None:
-        candidates = [_as_one(self._narrowed(mention, tokens)) for mention in self._starting_at(tokens, start)]
-        return max(candidates, key=lambda found: (found.end, bool(found.options), -found.typos), default=None)
+        candidates = [self._narrowed(mention, tokens) for mention in self._starting_at(tokens, start)]
+        best = max(candidates, key=lambda found: (found.end, bool(found.options), -found.typos), default=None)
+        return best and _as_one(best)
 
     def _starting_at(self, tokens: Sequence[Token], start: int) -> Iterator[Mention]:
         gazetteer = self.gazetteer
@@ -206,6 +207,8 @@ class PlaceFinder:
             at += 1
         if on_line := self._on_line(mention, tokens, at):
             return on_line
+        if at == len(tokens) or not self._speller.may_start(tokens[at].word):
+            return mention
         following = max(self._starting_at(tokens, at), key=lambda other: other.end, default=None)
         if not following or len(following.options) != 1:
             return mention
@@ -221,8 +224,8 @@ class PlaceFinder:
 
     def _on_line(self, mention: Mention, tokens: Sequence[Token], at: int) -> Mention | None:
         """The one of several stations that the lines named from `at` on pick out."""
-        words = [token.word for token in tokens[at : at + 12]]
-        if len(mention.options) < 2 or not words or _NOT_AFTER_A_LINE.intersection(key_words(tokens[at + 1 : at + 2])):
+        words = [token.word for token in tokens[at : at + 12]] if len(mention.options) > 1 else []
+        if not words or _NOT_AFTER_A_LINE.intersection(key_words(tokens[at + 1 : at + 2])):
             return None
         on_line = [entry for entry in mention.options if words[0].upper() in entry.lines]
         if len(on_line) != 1 or (words[0] == "a" and words[1:2] not in ([], ["train"], ["line"], ["and"])):
@@ -239,6 +242,8 @@ def _is_prefix(mention: Mention, link: str) -> bool:
 
 
 def _as_one(mention: Mention) -> Mention:
+    if len(mention.options) < 2:
+        return mention
     first = mention.options[:1]
     is_one_spot = all(entry.is_at(first[0].position, SAME_SPOT_METRES) for entry in mention.options)
     return mention._replace(options=first) if is_one_spot else mention

@@ -58,9 +58,12 @@ class Towns:
         mention = self._mention(0, key_of(name), state)
         return mention.options if mention else []
 
+    def may_start(self, word: str) -> bool:
+        return key_word(word) in self._first_words
+
     def starting_at(self, tokens: Sequence[Token], start: int, text: str) -> TownMention | None:
         """The longest name of a town or a state from `start` on, with the state that may follow it."""
-        if key_word(tokens[start].word) not in self._first_words:
+        if not self.may_start(tokens[start].word):
             return None
         window = tokens[start : start + LONGEST_NAME]
         words = tuple(key_words(window))
