@@ -33,18 +33,24 @@ def metres_between(here: Point, there: Point) -> float:
 
 
 def metres_across(these: ArrayLike, those: ArrayLike) -> Floats:
-    """(these, those): how far each position is from each, as one matrix product."""
-    middle = np.asarray(those)[0]  # counting from the Earth's centre would lose the last metres to rounding
-    here, there = np.asarray(these) - middle, np.asarray(those) - middle
-    squares: Floats = np.square(here).sum(axis=1)[:, None] - 2 * here @ there.T + np.square(there).sum(axis=1)
+    """(these, those): how far each position is from each."""
+    here, there = np.asarray(these), np.asarray(those)
+    squares = _squares_less_own(here - there[0], there - there[0])
+    squares += np.square(here - there[0]).sum(axis=1, keepdims=True)
     return np.sqrt(abs(squares))
 
 
 def nearest(these: ArrayLike, those: ArrayLike) -> tuple[list[float], list[int]]:
     """For each of these positions, the metres to the nearest of those, and which that is. One list must be short."""
-    metres, which = [], []
-    for part in np.array_split(np.asarray(these), 1 + np.size(these) * np.size(those) // 2**19):
-        across = metres_across(part, those)
-        metres += across.min(axis=1).tolist()
-        which += across.argmin(axis=1).tolist()
-    return metres, which
+    here, there = np.asarray(these), np.asarray(those)
+    here, there = here - there[0], there - there[0]
+    parts = np.array_split(here, 1 + len(here) * len(there) // 2**18)
+    which = np.concatenate([_squares_less_own(part, there).argmin(axis=1) for part in parts])
+    return np.linalg.norm(here - there[which], axis=1).tolist(), which.tolist()
+
+
+def _squares_less_own(here: Floats, there: Floats) -> Floats:
+    """|a - b|^2 - |a|^2 for each pair. Both should count from nearby, or rounding takes the last metres."""
+    squares: Floats = here @ (-2 * there.T)
+    squares += np.einsum("ij,ij->i", there, there)
+    return squares

@@ -10,6 +10,7 @@ from dm.domains.transit.city import City
 from dm.domains.transit.clock import WEEKDAYS
 from dm.domains.transit.geography import Place
 from dm.domains.transit.places.gazetteer import LANDMARK_REACH_METRES, distinct
+from dm.domains.transit.routing.router import Router
 from dm.domains.transit.timetable import Timetable
 from dm.errors import InputError
 
@@ -44,7 +45,8 @@ def route(
 ) -> dict[str, Any]:
     when = datetime.combine(_date(day, city.timetable), clock)
     ends = _place(city, origin), _place(city, destination)
-    journey = city.planner.router.route(*ends, when, arrive_by=arrive_by, vehicle=None if vehicle == "any" else vehicle)
+    router = Router(city.timetable, season_days=1)
+    journey = router.route(*ends, when, arrive_by=arrive_by, vehicle=None if vehicle == "any" else vehicle)
     return journey.as_json() if journey else {"departure": None, "arrival": None, "transfers": None, "legs": []}
 
 

@@ -76,7 +76,7 @@ class Timetable:
     def save(self, path: Path) -> None:
         arrays = {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
         if sum(array.nbytes for array in arrays.values()) > LARGEST_UNZIPPED - MB or (
-            len(data := pack("timetable", FORMAT_VERSION, arrays, zipfile.ZIP_LZMA)) > LARGEST_FILE
+            len(data := pack("timetable", FORMAT_VERSION, arrays, zipfile.ZIP_DEFLATED)) > LARGEST_FILE
         ):
             raise InputError(f"{path} would be too large to read again. Import fewer feeds, or fewer dates.")
         write_whole(path, data)

@@ -12,6 +12,8 @@ from dm.words import Token, sentence
 
 MAX_LISTED = 7  # an ambiguous name with more places than this is asked about without a list
 
+CHOICES = ("which_end", "select", "disambiguate")  # the questions that give options
+
 _BY_POSITION = re.compile(
     r"(?:(?:i|id|ill|mean|meant|want|like|take|its|oh|ok|yes|,) )*(?:the )?"
     r"(?:(?P<nth>[1-9])(?:st|nd|rd|th)|(?:number|option) (?P<number>[1-9])|(?P<end>former|latter|last))"

@@ -12,6 +12,7 @@ _MONTH = (
     "|nov(?:ember)?|dec(?:ember)?"
 )
 _NTH = "(?:st|nd|rd|th)"
+_SIGN = re.compile(r"\d|after tomorrow")  # every date has one
 _DATE = re.compile(
     rf"""(?<![^ ])(?:
         (?:the\ )?(?P<after_tomorrow>day\ after\ tomorrow)
@@ -22,6 +23,10 @@ _DATE = re.compile(
     )(?![^ ])""",
     re.VERBOSE,
 )
+
+
+def may_hold_a_date(sentence: str) -> bool:
+    return bool(_SIGN.search(sentence))
 
 
 def find_dates(sentence: str, now: datetime | None) -> list[TimeMention]:

@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -26,10 +25,7 @@ class Outline:
     def __init__(self, words: Iterable[Word]) -> None:
         self.words = list(words)
         self.text = sentence(self.words)  # what templates are matched against
-
-    @cached_property
-    def _starts(self) -> list[int]:
-        return list(accumulate([len(word.word) + 1 for word in self.words], initial=0))
+        self._starts = list(accumulate([len(word.word) + 1 for word in self.words], initial=0))
 
     def span(self, start: int, end: int) -> slice:
         """The words that a range of the text's characters covers."""

@@ -3,19 +3,21 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
 from dm.domains.transit.geography import metres_between
-from dm.domains.transit.language.dates import find_dates
+from dm.domains.transit.language.dates import find_dates, may_hold_a_date
 from dm.domains.transit.language.outline import Outline, Word
 from dm.domains.transit.language.templates import Templates
-from dm.domains.transit.language.times import find_times
+from dm.domains.transit.language.times import find_times, may_hold_a_time
 from dm.domains.transit.places.finder import Mention, PlaceFinder
 from dm.domains.transit.places.towns import TownMention, towns
-from dm.words import Token
+from dm.words import Token, tokenize
 
+SHORT = 60  # characters; the outlines of such turns are kept, since many people type the same ones
 SAME_TOWN_METRES = 20_000
 BIG_TOWN_THOUSANDS = 100  # "Washington" is that city, not part of "Washington Heights"
 
@@ -23,6 +25,16 @@ BIG_TOWN_THOUSANDS = 100  # "Washington" is that city, not part of "Washington H
 # (o)f, a comma or (.) anything else. A name is a run of them, perhaps with a country after it.
 _NAME = re.compile(r"(?:[n#]{0,3}[?T]|#n|n(?=n|P))(?:[?Tn]|o[?Tn]|#(?=[n?]))*(?:P[?n]*)?(?:#?,[?T]+(?![n#P]))?|P\?+")
 _DETERMINERS = ("the ", "a ", "an ", "my ", "some ", "there", "it ", "me ")
+
+
+@dataclass(eq=False)
+class _Named:
+    """A turn with its known names lifted out, which depends on nothing but its text."""
+
+    text: str
+    tokens: list[Token]
+    line: Outline
+    needs_clock: bool
 
 
 class _Run(NamedTuple):
@@ -40,15 +52,28 @@ class Outliner:
     def __init__(self, places: PlaceFinder, templates: Templates) -> None:
         self.places, self.templates = places, templates
         self._letter_of = lru_cache(maxsize=2**14)(self._find_letter)
+        self._recall_named = lru_cache(maxsize=2**10)(self._named)
+        self._recall_rest = lru_cache(maxsize=2**10)(self._rest)
 
-    def outline(self, text: str, tokens: list[Token], now: datetime | None, expected: str) -> Outline:
+    def outline(self, text: str, now: datetime | None, expected: str) -> Outline:
         """`expected` is "PLACE" or "TIME" when the system has just asked for one."""
+        is_short = len(text) <= SHORT
+        named = (self._recall_named if is_short else self._named)(text)
+        return (self._recall_rest if is_short else self._rest)(named, now if named.needs_clock else None, expected)
+
+    def _named(self, text: str) -> _Named:
+        tokens = tokenize(text)
         line = Outline([Word(self.templates.mended(word), start, end) for word, start, end in tokens])
         line = line.replaced(self._known_names(text, tokens))
-        line = _lift(line, "DATE", find_dates(line.text, now))
-        line = _lift(line, "TIME", find_times(line.text, now, expected == "TIME"))
+        return _Named(text, tokens, line, may_hold_a_time(line.text) or may_hold_a_date(line.text))
+
+    def _rest(self, named: _Named, now: datetime | None, expected: str) -> Outline:
+        line = named.line
+        if named.needs_clock:
+            line = _lift(line, "DATE", find_dates(line.text, now))
+            line = _lift(line, "TIME", find_times(line.text, now, expected == "TIME"))
         line = line.replaced((line.span(*match.span()), None) for match in self.templates.ignore.finditer(line.text))
-        return line.replaced(self._strange_names(line, text, tokens, expected == "PLACE"))
+        return line.replaced(self._strange_names(line, named.text, named.tokens, expected == "PLACE"))
 
     def _known_names(self, text: str, tokens: list[Token]) -> Iterator[tuple[slice, Word]]:
         """The longer of the local place and the town at each point. A town still has to prove to be meant."""
@@ -159,7 +184,7 @@ def _letter_in_context(line: Outline, at: int, text: str) -> str:
 
 def _lift(line: Outline, kind: str, found: Sequence[tuple[int, int, str]]) -> Outline:
     spans = [(line.span(start, end), value) for start, end, value in found]
-    return line.replaced((span, line.lifted(span, kind, value)) for span, value in spans)
+    return line.replaced([(span, line.lifted(span, kind, value)) for span, value in spans]) if spans else line
 
 
 def _is_elsewhere(town: TownMention, local: Mention) -> bool:

@@ -8,6 +8,8 @@ from dm.acts import Item
 from dm.domains.transit.geography import Point
 from dm.state import GREETING, QUESTIONS
 
+_BEFORE_AN_OFFER = frozenset({GREETING.act, "implconfirm", *QUESTIONS})
+
 
 class Parsed(NamedTuple):
     item: Item
@@ -18,16 +20,12 @@ class Parsed(NamedTuple):
 class Context(NamedTuple):
     system: Sequence[Item]  # its last turn
     now: datetime | None  # in the story
+    question: list[Item]
+    asked: str  # the slot that the question is about
+    follows_offer: bool
 
-    @property
-    def question(self) -> list[Item]:
-        return [item for item in self.system if item.act in QUESTIONS]
-
-    @property
-    def asked(self) -> str:
-        """The slot that the system's question is about."""
-        return next((item.slot for item in self.question), "")
-
-    @property
-    def follows_offer(self) -> bool:
-        return any(item.act not in (GREETING.act, "implconfirm", *QUESTIONS) for item in self.system)
+    @classmethod
+    def after(cls, system: Sequence[Item], now: datetime | None) -> "Context":
+        question = [item for item in system if item.act in QUESTIONS]
+        follows_offer = not _BEFORE_AN_OFFER.issuperset([item.act for item in system])
+        return cls(system, now, question, question[0].slot if question else "", follows_offer)

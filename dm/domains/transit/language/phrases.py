@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 
-from dm.acts import Item, written
+from dm.acts import Item
 from dm.domains.transit.clock import NOW
 from dm.domains.transit.language.outline import Outline
 from dm.domains.transit.language.parsed import Context, Parsed
@@ -14,7 +14,7 @@ SUBWAY, TRAIN = Item("inform", "vehicle", "subway"), Item("inform", "vehicle", "
 
 
 def read_phrases(line: Outline, context: Context, templates: Templates) -> Iterator[Parsed]:
-    matches = [(item, line.span(*at)) for item, at in templates.matches(line.text, written(context.system))]
+    matches = [(item, line.span(*at)) for item, at in templates.matches(line.text, context.system)]
     items = {item for item, _ in matches}
     in_passing = _vehicles_in_passing(items, line) if context.follows_offer else set()
     other_vehicles = {item.value for item in context.system if item.slot == "vehicle" and item.act != "inform"}

@@ -6,7 +6,7 @@ from datetime import datetime
 from dm.acts import Item
 from dm.domain import TASK
 from dm.domains.transit.clock import TIME_SLOTS
-from dm.domains.transit.language.choices import choice
+from dm.domains.transit.language.choices import CHOICES, choice
 from dm.domains.transit.language.outline import Outline
 from dm.domains.transit.language.outliner import Outliner
 from dm.domains.transit.language.parsed import Context, Parsed
@@ -32,12 +32,14 @@ class Slu:
 
     def understand(self, text: str, system: Sequence[Item] = (), now: datetime | None = None) -> list[Parsed]:
         """The items in `text`, given the system's last turn and the time in the story."""
-        tokens, context = tokenize(text), Context(system, now)
-        if context.question and (item := choice(text, tokens, context.question, self.places, self.templates)):
-            entry = self.places.gazetteer.by_name.get(item.value)
-            return [Parsed(item, (tokens[0].start, tokens[-1].end), entry.point if entry else None)]
+        context = Context.after(system, now)
+        if context.question and context.question[0].act in CHOICES:
+            tokens = tokenize(text)
+            if item := choice(text, tokens, context.question, self.places, self.templates):
+                entry = self.places.gazetteer.by_name.get(item.value)
+                return [Parsed(item, (tokens[0].start, tokens[-1].end), entry.point if entry else None)]
 
-        line = self._outliner.outline(text, tokens, now, _EXPECTED.get(context.asked, ""))
+        line = self._outliner.outline(text, now, _EXPECTED.get(context.asked, ""))
         found = [*self._times(line, context), *read_phrases(line, context, self.templates)]
         places = named_places(line, context, self.templates)
         if any(parsed.item[1:] in _ASIDES for parsed in found):
@@ -46,7 +48,8 @@ class Slu:
             found += [Parsed(item._replace(act="inform")) for item in system if item[1:] in _ASIDES]
             found = self._aside(found, places, line, context)
         else:
-            found += of_a_trip(places, context, says_more=any(parsed.item.slot in _OF_A_TRIP for parsed in found))
+            if places:
+                found += of_a_trip(places, context, says_more=any(parsed.item.slot in _OF_A_TRIP for parsed in found))
             if context.follows_offer and self.templates.cues["checking"].search(line.text):
                 found = [parsed._replace(item=_as_a_check(parsed.item)) for parsed in found]
         found.sort(key=lambda parsed: parsed.span or (len(text), 0))

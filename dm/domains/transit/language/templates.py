@@ -1,7 +1,7 @@
 """The SLU's templates: `data/understanding.toml`, and a researcher's own file laid over it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import compress
 from pathlib import Path
@@ -11,7 +11,7 @@ from pydantic import ConfigDict, Field
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from dm.acts import Item
+from dm.acts import Item, written
 from dm.domains.transit.geography import Point
 from dm.domains.transit.language.user_acts import checked_items
 from dm.domains.transit.shipped import DATA
@@ -150,14 +150,17 @@ class Templates:
         self._spelling = _words_of(file.spelling)
         self.mended = lru_cache(maxsize=2**14)(self._mend)
         self._matches = lru_cache(maxsize=2**11)(self._find_matches)  # with places and times lifted out, turns repeat
+        self._in_force = lru_cache(maxsize=2**11)(self._find_in_force)
         self.role_before = lru_cache(maxsize=2**11)(self._find_role_before)
         self.time_role = lru_cache(maxsize=2**11)(self._find_time_role)
 
-    def matches(self, text: str, system: str) -> list[Match]:
+    def matches(self, text: str, system: Sequence[Item]) -> list[Match]:
         """The items that the rules find in an outline's text, after the system's act."""
-        return self._matches(
-            text, tuple([not rules.system or bool(rules.system.search(system)) for rules in self.rules])
-        )
+        return self._matches(text, self._in_force(tuple(system)))
+
+    def _find_in_force(self, system: tuple[Item, ...]) -> tuple[bool, ...]:
+        act = written(system)
+        return tuple([not rules.system or bool(rules.system.search(act)) for rules in self.rules])
 
     def _find_matches(self, text: str, in_force: tuple[bool, ...]) -> list[Match]:
         """Each match is struck out, so that a later template cannot read it again."""
@@ -194,12 +197,12 @@ class Templates:
 
     def _rules(self, table: _RuleTable) -> Rules:
         templates = []
-        for written, listed in (table.model_extra or {}).items():
+        for key, listed in (table.model_extra or {}).items():
             try:
-                items = checked_items(written)
+                items = checked_items(key)
             except InputError as error:
                 raise InputError(f"{self.source}: in [[rules]], {error}") from None
-            templates.append((items, self._compile(written, *([listed] if isinstance(listed, str) else listed))))
+            templates.append((items, self._compile(key, *([listed] if isinstance(listed, str) else listed))))
         system = self._compile("rules.system", table.system, whole_words=False) if table.system else None
         conditions = (table.when, table.unless, table.since, table.keep)
         return Rules(templates, system, *(self._compile("rules", cue) if cue else None for cue in conditions))

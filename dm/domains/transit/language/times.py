@@ -59,6 +59,10 @@ class TimeMention(NamedTuple):
     value: str
 
 
+def may_hold_a_time(sentence: str) -> bool:
+    return bool(_FIGURE.search(sentence) or _UNIT.search(sentence))
+
+
 def find_times(sentence: str, now: datetime | None, expected: bool) -> list[TimeMention]:
     """The times in a sentence of tokens, in order. When one is `expected`, a bare number will do."""
     found = [

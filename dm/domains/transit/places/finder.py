@@ -165,9 +165,9 @@ class PlaceFinder:
     def _find_meeting(self, street: Key, cross: Key) -> list[Entry]:
         """For a corner with no stop of its own: the stop on `street` that is next to one on `cross`."""
         (along, here), (_, there) = self._course(street), self._course(cross)
-        metres = metres_across(here, there).min(axis=1)
+        metres = metres_across(here, there)
         nearest = int(metres.argmin())
-        return [along[nearest]] if metres[nearest] < CROSSING_METRES and street != cross else []
+        return [along[nearest // len(there)]] if metres.item(nearest) < CROSSING_METRES and street != cross else []
 
     def _find_course(self, street: Key) -> tuple[list[Entry], Floats]:
         """The places on a street, and their positions."""

@@ -97,7 +97,7 @@ def _trips_started(trip_start: Ints, trip_count: Ints) -> tuple[int, Ints]:
     real = trip_start[abs(trip_start) < OUT_OF_REACH // 2]
     first, last = real.min() // PERIOD, real.max() // PERIOD + 1
     period_starts = np.arange(first, last + 1, dtype=np.int32) * PERIOD
-    started = np.empty((len(period_starts), len(trip_count)), dtype=np.min_scalar_type(-trip_count.max()))
+    started = np.empty((len(trip_count), len(period_starts)), dtype=np.min_scalar_type(-trip_count.max()))
     for line, times in enumerate(np.split(trip_start, trip_count.cumsum()[:-1])):
-        started[:, line] = times.searchsorted(period_starts)
-    return int(first), started
+        started[line] = times.searchsorted(period_starts)
+    return int(first), started.T.copy()

@@ -60,6 +60,7 @@ class Search:
     network: Network
     changes: Changes
     vehicle: int | None
+    stop_count: int  # that the vehicle serves; with few, a rough search saves nothing
     origin: Access
     target: Access
     to_go: Ints  # by stop: the least that the rest of a journey costs, if it has another ride
@@ -79,9 +80,9 @@ class Search:
         A rough search nearly always finds the best cost, and that budget makes the exact search small.
         """
         budget = self.start + min(most, HORIZON + self.max_rides * self.penalty)
-        found = self._cheapest(budget, BEAM)
+        found = self._cheapest(budget, BEAM if self.stop_count > 10 * BEAM else NEVER)
         if self._was_rough:
-            found = self._cheapest(found.cost if found else budget, len(self.to_go))
+            found = self._cheapest(found.cost if found else budget, NEVER)
         return self._trace(found) if found else None
 
     def _cheapest(self, budget: int, width: int) -> _Found | None:

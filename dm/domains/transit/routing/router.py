@@ -5,10 +5,12 @@ from datetime import date, datetime, timedelta
 from functools import lru_cache, partial
 from typing import NamedTuple
 
+import numpy as np
+
 from dm.domain import ANY
 from dm.domains.transit.geography import Place, Point, metres_between
 from dm.domains.transit.routing.bounds import Bounds
-from dm.domains.transit.routing.footpaths import METRES_A_SECOND, Footpaths
+from dm.domains.transit.routing.footpaths import METRES_A_SECOND, Access, Footpaths
 from dm.domains.transit.routing.journeys import Journey, Leg, journey_along
 from dm.domains.transit.routing.lines import lines_on
 from dm.domains.transit.routing.network import Network
@@ -19,7 +21,7 @@ from dm.domains.transit.timetable import VEHICLES, Timetable
 MAX_TRANSFERS = 5
 PATHS_KEPT = 2**13  # workers ask for the very journeys that their tasks were checked with
 WALK_ALL_THE_WAY_METRES = 1600
-SEASON_DAYS = 16  # one network serves this many: the week of the stories, the week after, and a day either side
+SEASON_DAYS = 16  # the week of the stories, the week after, and a day either side
 
 
 class _Request(NamedTuple):
@@ -34,13 +36,15 @@ class _Request(NamedTuple):
 class Router:
     """All times are local and naive, on the timetable's own clock."""
 
-    def __init__(self, timetable: Timetable) -> None:
-        self.timetable = timetable
+    def __init__(self, timetable: Timetable, season_days: int = SEASON_DAYS) -> None:
+        """A *season* is the days that one network serves. For a single journey, one day is quickest."""
+        self.timetable, self._season_days = timetable, season_days
         self.footpaths = Footpaths(timetable)
         self._bounds = {mirrored: Bounds(timetable, mirrored) for mirrored in (False, True)}
         self._served = {name: timetable.served_by([kind]) for kind, name in enumerate(VEHICLES)}
         self._served[ANY] = timetable.served_by(range(len(VEHICLES)))
         self._season = lru_cache(maxsize=2)(self._build_season)
+        self._access = lru_cache(maxsize=2**12)(self._find_access)
         self._paths: OrderedDict[_Request, Path] = OrderedDict()
 
     def warm_up(self) -> None:
@@ -97,12 +101,12 @@ class Router:
         return path
 
     def _first_day_of_season(self, day: date) -> date:
-        return day - timedelta(days=((day - self.timetable.fullest_week[0]).days + 1) % SEASON_DAYS)
+        return day - timedelta(days=((day - self.timetable.fullest_week[0]).days + 1) % self._season_days)
 
     def _build_season(self, first: date) -> list[Network]:
         """The trips that can be under way within a day of the season, forwards and mirrored; or nothing."""
         table = self.timetable
-        around = [first + timedelta(days=step) for step in range(-1 - table.overhang, SEASON_DAYS + 1)]
+        around = [first + timedelta(days=step) for step in range(-1 - table.overhang, self._season_days + 1)]
         days = tuple(
             (number, table.day_origin(day) - table.day_origin(first))
             for day in around
@@ -115,12 +119,15 @@ class Router:
         """The timestamp that its season's network counts from."""
         return self.timetable.day_origin(self._first_day_of_season(when.date()))
 
+    def _find_access(self, point: Point, vehicle: str | None) -> Access:
+        return self.footpaths.access(point, self._served[vehicle or ANY])
+
     def _search(self, request: _Request, most: int) -> Path | None:
         origin, destination, when, mirrored, vehicle, transfers = request
         table, footpaths = self.timetable, self.footpaths
         kind = VEHICLES.index(vehicle) if vehicle else None
         source, sink = (destination, origin) if mirrored else (origin, destination)
-        entry, exit_ = (footpaths.access(point, self._served[vehicle or ANY]) for point in (source, sink))
+        entry, exit_ = self._access(source, vehicle), self._access(sink, vehicle)
         first_day = self._first_day_of_season(when.date())
         if not (entry.stops.size and exit_.stops.size and (networks := self._season(first_day))):
             return None
@@ -129,6 +136,7 @@ class Router:
             networks[mirrored],
             footpaths.mirrored_changes if mirrored else footpaths.changes,
             kind,
+            int(np.count_nonzero(self._served[vehicle or ANY])),
             entry,
             exit_,
             to_go=self._bounds[mirrored].to(exit_, kind),
