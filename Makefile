@@ -41,11 +41,14 @@ check-install: .venv/installed
 	@touch $@
 
 .venv/installed: .venv/made pyproject.toml
-	$(call install-with,.,--compile-bytecode)
+	@echo "Installing crowdstage into .venv"
+	@$(call install-with,.,--compile-bytecode)
+	@$(BIN)/python -m compileall -q crowdstage.py dm simulator analysis webchat
 	@touch $@
 
 .venv/installed-dev: .venv/made pyproject.toml
-	$(call install-with,".[dev]")
+	@echo "Installing crowdstage and its tests' tools into .venv"
+	@$(call install-with,".[dev]")
 	@touch $@
 
 # The pages' tests use the Chromium on PATH; or Debian's, as root; or else Playwright's own.
