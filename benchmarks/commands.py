@@ -1,7 +1,8 @@
 """Time the researcher's commands, start-up included: python -m benchmarks.commands [DIALOGUES ...] [--only WORD]
 
 Each study is copies of one rehearsal of the default study, with ten dialogues for each worker. `lock` is the longest
-that a writer, such as the server, had to wait meanwhile. It needs POSIX, for a process's CPU time and memory.
+that a writer, such as the server, had to wait meanwhile. Nobody is chatting, so `forget` also rewrites the file.
+It needs POSIX, for a process's CPU time and memory.
 """
 
 import argparse
