@@ -97,6 +97,20 @@ def test_a_journey_leaves_as_late_as_it_can(tmp_path):
     assert router_for(trips, tmp_path).route(stop(0), stop(2), MIDNIGHT).departure == MIDNIGHT + timedelta(seconds=7000)
 
 
+def test_a_journey_is_the_same_wherever_a_season_ends(tmp_path):
+    """Night trains cross each season's ends, and the clocks change inside one."""
+    table = import_feeds([write_feed(tmp_path / "town.zip")])
+    long, short = Router(table), Router(table, season_days=1)
+    ends = Place("Cedar Cross", (51.06, 0.0)), Place("Dock Head", (51.09, 0.0))
+    found = 0
+    for hours in range(0, 64 * 24, 11):
+        when, arrive_by = datetime(2027, 2, 27) + timedelta(hours=hours), hours % 2 == 1
+        journey = long.route(*ends, when, arrive_by=arrive_by)
+        assert journey == short.route(*ends, when, arrive_by=arrive_by)
+        found += bool(journey)
+    assert found > 100
+
+
 def test_new_york_journeys_hang_together(city):
     rng, places = np.random.default_rng(1), [Place(*place) for place in city.card_places.items()]
     found = 0
