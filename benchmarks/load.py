@@ -7,7 +7,7 @@
     python -m benchmarks.load joins       # 500 people arrive within 10 s
 
 Each runs `crowdstage serve` on New York with a learning `gpsarsa` at 15% errors, beside `tuned`. Every worker does
-three tasks and is then replaced. Everything stays on loopback.
+three tasks and is then replaced. Everything stays on loopback. It needs Linux.
 """
 
 import asyncio
@@ -16,7 +16,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from threading import Event
 from time import monotonic
@@ -85,20 +85,20 @@ async def at_work(crowd: Crowd, workers: int) -> AsyncIterator[None]:
 
 async def measure(label: str, server: Served, crowd: Crowd, is_over: Callable[[float], bool]) -> None:
     """One line of results. `is_over` is given the seconds so far."""
-    started, cpu, own, others = monotonic(), sum(server.process.cpu_times()[:2]), 0, 0
+    started, cpu, megabytes = monotonic(), _cpu_seconds(server), 0
     crowd.timings.clear()
     crowd.turns.clear()
     while not is_over(monotonic() - started):
-        await asyncio.sleep(0.25)
-        own, others = max(own, _megabytes(server.process)), max(others, _megabytes(*server.process.children(True)))
-    seconds, cpu = monotonic() - started, sum(server.process.cpu_times()[:2]) - cpu
+        await asyncio.sleep(1)
+        megabytes = max(megabytes, await asyncio.to_thread(_megabytes, server))
+    seconds, cpu = monotonic() - started, _cpu_seconds(server) - cpu
     times = {event: [one.seconds for one in crowd.timings if one.event == event] for event in ("say", "join")}
     times["other"] = [one.seconds for one in crowd.timings if one.event not in times]
     routed = sum("•" in reply for _, _, reply in crowd.turns) / max(len(crowd.turns), 1)
     print(
         f"{label}: {len(times['say']) / seconds:,.0f} turns/s ({routed:.0%} offer a route), "
-        f"{len(times['other']) / seconds:,.0f} other messages/s, {cpu / seconds:.0%} of a core, {own} MB"
-        f"{f' and {others} MB in other processes' * bool(others)}, {len(crowd.errors) + crowd.breaks} errors"
+        f"{len(times['other']) / seconds:,.0f} other messages/s, {cpu / seconds:.1f} cores, {megabytes} MB, "
+        f"{len(crowd.errors) + crowd.breaks} errors"
     )
     for event, values in times.items():
         if values:
@@ -107,11 +107,21 @@ async def measure(label: str, server: Served, crowd: Crowd, is_over: Callable[[f
             print(f"    {event:6}{len(values):8,}   {spread}")
 
 
-def _megabytes(*processes: psutil.Process) -> int:
-    try:
-        return round(sum(process.memory_info().rss for process in processes) / 10**6)
-    except psutil.NoSuchProcess:
-        return 0
+def _in_all(server: Served, figure: Callable[[psutil.Process], float]) -> float:
+    total = 0.0
+    for process in (server.process, *server.process.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            total += figure(process)
+    return total
+
+
+def _cpu_seconds(server: Served) -> float:
+    return _in_all(server, lambda process: sum(process.cpu_times()[:4]))
+
+
+def _megabytes(server: Served) -> int:
+    """Resident in the server and all its processes, with a page that they share counted once."""
+    return round(_in_all(server, lambda process: process.memory_full_info().pss) / 10**6)
 
 
 def _watch(server: Served, stop: Event) -> None:

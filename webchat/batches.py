@@ -62,7 +62,7 @@ class Batches:
         with self.log.transaction():
             if self.log.row("select 1 from batches where name = ?", name):
                 raise InputError(f"There is already a batch {name!r}. Choose another name.")
-            if part and _is_being_served(self.folder):
+            if part and is_being_served(self.folder):
                 raise InputError(f"{self.folder / STUDY_FILE}: {part} has changed. Restart the server first.")
             number = self.log.value("select count(*) + 1 from batches")
             self.log.table("batches").insert(batch | {"name": name, "number": number})
@@ -79,7 +79,7 @@ class Batches:
 
     def are_in_use(self) -> bool:
         """Whether workers are chatting, who would all wait for a long write."""
-        return bool(self.log.value("select 1 from visits where status = 'active'")) and _is_being_served(self.folder)
+        return bool(self.log.value("select 1 from visits where status = 'active'")) and is_being_served(self.folder)
 
     def set_status(self, name: str, status: str) -> None:
         """Only joining is affected: those under way can always finish."""
@@ -131,7 +131,7 @@ def serving_lock(folder: Path) -> BaseFileLock:
     return FileLock(folder / ".serving", timeout=0)
 
 
-def _is_being_served(folder: Path) -> bool:
+def is_being_served(folder: Path) -> bool:
     try:
         with serving_lock(folder):
             return False

@@ -5,17 +5,27 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-import gevent
-
 from analysis.log import Row, timestamp
-from simulator.dialogue import Dialogue
 from simulator.dialogue.outcomes import Ending
 from simulator.dialogue.storage import dialogue_from_json, to_json
 from simulator.tasks import TURNS_BEFORE_GIVING_UP
 from webchat import survey
 from webchat.chat import visits
 from webchat.chat.dialogues import Dialogues
-from webchat.chat.protocol import MAX_TEXT, Here, Json, Message, Next, Problem, Refusal, Say, Survey, Withdraw, read
+from webchat.chat.protocol import (
+    MAX_TEXT,
+    Here,
+    InStage,
+    Json,
+    Message,
+    Next,
+    Problem,
+    Refusal,
+    Say,
+    Survey,
+    Withdraw,
+    read,
+)
 from webchat.chat.state import RELEASED, can_finish, can_give_up, state_of
 from webchat.chat.turns import Answered
 from webchat.loop.queues import Queues
@@ -39,9 +49,7 @@ class Desk:
     def say(self, visit: int, data: Any) -> Json:
         message = read(Say, data)
         with self.queues.turn_in(visit):
-            # Before the transaction, since a bot, the weather or a learner that is behind may take its time.
             answered = None if self._first_answer(visit, message) else self._answer(visit, message)
-            gevent.sleep(0)  # in a rush, turns are then answered in one run and recorded in another, a fifth faster
             return self._once(visit, message, partial(self._record, answered))
 
     def next(self, visit: int, data: Any) -> Json:
@@ -81,22 +89,25 @@ class Desk:
             raise Refusal("bad_message", "Sorry, that message's id has been used for another kind of message.")
         return json.loads(earlier["answer"]) if earlier else None
 
-    def _answer(self, visit: int, message: Say) -> Answered:
+    def _answer(self, visit: int, message: Say) -> tuple[Row, Answered]:
+        """The dialogue as it stands, and its next turn. That may take its time, so it comes before the transaction."""
         if not message.text.strip():
             raise Refusal("empty", "Please type a message first.")
         if len(message.text) > MAX_TEXT:
             raise Refusal("too_long", f"Sorry, that is too long. Please keep a message under {MAX_TEXT} characters.")
-        row, dialogue = self._at_stage(visit, message.task, message.stage)
-        return self.dialogues.answer(row, dialogue, message)
+        row = self._at_stage(visit, message)
+        return row, self.dialogues.answer(row, message.text)
 
-    def _record(self, answered: Answered | None, visit: int, message: Say) -> Json:
-        if answered is None or answered.follows != self._at_task(visit, message.task):  # ended or begun again meanwhile
+    def _record(self, answered: tuple[Row, Answered] | None, visit: int, message: Say) -> Json:
+        row = self._at_stage(visit, message)
+        if answered is None or answered[0] != row:  # the visit was ended, and begun again, meanwhile
             raise Refusal(*STALE)
-        self.dialogues.record(answered, message.answer)
-        return {"text": answered.turn["reply"]}
+        self.dialogues.record(row, message, answered[1])
+        return {"text": answered[1].columns["reply"]}
 
     def _next(self, visit: int, message: Next) -> Json:
-        row, dialogue = self._at_stage(visit, message.task, message.stage)
+        row = self._at_stage(visit, message)
+        dialogue = dialogue_from_json(row["state"])
         if message.found and not can_finish(dialogue):
             raise Refusal("too_soon", "Please send the assistant a message first.")
         if not message.found and not can_give_up(dialogue):
@@ -145,9 +156,8 @@ class Desk:
             raise Refusal(*RELEASED) if row["visit_status"] == "released" else Refusal(*STALE)
         return row
 
-    def _at_stage(self, visit: int, task: int, stage: int) -> tuple[Row, Dialogue]:
-        row = self._at_task(visit, task)
-        dialogue = dialogue_from_json(row["state"])
-        if dialogue.is_over or stage != dialogue.stage_index + 1:
+    def _at_stage(self, visit: int, message: InStage) -> Row:
+        row = self._at_task(visit, message.task)
+        if row["status"] != "active" or row["stage"] != message.stage:
             raise Refusal(*STALE)
-        return row, dialogue
+        return row

@@ -13,39 +13,43 @@ from importlib.metadata import version
 
 from analysis.log import Log, Row, timestamp
 from dm.chance import stream
+from dm.policies import is_own
 from dm.policies.learner import Episode
 from simulator.conditions import Condition
-from simulator.dialogue import Dialogue, Progress, Setup, end_stage, lose_turn
-from simulator.dialogue.bot_turns import bot_turn
+from simulator.dialogue import Dialogue, Progress, end_stage, lose_turn
 from simulator.dialogue.outcomes import Ending, Outcome
 from simulator.dialogue.storage import dialogue_from_json, task_from_json, to_json
-from simulator.dialogue.typed import Exchange, greeting, typed_turn
+from simulator.dialogue.typed import Exchange, greeting
 from simulator.tasks import card
 from simulator.tasks.judge import JUDGE_VERSION
 from webchat.assignment import assign
 from webchat.chat import visits
-from webchat.chat.learners import LiveHistory
+from webchat.chat.engine import Engine, Engines
 from webchat.chat.pasting import pasted_from_elsewhere
 from webchat.chat.protocol import Json, Say
-from webchat.chat.turns import Answered, as_row
+from webchat.chat.task_supply import TaskSupply
+from webchat.chat.turns import Answered, answered
+from webchat.loop.fork import Fork
 from webchat.materials import Materials
-from webchat.settings import files_of, settings_of
-from webchat.study import Study
+from webchat.settings import settings_of
 
 APOLOGY = "Sorry, something went wrong on our side. Try again, or give up on this step. Your pay is not affected."
 PRODUCT_VERSION = version("crowdstage")
 _CURRENT = """
     select visits.status as visit_status, visits.batch, dialogues.id, dialogues.status, position, condition, seed,
-        policy_version, explores, greeting, state
+        policy_version, explores, greeting, state,
+        (select count(*) + 1 from stages where stages.dialogue = dialogues.id) as stage,
+        (select count(*) + 1 from turns where turns.dialogue = dialogues.id) as next_turn
     from visits left join dialogues on dialogues.id = dialogue where visits.id = ?"""
 
 logger = logging.getLogger(__name__)
 
 
 class Dialogues:
-    def __init__(self, log: Log, materials: Materials) -> None:
-        self.log, self.service, self.metadata, self.goals = log, materials.service, materials.metadata, materials.goals
-        self.history, self.bots = LiveHistory(log, materials.folder), materials.bots
+    def __init__(self, log: Log, materials: Materials, spare: Fork[Engine] | None = None) -> None:
+        self.log, self.service, self.metadata, self.bots = log, materials.service, materials.metadata, materials.bots
+        self.engines = Engines(Engine(log, materials), spare)
+        self.history, self.tasks = self.engines.here.history, TaskSupply(log, self.engines)
 
     def current(self, visit: int) -> Row:
         return self.log.rows(_CURRENT, visit)[0]
@@ -63,7 +67,7 @@ class Dialogues:
         log, batch = self.log, self.log.rows("select * from batches where name = ?", visit["batch"])[0]
         study = settings_of(batch)
         block, condition = assign(study, batch["number"], visit["seat"], position)
-        task = self._task(study, batch, block, position)
+        task = self.tasks.task(batch, block, position)
         bot = self.bots.of(log.conditions()[condition.name]) if condition.is_bot else None
         dialogue = Dialogue.start(task_from_json(task["spec"]), bot)
         number = log.value("select coalesce(max(id), 0) + 1 from dialogues")
@@ -90,29 +94,34 @@ class Dialogues:
             },
         )
         log.execute("update visits set dialogue = ? where id = ?", [number, visit["id"]])
-        self.history.prepare(condition.name, policy_version)
+        if policy_version:  # while they read the card; versions then come in order, so each lesson is worked out once
+            self.engines.start(Engine.learn, condition.name, policy_version)
 
-    def answer(self, row: Row, dialogue: Dialogue, message: Say) -> Answered:
-        """It writes nothing, so it can wait for a bot, the weather or a learner with no transaction open."""
-        number = self.log.value("select count(*) + 1 from turns where dialogue = ?", row["id"])
-        failed, pasted = f"Turn {number} of dialogue {row['id']} failed", self._pasted(row, dialogue, message)
-        turn = {"dialogue": row["id"], "number": number, "stage": message.stage, "text": message.text}
-        turn |= {"pasted": pasted, "policy_version": row["policy_version"]}
+    def answer(self, row: Row, text: str) -> Answered:
+        """It writes nothing, and may wait."""
+        condition, failed = self._condition(row), f"Turn {row['next_turn']} of dialogue {row['id']} failed"
         with _contained(failed) as faults:
-            exchange = self._exchange(row, dialogue, message.text, number)
-            if exchange.fault:
-                logger.warning("%s in the bot of %r. %s", failed, row["condition"], exchange.fault)
-            return Answered(row, dialogue, to_json(dialogue), turn | as_row(exchange, dialogue.system))
+            if not (condition.is_bot or is_own(condition.policy)):
+                return self.engines.run(Engine.answer, row, text)
+            turn = self.engines.here.answer(row, text)  # a researcher's own code might not survive a fork
+            if turn.columns["fault"]:
+                logger.warning("%s in the bot of %r. %s", failed, condition.name, turn.columns["fault"])
+            return turn
         lose_turn(dialogue := dialogue_from_json(row["state"]))
-        apology = Exchange([], [], [], APOLOGY, fault=faults[0])
-        return Answered(row, dialogue, to_json(dialogue), turn | as_row(apology, dialogue.system))
+        return answered(dialogue, Exchange([], [], [], APOLOGY, fault=faults[0]))
 
-    def record(self, answered: Answered, answer_so_far: Mapping[str, str] | None) -> None:
-        self.log.insert("turns", answered.turn)
-        if answered.dialogue.is_out_of_turns:
-            self.end_stage(answered.follows, answered.dialogue, "turn_limit", answer_so_far)
+    def record(self, row: Row, message: Say, turn: Answered) -> None:
+        place = {"dialogue": row["id"], "number": row["next_turn"], "stage": row["stage"]}
+        typed = {"text": message.text, "pasted": self._pasted(row, message)}
+        self.log.insert("turns", place | typed | turn.columns | {"policy_version": row["policy_version"]})
+        if turn.ends_the_stage:
+            self.end_stage(row, dialogue_from_json(turn.state), "turn_limit", message.answer)
         else:
-            self._save(answered.follows, answered.state)
+            self._save(row, turn.state)
+
+    def tidy(self) -> None:
+        for unsaved in self.engines.run(Engine.tidy):
+            self.history.keep(unsaved)
 
     def end_stage(self, row: Row, dialogue: Dialogue, ending: Ending, answer: Mapping[str, str] | None = None) -> None:
         condition, stage, number = self._condition(row), dialogue.stage, dialogue.stage_index + 1
@@ -169,33 +178,14 @@ class Dialogues:
     def _save(self, row: Row, state: str) -> None:
         self.log.execute("update dialogues set state = ? where id = ?", [state, row["id"]])
 
-    def _exchange(self, row: Row, dialogue: Dialogue, text: str, number: int) -> Exchange:
-        condition = self._condition(row)
-        if dialogue.bot:
-            return bot_turn(dialogue, text, self.bots.setup(condition), row["seed"], number)
-        policy, explores = self.history.policy(condition, row["policy_version"]), bool(row["explores"])
-        setup = Setup(self.service, policy, condition.error_rate, explores, condition.confusions, self.metadata.noise)
-        return typed_turn(dialogue, text, self.service, setup, row["seed"], number)
-
-    def _pasted(self, row: Row, dialogue: Dialogue, message: Say) -> str | None:
+    def _pasted(self, row: Row, message: Say) -> str | None:
         if not message.pasted:
             return None
-        return pasted_from_elsewhere(message, self.card(dialogue, dialogue.stage_index + 1), self.log.transcript(row))
+        shown = self.card(dialogue_from_json(row["state"]), row["stage"])
+        return pasted_from_elsewhere(message, shown, self.log.transcript(row))
 
     def _condition(self, row: Row) -> Condition:
         return self.log.conditions()[row["condition"]]
-
-    def _task(self, study: Study, batch: Row, block: int, position: int) -> Row:
-        """A block's task is drawn when the first of its workers needs it."""
-        key = {"batch": batch["name"], "block": block, "position": position}
-        task = self.log.row("select * from tasks where batch = ? and block = ? and position = ?", *key.values())
-        if task is None:
-            if listed := files_of(batch).tasks:
-                spec = listed[(block * batch["tasks"] + position - 1) % len(listed)]
-            else:
-                spec = to_json(self.goals.staged_task(stream(study.seed, "task", batch["number"], block, position)))
-            task = {"id": self.log.insert("tasks", key | {"spec": spec}), "spec": spec}
-        return task
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The versions of each learner that live dialogues use."""
 
-from contextlib import suppress
+from time import monotonic
+from typing import NamedTuple
 
 import gevent
 
@@ -9,48 +10,49 @@ from dm.policies.learner import Learner
 from webchat.loop.queues import Queues
 
 LESSONS_BETWEEN_SAVES = 100
+SECONDS_BETWEEN_PAUSES = 0.005
 _IN_USE = """
     select condition, policy_version from batches
     join visits on visits.batch = name and visits.status = 'active' join dialogues on dialogues.id = dialogue"""
 
 
+class Unsaved(NamedTuple):
+    row: dict[str, object]  # of `policies`
+    unlearnings: int | None  # it is out of date after any more
+
+
 class LiveHistory(History):
     """Other chats go on while a learner catches up, so never ask for one inside a transaction."""
 
-    _replays = Queues()
     versions_held = 10_000  # `tidy` keeps it to those in use
+    _replays, _next_pause = Queues(), 0.0
 
     def learner(self, condition: str, version: int) -> Learner:
         if held := self._held(condition, version):
             return held
         with self._replays.turn_in((self, condition)):
+            self._next_pause = monotonic() + SECONDS_BETWEEN_PAUSES
             return super().learner(condition, version)
 
-    def prepare(self, condition: str, version: int) -> None:
-        """While a worker reads their card. Versions then come in order, so each lesson is worked through once."""
-
-        def learn() -> None:
-            with suppress(Exception):  # their first turn will meet it again, and say so
-                self.learner(condition, version)
-
-        if version:
-            gevent.spawn(learn)
-
-    def tidy(self) -> None:
-        """Let go of old versions, and save one now and then, so that a restart has little to replay."""
+    def tidy(self) -> list[Unsaved]:
+        """Let go of old versions, and return those that are due to be saved, so that a restart has little to replay."""
         newest = dict(sorted(self._cache))
         for key in self._cache.keys() - newest.items() - set(self.log.execute(_IN_USE)):
             del self._cache[key]
+        due, unlearnings = [], self.log.setting("unlearnings")
         for condition in filter(self.has_learner, self.log.conditions()):
             latest = self.latest_version(condition)
             if latest >= self._last_saved(condition, latest) + LESSONS_BETWEEN_SAVES:
-                self._save_unless_unlearnt(condition, latest)
+                npz = self.learner(condition, latest).to_bytes()
+                due.append(Unsaved({"condition": condition, "version": latest, "npz": npz}, unlearnings))
+        return due
 
-    def _save_unless_unlearnt(self, condition: str, version: int) -> None:
-        unlearnings, learner = self.log.setting("unlearnings"), self.learner(condition, version)
+    def keep(self, unsaved: Unsaved) -> None:
         with self.log.transaction():
-            if self.log.setting("unlearnings") == unlearnings:
-                self.save(condition, version, learner)
+            if self.log.setting("unlearnings") == unsaved.unlearnings:
+                self.log.insert("policies", unsaved.row)
 
     def _after_an_episode(self) -> None:
-        gevent.sleep(0)
+        if monotonic() > self._next_pause:
+            gevent.sleep(0)
+            self._next_pause = monotonic() + SECONDS_BETWEEN_PAUSES

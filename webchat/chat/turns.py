@@ -13,13 +13,16 @@ from simulator.dialogue.typed import BotTrace, Exchange
 class Answered(NamedTuple):
     """A turn that is not in the log yet."""
 
-    follows: Row  # the dialogue, as the log had it
-    dialogue: Dialogue  # after the turn
-    state: str  # the same, as JSON
-    turn: Row
+    columns: Row  # of `turns`
+    state: str  # of the dialogue, after it
+    ends_the_stage: bool
 
 
-def as_row(exchange: Exchange, system: State) -> Row:
+def answered(dialogue: Dialogue, exchange: Exchange) -> Answered:
+    return Answered(_columns(exchange, dialogue.system), to_json(dialogue), dialogue.is_out_of_turns)
+
+
+def _columns(exchange: Exchange, system: State) -> Row:
     offered = system.offer_in_hand if any(item.act == "offer" for item in exchange.acts) else None
     return {
         "parse": written(exchange.parse),

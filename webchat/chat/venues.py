@@ -8,7 +8,9 @@ from webchat.chat import credentials
 from webchat.chat.admission import Admission
 from webchat.chat.desk import Desk
 from webchat.chat.dialogues import Dialogues
+from webchat.chat.engine import Engine
 from webchat.chat.protocol import Refusal
+from webchat.loop.fork import Fork
 from webchat.materials import Materials
 from webchat.settings import record_condition, settings_of
 
@@ -17,15 +19,15 @@ PREVIEW_PLACES = 100
 
 
 class Venue:
-    def __init__(self, name: str, log: Log, materials: Materials) -> None:
-        self.name, self.log = name, log
-        self.dialogues = Dialogues(log, materials)
+    def __init__(self, name: str, dialogues: Dialogues) -> None:
+        self.name, self.log, self.dialogues = name, dialogues.log, dialogues
         self.admission, self.desk = Admission(self.dialogues), Desk(self.dialogues)
 
 
 class Venues:
-    def __init__(self, log: Log, materials: Materials) -> None:
-        self.live, self.previews = Venue("live", log, materials), Venue("preview", Log.in_memory(), materials)
+    def __init__(self, log: Log, materials: Materials, spare: Fork[Engine] | None) -> None:
+        self.live = Venue("live", Dialogues(log, materials, spare))
+        self.previews = Venue("preview", Dialogues(Log.in_memory(), materials))
 
     def of_batch(self, name: str) -> Venue:
         return self.previews if name.startswith(PREVIEW) else self.live

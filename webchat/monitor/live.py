@@ -8,7 +8,7 @@ import gevent
 from flask_socketio import SocketIO
 
 from webchat.batches import Batches
-from webchat.loop.processes import SideProcess
+from webchat.loop.side_process import SideProcess
 from webchat.monitor import large_pages
 from webchat.monitor.errors import RecentErrors
 from webchat.monitor.sign_in import is_signed_in

@@ -10,9 +10,11 @@ from flask.typing import ResponseReturnValue
 from analysis.log import Log
 from dm.chance import stream
 from webchat.batches import Batches
+from webchat.chat.engine import Engine
 from webchat.chat.pages import worker_pages
 from webchat.chat.sockets import Sockets
 from webchat.chat.venues import Venues
+from webchat.loop.fork import Fork
 from webchat.materials import Materials
 from webchat.monitor.live import Monitor
 from webchat.monitor.pages import monitor_pages
@@ -32,7 +34,7 @@ _HEADERS = {
 logger = logging.getLogger(__name__)
 
 
-def create_app(materials: Materials, log: Log, public_url: str = "") -> Flask:
+def create_app(materials: Materials, log: Log, public_url: str = "", spare: Fork[Engine] | None = None) -> Flask:
     """A study's app. Its config holds the batches, the researcher's key, the monitor and the sockets."""
     study = materials.study
     if (study.timetable or study.domain != "transit") and not study.task_list:
@@ -52,7 +54,7 @@ def create_app(materials: Materials, log: Log, public_url: str = "") -> Flask:
     app.register_error_handler(404, _not_found)
 
     socketio = socket_io(app, site)
-    venues = Venues(log, materials)
+    venues = Venues(log, materials, spare)
     sockets, monitor = Sockets(socketio.server, venues), Monitor(socketio, batches)
     app.register_blueprint(worker_pages(venues, Gate(sockets), materials))
     app.register_blueprint(monitor_pages(monitor, venues, materials, key, site))

@@ -27,7 +27,7 @@ class Chores:
     def start(self) -> None:
         """Each has its own greenlet, so one that is slow or keeps failing holds up no other."""
         self.idleness.start_again()
-        for chore in (self._see_to_the_idle, self.live.dialogues.history.tidy, self._scrub, self.log.checkpoint):
+        for chore in (self._see_to_the_idle, self.live.dialogues.tidy, self._scrub, self.log.checkpoint):
             gevent.spawn(self._repeat, chore)
 
     def _repeat(self, chore: Callable[[], None]) -> None:

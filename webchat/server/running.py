@@ -1,9 +1,11 @@
-"""`crowdstage serve`: one process, from taking the study's lock to being told to stop."""
+"""`crowdstage serve`: from taking the study's lock to being told to stop."""
 
 import gc
 import logging
 import signal
+import sys
 from collections.abc import Callable
+from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -11,9 +13,12 @@ import gevent
 from filelock import Timeout
 from flask import Flask
 
+from analysis.log import Log
 from dm.errors import InputError
 from simulator.dialogue.typed import warm_up
-from webchat.batches import Batches, serving_lock
+from webchat.batches import Batches, is_being_served, serving_lock
+from webchat.chat.engine import Engine
+from webchat.loop.fork import Fork
 from webchat.loop.log import LiveLog
 from webchat.loop.threads import Waiting
 from webchat.materials import Materials
@@ -33,18 +38,38 @@ def serve(folder: Path, host: str, port: int, announce: Callable[[str], None], p
         check_address("--public-url", public_url)
     materials = Materials(folder, load_study(folder))
     logging.basicConfig(format="%(message)s")
-    try:
-        with serving_lock(folder), LiveLog.serving(folder) as log:
-            app = create_app(materials, log, public_url)
-            warm_up(materials.service)
-            materials.service.wait_with(Waiting())
+    if is_being_served(folder):
+        raise _second_server(folder)
+    spare = _load_and_fork(materials)
+    try:  # the spare ends first, since the last to close the log folds its write-ahead file back in
+        with serving_lock(folder), LiveLog.serving(folder) as log, closing(spare) if spare else nullcontext():
+            app = create_app(materials, log, public_url, spare)
             server = _listen(app, host, port)
             with log.transaction():
                 log.set_setting("address", public_url or server.url)
                 log.set_setting("is_public", bool(public_url))
             _run(app, log, server, partial(announce, _links(app, server)))
     except Timeout:
-        raise InputError(f"{folder} is already being served. Stop the other server first.") from None
+        raise _second_server(folder) from None
+
+
+def _second_server(folder: Path) -> InputError:
+    return InputError(f"{folder} is already being served. Stop the other server first.")
+
+
+def _load_and_fork(materials: Materials) -> Fork[Engine] | None:
+    """Only Linux forks safely. Elsewhere the server does all its work on one core."""
+    warm_up(materials.service)
+    _ = materials.goals
+    gc.freeze()  # full collections of the domain's objects would pause every chat, and copy the fork's shared pages
+    spare = Fork(partial(_spare_engine, materials)) if sys.platform == "linux" else None
+    materials.service.wait_with(Waiting())
+    return spare
+
+
+def _spare_engine(materials: Materials) -> Engine:
+    materials.service.wait_with(Waiting())
+    return Engine(Log.for_following(materials.folder), materials)
 
 
 def _listen(app: Flask, host: str, port: int) -> Server:
@@ -75,7 +100,6 @@ def _run(app: Flask, log: LiveLog, server: Server, when_ready: Callable[[], None
         logger.warning(
             "%s is not set, so a place that is returned on Prolific is not freed here at once.", TOKEN_VARIABLE
         )
-    gc.freeze()  # full collections of the timetable's objects would pause every chat
     Chores(app.config["SOCKETS"], log).start()
     gevent.spawn(monitor.run)
     for stop in (signal.SIGINT, signal.SIGTERM):

@@ -1,0 +1,83 @@
+"""The heavy work of live dialogues: answering a turn, learning, and drawing a task.
+
+None of it writes to the log. So it can wait with no transaction open, run on a second core, and be done again.
+"""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Concatenate, ParamSpec, TypeVar
+
+import gevent
+
+from analysis.log import Log, Row
+from dm.chance import stream
+from simulator.dialogue import Setup
+from simulator.dialogue.bot_turns import bot_turn
+from simulator.dialogue.storage import dialogue_from_json, to_json
+from simulator.dialogue.typed import typed_turn
+from webchat.chat.learners import LiveHistory, Unsaved
+from webchat.chat.turns import Answered, answered
+from webchat.loop.fork import Fork, ForkEnded
+from webchat.materials import Materials
+
+R = TypeVar("R")
+P = ParamSpec("P")
+
+logger = logging.getLogger(__name__)
+
+
+class Engine:
+    def __init__(self, log: Log, materials: Materials) -> None:
+        self.log, self.materials, self.history = log, materials, LiveHistory(log, materials.folder)
+
+    def answer(self, row: Row, text: str) -> Answered:
+        """The next turn of the dialogue in `row`."""
+        service, noise = self.materials.service, self.materials.metadata.noise
+        dialogue, condition = dialogue_from_json(row["state"]), self.log.conditions()[row["condition"]]
+        if dialogue.bot:
+            exchange = bot_turn(dialogue, text, self.materials.bots.setup(condition), row["seed"], row["next_turn"])
+        else:
+            policy, explores = self.history.policy(condition, row["policy_version"]), bool(row["explores"])
+            setup = Setup(service, policy, condition.error_rate, explores, condition.confusions, noise)
+            exchange = typed_turn(dialogue, text, service, setup, row["seed"], row["next_turn"])
+        return answered(dialogue, exchange)
+
+    def learn(self, condition: str, version: int) -> None:
+        self.history.learner(condition, version)
+
+    def tidy(self) -> list[Unsaved]:
+        return self.history.tidy()
+
+    def draw_task(self, seed: int, *place: int) -> str:
+        return to_json(self.materials.goals.staged_task(stream(seed, "task", *place)))
+
+
+class Engines:
+    """One in this process, and perhaps a spare in a fork, which does the work for as long as it runs."""
+
+    def __init__(self, here: Engine, spare: Fork[Engine] | None) -> None:
+        self.here, self.spare = here, spare
+
+    def run(self, method: Callable[Concatenate[Engine, P], R], *arguments: P.args, **keywords: P.kwargs) -> R:
+        """Never inside a transaction."""
+        try:
+            if self.spare:
+                return self.spare.run(method, *arguments, **keywords)
+        except ForkEnded:
+            if self.spare:
+                self.spare = None
+                logger.warning("The server's second process has ended. Until a restart, it uses only one core.")
+        return method(self.here, *arguments, **keywords)
+
+    def start(
+        self, method: Callable[Concatenate[Engine, P], R], *arguments: P.args, **keywords: P.kwargs
+    ) -> "gevent.Greenlet[[], R | None]":
+        """Work that will be needed soon. If it fails, whoever needs it does it again, and meets the error."""
+
+        def attempt() -> R | None:
+            with suppress(Exception, SystemExit):
+                return self.run(method, *arguments, **keywords)
+            return None
+
+        return gevent.spawn(attempt)
