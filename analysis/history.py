@@ -79,8 +79,8 @@ class History:
             f"select condition, min(version) from lessons where {theirs} group by condition", [worker]
         ).fetchall():
             self.log.execute("delete from policies where condition = ? and version >= ?", [condition, first])
-        self.log.execute(f"update lessons set episodes = 0 where {theirs}", [worker])
-        self.log.set_setting("unlearnings", (self.log.setting("unlearnings") or 0) + 1)
+        if self.log.execute(f"update lessons set episodes = 0 where {theirs}", [worker]).rowcount:
+            self.log.set_setting("unlearnings", (self.log.setting("unlearnings") or 0) + 1)
 
     def save(self, condition: str, version: int, learner: Learner) -> None:
         self.log.insert("policies", {"condition": condition, "version": version, "npz": learner.to_bytes()})

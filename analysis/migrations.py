@@ -45,6 +45,7 @@ create table vacancies (batch text not null references batches, seat integer not
 create table credentials (
     visit integer not null references visits, kind text not null, hash text not null, primary key (hash, kind, visit)
 );
+create index credentials_by_visit on credentials (visit);
 create table dialogues (
     id integer primary key, worker text not null, batch text not null references batches,
     position integer not null, task integer not null references tasks,

@@ -11,6 +11,7 @@ three tasks and is then replaced. Everything stays on loopback. It needs Linux.
 """
 
 import asyncio
+import gc
 import re
 import subprocess
 import sys
@@ -186,6 +187,7 @@ RUNS: dict[str, Callable[[Served, Crowd, int, int], Coroutine[Any, Any, None]]] 
 @click.option("--workers", type=click.IntRange(1, 4000), default=1000)
 @click.option("--seconds", type=click.IntRange(1, 600), default=60)
 def main(name: str, workers: int, seconds: int) -> None:
+    gc.disable()  # or our own pauses would count as the server's
     with served(STUDY, places=100_000, tasks=3) as server:
         asyncio.run(RUNS[name](server, Crowd(server.port), workers, seconds))
         with Log.for_reading(server.folder) as log:

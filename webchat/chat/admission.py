@@ -76,15 +76,15 @@ class Admission:
         log, now = self.log, timestamp()
         self.require_first_time(batch, worker)
         needed = {name: value for name, value in request.parameters.items() if name in blanks_in(batch["return_url"])}
-        # One who was released did nothing that a secret could guard, so they start afresh from any browser.
-        released = log.value("select id from visits where worker = ? and batch = ?", worker, batch["name"])
-        visit: int = released or log.value("select coalesce(max(id), 0) + 1 from visits")
+        visit: int = log.value("select coalesce(max(id), 0) + 1 from visits")
         seat = {"id": visit, "worker": worker, "batch": batch["name"], "seat": self.free_seat(batch)}
         start = {"status": "active", "code": credentials.completion_code(), "joined_at": now, "seen_at": now}
+        # One who was released did nothing that a secret could guard, so they start afresh from any browser.
+        if released := log.value("select id from visits where worker = ? and batch = ?", worker, batch["name"]):
+            for table in ("credentials", "messages"):
+                log.execute(f"delete from {table} where visit = ?", [released])
         log.insert("visits", seat | start | {"parameters": json.dumps(needed)}, replace=True)
         log.execute("delete from vacancies where batch = :batch and seat = :seat", seat)
-        for table in ("credentials", "messages") if released else ():
-            log.execute(f"delete from {table} where visit = ?", [visit])
         credentials.remember(log, visit, "secret", request.secret)
         self.dialogues.start(seat, position=1)
         return visit

@@ -25,8 +25,10 @@ from webchat.chat.protocol import (
     Survey,
     Withdraw,
     read,
+    released,
+    stale,
 )
-from webchat.chat.state import RELEASED, can_finish, can_give_up, state_of
+from webchat.chat.state import can_finish, can_give_up, state_of
 from webchat.chat.turns import Answered
 from webchat.loop.queues import Queues
 from webchat.review.forgetting import erase
@@ -35,7 +37,6 @@ from webchat.settings import settings_of
 M = TypeVar("M", bound=Message)
 
 MAX_PROBLEMS = 20
-STALE = "stale", "That step has already ended, perhaps in another tab. Here is where you are now."
 
 
 class Desk:
@@ -100,8 +101,8 @@ class Desk:
 
     def _record(self, answered: tuple[Row, Answered] | None, visit: int, message: Say) -> Json:
         row = self._at_stage(visit, message)
-        if answered is None or answered[0] != row:  # the visit was ended, and begun again, meanwhile
-            raise Refusal(*STALE)
+        if answered is None or answered[0] != row:
+            raise stale()
         self.dialogues.record(row, message, answered[1])
         return {"text": answered[1].columns["reply"]}
 
@@ -133,7 +134,7 @@ class Desk:
         return self.state(visit)
 
     def _problem(self, visit: int, message: Problem) -> Json:
-        about = self.log.rows("select worker, batch, dialogue from visits where id = ?", visit)[0]
+        about = {key: visits.visit_by_id(self.log, visit)[key] for key in ("worker", "batch", "dialogue")}
         theirs = "select count(*) from problems join visits using (worker, batch) where visits.id = ?"
         if self.log.value(theirs, visit) >= MAX_PROBLEMS:
             raise Refusal("too_many", "We have your earlier reports, and cannot take any more. Thank you.")
@@ -153,11 +154,11 @@ class Desk:
         """The dialogue under way, if it is that task."""
         row = self.dialogues.current(visit)
         if row["visit_status"] != "active" or row["position"] != task:
-            raise Refusal(*RELEASED) if row["visit_status"] == "released" else Refusal(*STALE)
+            raise released() if row["visit_status"] == "released" else stale()
         return row
 
     def _at_stage(self, visit: int, message: InStage) -> Row:
         row = self._at_task(visit, message.task)
         if row["status"] != "active" or row["stage"] != message.stage:
-            raise Refusal(*STALE)
+            raise stale()
         return row

@@ -11,6 +11,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import version
 
+import gevent
+
 from analysis.log import Log, Row, timestamp
 from dm.chance import stream
 from dm.policies import is_own
@@ -26,7 +28,7 @@ from webchat.assignment import assign
 from webchat.chat import visits
 from webchat.chat.engine import Engine, Engines
 from webchat.chat.pasting import pasted_from_elsewhere
-from webchat.chat.protocol import Json, Say
+from webchat.chat.protocol import Json, Say, released
 from webchat.chat.task_supply import TaskSupply
 from webchat.chat.turns import Answered, answered
 from webchat.loop.fork import Fork
@@ -52,7 +54,9 @@ class Dialogues:
         self.history, self.tasks = self.engines.here.history, TaskSupply(log, self.engines)
 
     def current(self, visit: int) -> Row:
-        return self.log.rows(_CURRENT, visit)[0]
+        if row := self.log.row(_CURRENT, visit):
+            return row
+        raise released()
 
     def card(self, dialogue: Dialogue, stage: int) -> Json:
         return card(dialogue.task, dialogue.task.stages[stage - 1], self.service, self.metadata)
@@ -95,7 +99,7 @@ class Dialogues:
         )
         log.execute("update visits set dialogue = ? where id = ?", [number, visit["id"]])
         if policy_version:  # while they read the card; versions then come in order, so each lesson is worked out once
-            self.engines.start(Engine.learn, condition.name, policy_version)
+            gevent.spawn(self.engines.attempt, Engine.learn, condition.name, policy_version)
 
     def answer(self, row: Row, text: str) -> Answered:
         """It writes nothing, and may wait."""

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Concatenate, ParamSpec, TypeVar
 
-import gevent
+from tenacity import Retrying, stop_after_attempt
 
 from analysis.log import Log, Row
 from dm.chance import stream
@@ -16,6 +16,7 @@ from simulator.dialogue import Setup
 from simulator.dialogue.bot_turns import bot_turn
 from simulator.dialogue.storage import dialogue_from_json, to_json
 from simulator.dialogue.typed import typed_turn
+from simulator.tasks import card
 from webchat.chat.learners import LiveHistory, Unsaved
 from webchat.chat.turns import Answered, answered
 from webchat.loop.fork import Fork, ForkEnded
@@ -23,6 +24,8 @@ from webchat.materials import Materials
 
 R = TypeVar("R")
 P = ParamSpec("P")
+
+DRAWS = 3
 
 logger = logging.getLogger(__name__)
 
@@ -49,8 +52,15 @@ class Engine:
     def tidy(self) -> list[Unsaved]:
         return self.history.tidy()
 
-    def draw_task(self, seed: int, *place: int) -> str:
-        return to_json(self.materials.goals.staged_task(stream(seed, "task", *place)))
+    def draw_task(self, position: int, block: int, batch: int, seed: int) -> str:
+        """A failure is followed by another draw. Otherwise everyone who was given that seat would meet it."""
+        materials, rng = self.materials, stream(seed, "task", batch, block, position)
+        for attempt in Retrying(stop=stop_after_attempt(DRAWS), sleep=lambda _: None, reraise=True):
+            with attempt:
+                task = materials.goals.staged_task(rng)
+                for stage in task.stages:
+                    card(task, stage, materials.service, materials.metadata)
+        return to_json(task)
 
 
 class Engines:
@@ -70,14 +80,10 @@ class Engines:
                 logger.warning("The server's second process has ended. Until a restart, it uses only one core.")
         return method(self.here, *arguments, **keywords)
 
-    def start(
+    def attempt(
         self, method: Callable[Concatenate[Engine, P], R], *arguments: P.args, **keywords: P.kwargs
-    ) -> "gevent.Greenlet[[], R | None]":
-        """Work that will be needed soon. If it fails, whoever needs it does it again, and meets the error."""
-
-        def attempt() -> R | None:
-            with suppress(Exception, SystemExit):
-                return self.run(method, *arguments, **keywords)
-            return None
-
-        return gevent.spawn(attempt)
+    ) -> R | None:
+        """For work done ahead of time. If it fails, whoever needs it does it again, and meets the error."""
+        with suppress(Exception, SystemExit):
+            return self.run(method, *arguments, **keywords)
+        return None

@@ -3,17 +3,17 @@
 from time import monotonic
 from typing import NamedTuple
 
-import gevent
-
 from analysis.history import History
 from dm.policies.learner import Learner
 from webchat.loop.queues import Queues
+from webchat.loop.threads import give_way
 
 LESSONS_BETWEEN_SAVES = 100
 SECONDS_BETWEEN_PAUSES = 0.005
 _IN_USE = """
     select condition, policy_version from batches
-    join visits on visits.batch = name and visits.status = 'active' join dialogues on dialogues.id = dialogue"""
+    cross join visits on visits.batch = name and visits.status = 'active'
+    cross join dialogues on dialogues.id = dialogue"""
 
 
 class Unsaved(NamedTuple):
@@ -54,5 +54,5 @@ class LiveHistory(History):
 
     def _after_an_episode(self) -> None:
         if monotonic() > self._next_pause:
-            gevent.sleep(0)
+            give_way()
             self._next_pause = monotonic() + SECONDS_BETWEEN_PAUSES

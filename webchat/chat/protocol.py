@@ -1,6 +1,7 @@
 """What a worker's client may send, and how it is turned down."""
 
 import logging
+import sqlite3
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, Field, StrictBool, StrictInt, ValidationError
@@ -86,11 +87,21 @@ def read(model: type[Model], data: Any) -> Model:
 
 
 def as_refusal(error: Exception) -> Refusal:
-    """After a fault of ours, such as a full disk, the page sends its message again."""
+    """After `unavailable`, the page sends its message again until it gets through."""
     if isinstance(error, Refusal):
         return error
     logger.error("A message could not be handled", exc_info=error)
-    return Refusal("unavailable", "Sorry, we could not save that just now. Nothing is lost: please try again.", 503)
+    if isinstance(error, sqlite3.Error | OSError):
+        return Refusal("unavailable", "Sorry, we could not save that just now. Nothing is lost: please try again.", 503)
+    return Refusal("fault", "Sorry, something went wrong on our side. Please try again, or tell the researcher.", 500)
+
+
+def released() -> Refusal:
+    return Refusal("released", "You had not begun the task, so your place was offered to others.")
+
+
+def stale() -> Refusal:
+    return Refusal("stale", "That step has already ended, perhaps in another tab. Here is where you are now.")
 
 
 def crowded() -> Refusal:

@@ -1,6 +1,7 @@
 """The worker's protocol over Socket.IO.
 
-Each message has a greenlet of its own, and none waits inside a transaction. So all can share one connection to the log.
+Each message has a greenlet of its own. Others run before and after each of its transactions, but never inside one, so
+all can share one connection to the log.
 """
 
 from collections.abc import Callable
@@ -33,7 +34,6 @@ class Sockets:
             self.server.emit("state", venue.desk.state(visit), to=_room(venue, visit))
         except Refusal as refusal:
             self.server.emit("refused", refusal.as_json(), to=_room(venue, visit))
-            self.server.close_room(_room(venue, visit))
 
     def warn(self, visit: int, seconds: int) -> None:
         self.server.emit("warning", {"seconds": seconds}, to=_room(self.venues.live, visit))
@@ -42,8 +42,7 @@ class Sockets:
         token = auth.get("token") if isinstance(auth, dict) else None
         try:
             venue, visit = self.venues.identify(token)
-            self._close_former_tabs(venue, visit)
-            if len(self._tabs(venue, visit)) >= MAX_TABS:
+            if len([*self.server.manager.get_participants("/", _room(venue, visit))]) >= MAX_TABS:
                 raise Refusal("too_many_tabs", f"This task is already open in {MAX_TABS} tabs. Please close some.")
             state = venue.desk.state(visit)
         except Exception as error:
@@ -63,18 +62,6 @@ class Sockets:
         except Exception as error:
             return as_refusal(error).as_json()
         return answer
-
-    def _tabs(self, venue: Venue, visit: int) -> list[str]:
-        return [tab for tab, _ in self.server.manager.get_participants("/", _room(venue, visit))]
-
-    def _close_former_tabs(self, venue: Venue, visit: int) -> None:
-        """A visit that was released may have begun again in someone else's browser."""
-        for tab in self._tabs(venue, visit):
-            try:
-                self.venues.identify(self._token_of(tab))
-            except Refusal as refusal:
-                self.server.emit("refused", refusal.as_json(), to=tab)
-                self.server.leave_room(tab, _room(venue, visit))
 
     def _token_of(self, tab: str) -> object:
         return self.server.get_session(tab) if self.server.manager.is_connected(tab, "/") else None

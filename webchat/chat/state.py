@@ -7,13 +7,12 @@ from simulator.dialogue import Dialogue
 from simulator.dialogue.storage import dialogue_from_json
 from simulator.tasks import TURNS_BEFORE_FOUND, TURNS_BEFORE_GIVING_UP
 from webchat.chat.dialogues import Dialogues
-from webchat.chat.protocol import Json, Refusal
+from webchat.chat.protocol import Json, released
 from webchat.chat.visits import visit_by_id
 from webchat.pay.money import shown
 from webchat.platforms.links import way_back
 from webchat.settings import settings_of
 
-RELEASED = "released", "You had not begun the task, so your place was offered to others."
 _NOTICES = {
     "turn_limit": "That step reached its limit of messages, so we have moved you on.",
     "skipped": "The assistant could not help with a step, so it was skipped. This does not affect your pay.",
@@ -37,7 +36,7 @@ def can_give_up(dialogue: Dialogue) -> bool:
 def state_of(dialogues: Dialogues, visit: int) -> Json:
     log, row = dialogues.log, dialogues.current(visit)
     if row["visit_status"] == "released":
-        raise Refusal(*RELEASED)
+        raise released()
     batch = log.rows("select tasks, settings from batches where name = ?", row["batch"])[0]
     state = _task(dialogues, row) if row["id"] else _NO_TASK  # it has been erased
     state = state | {"tasks": batch["tasks"], "questions": _questions(batch["settings"]), "code": None}

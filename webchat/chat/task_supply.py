@@ -1,5 +1,7 @@
 """Each block's tasks. A task follows from its place in the batch, so a spare engine can draw it ahead of time."""
 
+from typing import NamedTuple
+
 import gevent
 
 from analysis.log import Log, Row
@@ -10,10 +12,20 @@ BLOCKS_AHEAD = 10
 MOST_IN_STOCK = 10_000
 
 
+class Place(NamedTuple):
+    """The lowest is needed soonest."""
+
+    position: int
+    block: int
+    batch: int
+    seed: int
+
+
 class TaskSupply:
     def __init__(self, log: Log, engines: Engines) -> None:
-        self.log, self.engines = log, engines
-        self._stock: dict[tuple[int, ...], gevent.Greenlet[[], str | None]] = {}
+        self.log, self.engines, self._is_restocking = log, engines, False
+        self._wanted: set[Place] = set()
+        self._stock: dict[Place, str] = {}
 
     def task(self, batch: Row, block: int, position: int) -> Row:
         """It enters the log when the first of the block's workers needs it."""
@@ -27,16 +39,25 @@ class TaskSupply:
         return task
 
     def _draw(self, batch: Row, block: int, position: int) -> str:
-        origin = settings_of(batch).seed, batch["number"]
-        following = [(block, position + 1)] if position < batch["tasks"] else []
-        following += [(block + ahead, 1) for ahead in range(1, BLOCKS_AHEAD + 1) if position == 1]
-        for place in following if self.engines.spare else ():
-            self._order(*origin, *place)
-        order = self._stock.pop((*origin, block, position), None)
-        return (order.value if order is not None else None) or self.engines.here.draw_task(*origin, block, position)
+        place = Place(position, block, batch["number"], settings_of(batch).seed)
+        following = [place._replace(position=position + 1)] if position < batch["tasks"] else []
+        following += [place._replace(block=block + ahead) for ahead in range(1, BLOCKS_AHEAD + 1) if position == 1]
+        self._wanted.discard(place)
+        if self.engines.spare:
+            self._wanted.update(other for other in following if other not in self._stock)
+            gevent.spawn(self._restock)
+        return self._stock.pop(place, None) or self.engines.here.draw_task(*place)
 
-    def _order(self, *place: int) -> None:
-        if place not in self._stock:
-            self._stock[place] = self.engines.start(Engine.draw_task, *place)
-        if len(self._stock) > MOST_IN_STOCK:  # the oldest were for workers who have left
-            del self._stock[next(iter(self._stock))]
+    def _restock(self) -> None:
+        """One at a time, so that turns go first. If the spare is too busy to keep up, this process draws the rest."""
+        if self._is_restocking:
+            return
+        self._is_restocking = True
+        while self._wanted:
+            spec = self.engines.attempt(Engine.draw_task, *(place := min(self._wanted)))
+            if spec and place in self._wanted:
+                self._stock[place] = spec
+            self._wanted.discard(place)
+            if len(self._stock) > MOST_IN_STOCK:  # the oldest were for workers who have left
+                del self._stock[next(iter(self._stock))]
+        self._is_restocking = False

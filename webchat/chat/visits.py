@@ -3,6 +3,7 @@
 from typing import Literal
 
 from analysis.log import Log, Row, timestamp
+from webchat.chat.protocol import released
 
 Leaving = Literal["expired", "withdrawn", "returned"]
 
@@ -14,7 +15,9 @@ HAS_TYPED = (
 
 
 def visit_by_id(log: Log, visit: int) -> Row:
-    return log.rows("select * from visits where id = ?", visit)[0]
+    if row := log.row("select * from visits where id = ?", visit):
+        return row
+    raise released()
 
 
 def note_activity(log: Log, visit: int, away_seconds: float = 0) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from itertools import count
-from typing import Any, Concatenate, Generic, NoReturn, ParamSpec, TypeVar
+from typing import Any, Concatenate, Generic, NoReturn, ParamSpec, TypeVar, cast
 
 import gevent
 from gevent.event import AsyncResult
@@ -48,15 +48,16 @@ class Fork(Generic[T]):
     def run(self, method: Callable[Concatenate[T, P], R], *arguments: P.args, **keywords: P.kwargs) -> R:
         """Other greenlets go on meanwhile, in both processes."""
         number = next(self._numbers)
-        self._calls[number] = call = AsyncResult()
+        call: AsyncResult[Any] = AsyncResult()
+        self._calls[number] = call
         try:
             self._line.send((number, method, arguments, keywords))
         except OSError:
             self.close()
-        result: R | Exception = call.get() if self.is_running else ForkEnded()
+        result: Any = call.get() if self.is_running else ForkEnded()
         if isinstance(result, Exception):
             raise result
-        return result
+        return cast(R, result)
 
     def close(self) -> None:
         if self.is_running:

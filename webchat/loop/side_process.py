@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 import gevent
+from gevent.event import Event
 from gevent.lock import Semaphore
 
 from webchat.loop.threads import off_the_loop
@@ -24,11 +25,13 @@ class SideProcess:
     def __init__(self, idle_seconds: float) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         self._turn, self._idle_seconds = Semaphore(), idle_seconds
-        self._ending = gevent.Greenlet(self.end)
+        self._ending, self._is_open = gevent.Greenlet(self._end), Event()
+        self._is_open.set()
 
     def run(self, function: Callable[..., T], *arguments: object) -> T:
         """The function, its arguments and its result all travel by pickle."""
         with self._turn:
+            self._is_open.wait()
             self._ending.kill(block=False)
             if self._process is None or self._process.poll() is not None:
                 command = [sys.executable, "-P", "-m", __name__]
@@ -36,12 +39,17 @@ class SideProcess:
             try:
                 outcome: T | Exception = off_the_loop(lambda: self._ask(function, arguments))
             finally:
-                self._ending = gevent.spawn_later(self._idle_seconds, self.end)
+                self._ending = gevent.spawn_later(self._idle_seconds, self._end)
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
 
-    def end(self) -> None:
+    def close(self) -> None:
+        """Jobs that are waiting never begin."""
+        self._is_open.clear()
+        self._end()
+
+    def _end(self) -> None:
         process, self._process = self._process, None
         if process:
             process.kill()

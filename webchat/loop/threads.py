@@ -12,7 +12,6 @@ T = TypeVar("T")
 
 MOST_THREADS = 10_000  # each starts only when it is needed
 SECONDS_IDLE = 60  # before a thread ends
-A_MOMENT = 1e-6  # seconds; with none, gevent would not look at its sockets
 
 
 class Waiting:
@@ -25,10 +24,15 @@ class Waiting:
         self._threads.spawn(task).wait(seconds)
         # Answers may come in a rush. They go on one at a time, and other workers' messages are read in between.
         with self._queues.turn_in("answers"):
-            gevent.sleep(A_MOMENT)
+            give_way()
 
 
-def off_the_loop(work: Callable[[], T]) -> T:
+def give_way() -> None:
+    """After a sleep of no time at all, gevent would not look at its sockets."""
+    gevent.sleep(gevent.get_hub().loop.approx_timer_resolution)
+
+
+def off_the_loop(work: Callable[[], T], threads: ThreadPool | None = None) -> T:
     """`work` must not use the server's connection to the log."""
 
     def attempt() -> list[T] | Exception:
@@ -37,7 +41,7 @@ def off_the_loop(work: Callable[[], T]) -> T:
         except Exception as error:  # or gevent would print it, handled or not
             return error
 
-    outcome: list[T] | Exception = gevent.get_hub().threadpool.apply(attempt)
+    outcome: list[T] | Exception = (gevent.get_hub().threadpool if threads is None else threads).apply(attempt)
     if isinstance(outcome, Exception):
         raise outcome
     return outcome[0]

@@ -35,8 +35,8 @@ class Monitor:
         return self.pages.run(large_pages.panels, self.batches.folder, errors)
 
     def stop(self) -> None:
-        self.pages.end()
-        self.reports.end()
+        self.pages.close()
+        self.reports.close()
 
     def run(self) -> None:
         while True:

@@ -62,6 +62,7 @@ def _load_and_fork(materials: Materials) -> Fork[Engine] | None:
     warm_up(materials.service)
     _ = materials.goals
     gc.freeze()  # full collections of the domain's objects would pause every chat, and copy the fork's shared pages
+    gc.set_threshold(2000, 5)  # and so would a young collection that had been put off
     spare = Fork(partial(_spare_engine, materials)) if sys.platform == "linux" else None
     materials.service.wait_with(Waiting())
     return spare

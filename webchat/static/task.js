@@ -69,7 +69,7 @@ function connect(token) {
   socket.on("connect_error", (error) => {
     if (socket.active) $("connection").hidden = false;
     else if (error.data?.error === "unavailable") setTimeout(join, RETRY_MS);
-    else if (error.data?.error === "too_many_tabs") showRefusal(error.data);
+    else if (["too_many_tabs", "fault"].includes(error.data?.error)) showRefusal(error.data);
     else turnedAway(error.data ?? error);
   });
   socket.on("refused", turnedAway);

@@ -63,9 +63,9 @@ class Gate:
             except InputError as error:
                 logger.warning("Returned places could not be looked up: %s", error)
                 return
-        submissions.record(self.live.log, batch, latest.values())
-        for visit in submissions.free_returned_seats(self.live.dialogues, batch):
-            self.sockets.push_state(self.live, visit)
+            submissions.record(self.live.log, batch, latest.values())
+            for visit in submissions.free_returned_seats(self.live.dialogues, batch):
+                self.sockets.push_state(self.live, visit)
 
     def _study(self, batch: str) -> str | None:
         return (prolific_study(self.live.log, batch) or {}).get("id") if has_token() else None
