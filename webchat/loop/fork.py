@@ -1,5 +1,6 @@
 """A second core for the server. A fork needs no time to start, and shares all that has been loaded."""
 
+import ctypes
 import os
 import pickle
 import signal
@@ -36,6 +37,7 @@ class Fork(Generic[T]):
 
     def __init__(self, make: Callable[[], T]) -> None:
         """`make` runs in the copy, at the first call."""
+        getattr(ctypes.CDLL(None), "malloc_trim", int)(0)  # glibc keeps what loading has freed, about 25 MB
         ours, theirs = socketpair()
         if (pid := os.fork()) == 0:
             ours.close()

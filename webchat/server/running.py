@@ -61,6 +61,7 @@ def _load_and_fork(materials: Materials) -> Fork[Engine] | None:
     """Only Linux forks safely. Elsewhere the server does all its work on one core."""
     warm_up(materials.service)
     _ = materials.goals
+    gevent.config.track_greenlet_tree = False  # or each keeps the stack that spawned it
     gc.freeze()  # full collections of the domain's objects would pause every chat, and copy the fork's shared pages
     gc.set_threshold(2000, 5)  # and so would a young collection that had been put off
     spare = Fork(partial(_spare_engine, materials)) if sys.platform == "linux" else None

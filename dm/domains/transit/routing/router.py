@@ -19,7 +19,7 @@ from dm.domains.transit.routing.via import through
 from dm.domains.transit.timetable import VEHICLES, Timetable
 
 MAX_TRANSFERS = 5
-PATHS_KEPT = 2**13  # workers ask for the very journeys that their tasks were checked with
+PATHS_KEPT = 2**12  # workers ask for the very journeys that their tasks were checked with
 WALK_ALL_THE_WAY_METRES = 1600
 SEASON_DAYS = 16  # the week of the stories, the week after, and a day either side
 
