@@ -1,6 +1,6 @@
 """Drawing goals and tasks, as the metadata describes them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from numpy.random import Generator
@@ -32,10 +32,11 @@ class Goals:
         """One goal, of any kind that has a chance."""
         return self._task([(kind := weighted(rng, self._chances), kind)], rng, TRIES)
 
-    def staged_task(self, rng: Generator, tries: int = TRIES) -> Task:
+    def staged_task(self, rng: Generator, tries: int = TRIES, pause: Callable[[], object] = int) -> Task:
+        """A server can `pause` after each goal that is tried, since checking one may take a route search."""
         if not (names := self.metadata.task.stages):
             raise InputError("The metadata has no task.stages. List some, or use --task single.")
-        return self._task([(name, self.metadata.stages[name].goal) for name in names], rng, tries)
+        return self._task([(name, self.metadata.stages[name].goal) for name in names], rng, tries, pause)
 
     def draw(self, kind: str, rng: Generator) -> Query | None:
         """None if the rows that were drawn lack a value."""
@@ -80,7 +81,9 @@ class Goals:
             rows[table] = self.data.random_row(table, rng, query) if self.data.hits(table, query) else {}
         return rows[table].get(field, "")
 
-    def _task(self, plan: Sequence[tuple[str, str]], rng: Generator, tries: int) -> Task:
+    def _task(
+        self, plan: Sequence[tuple[str, str]], rng: Generator, tries: int, pause: Callable[[], object] = int
+    ) -> Task:
         """`plan` has each stage's name and kind of goal. Every goal is one that the domain can solve."""
         stages: list[Stage] = []
         for attempt in range(tries):
@@ -90,6 +93,8 @@ class Goals:
                 stages.append(stage)
                 if len(stages) == len(plan):
                     return Task(now, tuple(stages), self.metadata.task.turn_limit)
+                pause()
+            pause()
         raise InputError(
             f"{self.domain.ontology.name} gives no task: its data has too few different goals that can be solved. "
             "Give it a larger table or timetable."

@@ -52,12 +52,12 @@ class Engine:
     def tidy(self) -> list[Unsaved]:
         return self.history.tidy()
 
-    def draw_task(self, position: int, block: int, batch: int, seed: int) -> str:
+    def draw_task(self, position: int, block: int, batch: int, seed: int, pause: Callable[[], object] = int) -> str:
         """A failure is followed by another draw. Otherwise everyone who was given that seat would meet it."""
         materials, rng = self.materials, stream(seed, "task", batch, block, position)
         for attempt in Retrying(stop=stop_after_attempt(DRAWS), sleep=lambda _: None, reraise=True):
             with attempt:
-                task = materials.goals.staged_task(rng)
+                task = materials.goals.staged_task(rng, pause=pause)
                 for stage in task.stages:
                     card(task, stage, materials.service, materials.metadata)
         return to_json(task)

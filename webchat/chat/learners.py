@@ -1,11 +1,14 @@
 """The versions of each learner that live dialogues use."""
 
+from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
 
+from gevent.event import Event
+
 from analysis.history import History
+from analysis.log import Log
 from dm.policies.learner import Learner
-from webchat.loop.queues import Queues
 from webchat.loop.threads import give_way
 
 LESSONS_BETWEEN_SAVES = 100
@@ -25,14 +28,22 @@ class LiveHistory(History):
     """Other chats go on while a learner catches up, so never ask for one inside a transaction."""
 
     versions_held = 10_000  # `tidy` keeps it to those in use
-    _replays, _next_pause = Queues(), 0.0
+
+    def __init__(self, log: Log, folder: Path) -> None:
+        super().__init__(log, folder)
+        self._replays: dict[str, Event] = {}  # by condition: set when the one under way ends
+        self._next_pause = 0.0
 
     def learner(self, condition: str, version: int) -> Learner:
         if held := self._held(condition, version):
             return held
-        with self._replays.turn_in((self, condition)):
-            self._next_pause = monotonic() + SECONDS_BETWEEN_PAUSES
+        while replay := self._replays.get(condition):
+            replay.wait()
+        self._replays[condition], self._next_pause = Event(), monotonic() + SECONDS_BETWEEN_PAUSES
+        try:
             return super().learner(condition, version)
+        finally:
+            self._replays.pop(condition).set()
 
     def tidy(self) -> list[Unsaved]:
         """Let go of old versions, and return those that are due to be saved, so that a restart has little to replay."""

@@ -6,6 +6,7 @@ import gevent
 
 from analysis.log import Log, Row
 from webchat.chat.engine import Engine, Engines
+from webchat.loop.threads import give_way
 from webchat.settings import files_of, settings_of
 
 BLOCKS_AHEAD = 10
@@ -49,12 +50,12 @@ class TaskSupply:
         return self._stock.pop(place, None) or self.engines.here.draw_task(*place)
 
     def _restock(self) -> None:
-        """One at a time, so that turns go first. If the spare is too busy to keep up, this process draws the rest."""
+        """One at a time and with pauses, so that turns go first. What the spare is too busy for is drawn here."""
         if self._is_restocking:
             return
         self._is_restocking = True
         while self._wanted:
-            spec = self.engines.attempt(Engine.draw_task, *(place := min(self._wanted)))
+            spec = self.engines.attempt(Engine.draw_task, *(place := min(self._wanted)), pause=give_way)
             if spec and place in self._wanted:
                 self._stock[place] = spec
             self._wanted.discard(place)
