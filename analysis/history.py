@@ -38,11 +38,11 @@ class History:
         return not condition.is_bot and (self.folder is not None or not is_own(condition.policy))
 
     def policy(self, condition: Condition, version: int) -> Policy:
-        if self.has_learner(condition.name):
-            return self.learner(condition.name, version)
-        if not self.can_rebuild(condition) or condition.policy.endswith(".npz"):
-            raise InputError(f"The log does not hold the policy of {condition.name!r}, {condition.policy}.")
         if (key := condition.model_dump_json()) not in self._fixed:
+            if self.has_learner(condition.name):
+                return self.learner(condition.name, version)
+            if not self.can_rebuild(condition) or condition.policy.endswith(".npz"):
+                raise InputError(f"The log does not hold the policy of {condition.name!r}, {condition.policy}.")
             self._fixed[key] = condition.make_policy(self.folder or Path())
         return self._fixed[key]
 

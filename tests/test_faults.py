@@ -14,8 +14,11 @@ from conftest import QUIET_STUDY, eventually, run, run_json
 from workers import Worker, join, request_for
 
 from analysis import Log
-from analysis.history import History
 from benchmarks.crowd import Crowd
+from simulator.dialogue import Dialogue
+from simulator.dialogue.storage import task_from_json, to_json
+from webchat import Materials, load_study
+from webchat.chat.engine import Engine
 
 LEARNER = '[[conditions]]\nname = "learner"\npolicy = "gpsarsa"\nlearn = true\n'
 KILLS = 20
@@ -54,11 +57,20 @@ def test_twenty_kills_under_load_lose_nothing_and_double_nothing(serve):
         assert Counter(logged) == Counter(crowd.turns)
         assert log.value("select count(*) from visits where status = 'done'") == crowd.dialogues
         assert (log.value("pragma integrity_check"), log.rows("pragma foreign_key_check")) == ("ok", [])
-        history, lessons = History(log), log.value("select count(distinct dialogue) from stages where episode not null")
-        assert history.latest_version("learner") == lessons > 12
-        for version, saved in log.execute("select version, npz from policies").fetchall():
-            assert history.replay("learner", version).to_bytes() == saved
-        assert log.value("select count(*) from policies") > 1
+        assert_follows_from_its_seeds(log, Engine(log, Materials(server.folder, load_study(server.folder))))
+
+
+def assert_follows_from_its_seeds(log, engine):
+    """The saved learners, the ones that answered turns, and the tasks, whichever process made them."""
+    lessons = log.value("select count(distinct dialogue) from stages where episode not null")
+    assert engine.history.latest_version("learner") == lessons > 12
+    assert len(saved := dict(log.execute("select version, npz from policies"))) > 1
+    assert saved == {version: engine.history.replay("learner", version).to_bytes() for version in saved}
+    for row in log.rows("select *, 1 as next_turn from dialogues join turns on dialogue = id where number = 1"):
+        (task,) = log.rows("select * from tasks where id = ?", row["task"])
+        assert task["spec"] == engine.draw_task(task["position"], task["block"], batch=1, seed=1)
+        again = engine.answer(row | {"state": to_json(Dialogue.start(task_from_json(task["spec"])))}, row["text"])
+        assert (again.columns["q_values"], again.columns["reply"]) == (row["q_values"], row["reply"])
 
 
 def test_sigterm_stops_a_server_with_open_sockets_a_hung_bot_and_a_report_under_way(serve, restaurants, tmp_path):
@@ -69,9 +81,11 @@ def test_sigterm_stops_a_server_with_open_sockets_a_hung_bot_and_a_report_under_
     waiting.socket.emit("say", {"id": "1", "task": 1, "stage": 1, "text": "hello"})
     (browser := requests.Session()).get(server.admin, allow_redirects=False)
     with ThreadPoolExecutor() as pool:
-        pool.submit(browser.get, f"{server.url}/admin/report")
+        for _ in range(2):
+            pool.submit(browser.get, f"{server.url}/admin/report")
         eventually((tmp_path / "hung.py.asked").exists)
-        children = eventually(psutil.Process(server.process.pid).children)
+        children = psutil.Process(server.process.pid).children
+        children = eventually(lambda: len(children()) > psutil.LINUX and children())
         server.process.terminate()
         server.process.join(5)
     assert server.process.exitcode == 0
@@ -140,6 +154,52 @@ os.fsync = fsync
     (tmp_path / "broken").unlink()
     eventually(lambda: "text" in ann.say("again", id="2"))
     assert texts(server) == ["hello", "hello", "again"]
+
+
+def test_the_write_ahead_log_stays_short_while_turns_never_stop(serve, restaurants):
+    small = "import webchat.loop.log as log, webchat.server.chores as chores\n"
+    small += "log.PAGES_BEFORE_REWINDING, chores.SECONDS_BETWEEN_ROUNDS = 100, 0.02"
+    crowd = Crowd((server := serve(restaurants + QUIET_STUDY, places=100, prelude=small)).port)
+
+    async def all_at_once():
+        await asyncio.gather(*(crowd.newcomer().take_part() for _ in range(40)))
+
+    def rewinds():
+        """As SQLite counts them in the file's header."""
+        return int.from_bytes((server.folder / "study.db-wal").read_bytes()[12:16])
+
+    before = rewinds()
+    asyncio.run(all_at_once())
+    assert (crowd.errors, rewinds() > before + 1) == ([], True)
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="only Linux has the second process")
+def test_the_death_of_the_second_process_costs_nothing(serve, restaurants):
+    worker = Worker(server := serve(restaurants + LEARNER), "ann")
+    worker.do_stage()
+    (spare,) = psutil.Process(server.process.pid).children()
+    spare.suspend()
+    with ThreadPoolExecutor() as pool:
+        finishing = pool.submit(worker.do_task)
+        requests.get(f"{server.url}/health")
+        spare.kill()
+        assert finishing.result()["code"]
+    assert server.rows("select sum(success) as passed from stages") == [{"passed": 3}]
+    assert server.rows("select * from turns where fault not null") == []
+
+
+def test_a_task_that_cannot_be_drawn_closes_no_seat(serve, restaurants):
+    first_draws_fail = """
+from simulator.tasks.goals import Goals
+def staged_task(goals, rng, real=Goals.staged_task, seen=[], **options):
+    if "pause" in options and rng not in seen:
+        seen.append(rng)
+        raise KeyError
+    return real(goals, rng, **options)
+Goals.staged_task = staged_task
+"""
+    server = serve(restaurants + LEARNER, prelude=first_draws_fail)
+    assert [join(server, name).status_code for name in "abc"] == [200] * 3
 
 
 def test_an_exception_in_the_policy_or_the_look_up_costs_one_turn(serve):

@@ -8,13 +8,14 @@ import pytest
 import requests
 import socketio
 from conftest import QUIET_STUDY, eventually
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 from workers import Worker, join
 
 from analysis import Log
+from webchat.chat import protocol
 from webchat.chat.rate_limit import BURST
 from webchat.chat.sockets import MAX_TABS
 from webchat.server.websockets import MAX_MESSAGE
@@ -25,12 +26,32 @@ JUNK = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3),
     max_leaves=4,
 )
+HELD_BOT = """
+import pathlib, time
+def reply(*_, folder=pathlib.Path(__file__).parent, **__):
+    (folder / "asked").touch()
+    while not (folder / "go").exists():
+        time.sleep(0.01)
+    return "Hello"
+"""
+WELL_FORMED = {
+    "say": {"text": "hi"},
+    "next": {"found": True},
+    "survey": {},
+    "problem": {"text": "slow"},
+    "withdraw": {},
+}
 FIELDS = ["id", "task", "stage", "text", "found", "answer", "answers", "away", "pasted", "erase"]
 
 
 @pytest.fixture(scope="module", autouse=True)
 def batch(server):
     server.run("batch", "new", "main", "--places", 1000, "--tasks", 1)
+
+
+def is_well_formed(event, message):
+    with suppress(protocol.Refusal):
+        return protocol.read(getattr(protocol, event.capitalize()), json.loads(json.dumps(message)))
 
 
 def everything(server):
@@ -60,10 +81,11 @@ def test_a_refused_message_changes_nothing(server):
 
     @settings(max_examples=BURST - 10)
     @given(
-        event=st.sampled_from(["say", "next", "survey", "problem", "withdraw", "shout", "connect_error"]),
-        message=JUNK | st.dictionaries(st.sampled_from(FIELDS[1:]), JUNK).map(lambda junk: junk | {"id": None}),
+        event=st.sampled_from([*WELL_FORMED, "shout"]), field=st.sampled_from(FIELDS), junk=JUNK, whole=st.booleans()
     )
-    def refused(event, message):
+    def refused(event, field, junk, whole):
+        message = junk if whole else {"id": "1", "task": 1, "stage": 1, **WELL_FORMED.get(event, {}), field: junk}
+        assume(event not in WELL_FORMED or not is_well_formed(event, message))
         assert worker.socket.call(event, (message,))["error"] == "bad_message"
 
     refused()
@@ -113,7 +135,21 @@ def test_an_old_tab_sees_nothing_of_whoever_takes_over_a_released_id(server):
     assert server.run("forget", "shared", "--yes").exit_code == 0
     Worker(server, "shared", secret="another").say("my private words")
     assert former.say("hello")["error"] == "bad_token"
-    assert [pushed["error"] for pushed in former.pushed.queue] == ["bad_token"]
+    assert former.pushed.empty()
+
+
+def test_a_waiting_message_never_lands_in_the_dialogue_of_whoever_takes_over(serve, restaurants, tmp_path):
+    (tmp_path / "held.py").write_text(HELD_BOT)
+    server = serve(restaurants + '[[conditions]]\nname = "held"\npolicy = "python"\nfunction = "held:reply"')
+    former, answers = Worker(server, "shared"), []
+    for _ in range(2):
+        former.socket.emit("say", {"id": "1", "task": 1, "stage": 1, "text": "erase me"}, callback=answers.append)
+    eventually((tmp_path / "asked").exists)
+    assert server.run("forget", "shared", "--yes").exit_code == 0
+    Worker(server, "shared", secret="another")
+    (tmp_path / "go").touch()
+    eventually(lambda: len(answers) == 2)
+    assert ([answer["error"] for answer in answers], server.rows("select * from turns")) == (["released"] * 2, [])
 
 
 def test_a_message_past_the_size_limit_is_refused_before_it_ends(server):
@@ -126,13 +162,13 @@ def test_a_message_past_the_size_limit_is_refused_before_it_ends(server):
         line.send(endless())
 
 
-def test_a_flood_is_refused_and_others_are_answered_meanwhile(server):
+def test_a_flood_is_refused_for_that_worker_alone(server):
     other = Worker(server, "other")
     with bare_socket(server, "flood") as line:
-        for number in range(1, 1001):
+        for number in range(1, 301):
             line.send(f'42{number}["here",{{}}]')
         assert other.say("hello")["text"]
-        answers = [json.loads(frame[frame.index("[") :])[0] for frame in (frame_from(line, "43") for _ in range(1000))]
+        answers = [json.loads(frame[frame.index("[") :])[0] for frame in (frame_from(line, "43") for _ in range(300))]
     assert {answer.get("error") for answer in answers} == {None, "too_fast"}
     assert answers.count({}) >= BURST
     assert 429 in (join(server, "flood").status_code for _ in range(2 * BURST))

@@ -17,7 +17,6 @@ from analysis.log import Log, Row, timestamp
 from dm.chance import stream
 from dm.policies import is_own
 from dm.policies.learner import Episode
-from simulator.conditions import Condition
 from simulator.dialogue import Dialogue, Progress, end_stage, lose_turn
 from simulator.dialogue.outcomes import Ending, Outcome
 from simulator.dialogue.storage import dialogue_from_json, task_from_json, to_json
@@ -103,7 +102,10 @@ class Dialogues:
 
     def answer(self, row: Row, text: str) -> Answered:
         """It writes nothing, and may wait."""
-        condition, failed = self._condition(row), f"Turn {row['next_turn']} of dialogue {row['id']} failed"
+        condition, failed = (
+            self.engines.here.condition_of(row),
+            f"Turn {row['next_turn']} of dialogue {row['id']} failed",
+        )
         with _contained(failed) as faults:
             if not (condition.is_bot or is_own(condition.policy)):
                 return self.engines.run(Engine.answer, row, text)
@@ -128,7 +130,7 @@ class Dialogues:
             self.history.keep(unsaved)
 
     def end_stage(self, row: Row, dialogue: Dialogue, ending: Ending, answer: Mapping[str, str] | None = None) -> None:
-        condition, stage, number = self._condition(row), dialogue.stage, dialogue.stage_index + 1
+        condition, stage, number = self.engines.here.condition_of(row), dialogue.stage, dialogue.stage_index + 1
         typed = {slot: answer.get(slot, "") for slot in stage.ask} if stage.ask and answer is not None else None
         for outcome, episode in self._judge(row, dialogue, ending, typed):
             self.log.insert(
@@ -172,7 +174,8 @@ class Dialogues:
         stage, stages, turns = dialogue.stage_index + 1, len(dialogue.task.stages), dialogue.progress.turns
         with _contained(f"Stage {stage} of dialogue {row['id']} could not be judged") as faults:
             outcomes = end_stage(dialogue, self.service, ending, typed)
-            return [(outcome, outcome.episode(self.metadata, self._condition(row).reward)) for outcome in outcomes]
+            reward = self.engines.here.condition_of(row).reward
+            return [(outcome, outcome.episode(self.metadata, reward)) for outcome in outcomes]
         self.log.execute("update turns set fault = ? where dialogue = ? and stage = ?", [*faults, row["id"], stage])
         dialogue.stage_index, dialogue.progress = stages, Progress()
         unplayed: Ending = "not_reached" if ending == "left" else "skipped"
@@ -187,9 +190,6 @@ class Dialogues:
             return None
         shown = self.card(dialogue_from_json(row["state"]), row["stage"])
         return pasted_from_elsewhere(message, shown, self.log.transcript(row))
-
-    def _condition(self, row: Row) -> Condition:
-        return self.log.conditions()[row["condition"]]
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from tenacity import Retrying, stop_after_attempt
 
 from analysis.log import Log, Row
 from dm.chance import stream
+from simulator.conditions import Condition
 from simulator.dialogue import Setup
 from simulator.dialogue.bot_turns import bot_turn
 from simulator.dialogue.storage import dialogue_from_json, to_json
@@ -33,11 +34,18 @@ logger = logging.getLogger(__name__)
 class Engine:
     def __init__(self, log: Log, materials: Materials) -> None:
         self.log, self.materials, self.history = log, materials, LiveHistory(log, materials.folder)
+        self._conditions: dict[str, Condition] = {}
+
+    def condition_of(self, row: Row) -> Condition:
+        """Once a condition has a dialogue, only a bot's address and settings can still change."""
+        if (name := row["condition"]) not in self._conditions or self._conditions[name].is_bot:
+            self._conditions[name] = self.log.conditions()[name]
+        return self._conditions[name]
 
     def answer(self, row: Row, text: str) -> Answered:
         """The next turn of the dialogue in `row`."""
         service, noise = self.materials.service, self.materials.metadata.noise
-        dialogue, condition = dialogue_from_json(row["state"]), self.log.conditions()[row["condition"]]
+        dialogue, condition = dialogue_from_json(row["state"]), self.condition_of(row)
         if dialogue.bot:
             exchange = bot_turn(dialogue, text, self.materials.bots.setup(condition), row["seed"], row["next_turn"])
         else:
