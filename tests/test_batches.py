@@ -220,10 +220,10 @@ def test_a_log_that_is_slow_to_rewrite_is_left_for_the_server_while_workers_chat
 
 def test_faults_never_hold_a_worker_and_erasure_on_request_reaches_the_file(serve, restaurants):
     break_things = """
-import simulator.tasks.goals, webchat.chat.dialogues as dialogues
-draw, calls = simulator.tasks.goals.Goals.staged_task, iter(range(10**6))
-simulator.tasks.goals.Goals.staged_task = lambda *arguments, **more: draw(*arguments) if next(calls) < 2 else 1 / 0
-dialogues.typed_turn = dialogues.end_stage = lambda *arguments: 1 / 0
+import webchat.chat.dialogues as dialogues, webchat.chat.engine as engine
+draw = engine.Engine.draw_task
+engine.Engine.draw_task = lambda self, position, *place: draw(self, position, *place) if position == 1 else 1 / 0
+engine.typed_turn = dialogues.end_stage = lambda *arguments: 1 / 0
 """
     server = serve(restaurants + STUDY + QUIET_STUDY, tasks=2, prelude=break_things)
     worker = Worker(server, "ann")

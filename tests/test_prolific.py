@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
@@ -123,6 +124,18 @@ def test_sixty_places_with_drop_outs_and_two_crashes_pay_each_person_once(server
     assert ({entry["state"] for entry in ledger}, sum(entry["amount"] for entry in ledger)) == ({"paid"}, 9525)
     stored = b"".join(path.read_bytes() for path in server.folder.glob("study.db*"))
     assert not any(secret.encode() in stored for secret in (TOKEN, *prolific.submissions))
+
+
+def test_replacements_who_arrive_together_all_get_the_returned_places(server, prolific):
+    batch = Batch(server, prolific, "together", 3)
+    returning = [batch.arrive(f"returns {number}") for number in range(3)]
+    requests.get(f"{server.url}/task/together?PROLIFIC_PID=early")  # so that the three share the next look
+    for worker in returning:
+        worker.submission["status"] = "RETURNED"
+    accepted = [prolific.accept(batch.study, f"replaces {number}") for number in range(3)]
+    with ThreadPoolExecutor() as pool:
+        answers = pool.map(lambda one: join(server, one["participant"], secret=one["id"], batch="together"), accepted)
+    assert [answer.status_code for answer in answers] == [200] * 3
 
 
 def test_a_draft_is_made_once_and_nothing_is_spent_unasked(server, prolific, monkeypatch):
