@@ -1,6 +1,6 @@
 """A plain connection scan over a GTFS feed's own text, to check the importer and the router against.
 
-It shares nothing with them but the rules for walking in docs/timetables.md.
+It shares nothing with them but the rules for walking in docs/transit.md.
 """
 
 import csv

@@ -1,63 +1,152 @@
+"""The manual is true: its examples run, its links and paths exist, and it leaves no command or setting out."""
+
 import re
 import shlex
 import shutil
+from contextlib import chdir
 from pathlib import Path
 
-from conftest import run
+import pytest
+from conftest import ROOT, Server, run
+from feeds import write_feed
+from workers import Worker
 
 import crowdstage
 from analysis import Log
 from simulator import Condition
-from webchat import Study
+from webchat import Study, load_study
 
-ROOT = Path(__file__).parents[1]
+FIRST_STUDY = ROOT / "docs" / "first-study.md"
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"(?:`(?P<file>[^`\n]+)`:\n\n)?^```(?P<language>\w*)\n(?P<text>.*?)^```", re.DOTALL | re.MULTILINE)
+FOR_A_PUBLIC_SERVER = {"ini", "nginx"}  # test_proxy.py runs the second
+SMALLER = {  # these come last, and so outrank an example's own
+    "rehearse": "--workers 2 --tasks 1",
+    "report": "--simulations 10",
+    "simulate": "--dialogues 10",
+    "train": "--dialogues 10",
+    "experiment": "--dialogues 2 --repeats 2 --processes 1",
+}
 
 
-def page(name):
-    return (ROOT / "docs" / name).read_text()
+def each_of(pages):
+    return pytest.mark.parametrize("page", list(pages), ids=lambda page: page.stem)
 
 
-def blocks(name, language):
-    return re.findall(rf"```{language}\n(.*?)```", page(name), re.DOTALL)
+def read(page):
+    return (ROOT / "docs" / page).read_text(encoding="utf-8")
+
+
+def run_line(line):
+    words, typed = shlex.split(line, comments=True), None
+    if words[0] == "echo":
+        _, typed, _pipe, *words = words
+    assert words[0] == "crowdstage", line
+    if words[1] == "serve":
+        serve_and_do_a_task(Path(words[2]).resolve())
+    else:
+        result = run(*words[1:], *SMALLER.get(words[1], "").split(), input=typed)
+        assert result.exit_code == 0, (line, result.stderr)
+
+
+def serve_and_do_a_task(study):
+    server = Server(study)
+    try:
+        worker = Worker(server, "reader", batch=re.search(r"Workers: .*/task/(\S+)", server.printed)[1])
+        worker.do_task()
+        assert worker.tell("withdraw")["code"]
+        worker.socket.disconnect()
+    finally:
+        server.kill()
+
+
+def save(path, text, rest_of_page):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    if path.name == "study.toml":
+        load_study(path.parent)
+    else:
+        assert f" {path.parts[0]}" in rest_of_page, f"no command reads {path}"
+
+
+def follow(page):
+    """Do as the page says, in the current folder. A block of TOML or CSV is the file that is named just before it."""
+    for block in BLOCK.finditer(read(page)):
+        match block["language"]:
+            case "sh":
+                for line in block["text"].splitlines():
+                    run_line(line)
+            case "python":
+                exec(block["text"], {})
+            case "toml" | "csv":
+                save(Path(block["file"]), block["text"], block.string[block.end() :])
+            case language:
+                assert language in {"console", *FOR_A_PUBLIC_SERVER}
+
+
+@pytest.fixture(scope="module")
+def first_study(tmp_path_factory):
+    """The folder as the first page leaves it, which the others carry on from."""
+    with chdir(folder := tmp_path_factory.mktemp("reader")):
+        shutil.copytree(ROOT / "examples", "examples")
+        write_feed("feed.zip")
+        follow(FIRST_STUDY)
+    return folder
+
+
+def test_the_first_study_has_a_rehearsal_and_its_readers_task(first_study):
+    assert "from a rehearsal" in read(first_study / "rehearsal.html")
+    with Log.for_reading(first_study / "my-study") as log:
+        assert log.value("select count(*) from stages where ending = 'found'") == 3
+
+
+@each_of(page for page in PAGES if page != FIRST_STUDY)
+def test_the_examples_run(page, first_study, tmp_path, monkeypatch):
+    monkeypatch.setattr("analysis.findings.predictions.MOST", 10)  # simulated dialogues for each rate of a report
+    shutil.copytree(first_study, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    follow(page)
+
+
+def test_commands_that_cannot_run_here_are_well_formed():
+    blocks = [block for page in PAGES for block in BLOCK.finditer(read(page)) if block["language"] == "console"]
+    for line in re.findall(r"(?m)^crowdstage (.*)", "".join(block["text"] for block in blocks)):
+        command, words = crowdstage.main, shlex.split(line, comments=True)
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        command.make_context(line, words)
 
 
 def test_every_command_setting_and_table_is_documented(tmp_path):
+    manual = " ".join(" ".join(map(read, PAGES)).split())
     for name, command in crowdstage.main.commands.items():
         for verb in getattr(command, "commands", [""]):
-            assert f"`{name} {verb}".strip() in "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
+            assert re.search(f"(`|crowdstage ){name} ?{verb}", manual), (name, verb)
     for key in [*Study.model_fields, *Condition.model_fields]:
-        assert f"| `{key}` |" in page("study.md")
+        assert f"| `{key}` |" in read("study.md")
     with Log.for_writing(tmp_path) as log:
         for name in [*log.table_names(), *log.table("turns").columns_dict.keys() - {"dialogue", "number", "stage"}]:
-            assert f"`{name}`" in page("log.md")
+            assert f"`{name}`" in read("log.md")
 
 
-def test_every_link_leads_somewhere():
-    for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text()):
-            linked = path.parent / target if target else path
-            assert linked.exists(), f"{path.name} links to {target}"
-            headings = re.findall(r"(?m)^#+ (.*)", linked.read_text()) if anchor else [""]
-            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings], (
-                path.name,
-                anchor,
-            )
+@each_of(PAGES)
+def test_every_link_and_source_path_leads_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", read(page)):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        headings = re.findall(r"(?m)^#+ (.*)", read(linked)) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings], target
+    for path in re.findall(r"`((?:dm|simulator|analysis|webchat|benchmarks|tests|examples)/[\w./-]*)", read(page)):
+        assert (ROOT / path).exists(), path
+    for name in re.findall(r"python -m benchmarks\.(\w+)", read(page)):
+        assert (ROOT / "benchmarks" / f"{name}.py").exists(), name
 
 
-def test_the_examples_run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("analysis.findings.predictions.MOST", 10)  # simulated dialogues for each rate
-    shutil.copytree(ROOT / "examples", "examples")
-    Path("my-study").mkdir()
-    Path("my-study/study.toml").write_text(blocks("study.md", "toml")[0])
-    Path("users.toml").write_text(blocks("simulator.md", "toml")[0])
-    assert run("simulate", "--users", "users.toml", "--dialogues", 20).exit_code == 0
-    for name in ("study", "commands", "domains", "simulator", "policies", "report", "statistics", "paying"):
-        for line in "".join(blocks(f"{name}.md", "sh")).replace("\\\n", "").splitlines():
-            words = shlex.split(line, comments=True)
-            result = run(*words[words.index("crowdstage") + 1 :], input=words[1] if words[0] == "echo" else None)
-            assert result.exit_code == 0, (line, result.stderr)
-        for program in blocks(f"{name}.md", "python"):
-            exec(program, {})
-    assert {"policy.npz", "report.html", "fitted.toml", "now.npz"} <= {path.name for path in tmp_path.iterdir()}
-    assert "Bronx Zoo" in capsys.readouterr().out
+def test_the_map_has_every_folder_and_only_what_exists():
+    tables = re.findall(r"(?m)^\| In `(\w+)/`.*\n((?:\|.*\n)+)", read("architecture.md"))
+    assert len(tables) == 4
+    for package, rows in tables:
+        for name in re.findall(r"`([\w/]+(?:\.py|/))`", rows):
+            assert any((ROOT / package).rglob(name.rstrip("/"))), name
+        for folder in (ROOT / package).glob("*/__init__.py"):
+            assert f"`{folder.parent.name}/" in rows or folder.parent.name == "commands", folder

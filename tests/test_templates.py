@@ -45,7 +45,7 @@ def test_own_templates_add_to_the_shipped_ones(study):
 
 
 def test_the_manuals_example_works(tmp_path):
-    page = (Path(__file__).parents[1] / "docs" / "language.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[1] / "docs" / "transit.md").read_text(encoding="utf-8")
     (tmp_path / "own.toml").write_text(page.partition("```toml")[2].partition("```")[0], encoding="utf-8")
     lines = run("parse", "--templates", tmp_path / "own.toml", input='{"text": "to the garden"}').stdout
     assert json.loads(lines)["items"][0]["value"] == "Madison Square Garden"
