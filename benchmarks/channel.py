@@ -1,4 +1,4 @@
-"""Fit the Bayesian tracker's view of an N-best list to the noise: python benchmarks/channel.py"""
+"""Fit the Bayesian tracker's view of an N-best list to the noise: python -m benchmarks.channel"""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -27,8 +27,8 @@ Json = dict[str, Any]
 
 class Timing(NamedTuple):
     event: str
-    ended: float
     seconds: float
+    reply: str
 
 
 @dataclass
@@ -51,8 +51,8 @@ class Crowd:
         while True:
             await self.newcomer().take_part()
 
-    def note(self, event: str, started: float) -> None:
-        self.timings.append(Timing(event, now := monotonic(), now - started))
+    def note(self, event: str, started: float, reply: str = "") -> None:
+        self.timings.append(Timing(event, monotonic() - started, reply))
 
 
 class Worker:
@@ -127,7 +127,7 @@ class Worker:
             if answer["error"] not in ("unavailable", "too_fast"):
                 raise RuntimeError(f"{self.name}'s {event} was refused: {answer}")
             await asyncio.sleep(RETRY_SECONDS)
-        self.crowd.note(event, started)
+        self.crowd.note(event, started, answer.get("text", ""))
         self.crowd.errors += ["resumed elsewhere" for state in resumed if state not in (before, self.state)]
         return answer
 

@@ -103,9 +103,12 @@ async def measure(label: str, server: Served, crowd: Crowd, is_over: Callable[[f
     )
     for event, values in times.items():
         if values:
-            median, p99, longest = 1000 * np.quantile(values, [0.5, 0.99, 1])
-            spread = f"median {median:6.1f} ms   p99 {p99:6.1f} ms   longest {longest:5.0f} ms"
-            print(f"    {event:6}{len(values):8,}   {spread}")
+            print(f"    {event:6}{spread(values)}")
+
+
+def spread(seconds: list[float]) -> str:
+    median, p99, longest = 1000 * np.quantile(seconds, [0.5, 0.99, 1])
+    return f"{len(seconds):8,}   median {median:6.1f} ms   p99 {p99:6.1f} ms   longest {longest:5.0f} ms"
 
 
 def _in_all(server: Served, figure: Callable[[psutil.Process], float]) -> float:

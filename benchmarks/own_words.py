@@ -1,4 +1,4 @@
-"""Scripted workers type each card in varied words, with no noise: python benchmarks/own_words.py [PHRASINGS.toml]
+"""Scripted workers type each card in varied words, with no noise: python -m benchmarks.own_words [PHRASINGS.toml]
 
 They say each fact once and never correct the system, so every misunderstanding is a failed stage.
 """

@@ -1,4 +1,4 @@
-"""Policies side by side, as Markdown tables: python benchmarks/policies.py baselines|learners|ablations|automata
+"""Policies side by side, as Markdown tables: python -m benchmarks.policies baselines|learners|ablations|automata
 
 Runs are kept in the folder `benchmark-runs`, so that an interrupted table resumes. Delete it after changing the code.
 """

@@ -1,4 +1,4 @@
-"""Rebuild the prior mean that `gpsarsa` starts from: python benchmarks/prior.py
+"""Rebuild the prior mean that `gpsarsa` starts from: python -m benchmarks.prior
 
 It is fitted policy iteration, starting from `tuned`, in transit's single and staged tasks at three error rates.
 """

@@ -1,4 +1,4 @@
-"""A drafted domain's SLU on people's turns: python benchmarks/restaurants.py CamRestDB.json woz2_test.jsonl
+"""A drafted domain's SLU on people's turns: python -m benchmarks.restaurants CamRestDB.json woz2_test.jsonl
 
 The data is the Cambridge Dialogue Systems Group's. Labels whose value is in no row of the table are left out.
 """

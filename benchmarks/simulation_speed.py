@@ -1,4 +1,4 @@
-"""Time the simulator and the learners, on one core: python benchmarks/simulation_speed.py"""
+"""Time the simulator and the learners, on one core: python -m benchmarks.simulation_speed"""
 
 import tempfile
 from pathlib import Path

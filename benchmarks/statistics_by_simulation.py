@@ -1,6 +1,6 @@
 """Coverage, false positives, savings and power, on outcomes with a known truth.
 
-python benchmarks/statistics_by_simulation.py [STUDIES]
+python -m benchmarks.statistics_by_simulation [STUDIES]
 """
 
 import sys

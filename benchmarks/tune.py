@@ -1,4 +1,4 @@
-"""Search the simulator for a policy's settings: python benchmarks/tune.py tuned|hla|hq|q
+"""Search the simulator for a policy's settings: python -m benchmarks.tune tuned|hla|hq|q
 
 The three tabular learners get the same budget and the same objective.
 """

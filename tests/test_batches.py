@@ -53,6 +53,9 @@ def test_a_cap_lets_the_learner_improve_and_a_pilot_teaches_nothing(server):
     arrive = new_batch(server, "capped", "--at-once", 1)
     ann = arrive("ann", secret="another")
     assert join(server, "bob", batch="capped").json()["error"] == "busy"
+    so_far = server.run("batch", "review", "capped").stdout
+    assert "Nobody has finished or left yet" in so_far
+    assert "Median" not in so_far
     server.run("batch", "pause", "capped")
     assert finish(ann)["code"]
     server.run("batch", "resume", "capped")

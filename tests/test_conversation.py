@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import pytest
 from conftest import run
 
@@ -97,6 +99,14 @@ def test_a_faintly_heard_change_of_mind_still_beats_the_offered_value():
 def test_a_limit_on_transfers_is_kept_if_it_can_be_and_never_blocks_a_trip(chat):
     assert "with no transfers" in chat.say("from Union Square to Yankee Stadium, no transfers").reply
     assert "so few transfers" in chat.say("from Wave Hill to Staten Island Zoo").reply
+
+
+def test_a_trip_that_has_already_left_is_not_offered(chat):
+    reply = chat.say("from Coney Island to the Bronx Zoo, arriving in 10 minutes").reply
+    assert "can't find a connection" in reply
+    assert chat.dialogue.system.offer is None
+    chat.say("then I'll arrive in 3 hours")
+    assert datetime.fromisoformat(chat.dialogue.system.offer.record["departure"]) >= chat.dialogue.system.now
 
 
 def test_an_alternative_that_misses_the_time_no_longer_claims_it(chat):

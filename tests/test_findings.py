@@ -76,7 +76,9 @@ def test_a_learner_is_compared_once_frozen_with_controls_from_the_same_time(repo
 
 
 def test_a_policy_that_is_still_learning_is_only_described(altered):
-    with analysis.Log.for_reading(altered("update dialogues set explores = condition = 'learner'")) as log:
+    path = altered("update dialogues set explores = condition = 'learner'")
+    assert any("set `learn` to a number" in line for line in run_json("report", path, *QUICK)["answer"])
+    with analysis.Log.for_reading(path) as log:
         (row,) = analysis.standings(log)["comparisons"]
     assert (row["n"], row["verdict"], row["always_valid"]["decided"]) == (14, "descriptive", False)
 

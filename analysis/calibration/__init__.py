@@ -75,7 +75,10 @@ def calibrate(log: Log, workers: Collection[str] | None = None) -> Calibration:
     reader = Reader(simulation)
     dialogues = [list(reader.observations(*dialogue)) for dialogue in _dialogues(log, workers)]
     if not (observations := [observation for dialogue in dialogues for observation in dialogue]):
-        raise InputError("There is no finished dialogue to calibrate on. Run a batch, or `crowdstage rehearse`.")
+        raise InputError(
+            "There is no finished dialogue to calibrate on. Pilots, bots and excluded workers do not count. "
+            "Run a batch, or use `crowdstage rehearse` and --rehearsal."
+        )
     data = simulation.metadata.model_dump()
     places = dict(_places(simulation.metadata, data, reader.levels))
     fits = fit({choice: place.chance for choice, place in places.items()}, observations)

@@ -63,14 +63,14 @@ def note(text: str) -> None:
     click.echo(text, err=True)
 
 
-def show(rows: Rows, as_json: bool = False, err: bool = False) -> None:
+def show(rows: Rows, as_json: bool = False, err: bool = False, if_empty: str = "None.") -> None:
     from tabulate import tabulate  # too slow an import for every command to pay
 
     if as_json:
         click.echo(json.dumps(rows, indent=2))
     else:
         cells = [{key: printable("" if cell is None else str(cell)) for key, cell in row.items()} for row in rows]
-        click.echo(tabulate(cells, "keys", disable_numparse=True) or "None.", err=err)
+        click.echo(tabulate(cells, "keys", disable_numparse=True) or if_empty, err=err)
 
 
 def show_csv(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

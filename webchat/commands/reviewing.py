@@ -86,17 +86,15 @@ def _show_sheet(sheet: dict[str, Any]) -> None:
 
     sums = ["due", "paid", "hourly", *(["top_up"] if sheet["minimum_hourly"] else [])]
     click.echo(f"Batch {sheet['batch']}")
-    show(
-        [
-            {key: row[key] for key in ("worker", "status", "submission", "minutes")}
-            | {key: money(row[key]) for key in sums}
-            | {"flags": ", ".join(flag["signal"] for flag in row["flags"]), "excluded": row["excluded"]}
-            for row in sheet["workers"]
-        ]
-    )
-    click.echo(
-        f"Due {money(sheet['due'])}, paid {money(sheet['paid'])}. Median {money(sheet['median_hourly'])} an hour."
-    )
+    workers = [
+        {key: row[key] for key in ("worker", "status", "submission", "minutes")}
+        | {key: money(row[key]) for key in sums}
+        | {"flags": ", ".join(flag["signal"] for flag in row["flags"]), "excluded": row["excluded"]}
+        for row in sheet["workers"]
+    ]
+    show(workers, if_empty="Nobody has finished or left yet. `crowdstage batch workers` shows who is under way.")
+    median = "" if sheet["median_hourly"] is None else f" Median {money(sheet['median_hourly'])} an hour."
+    click.echo(f"Due {money(sheet['due'])}, paid {money(sheet['paid'])}.{median}")
     if sheet["minimum_hourly"]:
         click.echo(
             f"Bringing everyone to {money(sheet['minimum_hourly'])} an hour takes {money(sheet['top_up'])} more."

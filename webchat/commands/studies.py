@@ -24,7 +24,8 @@ def init(folder: Path, domain: str) -> None:
     crowdstage init my-study
     """
     click.echo(webchat.init_study(folder, domain))
-    note(f"Edit it, then: crowdstage batch new first --study {folder} --places 10 --tasks 2")
+    note(f"Edit it, and try it on simulated workers: crowdstage rehearse {folder}")
+    note(f"Then, for people: crowdstage batch new first --study {folder} --places 10 --tasks 2")
 
 
 @click.command()

@@ -46,7 +46,7 @@ def _compared(row: Json, outcome: str) -> str:
         "better": f"{name} did better than {control}",
         "worse": f"{name} did worse than {control}",
         "unclear": f"There is no clear difference between {name} and {control}",
-        "descriptive": f"A policy was still learning, so this describes {name} and {control} but does not test them",
+        "descriptive": f"A learner was not frozen, so this describes {name} and {control} but does not test them",
     }[row["verdict"]]
     p = f"; p {'' if row['p_holm'] < 0.001 else '= '}{p_value(row['p_holm'])}".replace("<", "< ")
     return (
@@ -61,7 +61,9 @@ def _cautions(report: Json) -> Iterator[str]:
     if report["workers"] < FEWEST_WORKERS:
         yield f"With only {workers(report, report['workers'])}, this is a first impression and no more."
     if not primary["comparisons"] and any("learning" in condition["phases"] for condition in report["conditions"]):
-        yield "A policy changed as it learnt, so its rate describes the run, and not where it ended."
+        yield "A learner was not frozen, so its rate describes this run, and not what it may become."
+    if any(row["descriptive"] for row in primary["comparisons"]):
+        yield "For a test, set `learn` to a number of dialogues, and run a batch that goes on after them."
     for row in primary["comparisons"]:
         if not row["concurrent"]:
             yield f"“{row['condition']}” never ran in a batch with the control, so the crowd may have differed too."

@@ -30,7 +30,9 @@ class Planner:
     def look_up(self, query: Query, now: datetime) -> Offer | None:
         slot, when = timing(query, now)
         searched = {name: value for name, value in query.items() if name == slot or name not in TIME_SLOTS}
-        return self._offer(searched, when, arrive_by=slot == "arrival_time")
+        offer = self._offer(searched, when, arrive_by=slot == "arrival_time")
+        has_already_left = offer and _span_of(offer)[0] < now <= when
+        return None if has_already_left else offer
 
     def is_solvable(self, goal: Query, now: datetime) -> bool:
         slot, asked = timing(goal, now)
