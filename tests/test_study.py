@@ -5,7 +5,7 @@ from conftest import run, run_json
 
 from simulator import Condition
 from webchat import Study, load_study
-from webchat.assignment import assign
+from webchat.study.assignment import assign
 
 CONDITION = '[[conditions]]\nname = "a"\n'
 

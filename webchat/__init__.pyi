@@ -1,7 +1,3 @@
-from .batches import Batches as Batches
-from .batches import Terms as Terms
-from .batches import open_batches as open_batches
-from .materials import Materials as Materials
 from .pay.accounts import bonuses as bonuses
 from .pay.accounts import owed as owed
 from .pay.ledger import Ledger as Ledger
@@ -26,3 +22,7 @@ from .server.running import serve as serve
 from .study import Study as Study
 from .study import init_study as init_study
 from .study import load_study as load_study
+from .study.batches import Batches as Batches
+from .study.batches import Terms as Terms
+from .study.batches import open_batches as open_batches
+from .study.materials import Materials as Materials

@@ -9,7 +9,7 @@ from webchat.chat.protocol import Join, Refusal
 from webchat.chat.rate_limit import RateLimit
 from webchat.chat.visits import note_activity
 from webchat.platforms.links import blanks_in
-from webchat.settings import settings_of
+from webchat.study.settings import settings_of
 
 
 class Admission:

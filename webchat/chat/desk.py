@@ -9,7 +9,6 @@ from analysis.log import Row, timestamp
 from simulator.dialogue.outcomes import Ending
 from simulator.dialogue.storage import dialogue_from_json, to_json
 from simulator.tasks import TURNS_BEFORE_GIVING_UP
-from webchat import survey
 from webchat.chat import visits
 from webchat.chat.dialogues import Dialogues
 from webchat.chat.protocol import (
@@ -32,7 +31,8 @@ from webchat.chat.state import can_finish, can_give_up, state_of
 from webchat.chat.turns import Answered
 from webchat.loop.queues import Queues
 from webchat.review.forgetting import erase
-from webchat.settings import settings_of
+from webchat.study import survey
+from webchat.study.settings import settings_of
 
 M = TypeVar("M", bound=Message)
 

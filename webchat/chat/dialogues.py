@@ -23,7 +23,6 @@ from simulator.dialogue.storage import dialogue_from_json, task_from_json, to_js
 from simulator.dialogue.typed import Exchange, greeting
 from simulator.tasks import card
 from simulator.tasks.judge import JUDGE_VERSION
-from webchat.assignment import assign
 from webchat.chat import visits
 from webchat.chat.engine import Engine, Engines
 from webchat.chat.pasting import pasted_from_elsewhere
@@ -31,8 +30,9 @@ from webchat.chat.protocol import Json, Say, released
 from webchat.chat.task_supply import TaskSupply
 from webchat.chat.turns import Answered, answered
 from webchat.loop.fork import Fork
-from webchat.materials import Materials
-from webchat.settings import settings_of
+from webchat.study.assignment import assign
+from webchat.study.materials import Materials
+from webchat.study.settings import settings_of
 
 APOLOGY = "Sorry, something went wrong on our side. Try again, or give up on this step. Your pay is not affected."
 PRODUCT_VERSION = version("crowdstage")

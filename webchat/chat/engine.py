@@ -21,7 +21,7 @@ from simulator.tasks import card
 from webchat.chat.learners import LiveHistory, Unsaved
 from webchat.chat.turns import Answered, answered
 from webchat.loop.fork import Fork, ForkEnded
-from webchat.materials import Materials
+from webchat.study.materials import Materials
 
 R = TypeVar("R")
 P = ParamSpec("P")

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from analysis.log import Row, timestamp
 from webchat.chat.desk import Desk
 from webchat.chat.visits import HAS_TYPED, visit_by_id
-from webchat.settings import settings_of
+from webchat.study.settings import settings_of
 
 LONGEST_WARNING = timedelta(minutes=2)
 DOWNTIME = timedelta(seconds=20)  # a gap this long between two rounds means that we were not serving

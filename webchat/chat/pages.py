@@ -10,10 +10,10 @@ from analysis.log import Row
 from webchat.chat.admission import Admission
 from webchat.chat.protocol import MAX_COMMENT, MAX_TEXT, Join, Json, Refusal, as_refusal, read
 from webchat.chat.venues import Venues
-from webchat.materials import Materials
 from webchat.platforms.links import way_back_with_no_place, worker_in
 from webchat.platforms.prolific.gate import Gate
-from webchat.settings import files_of, settings_of
+from webchat.study.materials import Materials
+from webchat.study.settings import files_of, settings_of
 
 _MARKDOWN = MarkdownIt("js-default")  # in this preset, HTML stays text
 

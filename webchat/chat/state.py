@@ -11,7 +11,7 @@ from webchat.chat.protocol import Json, released
 from webchat.chat.visits import visit_by_id
 from webchat.pay.money import shown
 from webchat.platforms.links import way_back
-from webchat.settings import settings_of
+from webchat.study.settings import settings_of
 
 _NOTICES = {
     "turn_limit": "That step reached its limit of messages, so we have moved you on.",

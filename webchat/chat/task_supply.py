@@ -7,7 +7,7 @@ import gevent
 from analysis.log import Log, Row
 from webchat.chat.engine import Engine, Engines
 from webchat.loop.threads import give_way
-from webchat.settings import files_of, settings_of
+from webchat.study.settings import files_of, settings_of
 
 BLOCKS_AHEAD = 10
 MOST_IN_STOCK = 10_000

@@ -11,8 +11,8 @@ from webchat.chat.dialogues import Dialogues
 from webchat.chat.engine import Engine
 from webchat.chat.protocol import Refusal
 from webchat.loop.fork import Fork
-from webchat.materials import Materials
-from webchat.settings import record_condition, settings_of
+from webchat.study.materials import Materials
+from webchat.study.settings import record_condition, settings_of
 
 PREVIEW = "preview~"  # no batch's name can begin so
 PREVIEW_PLACES = 100

@@ -6,10 +6,10 @@ from statistics import fmean
 
 import analysis
 from analysis.log import ANALYSED, COUNTED, EXCLUDED, PASSED, Log, Row
-from webchat.batches import Batches
 from webchat.chat.visits import HAS_TYPED
 from webchat.review.signals import Flag, flags_of
-from webchat.settings import settings_of
+from webchat.study.batches import Batches
+from webchat.study.settings import settings_of
 
 ROWS_SHOWN = 25
 CURVE_WINDOW = 20  # dialogues

@@ -8,10 +8,10 @@ from jinja2 import Environment, PackageLoader
 
 import analysis
 from analysis.log import Log, Row
-from webchat.batches import Batches
 from webchat.monitor.figures import Figures
 from webchat.pay.money import shown
 from webchat.review.sheet import review_batch
+from webchat.study.batches import Batches
 
 _TEMPLATES = Environment(loader=PackageLoader("webchat"), autoescape=True)
 _TEMPLATES.filters["money"] = shown

@@ -7,11 +7,11 @@ from typing import Any
 import gevent
 from flask_socketio import SocketIO
 
-from webchat.batches import Batches
 from webchat.loop.side_process import SideProcess
 from webchat.monitor import large_pages
 from webchat.monitor.errors import RecentErrors
 from webchat.monitor.sign_in import is_signed_in
+from webchat.study.batches import Batches
 
 NAMESPACE = "/admin"
 SECONDS_BETWEEN_UPDATES = 1

@@ -8,18 +8,18 @@ from markupsafe import Markup
 
 from analysis.log import Row
 from dm.errors import InputError
-from webchat.batches import Batches, Terms
 from webchat.chat.venues import Venues
 from webchat.loop.threads import off_the_loop
-from webchat.materials import Materials
 from webchat.monitor import large_pages
 from webchat.monitor.live import Monitor
 from webchat.monitor.sign_in import guard
 from webchat.monitor.transcripts import transcripts_of
-from webchat.origins import Site, way_to_the_root
 from webchat.pay.money import cents
 from webchat.platforms.status import change_status
 from webchat.review import exclusions
+from webchat.server.origins import Site, way_to_the_root
+from webchat.study.batches import Batches, Terms
+from webchat.study.materials import Materials
 
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 

@@ -5,7 +5,7 @@ import hmac
 from flask import redirect, render_template, request, session
 from flask.typing import ResponseReturnValue
 
-from webchat.origins import Site, way_to_the_root
+from webchat.server.origins import Site, way_to_the_root
 
 
 def is_signed_in() -> bool:

@@ -11,7 +11,7 @@ from dm.errors import InputError
 from webchat.chat.visits import HAS_A_CODE
 from webchat.pay.ledger import Ledger, Payment
 from webchat.pay.money import cents, units
-from webchat.settings import settings_of
+from webchat.study.settings import settings_of
 
 LONGEST_REASON = 200
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from dm.errors import InputError
-from webchat.batches import Batches
 from webchat.platforms.links import prolific_study
 from webchat.platforms.prolific.client import Prolific
 from webchat.platforms.prolific.posting import follow_status
+from webchat.study.batches import Batches
 
 Runner = Callable[[Callable[[], None]], object]
 

@@ -18,13 +18,13 @@ from analysis.log import Log
 from analysis.progress import tracked
 from dm.errors import InputError
 from simulator.metadata.loading import load_metadata
-from webchat.batches import Batches, Terms
 from webchat.chat.rate_limit import RateLimit
-from webchat.materials import Materials
 from webchat.rehearsal.stand_in import StandIn
 from webchat.server.app import create_app
 from webchat.server.http import Server
 from webchat.study import load_study
+from webchat.study.batches import Batches, Terms
+from webchat.study.materials import Materials
 
 BATCH = "rehearsal"
 MAX_DIALOGUES = 5000  # its log is stored as one value, and SQLite takes up to 1 GB

@@ -9,20 +9,20 @@ from flask.typing import ResponseReturnValue
 
 from analysis.log import Log
 from dm.chance import stream
-from webchat.batches import Batches
 from webchat.chat.engine import Engine
 from webchat.chat.pages import worker_pages
 from webchat.chat.sockets import Sockets
 from webchat.chat.venues import Venues
 from webchat.loop.fork import Fork
-from webchat.materials import Materials
 from webchat.monitor.live import Monitor
 from webchat.monitor.pages import monitor_pages
-from webchat.origins import Cookies, Site, way_to_the_root
 from webchat.pay.money import shown
 from webchat.platforms.prolific.gate import Gate
+from webchat.server.origins import Cookies, Site, way_to_the_root
 from webchat.server.socket_io import socket_io
-from webchat.settings import StudyChanged, adopt, kept_by_a_batch
+from webchat.study.batches import Batches
+from webchat.study.materials import Materials
+from webchat.study.settings import StudyChanged, adopt, kept_by_a_batch
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'",

@@ -16,18 +16,18 @@ from flask import Flask
 from analysis.log import Log
 from dm.errors import InputError
 from simulator.dialogue.typed import warm_up
-from webchat.batches import Batches, is_being_served, serving_lock
 from webchat.chat.engine import Engine
 from webchat.loop.fork import Fork
 from webchat.loop.log import LiveLog
 from webchat.loop.threads import Waiting
-from webchat.materials import Materials
 from webchat.platforms.links import check_address, link_to
 from webchat.platforms.prolific.client import TOKEN_VARIABLE, has_token
 from webchat.server.app import create_app
 from webchat.server.chores import Chores
 from webchat.server.http import Server
 from webchat.study import load_study
+from webchat.study.batches import Batches, is_being_served, serving_lock
+from webchat.study.materials import Materials
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from flask_socketio import SocketIO
 from socketio.packet import Packet  # type: ignore[import-untyped]
 
 from simulator.dialogue.storage import to_json
-from webchat.origins import Site
+from webchat.server.origins import Site
 from webchat.server.websockets import MAX_MESSAGE, WebSocket
 
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from analysis.progress import tracked
 from dm.errors import InputError
 from webchat.chat.dialogues import Dialogues
-from webchat.materials import Materials
 from webchat.pay.accounts import owed, require_known
 from webchat.pay.ledger import BY_HAND, Ledger, Payment
 from webchat.platforms.prolific import submissions
@@ -19,6 +18,7 @@ from webchat.platforms.prolific.client import ProlificError, Submission
 from webchat.platforms.prolific.posting import STOPPED_EARLY, Posting
 from webchat.platforms.prolific.submissions import APPROVED, UNPAID, WAITING, Mismatch
 from webchat.study import load_study
+from webchat.study.materials import Materials
 
 APPROVAL = "approval"  # the reason of a reward that is paid by approving its submission
 BONUSES_A_REQUEST = 200

@@ -8,13 +8,13 @@ import requests
 
 from analysis.log import Row
 from dm.errors import InputError
-from webchat.batches import Batches
 from webchat.chat.credentials import completion_code
 from webchat.pay.money import shown
 from webchat.platforms.links import is_private_in_transit, link_to, prolific_study
 from webchat.platforms.prolific.client import Json, Prolific
-from webchat.settings import settings_of
 from webchat.study import ProlificSettings, load_study
+from webchat.study.batches import Batches
+from webchat.study.settings import settings_of
 
 HOURLY_FLOOR = {"GBP": 600, "USD": 800}
 PLACEHOLDERS = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"

@@ -17,10 +17,10 @@ from simulator.metadata import Metadata
 from simulator.metadata.loading import load_metadata
 from simulator.tasks.goals import Goals
 from webchat.study import Study
-from webchat.task_list import TaskList
+from webchat.study.task_list import TaskList
 
 if TYPE_CHECKING:
-    from webchat.bots import Bots
+    from webchat.chat.bots import Bots
 
 MAX_WORDING = 50_000  # characters
 
@@ -55,7 +55,7 @@ class Materials:
 
     @cached_property
     def bots(self) -> "Bots":
-        from webchat.bots import Bots  # only a server needs gevent and Flask, which are slow to load
+        from webchat.chat.bots import Bots  # only a server needs gevent and Flask, which are slow to load
 
         return Bots(self.folder, self.service, self.metadata.noise)
 

@@ -16,11 +16,11 @@ from dm.files.settings import Settings, read_toml, validated
 from dm.policies.learner import Learner
 from simulator.conditions import Condition
 from webchat.pay.money import cents
-from webchat.survey import DEFAULT_QUESTIONS, Questions
+from webchat.study.survey import DEFAULT_QUESTIONS, Questions
 
 STUDY_FILE = "study.toml"
 MAX_CONDITIONS = 50
-TEMPLATE = Path(__file__).with_name("study_template.toml")
+TEMPLATE = Path(__file__).with_name("template.toml")
 
 _FIXES = {
     "version": "This release reads version 1. Upgrade crowdstage for a later one.",

@@ -12,8 +12,8 @@ from dm.policies import for_domain, is_own
 from dm.policies.base import Policy
 from dm.policies.learner import Learner
 from simulator.conditions import Condition
-from webchat.materials import Files, Materials
 from webchat.study import STUDY_FILE, Study
+from webchat.study.materials import Files, Materials
 
 _STARTED = (
     "(exists (select 1 from visits where visits.batch = batches.name)"

@@ -13,11 +13,11 @@ from analysis.log import Log, Row, timestamp
 from dm.errors import InputError, suggest
 from webchat.chat import credentials
 from webchat.chat.visits import HAS_A_CODE
-from webchat.materials import Materials
 from webchat.pay.money import cents
 from webchat.platforms.links import check_address, link_to
-from webchat.settings import adopt, kept_by_a_batch, redesigned
 from webchat.study import STUDY_FILE, load_study
+from webchat.study.materials import Materials
+from webchat.study.settings import adopt, kept_by_a_batch, redesigned
 
 MAX_PLACES = 1_000_000
 MAX_TASKS = 50
