@@ -26,7 +26,7 @@ class History:
         self.log, self.folder = log, folder
         self._cache: OrderedDict[tuple[str, int], Learner] = OrderedDict()
         self._fixed: dict[str, Policy] = {}
-        self._unlearnings = None
+        self._revision = 0
 
     def latest_version(self, condition: str) -> int:
         return self.log.value("select max(version) from lessons where condition = ?", condition) or 0
@@ -49,12 +49,13 @@ class History:
     def learner(self, condition: str, version: int) -> Learner:
         """`version` must be committed: what is cached here outlives a rollback."""
         while not (learner := self._held(condition, version)):
-            unlearnings, saved = self._unlearnings, self._last_saved(condition, version)
+            revision, saved = self._revision, self._last_saved(condition, version)
             held = (other for name, other in self._cache if name == condition and saved <= other <= version)
             start = max(held, default=saved)
-            earlier = self._cache.get((condition, start)) or self._saved(condition, start)
+            if not (earlier := self._cache.get((condition, start))):
+                start, earlier = self._saved(condition, start)
             taught = self._taught(earlier, condition, start, version, ())
-            if self._unlearnings == unlearnings:
+            if self._revision == revision:
                 self._cache[condition, version] = taught
             if len(self._cache) > self.versions_held:
                 self._cache.popitem(last=False)
@@ -62,7 +63,7 @@ class History:
 
     def replay(self, condition: str, version: int, without: Collection[str] = ()) -> Learner:
         """The learner, rebuilt from its first version, with no lessons from the workers in `without`."""
-        return self._taught(self._saved(condition, 0), condition, 0, version, without)
+        return self._taught(self._saved(condition, 0)[1], condition, 0, version, without)
 
     def teach(self, condition: Condition, dialogue: int) -> None:
         """Make a closed dialogue the condition's next lesson, if it is learning and there is anything to learn."""
@@ -80,15 +81,27 @@ class History:
         ).fetchall():
             self.log.execute("delete from policies where condition = ? and version >= ?", [condition, first])
         if self.log.execute(f"update lessons set episodes = 0 where {theirs}", [worker]).rowcount:
-            self.log.set_setting("unlearnings", (self.log.setting("unlearnings") or 0) + 1)
+            self._revise()
+
+    def discard(self, condition: str) -> None:
+        """Drop the learner of a condition that nobody has met. Call it in a transaction."""
+        if self.log.execute("delete from policies where condition = ?", [condition]).rowcount:
+            self._revise()
+
+    def revision(self) -> int:
+        """It rises whenever a version changes its meaning, so that every process knows to drop what it holds."""
+        return self.log.setting("learners' revision") or 0
 
     def save(self, condition: str, version: int, learner: Learner) -> None:
         self.log.insert("policies", {"condition": condition, "version": version, "npz": learner.to_bytes()})
 
+    def _revise(self) -> None:
+        self.log.set_setting("learners' revision", self.revision() + 1)
+
     def _held(self, condition: str, version: int) -> Learner | None:
-        if (unlearnings := self.log.setting("unlearnings")) != self._unlearnings:  # perhaps by another process
+        if (revision := self.revision()) != self._revision:
             self._cache.clear()
-            self._unlearnings = unlearnings
+            self._revision = revision
         if learner := self._cache.get((condition, version)):
             self._cache.move_to_end((condition, version))
         return learner
@@ -97,9 +110,11 @@ class History:
         sql = "select max(version) from policies where condition = ? and version <= ?"
         return self.log.value(sql, condition, until) or 0
 
-    def _saved(self, condition: str, version: int) -> Learner:
-        data = self.log.value("select npz from policies where condition = ? and version = ?", condition, version)
-        return load_learner(data or b"", f"the log's policy for {condition!r}")
+    def _saved(self, condition: str, until: int) -> tuple[int, Learner]:
+        """The last up to that version, since another process may have just deleted some."""
+        sql = "select version, npz from policies where condition = ? and version <= ? order by version desc limit 1"
+        version, data = self.log.execute(sql, [condition, until]).fetchone() or (0, b"")
+        return version, load_learner(data, f"the log's policy for {condition!r}")
 
     def _taught(self, learner: Learner, condition: str, since: int, until: int, without: Collection[str]) -> Learner:
         episodes = self.log.execute(

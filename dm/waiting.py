@@ -1,7 +1,14 @@
-"""Waiting for another machine, in whatever way lets the caller's other work go on."""
+"""Waiting a limited time for another machine or the user's code, while the caller's other work goes on."""
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from threading import Thread
+from time import monotonic
+from typing import TypeVar
+
+from dm.errors import BotError
+
+T = TypeVar("T")
 
 # Runs a task on another thread, and returns when it has ended or after that many seconds. A task that never ends must
 # hold up no other, nor the program's exit.
@@ -12,3 +19,31 @@ def block(task: Callable[[], None], seconds: float) -> None:
     thread = Thread(target=task, daemon=True)
     thread.start()
     thread.join(seconds)
+
+
+class Deadline:
+    def __init__(self, seconds: float, wait: Wait = block, fix: str = "If it is only slow, raise its timeout.") -> None:
+        self._seconds, self._wait, self._fix, self._end = seconds, wait, fix, monotonic() + seconds
+
+    def left(self) -> float:
+        """In seconds. With none left, the turn has failed."""
+        if (seconds := self._end - monotonic()) <= 0:
+            raise self.missed()
+        return seconds
+
+    def missed(self) -> BotError:
+        return BotError(f"It gave no reply within {self._seconds:g} s. {self._fix}")
+
+    def run(self, work: Callable[[], T]) -> T:
+        future: Future[T] = Future()
+
+        def settle() -> None:
+            try:
+                future.set_result(work())
+            except (Exception, SystemExit) as error:
+                future.set_exception(error)
+
+        self._wait(settle, self.left())
+        if not future.done():
+            raise self.missed()
+        return future.result()

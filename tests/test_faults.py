@@ -174,18 +174,51 @@ def test_the_write_ahead_log_stays_short_while_turns_never_stop(serve, restauran
 
 
 @pytest.mark.skipif(not psutil.LINUX, reason="only Linux has the second process")
-def test_the_death_of_the_second_process_costs_nothing(serve, restaurants):
-    worker = Worker(server := serve(restaurants + LEARNER), "ann")
+@pytest.mark.parametrize("fate", ["dies", "hangs"])
+def test_the_loss_of_the_second_process_costs_nothing(serve, restaurants, fate):
+    impatient = "import webchat.loop.fork as it; it.SECONDS_OF_SILENCE = 3" * (fate == "hangs")
+    worker = Worker(server := serve(restaurants + LEARNER, prelude=impatient), "ann")
     worker.do_stage()
     (spare,) = psutil.Process(server.process.pid).children()
     spare.suspend()
     with ThreadPoolExecutor() as pool:
         finishing = pool.submit(worker.do_task)
         requests.get(f"{server.url}/health")
-        spare.kill()
+        if fate == "dies":
+            spare.kill()
         assert finishing.result()["code"]
     assert server.rows("select sum(success) as passed from stages") == [{"passed": 3}]
     assert server.rows("select * from turns where fault not null") == []
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="only Linux has the second process")
+def test_a_hung_second_process_does_not_outlive_the_server(serve, restaurants):
+    Worker(server := serve(restaurants + LEARNER), "ann").say("hello")
+    (spare,) = psutil.Process(server.process.pid).children()
+    spare.suspend()
+    server.process.kill()
+    eventually(lambda: not spare.is_running() or spare.status() == psutil.STATUS_ZOMBIE)
+
+
+def test_an_own_policy_that_hangs_or_exits_costs_one_turn_and_holds_up_nobody(serve, restaurants, tmp_path):
+    (tmp_path / "own.py").write_text("""
+import sys, time
+from dm import Item
+FAULTS = [sys.exit, lambda: (open(__file__ + ".hung", "w"), time.sleep(99))]
+class Policy:
+    def decide(self, *_):
+        return FAULTS.pop()() if FAULTS else [Item("request", "food")]
+""")
+    study = restaurants + '[[conditions]]\nname = "own"\npolicy = "own:Policy"'
+    server = serve(study, prelude="import dm.policies.own as it; it.SECONDS_TO_DECIDE = 3")
+    ann, bob = Worker(server, "ann"), Worker(server, "bob")
+    with ThreadPoolExecutor() as pool:
+        hung = pool.submit(ann.say, "somewhere cheap")
+        eventually((tmp_path / "own.py.hung").exists)
+        assert ["went wrong" in bob.say("somewhere cheap")["text"] for _ in range(2)] == [True, False]
+        assert not hung.done()
+        assert "went wrong" in hung.result()["text"]
+    assert "food" in ann.say("somewhere cheap")["text"]
 
 
 def test_a_task_that_cannot_be_drawn_closes_no_seat(serve, restaurants):

@@ -144,6 +144,9 @@ def test_a_learner_freezes_after_its_number_of_dialogues(serve):
         Worker(server, f"w{number}").do_task()
     history = server.rows("select policy_version, explores from dialogues")
     assert [tuple(row.values()) for row in history] == [(0, 1), (1, 1), (2, 0), (2, 0)]
+    run("rehearse", server.folder, "--workers", 1, "--tasks", 1)
+    with Log.for_reading(server.folder, rehearsal=True) as rehearsal:
+        assert rehearsal.rows("select explores from dialogues") == [{"explores": 0}]
 
 
 def test_an_idle_worker_is_a_drop_out_keeps_their_pay_and_frees_the_place(serve, restaurants, tmp_path):
@@ -173,6 +176,23 @@ def test_editing_a_condition_that_has_run_never_blends_two_versions(serve):
     (server.folder / "study.toml").write_text(QUIET_STUDY.replace("baseline", "renamed"))
     assert run("batch", "new", "second", "--study", server.folder).exit_code == 0
     assert [c["name"] for c in run_json("report", server.folder)["conditions"]] == ["renamed", "learner", "baseline"]
+
+
+def test_what_a_server_has_loaded_never_runs_under_the_name_of_an_edit(serve, restaurants, tmp_path):
+    (bot := tmp_path / "bot.py").write_text("def reply(turn): return 'old'")
+    study = restaurants + NOISY_LEARNER + '[[conditions]]\nname = "bot"\npolicy = "python"\nfunction = "bot:reply"'
+    server = serve(study)
+    with Log.for_following(tmp_path) as log:
+        before = (history := History(log)).learner("learner", 0)
+        (tmp_path / "study.toml").write_text(study.replace("gpsarsa", "hla"))
+        assert server.run("batch", "new", "second").exit_code == 0
+        assert type(history.learner("learner", 0)) is not type(before)
+
+    bot.write_text("def reply(turn): return 'newer'")
+    assert "bot.py has changed. Restart the server" in server.run("batch", "new", "third").stderr
+    server.restart()
+    assert server.run("batch", "new", "third").exit_code == 0
+    assert "newer" in [Worker(server, name, batch="third").say("hello")["text"] for name in ("ann", "bob")]
 
 
 def test_a_study_runs_on_its_own_timetable(serve, tmp_path):

@@ -9,8 +9,8 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 from pydantic import Field
 
 from dm.bots.look_ups import Call, LookUps
-from dm.bots.waiting import Deadline
 from dm.files.settings import Settings
+from dm.waiting import Deadline
 
 
 class BotSettings(Settings):

@@ -19,8 +19,8 @@ from urllib3.util import Retry
 
 from dm.bots.base import BotSettings
 from dm.bots.keys import read_key, without
-from dm.bots.waiting import Deadline
 from dm.errors import BotError, InputError
+from dm.waiting import Deadline
 
 T = TypeVar("T")
 

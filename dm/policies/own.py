@@ -1,5 +1,6 @@
 """The user's own policy: any class with `decide(belief, ontology, rng, explore)` that returns a list of items."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,15 @@ from dm.errors import InputError, suggest
 from dm.files import plugins
 from dm.policies.base import Decision, Policy
 from dm.trackers import TRACKERS
+from dm.waiting import Deadline, Wait
 
+SECONDS_TO_DECIDE = 20
 _VALUES_NEEDED = {"request": 0, "confirm": 1, "implconfirm": 1, "offer": 1, "select": 2}
 
 
 class Own(Policy):
+    wait: Wait | None = None  # a server sets it, so that a slow decision holds up no other chat
+
     def __init__(self, reference: str, folder: Path, settings: dict[str, Any]) -> None:
         self.reference, self.folder, self.settings = reference, folder, settings
         make = plugins.load(reference, folder)
@@ -38,7 +43,10 @@ class Own(Policy):
         return str(getattr(self.policy, "tracker", "bayes"))
 
     def decide(self, belief: Belief, ontology: Ontology, rng: Generator, explore: bool) -> Decision:
-        decided = self.policy.decide(belief, ontology, rng, explore)
+        decide = partial(self.policy.decide, belief, ontology, rng, explore)
+        decided = (
+            Deadline(SECONDS_TO_DECIDE, self.wait, "Make decide() quicker.").run(decide) if self.wait else decide()
+        )
         if isinstance(decided, Decision):  # it builds on one of ours
             return decided
         if not (isinstance(decided, list) and decided and all(isinstance(item, Item) for item in decided)):

@@ -8,12 +8,11 @@ from dm.acts import Item
 from dm.bots.base import Bot, PastTurn, Reply, Request
 from dm.bots.contradictions import contradictions, support
 from dm.bots.look_ups import LookUps, Search
-from dm.bots.waiting import Deadline
 from dm.chance import stream
 from dm.domain import TASK, Service
 from dm.errors import BotError
 from dm.state import Aside
-from dm.waiting import Wait, block
+from dm.waiting import Deadline, Wait, block
 from simulator.dialogue import BotNotes, Dialogue, lose_turn, note_details
 from simulator.dialogue.typed import BotTrace, Exchange, greeting
 from simulator.noise import Channel

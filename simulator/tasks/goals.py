@@ -32,7 +32,7 @@ class Goals:
         """One goal, of any kind that has a chance."""
         return self._task([(kind := weighted(rng, self._chances), kind)], rng, TRIES)
 
-    def staged_task(self, rng: Generator, tries: int = TRIES, pause: Callable[[], object] = int) -> Task:
+    def staged_task(self, rng: Generator, tries: int = TRIES, pause: Callable[[], object] = lambda: None) -> Task:
         """A server can `pause` after each goal that is tried, since checking one may take a route search."""
         if not (names := self.metadata.task.stages):
             raise InputError("The metadata has no task.stages. List some, or use --task single.")
@@ -82,7 +82,7 @@ class Goals:
         return rows[table].get(field, "")
 
     def _task(
-        self, plan: Sequence[tuple[str, str]], rng: Generator, tries: int, pause: Callable[[], object] = int
+        self, plan: Sequence[tuple[str, str]], rng: Generator, tries: int, pause: Callable[[], object] = lambda: None
     ) -> Task:
         """`plan` has each stage's name and kind of goal. Every goal is one that the domain can solve."""
         stages: list[Stage] = []

@@ -69,9 +69,9 @@ class Dialogues:
     def start(self, visit: Row, position: int) -> None:
         log, batch = self.log, self.log.rows("select * from batches where name = ?", visit["batch"])[0]
         study = settings_of(batch)
-        block, condition = assign(study, batch["number"], visit["seat"], position)
-        task = self.tasks.task(batch, block, position)
-        bot = self.bots.of(log.conditions()[condition.name]) if condition.is_bot else None
+        block, assigned = assign(study, batch["number"], visit["seat"], position)
+        task, condition = self.tasks.task(batch, block, position), log.conditions()[assigned.name]
+        bot = self.bots.of(condition) if condition.is_bot else None
         dialogue = Dialogue.start(task_from_json(task["spec"]), bot)
         number = log.value("select coalesce(max(id), 0) + 1 from dialogues")
         seed = int(stream(study.seed, "dialogue", number).integers(2**53))
@@ -102,10 +102,8 @@ class Dialogues:
 
     def answer(self, row: Row, text: str) -> Answered:
         """It writes nothing, and may wait."""
-        condition, failed = (
-            self.engines.here.condition_of(row),
-            f"Turn {row['next_turn']} of dialogue {row['id']} failed",
-        )
+        condition = self.engines.here.condition_of(row)
+        failed = f"Turn {row['next_turn']} of dialogue {row['id']} failed"
         with _contained(failed) as faults:
             if not (condition.is_bot or is_own(condition.policy)):
                 return self.engines.run(Engine.answer, row, text)
@@ -113,8 +111,7 @@ class Dialogues:
             if turn.columns["fault"]:
                 logger.warning("%s in the bot of %r. %s", failed, condition.name, turn.columns["fault"])
             return turn
-        lose_turn(dialogue := dialogue_from_json(row["state"]))
-        return answered(dialogue, Exchange([], [], [], APOLOGY, fault=faults[0]))
+        return _apology(row, faults[0])
 
     def record(self, row: Row, message: Say, turn: Answered) -> None:
         place = {"dialogue": row["id"], "number": row["next_turn"], "stage": row["stage"]}
@@ -190,6 +187,12 @@ class Dialogues:
             return None
         shown = self.card(dialogue_from_json(row["state"]), row["stage"])
         return pasted_from_elsewhere(message, shown, self.log.transcript(row))
+
+
+def _apology(row: Row, fault: str) -> Answered:
+    """In place of a turn that failed."""
+    lose_turn(dialogue := dialogue_from_json(row["state"]))
+    return answered(dialogue, Exchange([], [], [], APOLOGY, fault=fault))
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from tenacity import Retrying, stop_after_attempt
 
 from analysis.log import Log, Row
 from dm.chance import stream
+from dm.policies.own import Own
 from simulator.conditions import Condition
 from simulator.dialogue import Setup
 from simulator.dialogue.bot_turns import bot_turn
@@ -21,6 +22,7 @@ from simulator.tasks import card
 from webchat.chat.learners import LiveHistory, Unsaved
 from webchat.chat.turns import Answered, answered
 from webchat.loop.fork import Fork, ForkEnded
+from webchat.loop.threads import Waiting
 from webchat.study.materials import Materials
 
 R = TypeVar("R")
@@ -35,6 +37,7 @@ class Engine:
     def __init__(self, log: Log, materials: Materials) -> None:
         self.log, self.materials, self.history = log, materials, LiveHistory(log, materials.folder)
         self._conditions: dict[str, Condition] = {}
+        self._waiting = Waiting()
 
     def condition_of(self, row: Row) -> Condition:
         """Once a condition has a dialogue, only a bot's address and settings can still change."""
@@ -50,6 +53,8 @@ class Engine:
             exchange = bot_turn(dialogue, text, self.materials.bots.setup(condition), row["seed"], row["next_turn"])
         else:
             policy, explores = self.history.policy(condition, row["policy_version"]), bool(row["explores"])
+            if isinstance(policy, Own):
+                policy.wait = self._waiting
             setup = Setup(service, policy, condition.error_rate, explores, condition.confusions, noise)
             exchange = typed_turn(dialogue, text, service, setup, row["seed"], row["next_turn"])
         return answered(dialogue, exchange)
@@ -60,7 +65,9 @@ class Engine:
     def tidy(self) -> list[Unsaved]:
         return self.history.tidy()
 
-    def draw_task(self, position: int, block: int, batch: int, seed: int, pause: Callable[[], object] = int) -> str:
+    def draw_task(
+        self, position: int, block: int, batch: int, seed: int, pause: Callable[[], object] = lambda: None
+    ) -> str:
         """A failure is followed by another draw. Otherwise everyone who was given that seat would meet it."""
         materials, rng = self.materials, stream(seed, "task", batch, block, position)
         for attempt in Retrying(stop=stop_after_attempt(DRAWS), sleep=lambda _: None, reraise=True):
@@ -85,7 +92,7 @@ class Engines:
         except ForkEnded:
             if self.spare:
                 self.spare = None
-                logger.warning("The server's second process has ended. Until a restart, it uses only one core.")
+                logger.warning("The server's second process has died or hung. Until a restart, it uses only one core.")
         return method(self.here, *arguments, **keywords)
 
     def attempt(

@@ -1,5 +1,7 @@
 """The versions of each learner that live dialogues use."""
 
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
@@ -21,13 +23,13 @@ _IN_USE = """
 
 class Unsaved(NamedTuple):
     row: dict[str, object]  # of `policies`
-    unlearnings: int | None  # it is out of date after any more
+    revision: int  # it is out of date after any other
 
 
 class LiveHistory(History):
     """Other chats go on while a learner catches up, so never ask for one inside a transaction."""
 
-    versions_held = 10_000  # `tidy` keeps it to those in use
+    versions_held = 10_000  # in a server, `tidy` keeps it to those in use
 
     def __init__(self, log: Log, folder: Path) -> None:
         super().__init__(log, folder)
@@ -41,27 +43,32 @@ class LiveHistory(History):
             replay.wait()
         self._replays[condition], self._next_pause = Event(), monotonic() + SECONDS_BETWEEN_PAUSES
         try:
+            if not any(name == condition for name, _ in self._cache):  # from the oldest, one replay serves them all
+                super().learner(condition, min([version, *(old for name, old in self._in_use() if name == condition)]))
             return super().learner(condition, version)
         finally:
             self._replays.pop(condition).set()
 
     def tidy(self) -> list[Unsaved]:
         """Let go of old versions, and return those that are due to be saved, so that a restart has little to replay."""
-        newest = dict(sorted(self._cache))
-        for key in self._cache.keys() - newest.items() - set(self.log.execute(_IN_USE)):
+        newest = {max(versions) for _, versions in groupby(sorted(self._cache), itemgetter(0))}
+        for key in self._cache.keys() - (newest | self._in_use()):
             del self._cache[key]
-        due, unlearnings = [], self.log.setting("unlearnings")
+        due, revision = [], self.revision()
         for condition in filter(self.has_learner, self.log.conditions()):
             latest = self.latest_version(condition)
             if latest >= self._last_saved(condition, latest) + LESSONS_BETWEEN_SAVES:
                 npz = self.learner(condition, latest).to_bytes()
-                due.append(Unsaved({"condition": condition, "version": latest, "npz": npz}, unlearnings))
+                due.append(Unsaved({"condition": condition, "version": latest, "npz": npz}, revision))
         return due
 
     def keep(self, unsaved: Unsaved) -> None:
         with self.log.transaction():
-            if self.log.setting("unlearnings") == unsaved.unlearnings:
+            if self.revision() == unsaved.revision:
                 self.log.insert("policies", unsaved.row)
+
+    def _in_use(self) -> set[tuple[str, int]]:
+        return set(self.log.execute(_IN_USE))
 
     def _after_an_episode(self) -> None:
         if monotonic() > self._next_pause:

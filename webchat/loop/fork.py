@@ -20,6 +20,10 @@ T = TypeVar("T")
 R = TypeVar("R")
 P = ParamSpec("P")
 
+SECONDS_OF_SILENCE = 10  # after which the copy has hung
+_PR_SET_PDEATHSIG = 1  # from linux/prctl.h
+_HEARTBEAT = None, None
+
 
 class ForkEnded(Exception):
     """The call may not have run."""
@@ -33,19 +37,23 @@ class ErrorInFork(Exception):
 
 
 class Fork(Generic[T]):
-    """An object in a copy of this process, which ends when this one does. Fork before opening any log or thread."""
+    """An object in a copy of this process, on Linux. Fork before opening any log or thread."""
 
     def __init__(self, make: Callable[[], T]) -> None:
         """`make` runs in the copy, at the first call."""
-        getattr(ctypes.CDLL(None), "malloc_trim", int)(0)  # glibc keeps what loading has freed, about 25 MB
+        if hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+            libc.malloc_trim(0)  # glibc keeps what loading has freed, about 25 MB
         ours, theirs = socketpair()
         if (pid := os.fork()) == 0:
+            libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # so that it never outlives this one
             ours.close()
             _serve(_Line(theirs), cache(make))
         theirs.close()
         self.is_running, self._pid, self._line, self._numbers = True, pid, _Line(ours), count()
         self._calls: dict[int, AsyncResult[Any]] = {}
+        self._silent_seconds = 0
         gevent.spawn(self._hand_out_results)
+        gevent.spawn(self._close_if_it_hangs)
 
     def run(self, method: Callable[Concatenate[T, P], R], *arguments: P.args, **keywords: P.kwargs) -> R:
         """Other greenlets go on meanwhile, in both processes."""
@@ -64,15 +72,24 @@ class Fork(Generic[T]):
     def close(self) -> None:
         if self.is_running:
             self.is_running = False
-            os.kill(self._pid, signal.SIGKILL)
-            os.waitpid(self._pid, 0)
+            with suppress(ProcessLookupError, ChildProcessError):  # where SIGCHLD is ignored, it leaves no trace
+                os.kill(self._pid, signal.SIGKILL)
+                os.waitpid(self._pid, 0)
         while self._calls:
             self._calls.popitem()[1].set(ForkEnded())
 
     def _hand_out_results(self) -> None:
         for number, result in self._line:
+            self._silent_seconds = 0
             if call := self._calls.pop(number, None):
                 call.set(result)
+        self.close()
+
+    def _close_if_it_hangs(self) -> None:
+        """By a count and not the clock, since time in which this process stood still too says nothing."""
+        while self._silent_seconds < SECONDS_OF_SILENCE:
+            self._silent_seconds += 1
+            gevent.sleep(1)
         self.close()
 
 
@@ -100,10 +117,17 @@ def _serve(line: _Line, target: Callable[[], object]) -> NoReturn:
         with suppress(OSError):
             line.send((number, result))
 
+    def beat() -> None:
+        with suppress(OSError):
+            while True:
+                line.send(_HEARTBEAT)
+                gevent.sleep(0.5)
+
     try:
         for stop in (signal.SIGINT, signal.SIGTERM):  # they are for the server
             signal.signal(stop, signal.SIG_IGN)
         gevent.reinit()
+        gevent.spawn(beat)
         for call in line:
             gevent.spawn_raw(answer, *call)
     finally:

@@ -17,7 +17,7 @@ from webchat.pay.money import cents
 from webchat.platforms.links import check_address, link_to
 from webchat.study import STUDY_FILE, load_study
 from webchat.study.materials import Materials
-from webchat.study.settings import adopt, kept_by_a_batch, redesigned
+from webchat.study.settings import adopt, edited_code, kept_by_a_batch, redesigned
 
 MAX_PLACES = 1_000_000
 MAX_TASKS = 50
@@ -66,7 +66,10 @@ class Batches:
                 raise InputError(f"{self.folder / STUDY_FILE}: {part} has changed. Restart the server first.")
             number = self.log.value("select count(*) + 1 from batches")
             self.log.table("batches").insert(batch | {"name": name, "number": number})
+            edited = edited_code(self.log, materials)
             adopt(self.log, materials)
+            if edited and is_being_served(self.folder):  # which has loaded the old version
+                raise InputError(f"{edited} has changed. Restart the server first.")
 
     def get(self, name: str) -> Row:
         if batch := self.log.row("select * from batches where name = ?", name):

@@ -3,6 +3,7 @@
 import json
 import logging
 from functools import lru_cache
+from pathlib import Path
 
 from analysis.history import History
 from analysis.log import JSON_KEYS, Log, Row
@@ -47,6 +48,11 @@ def redesigned(log: Log, materials: Materials) -> str | None:
     return next((part for part, digest in materials.design.items() if recorded[part] != digest), None)
 
 
+def edited_code(log: Log, materials: Materials) -> Path | None:
+    """The first file of a researcher's own that is not as the log has it."""
+    return next(filter(None, (_if_edited(log, materials, one) for one in log.conditions().values())), None)
+
+
 def adopt(log: Log, materials: Materials) -> None:
     """Apply the study file to the batches that nobody has joined. The others keep their settings."""
     study, path = materials.study, materials.folder / STUDY_FILE
@@ -60,7 +66,7 @@ def adopt(log: Log, materials: Materials) -> None:
     for name in in_use:
         _require_same_code(log, materials, recorded[name])
     for name in recorded.keys() - in_use:
-        log.execute("delete from policies where condition = ?", [name])
+        History(log).discard(name)
         log.execute("delete from conditions where name = ?", [name])
     for condition in study.conditions:
         if condition.name in in_use:
@@ -122,11 +128,17 @@ def _source(condition: Condition) -> str | None:
     return f"{code.rpartition(':')[0].removesuffix('.py')}.py" if is_own(code) else condition.prompt or None
 
 
+def _if_edited(log: Log, materials: Materials, condition: Condition) -> Path | None:
+    if (source := _source(condition)) and materials.digest(source) != log.setting(f"code of {condition.name}"):
+        return materials.folder / source
+    return None
+
+
 def _require_same_code(log: Log, materials: Materials, condition: Condition) -> None:
     """The log cannot hold code, so a batch could not go on with the version that it began with."""
-    if (source := _source(condition)) and materials.digest(source) != log.setting(f"code of {condition.name}"):
+    if path := _if_edited(log, materials, condition):
         raise InputError(
-            f"{materials.folder / source} has changed since condition {condition.name!r} began to run. Restore it, "
+            f"{path} has changed since condition {condition.name!r} began to run. Restore it, "
             "and give the new version a file and a condition of its own."
         )
 
