@@ -132,8 +132,10 @@ class Service(Domain, ABC):
     credit = ""  # a line about its data, shown to workers
 
     @abstractmethod
-    def understand(self, text: str, system: Sequence[Item], now: datetime) -> list[Item]:
-        """The items in a turn, given the system's last turn. Never none: the least is `null()`."""
+    def understand(
+        self, text: str, system: Sequence[Item], now: datetime, believed: Collection[str] = ()
+    ) -> list[Item]:
+        """The items in a turn, given the system's last turn and the slots heard so far. Never none: the least is `null()`."""
 
     @abstractmethod
     def say(self, acts: Sequence[Item], offer: Offer | None, now: datetime, rng: Generator) -> str:

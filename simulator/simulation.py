@@ -106,7 +106,9 @@ class Player:
         def exchange(said: list[Item]) -> list[Item] | None:
             if self.typist:
                 text = self.typist.type(said, dialogue.system.said)
-                said = self.typist.service.understand(text, dialogue.system.said, task.now)
+                said = self.typist.service.understand(
+                    text, dialogue.system.said, task.now, dialogue.system.belief.slots
+                )
             turn = take_turn(dialogue, said, setup, self.noise, self.chance)
             self.concepts += len(said)
             self.misheard += turn.misheard

@@ -149,6 +149,8 @@ def test_an_unsure_place_in_a_question_is_checked_before_it_replaces_the_trip(ch
     [
         (["no", "the destination", "Citi Field"], {"to": "Citi Field"}),
         (["no", "the time", "6 pm"], {"arrival_time": "18:00"}),
+        (["no", "6 pm"], {"arrival_time": "18:00"}),
+        (["how long is it?", "make it 6 pm"], {"arrival_time": "18:00"}),
         (["the start is wrong", "SoHo"], {"from": "SoHo"}),
         (["no subway please", "bus"], {"vehicle": "bus"}),
         (["no bus"], {"vehicle": "bus"}),

@@ -97,7 +97,7 @@ def first_study(tmp_path_factory):
 def test_the_first_study_has_a_rehearsal_and_its_readers_task(first_study):
     assert "from a rehearsal" in read(first_study / "rehearsal.html")
     with Log.for_reading(first_study / "my-study") as log:
-        assert log.value("select count(*) from stages where ending = 'found'") == 3
+        assert log.value("select count(*) from dialogues where status = 'finished'") == 1
 
 
 @each_of(page for page in PAGES if page != FIRST_STUDY)

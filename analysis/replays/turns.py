@@ -1,5 +1,6 @@
 """A log's turns read again, to see what a change to the templates would do."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -60,14 +61,15 @@ def changes_as_text(result: dict[str, Any]) -> str:
 
 
 def _readings(log: Log, service: Service) -> Iterator[Reading]:
-    """Each turn is read beside what the system really said before it, and on its own story's clock."""
+    """Each turn is read beside what the system really said and believed before it, and on its own story's clock."""
     dialogues = log.execute("select dialogues.id, spec from dialogues join tasks on task = tasks.id").fetchall()
     for dialogue, spec in tracked(dialogues, len(dialogues), "Reading turns"):
-        now, said = task_from_json(spec).now, [GREETING]
+        now, said, believed = task_from_json(spec).now, [GREETING], list[str]()
         # A turn that met a fault has no parse, and an outside bot reads for itself.
         for turn in log.rows(
-            "select text, parse, act from turns where dialogue = ? and parse != '' and heard is null order by number",
+            "select text, parse, act, belief from turns"
+            " where dialogue = ? and parse != '' and heard is null order by number",
             dialogue,
         ):
-            yield Reading(turn["text"], turn["parse"], written(service.understand(turn["text"], said, now)))
-            said = read_items(turn["act"])
+            yield Reading(turn["text"], turn["parse"], written(service.understand(turn["text"], said, now, believed)))
+            said, believed = read_items(turn["act"]), [*json.loads(turn["belief"])]

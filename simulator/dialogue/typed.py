@@ -64,7 +64,7 @@ def greeting(dialogue: Dialogue, service: Service, seed: int) -> str:
 def typed_turn(dialogue: Dialogue, text: str, service: Service, setup: Setup, seed: int, number: int) -> Exchange:
     """Each turn has a stream of its own, so a restart or a retry meets the same noise. The noise draws first."""
     system, started = dialogue.system, perf_counter()
-    parse = service.understand(text, system.said, system.now)
+    parse = service.understand(text, system.said, system.now, system.belief.slots)
     understood, rng = perf_counter(), stream(seed, "noise", number)
     nbest, misheard, decision = take_turn(dialogue, parse, setup, rng, rng)
     reply = service.say(decision.acts, system.offer_in_hand, system.now, rng)

@@ -85,7 +85,9 @@ class Catalogue(Service):
     def warm_up(self) -> None:
         _ = self.slu
 
-    def understand(self, text: str, system: Sequence[Item], now: datetime) -> list[Item]:
+    def understand(
+        self, text: str, system: Sequence[Item], now: datetime, believed: Collection[str] = ()
+    ) -> list[Item]:
         return self.slu.understand(text, system)
 
     def say(self, acts: Sequence[Item], offer: Offer | None, now: datetime, rng: Generator) -> str:

@@ -64,8 +64,10 @@ class City(Trips, Service):
     def wait_with(self, wait: Wait) -> None:
         self.almanac.wait = wait
 
-    def understand(self, text: str, system: Sequence[Item], now: datetime) -> list[Item]:
-        return [parsed.item for parsed in self.slu.understand(text, system, now)]
+    def understand(
+        self, text: str, system: Sequence[Item], now: datetime, believed: Collection[str] = ()
+    ) -> list[Item]:
+        return [parsed.item for parsed in self.slu.understand(text, system, now, believed)]
 
     def say(self, acts: Sequence[Item], offer: Offer | None, now: datetime, rng: Generator) -> str:
         return self.nlg.say(acts, offer, now, rng)

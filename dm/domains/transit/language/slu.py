@@ -1,6 +1,6 @@
 """Understanding a turn: templates give its places and times their roles, and read the words that are left."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 
 from dm.acts import Item
@@ -30,9 +30,11 @@ class Slu:
         self.places = PlaceFinder(gazetteer, templates.vocabulary)
         self._outliner = Outliner(self.places, templates)
 
-    def understand(self, text: str, system: Sequence[Item] = (), now: datetime | None = None) -> list[Parsed]:
-        """The items in `text`, given the system's last turn and the time in the story."""
-        context = Context.after(system, now)
+    def understand(
+        self, text: str, system: Sequence[Item] = (), now: datetime | None = None, believed: Collection[str] = ()
+    ) -> list[Parsed]:
+        """The items in `text`, given the system's last turn, the time in the story and the slots heard so far."""
+        context = Context.after(system, now, believed)
         if context.question and context.question[0].act in CHOICES:
             tokens = tokenize(text)
             if item := choice(text, tokens, context.question, self.places, self.templates):
@@ -40,7 +42,9 @@ class Slu:
                 return [Parsed(item, (tokens[0].start, tokens[-1].end), entry.point if entry else None)]
 
         line = self._outliner.outline(text, now, _EXPECTED.get(context.asked, ""))
-        found = [*self._times(line, context), *read_phrases(line, context, self.templates)]
+        phrases = list(read_phrases(line, context, self.templates))
+        objects = any(parsed.item.act == "negate" for parsed in phrases)
+        found = [*self._times(line, context, objects), *phrases]
         places = named_places(line, context, self.templates)
         if any(parsed.item[1:] in _ASIDES for parsed in found):
             found = self._aside(found, places, line, context)
@@ -55,13 +59,18 @@ class Slu:
         found.sort(key=lambda parsed: parsed.span or (len(text), 0))
         return list({parsed.item: parsed for parsed in found if parsed.item != NOTHING}.values()) or [Parsed(NOTHING)]
 
-    def _times(self, line: Outline, context: Context) -> Iterator[Parsed]:
-        unmarked = context.asked if context.asked in TIME_SLOTS else "departure_time"
+    def _times(self, line: Outline, context: Context, objects: bool) -> Iterator[Parsed]:
+        times, roles = [], {}
         for word, before, after in line.occurrences("TIME"):
             before = before.rpartition("TIME")[2].strip()  # the words before another time belong to that one
-            act = "deny" if self.templates.denial.search(before) else "inform"
-            slot = self.templates.time_role(before, after) or unmarked
-            yield Parsed(Item(act, slot, word.value), (word.start, word.end))
+            is_denied = bool(self.templates.denial.search(before))
+            roles[is_denied] = role = self.templates.time_role(before, after)
+            times.append((word, is_denied, role, before.rpartition(" ")[2] == "at"))
+        is_new_trip = "PLACE" in line.text and not (objects or True in roles)
+        for word, is_denied, role, follows_at in times:
+            # In "by 5, not 4", the two share a role.
+            slot = role or roles.get(not is_denied) or _unmarked_role(context, not (is_new_trip or follows_at))
+            yield Parsed(Item("deny" if is_denied else "inform", slot, word.value), (word.start, word.end))
         for word, _, _ in line.occurrences("DATE") if context.now else ():  # with no clock, a date is no weekday
             yield Parsed(Item("inform", "day", word.value), (word.start, word.end))
 
@@ -75,6 +84,13 @@ class Slu:
         if not any(parsed.item.slot in ENDS for parsed in located):
             found = [parsed for parsed in found if not _is_about_a_trip(parsed.item)]
         return found + located
+
+
+def _unmarked_role(context: Context, may_correct: bool) -> str:
+    """Of a time that does not say which end it is for. "No, 5:05" corrects the one that stands."""
+    if context.asked in TIME_SLOTS:
+        return context.asked
+    return "arrival_time" if context.arrives_by and may_correct else "departure_time"
 
 
 def _goes_on_with_aside(found: list[Parsed], places: list[NamedPlace], context: Context) -> bool:
