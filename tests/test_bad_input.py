@@ -156,7 +156,7 @@ def test_a_python_bot_cannot_fill_the_log(tmp_path):
         ("simulate --policy gpsarsa --set max_points=1000000", "less than or equal to 5000"),
         ("simulate --policy gpsarsa --set sigma_k=1e-300", "sigma_k cannot be"),
         (f"simulate --policy q --set alpha={'[' * 5000}", "alpha cannot be"),
-        (f"simulate --task staged --stages {'connection,' * 51}", "at most 50"),
+        (f"simulate --task staged --stages {'connection,' * 51}", "the limit is 50"),
         ("train --out missing/policy.npz", "a folder that exists"),
     ],
     ids=lambda text: text[:40],

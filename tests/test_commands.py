@@ -26,7 +26,7 @@ def study(restaurants, tmp_path_factory):
         ("power --difference 0.00001", "needs over 10,000,000 workers"),
         ("power --difference 0.002 --check", "up to 100,000 dialogues"),
         ("batch new b --reward 1e999999999", "not a sum of money"),
-        ("batch new b --places 1000001", "--places must be"),
+        ("batch new b --places 1000001", "from 1 to 1,000,000"),
         ("batch add-places main 1000000", "at most 1,000,000 places"),
         ("batch bonus main --amount 1 --reason= --by-hand", "needs a --reason"),
         ("rehearse . --workers 99999999999999999999", "at most 5,000 dialogues"),

@@ -39,7 +39,9 @@ def test_init_writes_a_working_study_once(tmp_path):
         ('[[questions]]\nname = "comment"\nlabel = "Why?"', "'comment' is already in use"),
         ("[prolific]\nfilter = []", "prolific.filter is not a key. Did you mean 'filters'?"),
         ("seed = 9223372036854775808", "at most 18 digits"),
-        pytest.param(CONDITION * 51, "There can be 50", id="many"),
+        pytest.param(CONDITION * 51, "conditions has 51 entries, and the limit is 50", id="many"),
+        ('stages = ["connection", "detials"]', "stages names 'detials', which is unknown. Did you mean 'details'?"),
+        ('stages = ["details"]', "stages has a stage that asks for details"),
         ("version = 2", "Upgrade crowdstage"),
     ],
 )

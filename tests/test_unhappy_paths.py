@@ -111,6 +111,7 @@ def test_a_full_batch_says_so_at_once_and_a_busy_one_lets_you_in_later(server, o
 
 def test_a_worker_can_report_a_problem_and_withdraw_and_a_paste_is_noticed(server, open_page):
     consent(page := open_page(link(server, "help") + "?worker=cy"))
+    expect(page.locator("#withdraw-hint")).to_contain_text("there is no code or pay")
     for text in (page.locator("#facts dd").first.inner_text(), "Certainly! Here is a request"):
         page.evaluate("text => navigator.clipboard.writeText(text)", text)
         page.get_by_label("Your message").press("ControlOrMeta+v")
@@ -132,11 +133,19 @@ def test_a_worker_can_report_a_problem_and_withdraw_and_a_paste_is_noticed(serve
     press(page, "Send report")
     expect(page.get_by_text("Your report was sent")).to_be_visible()
     assert_accessible(page)
+    expect(page.get_by_text("You get a code, and keep the pay")).to_be_visible()
     page.on("dialog", lambda dialog: dialog.accept())
     press(page, "Withdraw")
     expect(page.get_by_text("You are owed $0.30")).to_be_visible()
     review = server.run("batch", "review", "help").stdout
     assert ("It is slow" in review, "minutes in other tabs" in review) == (True, True)
+
+    press(page, "Help")
+    expect(page.get_by_text("You can still have what you typed erased")).to_be_visible()
+    page.get_by_label("Erase everything").check()
+    press(page, "Withdraw")
+    expect(page.get_by_text("You are owed $0.30 for the part that you did. What you typed has been")).to_be_visible()
+    assert [row["tasks_finished"] for row in server.json("batch", "workers", "help")] == [None]
 
 
 def test_expiry_comes_after_a_warning_and_never_for_our_downtime(serve, restaurants, open_page, tmp_path):

@@ -61,6 +61,8 @@ def _explain(model: type[BaseModel], problem: Mapping[str, Any]) -> str:
         return f"{key} is not a key. {suggest(problem['loc'][-1], _keys_at(model, problem['loc'][:-1]))}"
     if problem["type"] == "missing":
         return f"{key} is missing. Add it."
+    if problem["type"] == "too_long":
+        return f"{key} has {len(problem['input']):,} entries, and the limit is {problem['ctx']['max_length']:,}."
     if problem["type"] == "value_error":
         return f"{key}: {problem['ctx']['error']}".removeprefix(": ")
     return f"{key} cannot be {problem['input']!r:.60}. {problem['msg'].replace('Input should', 'It should')}."

@@ -9,7 +9,7 @@ from dm.acts import Item
 from dm.domain import TASK, Domain
 from dm.errors import InputError, suggest
 from dm.files.settings import read_toml, validated
-from simulator.metadata import Located, Metadata
+from simulator.metadata import Located, Metadata, TaskPlan
 from simulator.users import SELECTORS
 
 DEFAULTS = Path(__file__).with_name("defaults.toml")
@@ -25,19 +25,24 @@ SYSTEM_ACTS = (
 )
 
 
-def load_metadata(domain: Domain, own: Path | None = None, stages: Sequence[str] = ()) -> Metadata:
-    """The defaults, the domain's file over them, and the user's `own` over that."""
+def load_metadata(
+    domain: Domain, own: Path | None = None, stages: Sequence[str] = (), stages_from: str | Path = "--stages"
+) -> Metadata:
+    """The defaults, the domain's file over them, the user's `own` over that, and then any `stages`."""
     paths = [path for path in (domain.users, own) if path]
     merged: dict[str, Any] = {}
     for path in (DEFAULTS, *paths):
         for key, entry in _located(read_toml(path), path.resolve().parent).items():
             is_table = isinstance(entry, dict) and isinstance(merged.get(key), dict)
             merged[key] = merged[key] | entry if is_table else entry
-    if stages and isinstance(task := merged.setdefault("task", {}), dict):
-        task["stages"] = list(stages)
     # A file of ours is not worth naming beside the user's.
     where = ", over ".join(str(path) for path in reversed(paths) if path == paths[-1] or not path.is_relative_to(OURS))
     metadata = validated(Metadata, merged, where)
+    if stages:
+        task = validated(TaskPlan, metadata.task.model_dump() | {"stages": list(stages)}, stages_from)
+        metadata = metadata.model_copy(update={"task": task})
+    if problem := next(_stage_problems(metadata, "stages" if stages else "task.stages"), None):
+        raise InputError(f"{stages_from if stages else where}: {problem}")
     if problem := next(_problems(metadata, domain), None):
         raise InputError(f"{where}: {problem}")
     return metadata
@@ -52,13 +57,16 @@ def _located(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
     return layer
 
 
+def _stage_problems(metadata: Metadata, key: str) -> Iterator[str]:
+    yield from _unknown(key, metadata.task.stages, metadata.stages)
+    plans = [metadata.stages[name] for name in metadata.task.stages]
+    if any(plan.ask and not (at and plans[at - 1].goal) for at, plan in enumerate(plans)):
+        yield f"{key} has a stage that asks for details, with no goal just before it. Put one there."
+
+
 def _problems(metadata: Metadata, domain: Domain) -> Iterator[str]:
     ontology, user = domain.ontology, metadata.user
     slots = list(dict.fromkeys([*ontology.every_slot, TASK]))
-    yield from _unknown("task.stages", metadata.task.stages, metadata.stages)
-    plans = [metadata.stages[name] for name in metadata.task.stages]
-    if any(plan.ask and not (at and plans[at - 1].goal) for at, plan in enumerate(plans)):
-        yield "task.stages has a stage that asks for details, with no goal just before it. Put one there."
     for name, plan in metadata.stages.items():
         yield from _unknown(f"stages.{name}.goal", filter(None, [plan.goal]), metadata.goals)
         yield from _unknown(f"stages.{name}.among", plan.among, ontology.requestable)

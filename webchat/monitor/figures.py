@@ -60,7 +60,7 @@ def _batch(batches: Batches, summary: Row) -> Row:
     due = log.value("select coalesce(sum(due), 0) from accounts where batch = ?", name)
     paid = log.value("select coalesce(sum(amount), 0) from payments where batch = ? and state = 'paid'", name)
     return (batch | summary) | {
-        "funnel": funnel | {"Got the code": summary["done"]},
+        "funnel": funnel | {"Completed": summary["done"]},
         "spend": {"due": max(due, paid), "paid": paid, "fees": round(max(due, paid) * batch["fee_rate"])},
         "conditions": [condition.name for condition in settings_of(batch).conditions],
     }

@@ -10,7 +10,7 @@ function showStatus(text) {
 
 socket.on("connect", () => showStatus("Live"));
 socket.on("disconnect", () => showStatus("Reconnecting"));
-socket.on("connect_error", () => showStatus(socket.active ? "Reconnecting" : "Signed out: reload"));
+socket.on("connect_error", () => showStatus(socket.active ? "Reconnecting" : "Signed out: open the server's new link"));
 
 // Only the panels that changed are replaced, and the keyboard keeps its place in those.
 socket.on("panels", (html) => {

@@ -5,6 +5,11 @@ export const stepOf = (state) => `${state.status} ${state.task} ${state.stage}`;
 
 const NO_WORK = "You have done no work, so you can simply give the job back on the site that sent you here.";
 const BROKEN_DOWN = "The assistant is not working. You can try again, or end this task now and be paid for it in full.";
+const WITHDRAWING = {
+  untyped: "You have not typed anything, so you give up your place, and there is no code or pay.",
+  working: "You get a code, and keep the pay for what you have done. You cannot start again.",
+  done: "Your part has ended. You can still have what you typed erased, and you keep your code and your pay.",
+};
 const REFUSALS = {
   full: ["This study is full", NO_WORK],
   closed: ["This study is not open", NO_WORK],
@@ -58,6 +63,7 @@ export function draw(state, unsent) {
   $("open-help").hidden = false;
   $("task-count").hidden = state.tasks === 1 || state.status === "done";
   $("task-count").textContent = `Task ${state.task} of ${state.tasks}`;
+  drawWithdrawal(state);
 
   if (state.status === "chatting") {
     if (isNew) drawCard(state);
@@ -74,6 +80,12 @@ export function draw(state, unsent) {
     $("copy").classList.toggle("quiet", Boolean(state.return_url));
   }
   return isNew;
+}
+
+function drawWithdrawal({ status, task, transcript }) {
+  const hasTyped = task > 1 || transcript.length > 1;
+  $("withdraw-hint").textContent = WITHDRAWING[status === "done" ? "done" : hasTyped ? "working" : "untyped"];
+  $("erase").required = status === "done";
 }
 
 function drawCard({ card, stage }) {

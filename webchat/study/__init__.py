@@ -35,7 +35,7 @@ _FIXES = {
     "seed": "Write a whole number from 0 up, of at most 18 digits, without quotes.",
     "idle_minutes": "Write a number of minutes above 0, without quotes.",
     "currency": 'Write three capital letters in quotes, such as currency = "GBP".',
-    "conditions": f"Give each condition a table of its own, headed [[conditions]]. There can be {MAX_CONDITIONS}.",
+    "conditions": "Give each condition a table of its own, headed [[conditions]].",
     "name": 'Write 1 to 60 characters in quotes, such as name = "baseline".',
     "policy": 'Write a name in quotes, such as policy = "gpsarsa".',
     "settings": 'Write a table, such as settings = { kernel = "sum" }.',
@@ -166,7 +166,7 @@ def _condition_problem(condition: Condition, earlier: Sequence[Condition], folde
 
 def _explain(problem: dict[str, Any]) -> str | None:
     location = problem["loc"]
-    if location[0] in ("questions", "prolific"):
+    if location[0] in ("questions", "prolific") or problem["type"] == "too_long":
         return None
     in_condition = location[0] == "conditions" and len(location) > 2
     where, key = (f"condition {location[1] + 1}, ", location[2]) if in_condition else ("", location[0])

@@ -50,8 +50,9 @@ class Batches:
     def new(self, name: str, terms: Terms) -> None:
         if not _NAME.fullmatch(name):
             raise InputError(f"The name {name!r} goes into a link. Use up to 60 letters, digits, - and _.")
-        if not (1 <= terms.places <= MAX_PLACES and 1 <= terms.tasks <= MAX_TASKS):
-            raise InputError(f"--places must be from 1 to {MAX_PLACES}, and --tasks from 1 to {MAX_TASKS}.")
+        for option, given, most in (("--places", terms.places, MAX_PLACES), ("--tasks", terms.tasks, MAX_TASKS)):
+            if not 1 <= given <= most:
+                raise InputError(f"{option} is {given:,}. Give a number from 1 to {most:,}.")
         if terms.id_parameter and not _NAME.fullmatch(terms.id_parameter):
             raise InputError(f"--id-parameter is {terms.id_parameter!r}. Give only its name, such as participantId.")
         if terms.return_url:
@@ -110,10 +111,11 @@ class Batches:
         return [row | {"pilot": bool(row["pilot"])} for row in rows]
 
     def workers(self, name: str) -> list[Row]:
-        """Who did how much, and the code that each was given."""
+        """Who did how much, unless that has been erased, and the code that each was given."""
         return self.log.rows(
-            f"select worker, status, iif({HAS_A_CODE}, code, null) as code, (select count(*) from dialogues"
-            " where worker = visits.worker and batch = visits.batch and status = 'finished') as tasks_finished,"
+            f"select worker, status, iif({HAS_A_CODE}, code, null) as code,"
+            " iif(forgotten_at not null, null, (select count(*) from dialogues"
+            " where worker = visits.worker and batch = visits.batch and status = 'finished')) as tasks_finished,"
             " joined_at, finished_at from visits where batch = ? order by joined_at",
             self.get(name)["name"],
         )

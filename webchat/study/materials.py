@@ -16,7 +16,7 @@ from simulator.dialogue.storage import to_json
 from simulator.metadata import Metadata
 from simulator.metadata.loading import load_metadata
 from simulator.tasks.goals import Goals
-from webchat.study import Study
+from webchat.study import STUDY_FILE, Study
 from webchat.study.task_list import TaskList
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Materials:
 
     @cached_property
     def metadata(self) -> Metadata:
-        return load_metadata(self.service, self._path(self.study.users), self.study.stages)
+        return load_metadata(self.service, self._path(self.study.users), self.study.stages, self.folder / STUDY_FILE)
 
     @cached_property
     def goals(self) -> Goals:

@@ -41,8 +41,10 @@ def new_domain(
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} already exists, and is not empty. Choose another folder.")
     name, columns = _chosen_table(source, table, encoding)
-    if len(next(iter(columns.values()))) < 2 or len(columns) > MAX_COLUMNS:
-        raise InputError(f"{source} must have at least two rows below its header, and at most {MAX_COLUMNS} columns.")
+    if len(columns) > MAX_COLUMNS:
+        raise InputError(f"{source} has {len(columns):,} columns, and the limit is {MAX_COLUMNS}. Remove some.")
+    if len(next(iter(columns.values()))) < 2:
+        raise InputError(f"{source} must have at least two rows below its header.")
     labels = dict(zip(by_slot(columns), columns, strict=True))
     filled = {slot: Column.of(columns[label]) for slot, label in labels.items()}
     filled = {slot: column for slot, column in filled.items() if column.values}
