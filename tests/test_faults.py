@@ -76,7 +76,8 @@ def assert_follows_from_its_seeds(log, engine):
 def test_sigterm_stops_a_server_with_open_sockets_a_hung_bot_and_a_report_under_way(serve, restaurants, tmp_path):
     hang = "def reply(*_, **__):\n    open(__file__ + '.asked', 'w')\n    __import__('time').sleep(99)"
     (tmp_path / "hung.py").write_text(hang)
-    server = serve(restaurants + '[[conditions]]\nname = "hung"\npolicy = "python"\nfunction = "hung:reply"')
+    study = restaurants + '[[conditions]]\nname = "hung"\npolicy = "python"\nfunction = "hung:reply"'
+    server = serve(study, prelude=f"import sys; sys.stderr = open({str(tmp_path / 'errors')!r}, 'w', 1)")
     waiting, _idle = Worker(server, "waiting"), Worker(server, "idle")
     waiting.socket.emit("say", {"id": "1", "task": 1, "stage": 1, "text": "hello"})
     (browser := requests.Session()).get(server.admin, allow_redirects=False)
@@ -88,7 +89,7 @@ def test_sigterm_stops_a_server_with_open_sockets_a_hung_bot_and_a_report_under_
         children = eventually(lambda: len(children()) > psutil.LINUX and children())
         server.process.terminate()
         server.process.join(5)
-    assert server.process.exitcode == 0
+    assert (server.process.exitcode, (tmp_path / "errors").read_text()) == (0, "")
     assert not any(child.is_running() for child in children)
     assert not (tmp_path / "study.db-wal").exists()  # so study.db by itself is whole
 

@@ -22,7 +22,9 @@ T = TypeVar("T")
 class SideProcess:
     """It starts when it is first needed, does one job at a time, and ends after `idle_seconds` without one."""
 
-    def __init__(self, idle_seconds: float) -> None:
+    def __init__(self, idle_seconds: float, is_patient: bool = False) -> None:
+        """One that `is_patient` takes, on Linux, only the processor time that nothing else wants."""
+        self._is_patient = is_patient
         self._process: subprocess.Popen[bytes] | None = None
         self._turn, self._idle_seconds = Semaphore(), idle_seconds
         self._ending, self._is_open = gevent.Greenlet(self._end), Event()
@@ -36,16 +38,20 @@ class SideProcess:
             if self._process is None or self._process.poll() is not None:
                 command = [sys.executable, "-P", "-m", __name__]
                 self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+                if self._is_patient and sys.platform == "linux":
+                    with suppress(OSError):  # a sandbox may forbid it
+                        os.sched_setscheduler(self._process.pid, os.SCHED_IDLE, os.sched_param(0))
             try:
                 outcome: T | Exception = off_the_loop(lambda: self._ask(function, arguments))
             finally:
+                self._is_open.wait()
                 self._ending = gevent.spawn_later(self._idle_seconds, self._end)
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
 
     def close(self) -> None:
-        """Jobs that are waiting never begin."""
+        """Jobs that are waiting never begin, and one that is under way never returns."""
         self._is_open.clear()
         self._end()
 

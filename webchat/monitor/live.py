@@ -25,7 +25,7 @@ class Monitor:
     def __init__(self, socketio: SocketIO, batches: Batches) -> None:
         self.socketio, self.batches, self.errors, self._watchers = socketio, batches, RecentErrors(), 0
         # A report is long and large, so it holds up no other page, and its memory is soon given back.
-        self.pages, self.reports = SideProcess(idle_seconds=600), SideProcess(idle_seconds=5)
+        self.pages, self.reports = SideProcess(idle_seconds=600), SideProcess(idle_seconds=5, is_patient=True)
         self._sent: object = None
         socketio.on_event("connect", self._connect, NAMESPACE)
         socketio.on_event("disconnect", self._disconnect, NAMESPACE)
