@@ -10,7 +10,6 @@ import os
 import shutil
 import sqlite3
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -21,8 +20,8 @@ from time import perf_counter, sleep
 import click
 
 import crowdstage
+from benchmarks import COMMAND
 
-COMMAND = [sys.executable, "-m", "crowdstage"]
 GRID = Path(__file__).resolve().parents[1] / "examples" / "grid.toml"
 WORKERS, TASKS = 10, 10  # of the rehearsal
 WORKER = "worker || '-' || :copy"

@@ -14,7 +14,6 @@ import asyncio
 import gc
 import re
 import subprocess
-import sys
 import tempfile
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -30,6 +29,7 @@ import requests
 import socketio  # type: ignore[import-untyped]
 
 from analysis.log import Log
+from benchmarks import COMMAND
 from benchmarks.crowd import Crowd
 
 STUDY = """
@@ -61,16 +61,21 @@ def served(study: str, places: int, tasks: int) -> Iterator[Served]:
     """`crowdstage serve` on a new study, with a batch called `main`."""
     with tempfile.TemporaryDirectory() as scratch:
         (Path(scratch) / "study.toml").write_text(study, encoding="utf-8")
-        crowdstage = [sys.executable, "-m", "crowdstage"]
         batch = ["batch", "new", "main", "--study", scratch, "--places", str(places), "--tasks", str(tasks)]
-        subprocess.run([*crowdstage, *batch], check=True, capture_output=True)
-        with subprocess.Popen([*crowdstage, "serve", scratch, "--port", "0"], stdout=subprocess.PIPE, text=True) as run:
-            try:
-                links = (re.match(r"Researcher: (http://127.0.0.1:(\d+)\S+)", line) for line in run.stdout or ())
-                admin, port = next(filter(None, links)).groups()
-                yield Served(Path(scratch), psutil.Process(run.pid), int(port), admin)
-            finally:
-                run.terminate()
+        subprocess.run([*COMMAND, *batch], check=True, capture_output=True)
+        with serving(Path(scratch)) as server:
+            yield server
+
+
+@contextmanager
+def serving(folder: Path) -> Iterator[Served]:
+    with subprocess.Popen([*COMMAND, "serve", folder, "--port", "0"], stdout=subprocess.PIPE, text=True) as run:
+        try:
+            links = (re.match(r"Researcher: (http://127.0.0.1:(\d+)\S+)", line) for line in run.stdout or ())
+            admin, port = next(filter(None, links)).groups()
+            yield Served(folder, psutil.Process(run.pid), int(port), admin)
+        finally:
+            run.terminate()
 
 
 @asynccontextmanager

@@ -17,6 +17,7 @@ from time import perf_counter, thread_time
 
 import numpy as np
 
+from benchmarks import COMMAND
 from dm import load_city
 from dm.chance import pick, stream
 from dm.domains.transit.city import City
@@ -24,7 +25,6 @@ from dm.domains.transit.geography import Place
 from simulator.metadata.loading import load_metadata
 from simulator.tasks.goals import Goals
 
-COMMAND = [sys.executable, "-m", "crowdstage"]
 TURN = b'{"text": "from union square to the bronx zoo by 5"}\n'
 
 

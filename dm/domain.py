@@ -135,7 +135,7 @@ class Service(Domain, ABC):
     def understand(
         self, text: str, system: Sequence[Item], now: datetime, believed: Collection[str] = ()
     ) -> list[Item]:
-        """The items in a turn, given the system's last turn and the slots heard so far. Never none: the least is `null()`."""
+        """The items in a turn, given the system's last turn and the slots heard so far. The least is `null()`."""
 
     @abstractmethod
     def say(self, acts: Sequence[Item], offer: Offer | None, now: datetime, rng: Generator) -> str:
