@@ -62,6 +62,7 @@ report outcomes.csv
 power .
 calibrate .
 replay .
+parse .
 rehearse . --workers 2 --tasks 2
 forget simulated-1 --yes
 """.strip().splitlines()

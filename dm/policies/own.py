@@ -44,9 +44,7 @@ class Own(Policy):
 
     def decide(self, belief: Belief, ontology: Ontology, rng: Generator, explore: bool) -> Decision:
         decide = partial(self.policy.decide, belief, ontology, rng, explore)
-        decided = (
-            Deadline(SECONDS_TO_DECIDE, self.wait, "Make decide() quicker.").run(decide) if self.wait else decide()
-        )
+        decided = Deadline(SECONDS_TO_DECIDE, self.wait, fix="Speed it up.").run(decide) if self.wait else decide()
         if isinstance(decided, Decision):  # it builds on one of ours
             return decided
         if not (isinstance(decided, list) and decided and all(isinstance(item, Item) for item in decided)):

@@ -63,14 +63,14 @@ class Slu:
         times, roles = [], {}
         for word, before, after in line.occurrences("TIME"):
             before = before.rpartition("TIME")[2].strip()  # the words before another time belong to that one
-            is_denied = bool(self.templates.denial.search(before))
-            roles[is_denied] = role = self.templates.time_role(before, after)
-            times.append((word, is_denied, role, before.rpartition(" ")[2] == "at"))
-        is_new_trip = "PLACE" in line.text and not (objects or True in roles)
-        for word, is_denied, role, follows_at in times:
-            # In "by 5, not 4", the two share a role.
-            slot = role or roles.get(not is_denied) or _unmarked_role(context, not (is_new_trip or follows_at))
-            yield Parsed(Item("deny" if is_denied else "inform", slot, word.value), (word.start, word.end))
+            act = "deny" if self.templates.denial.search(before) else "inform"
+            roles[act] = role = self.templates.time_role(before, after)
+            times.append((word, act, role, before.rpartition(" ")[2] == "at"))
+        is_new_trip = "PLACE" in line.text and not (objects or "deny" in roles)
+        for word, act, role, follows_at in times:
+            shared = roles.get("inform" if act == "deny" else "deny")  # "by 5, not 4"
+            slot = role or shared or _unmarked_role(context, may_correct=not (is_new_trip or follows_at))
+            yield Parsed(Item(act, slot, word.value), (word.start, word.end))
         for word, _, _ in line.occurrences("DATE") if context.now else ():  # with no clock, a date is no weekday
             yield Parsed(Item("inform", "day", word.value), (word.start, word.end))
 
