@@ -1,6 +1,6 @@
 """How much do workers who wait on a slow bot add to anyone's turn?
 
-    python -m benchmarks.slow_bot [--workers 400] [--delay 2] [--seconds 30] [--look-ups]
+    python -m benchmarks.slow_bot [--workers 400] [--delay 2] [--seconds 30] [--pause 5] [--look-ups]
 
 The load benchmark's workers meet `tuned` in half of their tasks. In the rest they meet an OpenAI-compatible stand-in
 that takes --delay seconds. Everything stays on loopback. It needs Linux.
@@ -15,6 +15,7 @@ from multiprocessing import get_context
 
 import click
 
+from analysis.log import Log
 from benchmarks.crowd import Crowd
 from benchmarks.load import PAUSE, at_work, served, spread
 
@@ -66,14 +67,18 @@ async def measure(crowd: Crowd, workers: int, delay: float, seconds: float) -> N
 @click.option("--workers", type=click.IntRange(10, 2000), default=400)
 @click.option("--delay", type=click.FloatRange(0.1, 25), default=2)
 @click.option("--seconds", type=click.FloatRange(10, 600), default=30)
+@click.option("--pause", type=click.FloatRange(0, 15), default=PAUSE, help="Seconds from one turn to the next.")
 @click.option("--look-ups", is_flag=True, help="The bot finds a connection in every turn.")
-def main(workers: int, delay: float, seconds: float, look_ups: bool) -> None:
+def main(workers: int, delay: float, seconds: float, pause: float, look_ups: bool) -> None:
     gc.disable()  # or our own pauses would count as the server's
     SlowBot.delay, SlowBot.looks_up = delay, look_ups
     bot_server = BotServer(("127.0.0.1", 0), SlowBot)
     (bot := get_context("fork").Process(target=bot_server.serve_forever, daemon=True)).start()
     with served(STUDY.format(port=bot_server.server_port), places=100_000, tasks=3) as server:
-        asyncio.run(measure(Crowd(server.port, PAUSE), workers, delay, seconds))
+        asyncio.run(measure(Crowd(server.port, pause), workers, delay, seconds))
+        with Log.for_reading(server.folder) as log:
+            if fault := log.value("select fault from turns where fault not null"):  # it would be timed as `tuned`'s
+                raise RuntimeError(fault)
         bot.terminate()  # first, or it would report each connection that the server drops
 
 
