@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from conftest import ROOT, Server, run
 from feeds import write_feed
-from workers import Worker
+from workers import Worker, request_for
 
 import crowdstage
 from analysis import Log
@@ -53,6 +53,9 @@ def serve_and_do_a_task(study):
     server = Server(study)
     try:
         worker = Worker(server, "reader", batch=re.search(r"Workers: .*/task/(\S+)", server.printed)[1])
+        for _ in range(5):  # as the page says, they correct what it mishears
+            if "•" in worker.say(request_for(worker.state["card"]))["text"]:
+                break
         worker.do_task()
         assert worker.tell("withdraw")["code"]
         worker.socket.disconnect()
@@ -97,7 +100,7 @@ def first_study(tmp_path_factory):
 def test_the_first_study_has_a_rehearsal_and_its_readers_task(first_study):
     assert "from a rehearsal" in read(first_study / "rehearsal.html")
     with Log.for_reading(first_study / "my-study") as log:
-        assert log.value("select count(*) from dialogues where status = 'finished'") == 1
+        assert log.value("select count(*) from stages where ending = 'found'") == 3
 
 
 @each_of(page for page in PAGES if page != FIRST_STUDY)
