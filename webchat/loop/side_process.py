@@ -44,7 +44,7 @@ class SideProcess:
             try:
                 outcome: T | Exception = off_the_loop(lambda: self._ask(function, arguments))
             finally:
-                self._is_open.wait()
+                self._is_open.wait()  # if `close` killed the job, that is no error to report
                 self._ending = gevent.spawn_later(self._idle_seconds, self._end)
         if isinstance(outcome, Exception):
             raise outcome

@@ -22,7 +22,7 @@ from webchat.chat.rate_limit import RateLimit
 from webchat.rehearsal.stand_in import StandIn
 from webchat.server.app import create_app
 from webchat.server.http import Server
-from webchat.study import load_study
+from webchat.study import STUDY_FILE, load_study
 from webchat.study.batches import Batches, Terms
 from webchat.study.materials import Materials
 
@@ -43,7 +43,11 @@ def rehearse(folder: Path, workers: int, tasks: int = 3, seed: int = 1, users: P
     if workers * tasks > MAX_DIALOGUES:
         raise InputError(f"A rehearsal has at most {MAX_DIALOGUES:,} dialogues. Lower --workers or --tasks.")
     materials = Materials(folder, load_study(folder))
-    habits = load_metadata(materials.service, users, materials.study.stages) if users else materials.metadata
+    habits = (
+        load_metadata(materials.service, users, materials.study.stages, folder / STUDY_FILE)
+        if users
+        else materials.metadata
+    )
     with tempfile.TemporaryDirectory() as scratch, Log.for_writing(folder) as live:
         if workers * tasks > MAX_BESIDE_WORKERS and Batches(folder, live).are_in_use():
             raise InputError(f"Workers are chatting. Rehearse at most {MAX_BESIDE_WORKERS:,} dialogues, or wait.")
