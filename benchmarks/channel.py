@@ -7,9 +7,9 @@ from scipy.special import log_softmax
 
 from dm import Item
 from dm.chance import stream
-from dm.trackers.bayes import list_features
+from dm.pipeline.trackers.bayes import list_features
 from simulator import Scenario
-from simulator.noise import Channel
+from simulator.noise.channel import Channel
 
 ERROR_RATES = (0.15, 0.3, 0.5)
 LISTS = 30_000  # at each rate

@@ -71,7 +71,7 @@ WITHOUT_A_LOG = ["init new", "power", "power --check", f"experiment {GRID.name} 
 
 def make_study(folder: Path, dialogues: int) -> None:
     from analysis import Log
-    from analysis.history import History
+    from analysis.log.learners import History
     from webchat.chat.learners import LESSONS_BETWEEN_SAVES
 
     workers = min(max(dialogues // TASKS, 2), WORKERS)

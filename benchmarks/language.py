@@ -16,8 +16,8 @@ from time import thread_time
 
 from benchmarks.speed import show
 from dm import Item, load_city
-from dm.acts import read_items
 from dm.chance import pick, stream
+from dm.pipeline.acts import read_items
 
 NOW = datetime(2026, 10, 20, 9)
 LONGEST_MESSAGE = 500  # characters, in a chat

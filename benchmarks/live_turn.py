@@ -10,17 +10,17 @@ from unittest.mock import patch
 import numpy as np
 
 from dm import Item, Learner, load_domain, make_policy
-from dm.acts import read_items, written
 from dm.chance import stream
-from dm.domain import Service
-from dm.policies.learner import Episode
+from dm.pipeline.acts import read_items, written
+from dm.pipeline.policies.learner import Episode
+from dm.slots import SlotDomain
 from simulator import Dialogue, Scenario, Setup, train
-from simulator.dialogue import end_stage
+from simulator.dialogue.loop import end_stage
 from simulator.dialogue.storage import dialogue_from_json, to_json
 from simulator.dialogue.typed import typed_turn
 from simulator.simulation import Player, Simulation
-from simulator.users import NEW_GOAL
 from simulator.users.agenda import make_user
+from simulator.users.rule_based import NEW_GOAL
 
 ERROR_RATE, DIALOGUES, REPEATS = 0.15, 40, 15
 EPISODES, VERSIONS = 40_000, 1000
@@ -35,11 +35,11 @@ def new_learner() -> Learner:
     return learner
 
 
-def setup_of(city: Service, learner: Learner, simulation: Simulation) -> Setup:
+def setup_of(city: SlotDomain, learner: Learner, simulation: Simulation) -> Setup:
     return Setup(city, learner, ERROR_RATE, True, "sound", simulation.metadata.noise)
 
 
-def turns_of(seed: int, city: Service, learner: Learner, simulation: Simulation) -> list[Turn]:
+def turns_of(seed: int, city: SlotDomain, learner: Learner, simulation: Simulation) -> list[Turn]:
     rng, turns = stream(seed, "live turn"), list[Turn]()
     dialogue = Dialogue.start(simulation.draw_task(rng))
 

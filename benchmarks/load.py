@@ -28,7 +28,7 @@ import psutil
 import requests
 import socketio  # type: ignore[import-untyped]
 
-from analysis.log import Log
+from analysis.log.database import Log
 from benchmarks import COMMAND
 from benchmarks.crowd import Crowd
 

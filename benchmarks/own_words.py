@@ -14,11 +14,11 @@ from numpy.random import Generator
 from dm import load_city, make_policy, written
 from dm.chance import pick, stream
 from dm.words import ordinal
-from simulator.dialogue import Dialogue, Setup, end_stage
+from simulator.dialogue.loop import Dialogue, Setup, end_stage
 from simulator.dialogue.typed import typed_turn
 from simulator.metadata.loading import load_metadata
-from simulator.tasks import card
 from simulator.tasks.goals import Goals
+from simulator.tasks.task import card
 
 PHRASINGS = Path(__file__).with_name("phrasings.toml")
 SPELT_OUT = {"Av": "Avenue", "St": "Street", "Blvd": "Boulevard", "Rd": "Road", "E": "East", "W": "West", "&": "and"}

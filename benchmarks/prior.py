@@ -12,13 +12,13 @@ from scipy.cluster.vq import kmeans2
 
 from dm import Belief, Ontology
 from dm.chance import pick, stream
-from dm.policies.base import Decision, Policy, Step
-from dm.policies.compact_summary import Compact
-from dm.policies.gp import Floats
-from dm.policies.gp_learner import PRIOR
-from dm.policies.learner import Episode
-from dm.policies.prior import Prior
-from dm.policies.tuned import Tuned
+from dm.pipeline.policies.base import Decision, Policy, Step
+from dm.pipeline.policies.compact_summary import Compact
+from dm.pipeline.policies.gp import Floats
+from dm.pipeline.policies.gp_learner import PRIOR
+from dm.pipeline.policies.learner import Episode
+from dm.pipeline.policies.prior import Prior
+from dm.pipeline.policies.tuned import Tuned
 from simulator import Scenario
 from simulator.simulation import Player
 

@@ -10,7 +10,7 @@ from collections import Counter
 from pathlib import Path
 
 from dm import Item, new_domain
-from dm.domain import ANY
+from dm.slots import ANY
 
 
 def labelled(slot: str, value: str) -> Item:

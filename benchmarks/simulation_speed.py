@@ -7,7 +7,7 @@ from time import perf_counter
 
 from dm import Belief, GPSarsa, Learner, make_policy, new_domain
 from dm.chance import stream
-from dm.policies.gp_learner import GpLearner, GpSettings
+from dm.pipeline.policies.gp_learner import GpLearner, GpSettings
 from simulator import Scenario, simulate, train
 
 ERROR_RATE, DIALOGUES, REPEATS = 0.3, 2000, 3

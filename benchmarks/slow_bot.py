@@ -15,7 +15,7 @@ from multiprocessing import get_context
 
 import click
 
-from analysis.log import Log
+from analysis.log.database import Log
 from benchmarks.crowd import Crowd
 from benchmarks.load import PAUSE, at_work, served, spread
 

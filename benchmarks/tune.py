@@ -11,7 +11,7 @@ from typing import Any
 
 from dm import Learner, make_policy
 from dm.chance import pick, stream
-from dm.policies.tuned import Tuned
+from dm.pipeline.policies.tuned import Tuned
 from simulator import Scenario, simulate, train
 
 SEED = 1000  # the figures use other seeds

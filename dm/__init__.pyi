@@ -1,9 +1,5 @@
-from .acts import Item as Item
-from .acts import written as written
-from .belief import Belief as Belief
 from .bots import BOTS as BOTS
 from .bots import make_bot as make_bot
-from .domain import Ontology as Ontology
 from .domains import load_domain as load_domain
 from .domains.table.drafting import new_domain as new_domain
 from .domains.transit.city import load_city as load_city
@@ -13,8 +9,12 @@ from .domains.transit.standalone import parse_line as parse_line
 from .domains.transit.standalone import route as route
 from .errors import InputError as InputError
 from .files import write_whole as write_whole
-from .manager import Manager as Manager
-from .policies import for_domain as for_domain
-from .policies import make_policy as make_policy
-from .policies.gp import GPSarsa as GPSarsa
-from .policies.learner import Learner as Learner
+from .pipeline.acts import Item as Item
+from .pipeline.acts import written as written
+from .pipeline.belief import Belief as Belief
+from .pipeline.manager import Manager as Manager
+from .pipeline.policies import for_domain as for_domain
+from .pipeline.policies import make_policy as make_policy
+from .pipeline.policies.gp import GPSarsa as GPSarsa
+from .pipeline.policies.learner import Learner as Learner
+from .slots import Ontology as Ontology

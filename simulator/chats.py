@@ -4,14 +4,14 @@ import sys
 
 from dm.bots.base import Bot
 from dm.chance import stream
-from dm.domain import Service
-from dm.policies.base import Policy
-from simulator.dialogue import Dialogue, Setup
+from dm.pipeline.policies.base import Policy
+from dm.slots import SlotDomain
 from simulator.dialogue.bot_turns import BotSetup, bot_turn
+from simulator.dialogue.loop import Dialogue, Setup
 from simulator.dialogue.typed import Exchange, greeting, typed_turn
-from simulator.metadata import Noise
-from simulator.noise import Channel, Confusions
-from simulator.tasks import Stage, Task
+from simulator.metadata.schema import Noise
+from simulator.noise.channel import Channel, Confusions
+from simulator.tasks.task import Stage, Task
 
 
 class Chat:
@@ -19,14 +19,14 @@ class Chat:
 
     def __init__(
         self,
-        service: Service,
+        domain: SlotDomain,
         policy: Policy | Bot,
         error_rate: float = 0,
         seed: int = 0,
         confusions: Confusions = "sound",
     ) -> None:
-        self.service, self.seed = service, seed
-        days = {service.draw_clock(stream(0, "chat", draw)) for draw in range(50)}
+        self.domain, self.seed = domain, seed
+        days = {domain.draw_clock(stream(0, "chat", draw)) for draw in range(50)}
         self.now = min(days, key=lambda day: day.weekday()).replace(hour=8, minute=0)
         task = Task(self.now, (Stage("chat"),), turn_limit=sys.maxsize)
         self.setup: Setup | BotSetup
@@ -34,15 +34,15 @@ class Chat:
             from dm.bots.api import ToolsApi  # Flask is slow to import
 
             policy.require_key()
-            self.setup = BotSetup(policy, service, Channel(service, error_rate, Noise(), confusions), ToolsApi())
+            self.setup = BotSetup(policy, domain, Channel(domain, error_rate, Noise(), confusions), ToolsApi())
             self.dialogue = Dialogue.start(task, policy)
         else:
-            self.setup, self.dialogue = Setup(service, policy, error_rate, confusions=confusions), Dialogue.start(task)
-        self.greeting = greeting(self.dialogue, service, seed)
+            self.setup, self.dialogue = Setup(domain, policy, error_rate, confusions=confusions), Dialogue.start(task)
+        self.greeting = greeting(self.dialogue, domain, seed)
 
     def say(self, text: str) -> Exchange:
         number = self.dialogue.progress.turns + 1
         if isinstance(self.setup, Setup):
-            return typed_turn(self.dialogue, text, self.service, self.setup, self.seed, number)
+            return typed_turn(self.dialogue, text, self.domain, self.setup, self.seed, number)
         with self.setup.api.serving():
             return bot_turn(self.dialogue, text, self.setup, self.seed, number)

@@ -15,7 +15,7 @@ import simulator
 from dm.commands import FILE, timetable_option
 
 if TYPE_CHECKING:
-    from dm.policies.base import Policy
+    from dm.pipeline.policies.base import Policy
 
 Command = Callable[..., None]
 
@@ -170,10 +170,10 @@ def chat(
     if where and policy not in dm.BOTS:
         raise dm.InputError(f"--{next(iter(where))} is for an outside bot. Add --policy {' or '.join(dm.BOTS)}.")
     outside = dm.make_bot(policy, where, settings) if policy in dm.BOTS else None
-    service = dm.load_domain(domain, timetable=timetable)
-    chosen = outside or dm.for_domain(dm.make_policy(policy, **settings), service.ontology)
-    conversation = simulator.Chat(service, chosen, error_rate, seed, confusions or "sound")
-    click.echo(f"It is {conversation.now:%A %H:%M}. {service.credit}".strip(), err=True)
+    loaded = dm.load_domain(domain, timetable=timetable)
+    chosen = outside or dm.for_domain(dm.make_policy(policy, **settings), loaded.ontology)
+    conversation = simulator.Chat(loaded, chosen, error_rate, seed, confusions or "sound")
+    click.echo(f"It is {conversation.now:%A %H:%M}. {loaded.credit}".strip(), err=True)
     click.echo(conversation.greeting)
     while True:
         click.echo("> " * sys.stdin.isatty(), nl=False, err=True)

@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from dm.bots import BOTS, make_bot
 from dm.bots.base import Bot
 from dm.errors import InputError
-from dm.policies import make_policy
-from dm.policies.base import Policy
+from dm.pipeline.policies import make_policy
+from dm.pipeline.policies.base import Policy
 
 _ACCESS = ("timeout", "retries", "key_variable")  # settings that change how a bot is reached, not what it says
 

@@ -9,13 +9,13 @@ from greenlet import greenlet
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from dm.acts import Item
-from dm.belief import Belief
-from dm.domain import Ontology
 from dm.files.settings import validated
-from dm.policies.base import Decision, Policy
-from dm.policies.gp_learner import OURS, GpSettings
-from dm.policies.summary import Summary
+from dm.pipeline.acts import Item
+from dm.pipeline.belief import Belief
+from dm.pipeline.policies.base import Decision, Policy
+from dm.pipeline.policies.gp_learner import OURS, GpSettings
+from dm.pipeline.policies.summary import Summary
+from dm.slots import Ontology
 from simulator.dialogue.outcomes import Outcome
 from simulator.runs import Tally
 from simulator.simulation import Player, Scenario

@@ -11,13 +11,13 @@ from typing import Any
 
 from dm.chance import stream
 from dm.errors import InputError
-from dm.policies.base import Policy
-from dm.policies.learner import Learner
+from dm.pipeline.policies.base import Policy
+from dm.pipeline.policies.learner import Learner
 from simulator.dialogue.outcomes import Outcome
-from simulator.metadata import Metadata
+from simulator.metadata.schema import Metadata
 from simulator.processes import in_order, process_pool
 from simulator.simulation import Player, Scenario, Simulation
-from simulator.tasks import Task
+from simulator.tasks.task import Task
 
 MAX_DIALOGUES = 100_000_000
 BLOCK = 100  # dialogues that share their random streams, so that any process can play a block by itself

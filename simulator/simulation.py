@@ -8,24 +8,24 @@ from typing import Literal, get_args
 
 from numpy.random import Generator
 
-from dm.acts import Item
 from dm.chance import stream, weighted
-from dm.domain import Domain, Service
-from dm.domains import load_domain, load_sketch
+from dm.domains import load_at_act_level, load_domain
 from dm.errors import InputError, require_choice
 from dm.files import read_bytes
 from dm.files.settings import LONGEST
-from dm.policies import for_domain
-from dm.policies.base import Policy
-from simulator.dialogue import Dialogue, Setup, end_stage, take_turn
+from dm.pipeline.acts import Item
+from dm.pipeline.policies import for_domain
+from dm.pipeline.policies.base import Policy
+from dm.slots import ActLevelDomain, SlotDomain
+from simulator.dialogue.loop import Dialogue, Setup, end_stage, take_turn
 from simulator.dialogue.outcomes import Outcome
-from simulator.metadata import Metadata
 from simulator.metadata.loading import load_metadata
-from simulator.noise import Confusions
-from simulator.tasks import Task
+from simulator.metadata.schema import Metadata
+from simulator.noise.channel import Confusions
 from simulator.tasks.goals import Goals
-from simulator.users import NEW_GOAL
+from simulator.tasks.task import Task
 from simulator.users.agenda import make_user
+from simulator.users.rule_based import NEW_GOAL
 from simulator.users.typist import Typist
 
 Level = Literal["act", "text"]
@@ -33,7 +33,7 @@ Level = Literal["act", "text"]
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
-    domain: Domain
+    domain: ActLevelDomain
     metadata: Metadata
     staged: bool = True
     confusions: Confusions = "sound"
@@ -81,7 +81,7 @@ def _load(scenario: Scenario, _versions: Hashable) -> Simulation:
     staged = scenario.task == "staged"
     if scenario.stages and not staged:
         raise InputError("--stages needs --task staged.")
-    domain = load_domain(scenario.domain) if scenario.level == "text" else load_sketch(scenario.domain, staged)
+    domain = load_domain(scenario.domain) if scenario.level == "text" else load_at_act_level(scenario.domain, staged)
     metadata = load_metadata(domain, scenario.users, scenario.stages)
     confusions = scenario.confusions or ("sound" if staged else "uniform")
     return Simulation(domain, metadata, staged, confusions, scenario.level)
@@ -95,7 +95,7 @@ class Player:
         self.habits, self.noise, self.chance = (stream(seed, use, *numbers) for use in ("user", "noise", "policy"))
         self.concepts = self.misheard = 0
         self.typist = None
-        if simulation.level == "text" and isinstance(simulation.domain, Service):
+        if simulation.level == "text" and isinstance(simulation.domain, SlotDomain):
             self.typist = Typist(simulation.domain, simulation.metadata, stream(seed, "typing", *numbers))
 
     def play(self, task: Task, setup: Setup) -> list[Outcome]:
@@ -106,9 +106,7 @@ class Player:
         def exchange(said: list[Item]) -> list[Item] | None:
             if self.typist:
                 text = self.typist.type(said, dialogue.system.said)
-                said = self.typist.service.understand(
-                    text, dialogue.system.said, task.now, dialogue.system.belief.slots
-                )
+                said = self.typist.domain.understand(text, dialogue.system.said, task.now, dialogue.system.belief.slots)
             turn = take_turn(dialogue, said, setup, self.noise, self.chance)
             self.concepts += len(said)
             self.misheard += turn.misheard

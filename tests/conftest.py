@@ -113,7 +113,7 @@ class Clock:
         self.prelude = f"""
 from datetime import datetime, timedelta
 from pathlib import Path
-import analysis.log, webchat.chat.idleness as idleness
+import analysis.log.database, webchat.chat.idleness as idleness
 ahead = Path({str(self.minutes)!r}).read_text
 class Ahead(datetime):
     now = staticmethod(lambda zone: datetime.now(zone) + timedelta(minutes=int(ahead())))
@@ -121,7 +121,7 @@ def round_and_tell(self, round=idleness.Idleness.round):
     minutes, left = ahead(), round(self)
     Path({str(self.noticed)!r}).write_text(minutes)
     return left
-analysis.log.datetime = idleness.datetime = Ahead
+analysis.log.database.datetime = idleness.datetime = Ahead
 idleness.Idleness.round, idleness.DOWNTIME = round_and_tell, timedelta(hours=1)
 """
 

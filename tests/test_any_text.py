@@ -7,8 +7,6 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from dm import Item, make_policy
-from dm.acts import read_items
-from dm.domain import ANY
 from dm.domains.transit.clock import DAYS, TIME_SLOTS, moment
 from dm.domains.transit.language.dates import find_dates
 from dm.domains.transit.language.marking import is_right
@@ -16,6 +14,8 @@ from dm.domains.transit.language.times import find_times
 from dm.domains.transit.ontology import PLACE_SLOTS
 from dm.domains.transit.places.towns import towns
 from dm.domains.transit.timetable import VEHICLES
+from dm.pipeline.acts import read_items
+from dm.slots import ANY
 from dm.words import sentence, tokenize
 from simulator import Chat
 

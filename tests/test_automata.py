@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dm import Belief, make_policy
-from dm.policies import load_learner
-from dm.policies.automata import linear_update
-from dm.policies.hierarchy import SubTask, View, flattened, hierarchy
-from dm.policies.learner import Episode
+from dm.pipeline.policies import load_learner
+from dm.pipeline.policies.automata import linear_update
+from dm.pipeline.policies.hierarchy import SubTask, View, flattened, hierarchy
+from dm.pipeline.policies.learner import Episode
 from simulator import Scenario, simulate, train
 
 TRAVEL = Scenario("travel")

@@ -18,12 +18,12 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from dm import Belief, GPSarsa, InputError, Item, load_domain, make_bot, make_policy, new_domain, write_whole, written
-from dm.acts import read_items
 from dm.chance import stream
 from dm.files import MB
 from dm.files.archives import pack, unpack
 from dm.files.tables import read_tables
-from dm.policies import load_learner
+from dm.pipeline.acts import read_items
+from dm.pipeline.policies import load_learner
 from simulator import Chat, Scenario, simulate, train
 
 NAMES = st.sampled_from(["inform", "to", "_2", "caf\u00e9"])

@@ -11,7 +11,7 @@ from conftest import QUIET_STUDY, eventually, run
 from workers import Worker, join, request_for
 
 from analysis import Log
-from analysis.history import History
+from analysis.log.learners import History
 from webchat.review import forgetting
 
 STUDY = 'stages = ["find", "changed goal"]\npay_per_task = 1\nbatches_per_worker = 2\n'
@@ -244,7 +244,7 @@ engine.typed_turn = dialogues.end_stage = lambda *arguments: 1 / 0
 def test_a_running_batch_keeps_its_wording_and_tasks_and_a_policy_its_code(serve, restaurants, tmp_path):
     (tmp_path / "consent.md").write_text("# First wording <script>")
     (tmp_path / "tasks.csv").write_text("Task,Food,Area,Ask\nA,italian,centre,phone\n,Thai,north,\n")
-    (tmp_path / "mine.py").write_text("from dm.policies.handcrafted import Handcrafted as Mine\n")
+    (tmp_path / "mine.py").write_text("from dm.pipeline.policies.handcrafted import Handcrafted as Mine\n")
     own = '[[conditions]]\nname = "mine"\npolicy = "mine:Mine"\n'
     server = serve(f'{restaurants}consent = "consent.md"\ntask_list = "tasks.csv"\n{own}')
     ann = Worker(server, "ann")
@@ -264,7 +264,7 @@ def test_a_running_batch_keeps_its_wording_and_tasks_and_a_policy_its_code(serve
     assert [card["facts"][0]["text"] for card in cards] == ["Italian", "Turkish"]
 
     assert "task_list has 1 task(s)" in server.run("batch", "new", "third", "--tasks", 2).stderr
-    (tmp_path / "mine.py").write_text("from dm.policies.tuned import Tuned as Mine\n")
+    (tmp_path / "mine.py").write_text("from dm.pipeline.policies.tuned import Tuned as Mine\n")
     assert "mine.py has changed" in server.run("batch", "new", "third", "--tasks", 1).stderr
 
 

@@ -13,11 +13,11 @@ from conftest import run
 from dm import load_domain, make_bot, make_policy
 from dm.bots.contradictions import contradictions
 from dm.bots.look_ups import LookUps
-from dm.domain import Offer
+from dm.slots import Offer
 from simulator import Chat, Dialogue
-from simulator.dialogue import end_stage
+from simulator.dialogue.loop import end_stage
 from simulator.dialogue.storage import dialogue_from_json, to_json
-from simulator.tasks import Stage, Task
+from simulator.tasks.task import Stage, Task
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 KEY = "sk-very/secret+123"

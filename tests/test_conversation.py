@@ -4,10 +4,10 @@ import pytest
 from conftest import run
 
 from dm import Item, Manager, make_policy
-from dm.acts import Hypothesis
-from dm.belief import Belief
 from dm.domains.transit.ontology import thesis_ontology, trip_ontology
-from dm.trackers import TRACKERS
+from dm.pipeline.acts import Hypothesis
+from dm.pipeline.belief import Belief
+from dm.pipeline.trackers import TRACKERS
 from simulator import Chat
 
 

@@ -15,9 +15,9 @@ from workers import Worker, join, request_for
 
 from analysis import Log
 from benchmarks.crowd import Crowd
-from simulator.dialogue import Dialogue
+from simulator.dialogue.loop import Dialogue
 from simulator.dialogue.storage import task_from_json, to_json
-from webchat import Materials, load_study
+from webchat import StudyResources, load_study
 from webchat.chat.engine import Engine
 
 LEARNER = '[[conditions]]\nname = "learner"\npolicy = "gpsarsa"\nlearn = true\n'
@@ -29,7 +29,7 @@ def texts(server):
 
 
 def test_twenty_kills_under_load_lose_nothing_and_double_nothing(serve):
-    often = "import webchat.chat.learners as it, webchat.server.chores as chores\n"
+    often = "import webchat.chat.learners as it, webchat.server.background_jobs as chores\n"
     often += "it.LESSONS_BETWEEN_SAVES, chores.SECONDS_BETWEEN_ROUNDS = 3, 0.05"
     server = serve(LEARNER + "error_rate = 0.15", places=10_000, prelude=often)
     crowd, moments = Crowd(server.port), Random(1)
@@ -57,7 +57,7 @@ def test_twenty_kills_under_load_lose_nothing_and_double_nothing(serve):
         assert Counter(logged) == Counter(crowd.turns)
         assert log.value("select count(*) from visits where status = 'done'") == crowd.dialogues
         assert (log.value("pragma integrity_check"), log.rows("pragma foreign_key_check")) == ("ok", [])
-        assert_follows_from_its_seeds(log, Engine(log, Materials(server.folder, load_study(server.folder))))
+        assert_follows_from_its_seeds(log, Engine(log, StudyResources(server.folder, load_study(server.folder))))
 
 
 def assert_follows_from_its_seeds(log, engine):
@@ -158,7 +158,7 @@ os.fsync = fsync
 
 
 def test_the_write_ahead_log_stays_short_while_turns_never_stop(serve, restaurants):
-    small = "import webchat.loop.log as log, webchat.server.chores as chores\n"
+    small = "import webchat.loop.log as log, webchat.server.background_jobs as chores\n"
     small += "log.PAGES_BEFORE_REWINDING, chores.SECONDS_BETWEEN_ROUNDS = 100, 0.02"
     crowd = Crowd((server := serve(restaurants + QUIET_STUDY, places=100, prelude=small)).port)
 
@@ -211,7 +211,7 @@ class Policy:
         return FAULTS.pop()() if FAULTS else [Item("request", "food")]
 """)
     study = restaurants + '[[conditions]]\nname = "own"\npolicy = "own:Policy"'
-    server = serve(study, prelude="import dm.policies.own as it; it.SECONDS_TO_DECIDE = 3")
+    server = serve(study, prelude="import dm.pipeline.policies.own as it; it.SECONDS_TO_DECIDE = 3")
     ann, bob = Worker(server, "ann"), Worker(server, "bob")
     with ThreadPoolExecutor() as pool:
         hung = pool.submit(ann.say, "somewhere cheap")
@@ -240,7 +240,7 @@ def test_an_exception_in_the_policy_or_the_look_up_costs_one_turn(serve):
     faults = """
 import sqlite3, traceback
 from dm.domains.transit.city import City
-from dm.policies.gp_learner import GpLearner
+from dm.pipeline.policies.gp_learner import GpLearner
 def failing_first(method, *errors):
     errors = list(errors)
     def fail(*arguments):

@@ -15,7 +15,7 @@ from conftest import run, run_json
 
 import analysis
 from analysis.findings.predictions import Predictions
-from analysis.history import History
+from analysis.log.learners import History
 from analysis.results import open_results
 from analysis.results.selection import Selection
 

@@ -10,10 +10,10 @@ from scipy.linalg import block_diag
 
 from dm import Belief, GPSarsa, Item, make_policy
 from dm.chance import stream
-from dm.policies import load_learner
-from dm.policies.learner import Episode
+from dm.pipeline.policies import load_learner
+from dm.pipeline.policies.learner import Episode
 from simulator import Scenario, simulate, train
-from simulator.dialogue import Dialogue, end_stage, take_turn
+from simulator.dialogue.loop import Dialogue, end_stage, take_turn
 from simulator.simulation import Player
 
 SINGLE = Scenario()

@@ -7,8 +7,8 @@ from scipy import stats
 
 from dm import Item
 from dm.domains.transit.trips import new_york
-from simulator.metadata import Mix, Noise
-from simulator.noise import SILENCE, Channel
+from simulator.metadata.schema import Mix, Noise
+from simulator.noise.channel import SILENCE, Channel
 
 DOMAIN = new_york()
 TIME, YES = Item("inform", "departure_time", "09:15"), Item("affirm")

@@ -7,7 +7,7 @@ from conftest import run, run_json
 from workers import Worker
 
 from analysis import Log
-from analysis.history import History
+from analysis.log.learners import History
 from dm import make_policy
 
 EXAMPLES = Path(__file__).parents[1] / "examples"

@@ -11,7 +11,7 @@ from feeds import TOWN, write_feed
 from workers import Worker, join, request_for
 
 from analysis import Log
-from analysis.history import History
+from analysis.log.learners import History
 
 NOISY_LEARNER = '[[conditions]]\nname = "learner"\npolicy = "gpsarsa"\nlearn = true\nerror_rate = 0.3\n'
 

@@ -11,14 +11,14 @@ from dm.chance import stream
 from dm.domains.transit.language.marking import is_right
 from dm.domains.transit.routing.router import Router
 from dm.domains.transit.trips import new_york
-from dm.policies import NAMED
+from dm.pipeline.policies import NAMED
 from simulator import Dialogue, Scenario, Setup, simulate, take_turn
-from simulator.dialogue import end_stage, lose_turn
+from simulator.dialogue.loop import end_stage, lose_turn
 from simulator.dialogue.storage import dialogue_from_json, to_json
 from simulator.metadata.loading import load_metadata
-from simulator.tasks import Stage, Task
 from simulator.tasks.goals import Goals
 from simulator.tasks.judge import unmet
+from simulator.tasks.task import Stage, Task
 
 WORLD = new_york()
 METADATA = load_metadata(WORLD)

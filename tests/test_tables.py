@@ -11,7 +11,7 @@ import pytest
 from conftest import run, run_json, shared
 
 from dm import Item, load_domain, make_policy, written
-from dm.acts import read_items
+from dm.pipeline.acts import read_items
 from simulator import Chat
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "restaurants.csv"

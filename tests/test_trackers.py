@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dm import Belief, Item
-from dm.acts import Hypothesis, read_items
-from dm.trackers import TRACKERS
+from dm.pipeline.acts import Hypothesis, read_items
+from dm.pipeline.trackers import TRACKERS
 from simulator import Scenario
-from simulator.noise import Channel
+from simulator.noise.channel import Channel
 
 SIMULATION = Scenario().load()
 ONTOLOGY = SIMULATION.domain.ontology

@@ -9,12 +9,12 @@ import pytest
 from conftest import ROOT, run, run_json
 
 from dm import InputError, Item, make_policy, written
-from dm.acts import read_items
 from dm.chance import stream
 from dm.files.tables import read_tables
+from dm.pipeline.acts import read_items
 from dm.provider import Tables
 from simulator import Scenario, simulate
-from simulator.tasks import Stage
+from simulator.tasks.task import Stage
 from simulator.users.agenda import make_user
 
 TRIP = {"task": "connection", "from": "A", "to": "B", "departure_time": "09:00", "vehicle": "bus"}

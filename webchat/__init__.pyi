@@ -19,10 +19,10 @@ from .review.forgetting import forget as forget
 from .review.sheet import review_batch as review_batch
 from .server.app import create_app as create_app
 from .server.running import serve as serve
-from .study import Study as Study
-from .study import init_study as init_study
-from .study import load_study as load_study
 from .study.batches import Batches as Batches
 from .study.batches import Terms as Terms
 from .study.batches import open_batches as open_batches
-from .study.materials import Materials as Materials
+from .study.resources import StudyResources as StudyResources
+from .study.study_file import Study as Study
+from .study.study_file import init_study as init_study
+from .study.study_file import load_study as load_study

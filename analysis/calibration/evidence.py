@@ -5,14 +5,15 @@ from itertools import product
 from typing import NamedTuple
 
 from analysis.calibration.mixtures import Choice, Explanation, Observation
-from dm.acts import Item
 from dm.chance import stream
-from dm.domain import TASK
-from dm.state import GREETING
-from simulator.metadata import Reply
+from dm.pipeline.acts import Item
+from dm.pipeline.state import GREETING
+from dm.slots import TASK
+from simulator.metadata.schema import Reply
 from simulator.simulation import Simulation
-from simulator.tasks import TURNS_BEFORE_GIVING_UP, Task, judge
-from simulator.users import BYE, NEW_GOAL, Prompt, User
+from simulator.tasks import judge
+from simulator.tasks.task import TURNS_BEFORE_GIVING_UP, Task
+from simulator.users.rule_based import BYE, NEW_GOAL, Prompt, User
 
 MOST_STRAYS = 3  # a turn counts as the replies that it is nearest to, unless it is more items than this from any
 LEFT_FOR_NO_REASON = 0.01
@@ -136,13 +137,13 @@ def _explain(ways: Sequence[_Way], said: set[Key]) -> tuple[Explanation, int]:
 
 def _weariness(user: User, prompts: list[Prompt], parse: list[Item]) -> int:
     """Count the turn's repeats. A slot goes to the prompt that called for it, or else to the last."""
-    weariest, left = 0, list(parse)
+    max_repeats, left = 0, list(parse)
     for prompt in prompts:
         called_for = [item for reply, chance in prompt.replies if chance for item in user.stated(reply, prompt)]
         own = [item for item in left if prompt is prompts[-1] or item.slot in {other.slot for other in called_for}]
         left = [item for item in left if item not in own]
-        weariest = max(weariest, user.count_repeats(prompt.act, own if parse else called_for))
-    return weariest
+        max_repeats = max(max_repeats, user.count_repeats(prompt.act, own if parse else called_for))
+    return max_repeats
 
 
 def _patience(level: int, borne: list[int], last_straws: list[int]) -> Explanation:

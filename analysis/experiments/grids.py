@@ -9,11 +9,11 @@ from pydantic import Field
 
 from analysis.experiments.papers import METRICS
 from analysis.experiments.plans import Figure, Plan, Run, Series
-from dm.domain import Ontology
 from dm.errors import InputError
 from dm.files.settings import Chance, Settings, read_toml, validated
-from dm.policies import for_domain, make_policy
-from simulator.noise import Confusions
+from dm.pipeline.policies import for_domain, make_policy
+from dm.slots import Ontology
+from simulator.noise.channel import Confusions
 from simulator.simulation import Level, Scenario
 
 MAX_SERIES, MAX_RUNS = 200, 100_000

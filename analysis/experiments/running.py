@@ -18,9 +18,9 @@ from analysis.experiments.plans import Run
 from analysis.progress import tracked
 from dm.errors import InputError
 from dm.files import write_whole
-from dm.policies import is_own, make_policy
-from dm.policies.gp import Floats
-from dm.policies.learner import Learner
+from dm.pipeline.policies import is_own, make_policy
+from dm.pipeline.policies.gp import Floats
+from dm.pipeline.policies.learner import Learner
 from simulator.processes import process_pool
 from simulator.runs import Tally, playing
 

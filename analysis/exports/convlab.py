@@ -12,12 +12,12 @@ from typing import Any
 import msgspec
 
 from analysis.exports.records import Records
-from analysis.log import Row
-from dm.acts import Item, read_items
+from analysis.log.database import Row
 from dm.errors import InputError
-from dm.state import GREETING
+from dm.pipeline.acts import Item, read_items
+from dm.pipeline.state import GREETING
 from simulator.dialogue.storage import task_from_json
-from simulator.tasks import Task
+from simulator.tasks.task import Task
 
 KINDS = ("categorical", "non-categorical", "binary")
 DUMMIES = 10

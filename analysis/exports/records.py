@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.files.spreadsheets import as_csv
-from analysis.log import Row
+from analysis.log.database import Row
 from analysis.progress import tracked
 from analysis.results.from_csv import COLUMNS, DESIGN_COLUMNS, EXPORTED_COLUMNS, UNKNOWN
 from analysis.results.model import Results

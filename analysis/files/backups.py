@@ -5,7 +5,7 @@ import sqlite3
 import tempfile
 from pathlib import Path
 
-from analysis.log import LOG_NAME, Log
+from analysis.log.database import LOG_NAME, Log
 from dm.errors import InputError
 
 STEPS_BETWEEN_SIGNALS = 100_000  # of SQLite's virtual machine

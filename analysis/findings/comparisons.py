@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from analysis.findings.values import Json, interval, rate
-from analysis.log import Log
+from analysis.log.database import Log
 from analysis.results.from_logs import read_logs
 from analysis.results.model import LEARNING, Results, sample, stage_column
 from analysis.results.selection import Selection

@@ -15,10 +15,11 @@ from typing import NamedTuple
 
 from rapidfuzz.fuzz import ratio
 
-from dm.acts import Item, read_items
-from dm.domain import TASK, Domain, Query
-from dm.state import QUESTIONS
-from simulator.tasks import TURNS_BEFORE_GIVING_UP, Task, judge
+from dm.pipeline.acts import Item, read_items
+from dm.pipeline.state import QUESTIONS
+from dm.slots import TASK, ActLevelDomain, Query
+from simulator.tasks import judge
+from simulator.tasks.task import TURNS_BEFORE_GIVING_UP, Task
 
 # When several values went astray, the cause that comes first here is the stage's.
 CAUSES = {
@@ -84,7 +85,7 @@ class Turn(NamedTuple):
 
 @dataclass
 class Failure:
-    domain: Domain
+    domain: ActLevelDomain
     task: Task
     stage: int
     ending: str

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import pandas as pd
 
-from analysis.calibration import calibrate
+from analysis.calibration.fitting import calibrate
 from analysis.findings.predictions import REFERENCES, TWIN, Played, Predictions
 from analysis.findings.values import Json, interval, mean, rate
 from analysis.parallel import Mapper

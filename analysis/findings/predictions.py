@@ -10,19 +10,19 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from analysis.history import History
+from analysis.log.learners import History
 from analysis.parallel import Mapper
 from analysis.progress import tracked
 from analysis.results.model import CHOSEN, KEYS_FOR_A_LOG, WHOLE_TASK, Results, stage_column
-from dm.acts import Item
 from dm.chance import stream
-from dm.policies import make_policy
-from dm.policies.base import Policy
+from dm.pipeline.acts import Item
+from dm.pipeline.policies import make_policy
+from dm.pipeline.policies.base import Policy
 from simulator.conditions import Condition
 from simulator.dialogue.storage import task_from_json
-from simulator.noise import Channel, Heard
+from simulator.noise.channel import Channel, Heard
 from simulator.simulation import Player, Simulation
-from simulator.tasks import Task
+from simulator.tasks.task import Task
 
 TWIN = "simulator"  # the condition's own policy, in the simulator
 REFERENCES = ("handcrafted", "tuned", "random")

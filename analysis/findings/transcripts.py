@@ -10,7 +10,7 @@ from analysis.findings.success import disagreements
 from analysis.findings.values import Json
 from analysis.results.model import CHOSEN, KEYS_FOR_A_LOG, WHOLE_TASK, Results
 from analysis.results.privacy import without_id
-from dm.domain import TASK
+from dm.slots import TASK
 from simulator.dialogue.storage import task_from_json
 
 MOST = 150

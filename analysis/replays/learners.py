@@ -4,10 +4,10 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from analysis.history import History
-from analysis.log import Log
+from analysis.log.database import Log
+from analysis.log.learners import History
 from dm.errors import InputError, suggest
-from dm.policies.learner import Learner
+from dm.pipeline.policies.learner import Learner
 
 
 class Replay(NamedTuple):

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from analysis.log import Log
+from analysis.log.database import Log
 from analysis.progress import tracked
-from dm.acts import Item, read_items, written
-from dm.domain import Service
-from dm.state import GREETING
+from dm.pipeline.acts import Item, read_items, written
+from dm.pipeline.state import GREETING
+from dm.slots import SlotDomain
 from simulator.dialogue.storage import task_from_json
 
 _NOTHING = {Item("null")}
@@ -28,9 +28,9 @@ class Reading(NamedTuple):
         return "gained" if before == _NOTHING else "lost" if after == _NOTHING else "altered"
 
 
-def reread(log: Log, service: Service) -> dict[str, Any]:
-    """The turns that `service` reads otherwise than the log has them, the commonest first."""
-    readings = Counter(_readings(log, service))
+def reread(log: Log, domain: SlotDomain) -> dict[str, Any]:
+    """The turns that `domain` reads otherwise than the log has them, the commonest first."""
+    readings = Counter(_readings(log, domain))
     changes = [
         reading._asdict() | {"change": reading.change, "count": count}
         for reading, count in readings.most_common()
@@ -60,7 +60,7 @@ def changes_as_text(result: dict[str, Any]) -> str:
     return "\n".join([*lines, summary])
 
 
-def _readings(log: Log, service: Service) -> Iterator[Reading]:
+def _readings(log: Log, domain: SlotDomain) -> Iterator[Reading]:
     """Each turn is read beside what the system really said and believed before it, and on its own story's clock."""
     dialogues = log.execute("select dialogues.id, spec from dialogues join tasks on task = tasks.id").fetchall()
     for dialogue, spec in tracked(dialogues, len(dialogues), "Reading turns"):
@@ -71,5 +71,5 @@ def _readings(log: Log, service: Service) -> Iterator[Reading]:
             " where dialogue = ? and parse != '' and heard is null order by number",
             dialogue,
         ):
-            yield Reading(turn["text"], turn["parse"], written(service.understand(turn["text"], said, now, believed)))
+            yield Reading(turn["text"], turn["parse"], written(domain.understand(turn["text"], said, now, believed)))
             said, believed = read_items(turn["act"]), [*json.loads(turn["belief"])]

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from analysis.log import Log
+from analysis.log.database import Log
 from analysis.results.from_csv import read_csvs
 from analysis.results.from_logs import read_logs
 from analysis.results.model import Results

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.log import COUNTED, EXCLUDED, PASSED, PILOT, Log
+from analysis.log.database import COUNTED, EXCLUDED, PASSED, PILOT, Log
 from analysis.results.model import (
     FROZEN,
     KEYS_FOR_A_LOG,

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.log import Log
+from analysis.log.database import Log
 from analysis.statistics.estimates import Sample
 from dm.errors import InputError
 from simulator.conditions import Condition

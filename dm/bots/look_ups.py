@@ -7,10 +7,10 @@ from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple
 
-from dm.acts import Item
 from dm.chance import stream
-from dm.domain import Offer, Query, Service
 from dm.errors import InputError, suggest
+from dm.pipeline.acts import Item
+from dm.slots import Offer, Query, SlotDomain
 from dm.tools import LONGEST_ARGUMENT, OPTION
 
 MAX_CALLS = 20  # in a turn
@@ -38,8 +38,8 @@ class Search(NamedTuple):
 
 
 class LookUps:
-    def __init__(self, service: Service, now: datetime) -> None:
-        self.service, self.now, self.tools = service, now, {tool.name: tool for tool in service.tools}
+    def __init__(self, domain: SlotDomain, now: datetime) -> None:
+        self.domain, self.now, self.tools = domain, now, {tool.name: tool for tool in domain.tools}
         self.calls: list[Call] = []
         self.searches: list[Search] = []
 
@@ -71,16 +71,16 @@ class LookUps:
             raise InputError(f"There is no tool {tool!r:.60}. {suggest(tool, self.tools)}")
         if not isinstance(arguments, dict):
             raise InputError("The arguments are not a JSON object. Send one, with a key for each parameter.")
-        service, query = self.service, self.tools[tool].query(arguments, self.now)
+        domain, query = self.domain, self.tools[tool].query(arguments, self.now)
         steps = int(query.pop(OPTION, 1)) - 1
-        offer = service.look_up(query, self.now)
+        offer = domain.look_up(query, self.now)
         for _ in range(steps):
-            offer = offer and service.alternative(offer, "next", self.now)
+            offer = offer and domain.alternative(offer, "next", self.now)
         if not offer:
             return Search(query, None, {"found": False, "summary": "Sorry, nothing like that was found."})
         acts = [Item("offer", *pair) for pair in offer.query.items()]
-        summary = service.say(acts or [Item("offer")], offer, self.now, stream(0, "summary"))
-        return Search(offer.query, offer, {"found": True, "summary": summary, **service.result(offer)})
+        summary = domain.say(acts or [Item("offer")], offer, self.now, stream(0, "summary"))
+        return Search(offer.query, offer, {"found": True, "summary": summary, **domain.result(offer)})
 
 
 def _clipped(value: object) -> str:

@@ -7,9 +7,9 @@ from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-from dm.acts import Item
 from dm.errors import InputError, suggest
 from dm.files import MB, read_text
+from dm.pipeline.acts import Item
 
 LONGEST = 5 * MB
 

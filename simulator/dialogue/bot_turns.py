@@ -4,18 +4,18 @@ from dataclasses import dataclass
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from dm.acts import Item
 from dm.bots.base import Bot, PastTurn, Reply, Request
 from dm.bots.contradictions import contradictions, support
 from dm.bots.look_ups import LookUps, Search
 from dm.chance import stream
-from dm.domain import TASK, Service
 from dm.errors import BotError
-from dm.state import Aside
+from dm.pipeline.acts import Item
+from dm.pipeline.state import Aside
+from dm.slots import TASK, SlotDomain
 from dm.waiting import Deadline, Wait, block
-from simulator.dialogue import BotNotes, Dialogue, lose_turn, note_details
+from simulator.dialogue.loop import BotNotes, Dialogue, lose_turn, note_details
 from simulator.dialogue.typed import BotTrace, Exchange, greeting
-from simulator.noise import Channel
+from simulator.noise.channel import Channel
 from simulator.noise.mishearing import mishear
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class BotSetup:
     """What stays the same throughout a dialogue."""
 
     bot: Bot
-    service: Service
+    domain: SlotDomain
     channel: Channel
     api: "ToolsApi"
     wait: Wait = block
@@ -38,12 +38,12 @@ class BotSetup:
 
 def bot_turn(dialogue: Dialogue, text: str, setup: BotSetup, seed: int, number: int) -> Exchange:
     """A bot that fails costs the worker nothing: the turn counts, and its reply is an apology."""
-    service, notes, system, started = setup.service, dialogue.bot, dialogue.system, perf_counter()
+    domain, notes, system, started = setup.domain, dialogue.bot, dialogue.system, perf_counter()
     assert notes
-    parse, spans = service.understand_with_spans(text, system.said, system.now)
-    heard, (tops, misheard) = mishear(text, spans, service, setup.channel, stream(seed, "noise", number))
-    understood, look_ups = perf_counter(), LookUps(service, system.now)
-    opening, deadline = greeting(dialogue, service, seed), Deadline(setup.bot.settings.timeout, setup.wait)
+    parse, spans = domain.understand_with_spans(text, system.said, system.now)
+    heard, (tops, misheard) = mishear(text, spans, domain, setup.channel, stream(seed, "noise", number))
+    understood, look_ups = perf_counter(), LookUps(domain, system.now)
+    opening, deadline = greeting(dialogue, domain, seed), Deadline(setup.bot.settings.timeout, setup.wait)
     with setup.api.offering(notes.sender, look_ups) as url:
         request = Request(heard, opening, notes.history, notes.sender, notes.memory, look_ups, url, deadline)
         try:
@@ -55,9 +55,9 @@ def bot_turn(dialogue: Dialogue, text: str, setup: BotSetup, seed: int, number: 
         acts, flags = [], []
     else:
         acts = _note_offers(dialogue, notes, reply, look_ups)
-        acts += _note_details(dialogue, reply.text, parse, service)
+        acts += _note_details(dialogue, reply.text, parse, domain)
         notes.history.append(PastTurn(heard, list(look_ups.calls), reply.text))
-        flags = _flags(dialogue, notes, service)
+        flags = _flags(dialogue, notes, domain)
         notes.memory, notes.failures, system.said = request.memory, 0, acts or [ANSWERED]
         dialogue.progress.turns += 1
     trace = BotTrace(heard, list(look_ups.calls), flags, request.prompt_tokens, request.completion_tokens)
@@ -96,18 +96,18 @@ def _note_offers(dialogue: Dialogue, notes: BotNotes, reply: Reply, look_ups: Lo
     return [Item(act, *pair) for pair in shown.query.items()] or [Item(act)]
 
 
-def _note_details(dialogue: Dialogue, reply: str, parse: list[Item], service: Service) -> list[Item]:
+def _note_details(dialogue: Dialogue, reply: str, parse: list[Item], domain: SlotDomain) -> list[Item]:
     if not (offer := dialogue.system.offer):
         return []
-    stated = service.details_in(reply, offer, [item.slot for item in parse if item.act == "request"])
-    acts = [Item("inform", slot, value) for slot, value in stated.items() if slot in service.ontology.requestable]
-    note_details(dialogue, acts, service)
+    stated = domain.details_in(reply, offer, [item.slot for item in parse if item.act == "request"])
+    acts = [Item("inform", slot, value) for slot, value in stated.items() if slot in domain.ontology.requestable]
+    note_details(dialogue, acts, domain)
     return acts
 
 
-def _flags(dialogue: Dialogue, notes: BotNotes, service: Service) -> list[str]:
+def _flags(dialogue: Dialogue, notes: BotNotes, domain: SlotDomain) -> list[str]:
     """The latest reply is held to its own turn's results, and to the offer that stands."""
     latest, offer = notes.history[-1], dialogue.system.offer
     results = [call.result for call in latest.calls if call.result.get("found")]
-    results += [service.result(offer)] if offer else []
+    results += [domain.result(offer)] if offer else []
     return contradictions(latest.reply, results, [turn.text for turn in notes.history], dialogue.task.now)

@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from dm.policies.learner import Episode
-from simulator.metadata import Metadata
+from dm.pipeline.policies.learner import Episode
+from simulator.metadata.schema import Metadata
 
 Ending = Literal["found", "gave_up", "turn_limit", "left", "skipped", "not_reached", "system_error"]
 

@@ -3,8 +3,8 @@
 import numpy as np
 from msgspec import json
 
-from simulator.dialogue import Dialogue
-from simulator.tasks import Task
+from simulator.dialogue.loop import Dialogue
+from simulator.tasks.task import Task
 
 _ENCODER = json.Encoder(enc_hook=np.generic.item)  # a researcher's policy or hook may give numpy's scalars
 

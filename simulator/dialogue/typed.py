@@ -5,12 +5,12 @@ from importlib import import_module
 from time import perf_counter
 from typing import NamedTuple
 
-from dm.acts import Hypothesis, Item, written
 from dm.bots.look_ups import Call
 from dm.chance import stream
-from dm.domain import Service
-from dm.state import GREETING
-from simulator.dialogue import Dialogue, Setup, take_turn
+from dm.pipeline.acts import Hypothesis, Item, written
+from dm.pipeline.state import GREETING
+from dm.slots import SlotDomain
+from simulator.dialogue.loop import Dialogue, Setup, take_turn
 from simulator.noise.sounds import sound_alikes
 
 
@@ -47,26 +47,26 @@ class Exchange(NamedTuple):
         return [("fault", self.fault)] if self.fault else flags
 
 
-def warm_up(service: Service) -> None:
+def warm_up(domain: SlotDomain) -> None:
     """Build and import now what would otherwise hold up a server's first turns."""
-    service.warm_up()
-    for name, slot in service.ontology.every_slot.items():
-        sound_alikes(service, name, slot.values[0])
+    domain.warm_up()
+    for name, slot in domain.ontology.every_slot.items():
+        sound_alikes(domain, name, slot.values[0])
     for module in ("scipy.linalg", "scipy.special"):
         import_module(module)
 
 
-def greeting(dialogue: Dialogue, service: Service, seed: int) -> str:
+def greeting(dialogue: Dialogue, domain: SlotDomain, seed: int) -> str:
     """Bots open with it too, so that it does not show the condition."""
-    return service.say([GREETING], None, dialogue.task.now, stream(seed, "wording"))
+    return domain.say([GREETING], None, dialogue.task.now, stream(seed, "wording"))
 
 
-def typed_turn(dialogue: Dialogue, text: str, service: Service, setup: Setup, seed: int, number: int) -> Exchange:
+def typed_turn(dialogue: Dialogue, text: str, domain: SlotDomain, setup: Setup, seed: int, number: int) -> Exchange:
     """Each turn has a stream of its own, so a restart or a retry meets the same noise. The noise draws first."""
     system, started = dialogue.system, perf_counter()
-    parse = service.understand(text, system.said, system.now, system.belief.slots)
+    parse = domain.understand(text, system.said, system.now, system.belief.slots)
     understood, rng = perf_counter(), stream(seed, "noise", number)
     nbest, misheard, decision = take_turn(dialogue, parse, setup, rng, rng)
-    reply = service.say(decision.acts, system.offer_in_hand, system.now, rng)
+    reply = domain.say(decision.acts, system.offer_in_hand, system.now, rng)
     timings = 1000 * (understood - started), 1000 * (perf_counter() - understood)
     return Exchange(parse, nbest, decision.acts, reply, misheard, decision.values, *timings)

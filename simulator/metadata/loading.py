@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import dm
-from dm.acts import Item
-from dm.domain import TASK, Domain
 from dm.errors import InputError, suggest
 from dm.files.settings import read_toml, validated
-from simulator.metadata import Located, Metadata, TaskPlan
-from simulator.users import SELECTORS
+from dm.pipeline.acts import Item
+from dm.slots import TASK, ActLevelDomain
+from simulator.metadata.schema import Located, Metadata, TaskPlan
+from simulator.users.rule_based import SELECTORS
 
 DEFAULTS = Path(__file__).with_name("defaults.toml")
 OURS = Path(dm.__file__).parent
@@ -26,7 +26,7 @@ SYSTEM_ACTS = (
 
 
 def load_metadata(
-    domain: Domain, own: Path | None = None, stages: Sequence[str] = (), stages_from: str | Path = "--stages"
+    domain: ActLevelDomain, own: Path | None = None, stages: Sequence[str] = (), stages_from: str | Path = "--stages"
 ) -> Metadata:
     """The defaults, the domain's file over them, the user's `own` over that, and then any `stages`."""
     paths = [path for path in (domain.users, own) if path]
@@ -64,7 +64,7 @@ def _stage_problems(metadata: Metadata, key: str) -> Iterator[str]:
         yield f"{key} has a stage that asks for details, with no goal just before it. Put one there."
 
 
-def _problems(metadata: Metadata, domain: Domain) -> Iterator[str]:
+def _problems(metadata: Metadata, domain: ActLevelDomain) -> Iterator[str]:
     ontology, user = domain.ontology, metadata.user
     slots = list(dict.fromkeys([*ontology.every_slot, TASK]))
     for name, plan in metadata.stages.items():
@@ -94,7 +94,7 @@ def _problems(metadata: Metadata, domain: Domain) -> Iterator[str]:
             table.load(hook)
 
 
-def _goal_problems(metadata: Metadata, domain: Domain, slots: list[str]) -> Iterator[str]:
+def _goal_problems(metadata: Metadata, domain: ActLevelDomain, slots: list[str]) -> Iterator[str]:
     data = metadata.tables or domain.data
     fields = [f"{table}.{field}" for table in data.table_names() for field in data.fields(table)]
     if not any(goal.chance for goal in metadata.goals.values()):

@@ -7,14 +7,14 @@ from jellyfish import metaphone
 from num2words import num2words  # type: ignore[import-untyped]
 from rapidfuzz import fuzz, process
 
-from dm.domain import Domain
+from dm.slots import ActLevelDomain
 
 NEIGHBOURS = 30
 _NUMBER = re.compile(r"\d{1,6}")
 
 
 @lru_cache(maxsize=2**13)
-def sound_alikes(domain: Domain, slot: str, value: str) -> list[str]:
+def sound_alikes(domain: ActLevelDomain, slot: str, value: str) -> list[str]:
     """The nearest first."""
     values = domain.ontology.every_slot[slot].values
     sound = _sound(domain.show(slot, value))
@@ -23,7 +23,7 @@ def sound_alikes(domain: Domain, slot: str, value: str) -> list[str]:
 
 
 @lru_cache(maxsize=64)
-def _sounds(domain: Domain, slot: str) -> list[str]:
+def _sounds(domain: ActLevelDomain, slot: str) -> list[str]:
     return [_sound(domain.show(slot, value)) for value in domain.ontology.every_slot[slot].values]
 
 

@@ -6,18 +6,18 @@ from datetime import datetime
 from numpy.random import Generator
 
 from dm.chance import choose, pick, weighted
-from dm.domain import TASK, Domain, Query
 from dm.errors import InputError
 from dm.provider import Row
-from simulator.metadata import Case, Metadata
-from simulator.tasks import Stage, Task
+from dm.slots import TASK, ActLevelDomain, Query
+from simulator.metadata.schema import Case, Metadata
+from simulator.tasks.task import Stage, Task
 
 TRIES = 50_000
 TRIES_FOR_A_STORY = 30  # after that many, the day or an earlier goal may be what cannot be built on
 
 
 class Goals:
-    def __init__(self, domain: Domain, metadata: Metadata) -> None:
+    def __init__(self, domain: ActLevelDomain, metadata: Metadata) -> None:
         self.domain, self.metadata, self.data = domain, metadata, metadata.tables or domain.data
         self._fields = {f"{table}.{field}" for table in self.data.table_names() for field in self.data.fields(table)}
         total = sum(goal.chance for goal in metadata.goals.values())

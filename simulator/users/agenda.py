@@ -5,12 +5,12 @@ from functools import cached_property
 
 from numpy.random import Generator
 
-from dm.acts import Item
 from dm.chance import weighted
-from dm.domain import Domain
-from simulator.metadata import Metadata
-from simulator.tasks import Stage
-from simulator.users import User
+from dm.pipeline.acts import Item
+from dm.slots import ActLevelDomain
+from simulator.metadata.schema import Metadata
+from simulator.tasks.task import Stage
+from simulator.users.rule_based import User
 
 RESTART = Item("restart")
 
@@ -41,5 +41,7 @@ class AgendaUser(User):
         return [Item("inform", slot, self.goal[slot]) for slot in sorted(self.goal, key=self._turn_of)][::-1]
 
 
-def make_user(stage: Stage, domain: Domain, metadata: Metadata, now: datetime, patience: int, rng: Generator) -> User:
+def make_user(
+    stage: Stage, domain: ActLevelDomain, metadata: Metadata, now: datetime, patience: int, rng: Generator
+) -> User:
     return (AgendaUser if metadata.user.agenda else User)(stage, domain, metadata, now, patience, rng)

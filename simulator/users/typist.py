@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from numpy.random import Generator
 
-from dm.acts import Item
 from dm.chance import pick
-from dm.domain import TASK, Service
-from simulator.metadata import Metadata
+from dm.pipeline.acts import Item
+from dm.slots import TASK, SlotDomain
+from simulator.metadata.schema import Metadata
 
 BARE_ANSWER = 0.6  # the chance of answering a question with little more than the value
 LOWER_CASE = 0.5
@@ -15,8 +15,8 @@ _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 
 
 class Typist:
-    def __init__(self, service: Service, metadata: Metadata, rng: Generator) -> None:
-        self.service, self.phrasings, self.typos, self.rng = service, metadata.phrasings, metadata.user.typos, rng
+    def __init__(self, domain: SlotDomain, metadata: Metadata, rng: Generator) -> None:
+        self.domain, self.phrasings, self.typos, self.rng = domain, metadata.phrasings, metadata.user.typos, rng
 
     def type(self, items: Sequence[Item], system: Sequence[Item]) -> str:
         facts = [item for item in items if item.act == "inform" and item.slot != TASK]
@@ -36,8 +36,8 @@ class Typist:
         return self._fill(next((key for key in keys if key in self.phrasings), "null"), item)
 
     def _fill(self, key: str, item: Item) -> str:
-        value = item.value and self.service.show(item.slot, item.value)
-        label = item.slot and self.service.label(item.slot).lower()
+        value = item.value and self.domain.show(item.slot, item.value)
+        label = item.slot and self.domain.label(item.slot).lower()
         return pick(self.rng, self.phrasings[key]).format(value=value, label=label)
 
     def _with_typo(self, word: str) -> str:

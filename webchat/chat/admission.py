@@ -2,7 +2,7 @@
 
 import json
 
-from analysis.log import Row, timestamp
+from analysis.log.database import Row, timestamp
 from webchat.chat import credentials
 from webchat.chat.dialogues import Dialogues
 from webchat.chat.protocol import Join, Refusal

@@ -4,17 +4,17 @@ from pathlib import Path
 
 from dm.bots.api import ToolsApi
 from dm.bots.base import Bot
-from dm.domain import Service
+from dm.slots import SlotDomain
 from simulator.conditions import Condition
 from simulator.dialogue.bot_turns import BotSetup
-from simulator.metadata import Noise
-from simulator.noise import Channel
+from simulator.metadata.schema import Noise
+from simulator.noise.channel import Channel
 from webchat.loop.threads import Waiting
 
 
 class Bots:
-    def __init__(self, folder: Path, service: Service, noise: Noise) -> None:
-        self.folder, self.service, self.noise, self.api = folder, service, noise, ToolsApi()
+    def __init__(self, folder: Path, domain: SlotDomain, noise: Noise) -> None:
+        self.folder, self.domain, self.noise, self.api = folder, domain, noise, ToolsApi()
         self._made: dict[str, Bot] = {}
         self._waiting = Waiting()
 
@@ -25,5 +25,5 @@ class Bots:
         return self._made[key]
 
     def setup(self, condition: Condition) -> BotSetup:
-        channel = Channel(self.service, condition.error_rate, self.noise, condition.confusions)
-        return BotSetup(self.of(condition), self.service, channel, self.api, self._waiting)
+        channel = Channel(self.domain, condition.error_rate, self.noise, condition.confusions)
+        return BotSetup(self.of(condition), self.domain, channel, self.api, self._waiting)

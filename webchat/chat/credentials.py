@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from typing import Literal
 
-from analysis.log import Log
+from analysis.log.database import Log
 
 Kind = Literal["secret", "token"]
 

@@ -13,16 +13,16 @@ from importlib.metadata import version
 
 import gevent
 
-from analysis.log import Log, Row, timestamp
+from analysis.log.database import Log, Row, timestamp
 from dm.chance import stream
-from dm.policies import is_own
-from dm.policies.learner import Episode
-from simulator.dialogue import Dialogue, Progress, end_stage, lose_turn
+from dm.pipeline.policies import is_own
+from dm.pipeline.policies.learner import Episode
+from simulator.dialogue.loop import Dialogue, Progress, end_stage, lose_turn
 from simulator.dialogue.outcomes import Ending, Outcome
 from simulator.dialogue.storage import dialogue_from_json, task_from_json, to_json
 from simulator.dialogue.typed import Exchange, greeting
-from simulator.tasks import card
 from simulator.tasks.judge import JUDGE_VERSION
+from simulator.tasks.task import card
 from webchat.chat import visits
 from webchat.chat.engine import Engine, Engines
 from webchat.chat.pasting import pasted_from_elsewhere
@@ -31,7 +31,7 @@ from webchat.chat.task_supply import TaskSupply
 from webchat.chat.turns import Answered, answered
 from webchat.loop.fork import Fork
 from webchat.study.assignment import assign
-from webchat.study.materials import Materials
+from webchat.study.resources import StudyResources
 from webchat.study.settings import settings_of
 
 APOLOGY = "Sorry, something went wrong on our side. Try again, or give up on this step. Your pay is not affected."
@@ -47,9 +47,9 @@ logger = logging.getLogger(__name__)
 
 
 class Dialogues:
-    def __init__(self, log: Log, materials: Materials, spare: Fork[Engine] | None = None) -> None:
-        self.log, self.service, self.metadata, self.bots = log, materials.service, materials.metadata, materials.bots
-        self.engines = Engines(Engine(log, materials), spare)
+    def __init__(self, log: Log, resources: StudyResources, spare: Fork[Engine] | None = None) -> None:
+        self.log, self.domain, self.metadata, self.bots = log, resources.domain, resources.metadata, resources.bots
+        self.engines = Engines(Engine(log, resources), spare)
         self.history, self.tasks = self.engines.here.history, TaskSupply(log, self.engines)
 
     def current(self, visit: int) -> Row:
@@ -58,7 +58,7 @@ class Dialogues:
         raise released()
 
     def card(self, dialogue: Dialogue, stage: int) -> Json:
-        return card(dialogue.task, dialogue.task.stages[stage - 1], self.service, self.metadata)
+        return card(dialogue.task, dialogue.task.stages[stage - 1], self.domain, self.metadata)
 
     def try_to_start(self, visit: Row, position: int) -> bool:
         with _contained(f"Task {position} of visit {visit['id']} could not be started", sqlite3.Error):
@@ -91,7 +91,7 @@ class Dialogues:
                 "explores": condition.learns_after(policy_version) and not batch["pilot"],
                 "product_version": PRODUCT_VERSION,
                 "judge_version": JUDGE_VERSION,
-                "greeting": greeting(dialogue, self.service, seed),
+                "greeting": greeting(dialogue, self.domain, seed),
                 "started_at": timestamp(),
                 "state": to_json(dialogue),
             },
@@ -170,7 +170,7 @@ class Dialogues:
         """If judging fails, the task ends there, so that the worker is not held in it."""
         stage, stages, turns = dialogue.stage_index + 1, len(dialogue.task.stages), dialogue.progress.turns
         with _contained(f"Stage {stage} of dialogue {row['id']} could not be judged") as faults:
-            outcomes = end_stage(dialogue, self.service, ending, typed)
+            outcomes = end_stage(dialogue, self.domain, ending, typed)
             reward = self.engines.here.condition_of(row).reward
             return [(outcome, outcome.episode(self.metadata, reward)) for outcome in outcomes]
         self.log.execute("update turns set fault = ? where dialogue = ? and stage = ?", [*faults, row["id"], stage])

@@ -10,20 +10,20 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from tenacity import Retrying, stop_after_attempt
 
-from analysis.log import Log, Row
+from analysis.log.database import Log, Row
 from dm.chance import stream
-from dm.policies.own import Own
+from dm.pipeline.policies.own import Own
 from simulator.conditions import Condition
-from simulator.dialogue import Setup
 from simulator.dialogue.bot_turns import bot_turn
+from simulator.dialogue.loop import Setup
 from simulator.dialogue.storage import dialogue_from_json, to_json
 from simulator.dialogue.typed import typed_turn
-from simulator.tasks import card
+from simulator.tasks.task import card
 from webchat.chat.learners import LiveHistory, Unsaved
 from webchat.chat.turns import Answered, answered
 from webchat.loop.fork import Fork, ForkEnded
 from webchat.loop.threads import Waiting
-from webchat.study.materials import Materials
+from webchat.study.resources import StudyResources
 
 R = TypeVar("R")
 P = ParamSpec("P")
@@ -34,8 +34,8 @@ logger = logging.getLogger(__name__)
 
 
 class Engine:
-    def __init__(self, log: Log, materials: Materials) -> None:
-        self.log, self.materials, self.history = log, materials, LiveHistory(log, materials.folder)
+    def __init__(self, log: Log, resources: StudyResources) -> None:
+        self.log, self.resources, self.history = log, resources, LiveHistory(log, resources.folder)
         self._conditions: dict[str, Condition] = {}
         self._waiting = Waiting()
 
@@ -47,16 +47,16 @@ class Engine:
 
     def answer(self, row: Row, text: str) -> Answered:
         """The next turn of the dialogue in `row`."""
-        service, noise = self.materials.service, self.materials.metadata.noise
+        domain, noise = self.resources.domain, self.resources.metadata.noise
         dialogue, condition = dialogue_from_json(row["state"]), self.condition_of(row)
         if dialogue.bot:
-            exchange = bot_turn(dialogue, text, self.materials.bots.setup(condition), row["seed"], row["next_turn"])
+            exchange = bot_turn(dialogue, text, self.resources.bots.setup(condition), row["seed"], row["next_turn"])
         else:
             policy, explores = self.history.policy(condition, row["policy_version"]), bool(row["explores"])
             if isinstance(policy, Own):
                 policy.wait = self._waiting
-            setup = Setup(service, policy, condition.error_rate, explores, condition.confusions, noise)
-            exchange = typed_turn(dialogue, text, service, setup, row["seed"], row["next_turn"])
+            setup = Setup(domain, policy, condition.error_rate, explores, condition.confusions, noise)
+            exchange = typed_turn(dialogue, text, domain, setup, row["seed"], row["next_turn"])
         return answered(dialogue, exchange)
 
     def learn(self, condition: str, version: int) -> None:
@@ -69,12 +69,12 @@ class Engine:
         self, position: int, block: int, batch: int, seed: int, pause: Callable[[], object] = lambda: None
     ) -> str:
         """A failure is followed by another draw. Otherwise everyone who was given that seat would meet it."""
-        materials, rng = self.materials, stream(seed, "task", batch, block, position)
+        resources, rng = self.resources, stream(seed, "task", batch, block, position)
         for attempt in Retrying(stop=stop_after_attempt(DRAWS), sleep=lambda _: None, reraise=True):
             with attempt:
-                task = materials.goals.staged_task(rng, pause=pause)
+                task = resources.goals.staged_task(rng, pause=pause)
                 for stage in task.stages:
-                    card(task, stage, materials.service, materials.metadata)
+                    card(task, stage, resources.domain, resources.metadata)
         return to_json(task)
 
 

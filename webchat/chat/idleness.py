@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
-from analysis.log import Row, timestamp
-from webchat.chat.desk import Desk
+from analysis.log.database import Row, timestamp
+from webchat.chat.messages import MessageHandler
 from webchat.chat.visits import HAS_TYPED, visit_by_id
 from webchat.study.settings import settings_of
 
@@ -13,8 +13,8 @@ DOWNTIME = timedelta(seconds=20)  # a gap this long between two rounds means tha
 
 
 class Idleness:
-    def __init__(self, desk: Desk) -> None:
-        self.log, self.dialogues, self.queues = desk.log, desk.dialogues, desk.queues
+    def __init__(self, handler: MessageHandler) -> None:
+        self.log, self.dialogues, self.queues = handler.log, handler.dialogues, handler.queues
         self._serving_since = self._last_round = datetime.now(UTC)
         self._deadlines: dict[tuple[int, str], datetime] = {}  # of those warned, by visit and its last activity
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from gevent.event import Event
 
-from analysis.history import History
-from analysis.log import Log
-from dm.policies.learner import Learner
+from analysis.log.database import Log
+from analysis.log.learners import History
+from dm.pipeline.policies.learner import Learner
 from webchat.loop.threads import give_way
 
 LESSONS_BETWEEN_SAVES = 100

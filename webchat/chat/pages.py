@@ -6,21 +6,21 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 from werkzeug.exceptions import HTTPException
 
-from analysis.log import Row
+from analysis.log.database import Row
 from webchat.chat.admission import Admission
+from webchat.chat.contexts import ChatContexts
 from webchat.chat.protocol import MAX_COMMENT, MAX_TEXT, Join, Json, Refusal, as_refusal, read
-from webchat.chat.venues import Venues
 from webchat.platforms.links import way_back_with_no_place, worker_in
 from webchat.platforms.prolific.gate import Gate
-from webchat.study.materials import Materials
+from webchat.study.resources import StudyResources
 from webchat.study.settings import files_of, settings_of
 
 _MARKDOWN = MarkdownIt("js-default")  # in this preset, HTML stays text
 
 
-def worker_pages(venues: Venues, gate: Gate, materials: Materials) -> Blueprint:
-    plans = materials.metadata.stages
-    stages = [(plans[name].step or name.capitalize(), plans[name]) for name in materials.metadata.task.stages]
+def worker_pages(contexts: ChatContexts, gate: Gate, resources: StudyResources) -> Blueprint:
+    plans = resources.metadata.stages
+    stages = [(plans[name].step or name.capitalize(), plans[name]) for name in resources.metadata.task.stages]
     pages = Blueprint("worker", __name__)
 
     @pages.get("/")
@@ -34,9 +34,9 @@ def worker_pages(venues: Venues, gate: Gate, materials: Materials) -> Blueprint:
 
     @pages.get("/task/<name>")
     def task(name: str) -> ResponseReturnValue:
-        venue = venues.of_batch(name)
+        context = contexts.of_batch(name)
         try:
-            batch = venue.admission.batch(name)
+            batch = context.admission.batch(name)
         except Refusal as refusal:
             return render_template("notice.html", title="Study not found", message=refusal.message), 404
         study, files, worker = settings_of(batch), files_of(batch), worker_in(request.args, batch)
@@ -44,8 +44,8 @@ def worker_pages(venues: Venues, gate: Gate, materials: Materials) -> Blueprint:
             "batch": name,
             "worker": worker,
             "secret": request.args.get("SESSION_ID") if worker else None,  # Prolific's unguessable submission ID
-            "unavailable": _why_not(venue.admission, gate, batch, worker),
-            "noPlaceUrl": way_back_with_no_place(venue.log, name),
+            "unavailable": _why_not(context.admission, gate, batch, worker),
+            "noPlaceUrl": way_back_with_no_place(context.log, name),
         }
         return render_template(
             "task.html",
@@ -54,8 +54,8 @@ def worker_pages(venues: Venues, gate: Gate, materials: Materials) -> Blueprint:
             batch=batch,
             consent=_as_html(files.consent),
             instructions=_as_html(files.instructions),
-            is_preview=venue is venues.previews,
-            credit=materials.service.credit,
+            is_preview=context is contexts.previews,
+            credit=resources.domain.credit,
             stages=stages,
             settings=settings,
             max_text=MAX_TEXT,
@@ -64,7 +64,7 @@ def worker_pages(venues: Venues, gate: Gate, materials: Materials) -> Blueprint:
 
     @pages.post("/api/batches/<name>/join")
     def join(name: str) -> ResponseReturnValue:
-        admission, joining = venues.of_batch(name).admission, read(Join, request.get_data())
+        admission, joining = contexts.of_batch(name).admission, read(Join, request.get_data())
         if not admission.begun(batch := admission.batch(name), joining.worker):
             gate.check_link(name, joining.worker, joining.secret)
             _make_room(admission, gate, batch)

@@ -2,10 +2,10 @@
 
 from functools import lru_cache
 
-from analysis.log import Log, Row
-from simulator.dialogue import Dialogue
+from analysis.log.database import Log, Row
+from simulator.dialogue.loop import Dialogue
 from simulator.dialogue.storage import dialogue_from_json
-from simulator.tasks import TURNS_BEFORE_FOUND, TURNS_BEFORE_GIVING_UP
+from simulator.tasks.task import TURNS_BEFORE_FOUND, TURNS_BEFORE_GIVING_UP
 from webchat.chat.dialogues import Dialogues
 from webchat.chat.protocol import Json, released
 from webchat.chat.visits import visit_by_id

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import gevent
 
-from analysis.log import Log, Row
+from analysis.log.database import Log, Row
 from webchat.chat.engine import Engine, Engines
 from webchat.loop.threads import give_way
 from webchat.study.settings import files_of, settings_of

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from analysis.log import Row, timestamp
-from dm.acts import written
-from dm.state import State
-from simulator.dialogue import Dialogue
+from analysis.log.database import Row, timestamp
+from dm.pipeline.acts import written
+from dm.pipeline.state import State
+from simulator.dialogue.loop import Dialogue
 from simulator.dialogue.storage import to_json
 from simulator.dialogue.typed import BotTrace, Exchange
 

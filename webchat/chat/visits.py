@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from analysis.log import Log, Row, timestamp
+from analysis.log.database import Log, Row, timestamp
 from webchat.chat.protocol import released
 
 Leaving = Literal["expired", "withdrawn", "returned"]

@@ -54,7 +54,7 @@ def _reread(source: Path, files: dict[str, Path | None], as_json: bool) -> None:
     given = {key: str(path.resolve()) for key, path in files.items() if path}
     with analysis.Log.for_reading(source) as log:
         study = webchat.load_study(folder) if (folder / "study.toml").exists() else webchat.Study()
-        result = reread(log, webchat.Materials(folder, study.model_copy(update=given)).service)
+        result = reread(log, webchat.StudyResources(folder, study.model_copy(update=given)).domain)
         if log.is_simulated:
             click.echo("These are simulated workers' turns: no person has typed in this log.", err=True)
     click.echo(json.dumps(result, indent=2) if as_json else changes_as_text(result))

@@ -15,7 +15,7 @@ import gevent
 from gevent.lock import Semaphore
 from gevent.threadpool import ThreadPool
 
-from analysis.log import LOG_NAME, Log
+from analysis.log.database import LOG_NAME, Log
 from webchat.loop.threads import off_the_loop
 
 WAITS_FOR_THE_LOCK = [2**power / 1000 for power in range(11)]  # in seconds, and two in all

@@ -4,7 +4,7 @@ import logging
 from collections import deque
 from datetime import UTC, datetime
 
-from analysis.log import timestamp
+from analysis.log.database import timestamp
 
 KEPT = 20
 

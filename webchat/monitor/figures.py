@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from statistics import fmean
 
 import analysis
-from analysis.log import ANALYSED, COUNTED, EXCLUDED, PASSED, Log, Row
+from analysis.log.database import ANALYSED, COUNTED, EXCLUDED, PASSED, Log, Row
 from webchat.chat.visits import HAS_TYPED
 from webchat.review.signals import Flag, flags_of
 from webchat.study.batches import Batches

@@ -7,7 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader
 
 import analysis
-from analysis.log import Log, Row
+from analysis.log.database import Log, Row
 from webchat.monitor.figures import Figures
 from webchat.pay.money import shown
 from webchat.review.sheet import review_batch

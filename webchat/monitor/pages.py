@@ -6,9 +6,9 @@ from flask import Blueprint, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
-from analysis.log import Row
+from analysis.log.database import Row
 from dm.errors import InputError
-from webchat.chat.venues import Venues
+from webchat.chat.contexts import ChatContexts
 from webchat.loop.threads import off_the_loop
 from webchat.monitor import large_pages
 from webchat.monitor.live import Monitor
@@ -19,12 +19,14 @@ from webchat.platforms.status import change_status
 from webchat.review import exclusions
 from webchat.server.origins import Site, way_to_the_root
 from webchat.study.batches import Batches, Terms
-from webchat.study.materials import Materials
+from webchat.study.resources import StudyResources
 
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
 
-def monitor_pages(monitor: Monitor, venues: Venues, materials: Materials, key: str, site: Site) -> Blueprint:
+def monitor_pages(
+    monitor: Monitor, contexts: ChatContexts, resources: StudyResources, key: str, site: Site
+) -> Blueprint:
     batches, log = monitor.batches, monitor.batches.log
     pages = Blueprint("monitor", __name__, url_prefix="/admin")
     pages.before_request(partial(guard, key, site))
@@ -51,8 +53,8 @@ def monitor_pages(monitor: Monitor, venues: Venues, materials: Materials, key: s
         name, condition = request.args.get("batch"), request.args.get("condition", "")
         if condition not in log.conditions():
             raise InputError(f"This study has no condition {condition!r}.")
-        batch = batches.get(name) if name else Terms(places=1, tasks=1).as_batch(materials)
-        return _see(f"task/{venues.preview(batch, condition)}")
+        batch = batches.get(name) if name else Terms(places=1, tasks=1).as_batch(resources)
+        return _see(f"task/{contexts.preview(batch, condition)}")
 
     @pages.get("/batches/<name>")
     def workers(name: str) -> str:

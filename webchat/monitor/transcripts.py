@@ -3,7 +3,7 @@
 import json
 from operator import itemgetter
 
-from analysis.log import Log, Row
+from analysis.log.database import Log, Row
 from dm.bots.look_ups import Call
 from webchat.review import exclusions
 from webchat.review.signals import flags_of

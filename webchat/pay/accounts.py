@@ -6,7 +6,7 @@ from datetime import datetime
 from statistics import median
 from typing import NamedTuple
 
-from analysis.log import Log, Row
+from analysis.log.database import Log, Row
 from dm.errors import InputError
 from webchat.chat.visits import HAS_A_CODE
 from webchat.pay.ledger import Ledger, Payment

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from analysis.log import Log, Row, timestamp
+from analysis.log.database import Log, Row, timestamp
 from dm.errors import InputError
 
 Kind = Literal["reward", "partial", "top_up", "bonus"]

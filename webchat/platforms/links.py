@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from urllib.parse import quote, urlsplit
 
-from analysis.log import Log, Row
+from analysis.log.database import Log, Row
 from dm.errors import InputError
 
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"

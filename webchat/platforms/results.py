@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from analysis.log import Log, Row, timestamp
+from analysis.log.database import Log, Row, timestamp
 from dm.errors import InputError, suggest
 from dm.files import MB, too_large
 from dm.files.sheets import Sheet, read_sheet

@@ -13,18 +13,18 @@ from pathlib import Path
 
 import gevent
 
-from analysis.history import History
-from analysis.log import Log
+from analysis.log.database import Log
+from analysis.log.learners import History
 from analysis.progress import tracked
 from dm.errors import InputError
 from simulator.metadata.loading import load_metadata
 from webchat.chat.rate_limit import RateLimit
-from webchat.rehearsal.stand_in import StandIn
+from webchat.rehearsal.worker import SimulatedWorker
 from webchat.server.app import create_app
 from webchat.server.http import Server
-from webchat.study import STUDY_FILE, load_study
 from webchat.study.batches import Batches, Terms
-from webchat.study.materials import Materials
+from webchat.study.resources import StudyResources
+from webchat.study.study_file import STUDY_FILE, load_study
 
 BATCH = "rehearsal"
 MAX_DIALOGUES = 5000  # its log is stored as one value, and SQLite takes up to 1 GB
@@ -42,11 +42,11 @@ def rehearse(folder: Path, workers: int, tasks: int = 3, seed: int = 1, users: P
     """Replace the study's last rehearsal. `users` is a metadata file for the workers' habits."""
     if workers * tasks > MAX_DIALOGUES:
         raise InputError(f"A rehearsal has at most {MAX_DIALOGUES:,} dialogues. Lower --workers or --tasks.")
-    materials = Materials(folder, load_study(folder))
+    resources = StudyResources(folder, load_study(folder))
     habits = (
-        load_metadata(materials.service, users, materials.study.stages, folder / STUDY_FILE)
+        load_metadata(resources.domain, users, resources.study.stages, folder / STUDY_FILE)
         if users
-        else materials.metadata
+        else resources.metadata
     )
     with tempfile.TemporaryDirectory() as scratch, Log.for_writing(folder) as live:
         if workers * tasks > MAX_BESIDE_WORKERS and Batches(folder, live).are_in_use():
@@ -54,7 +54,7 @@ def rehearse(folder: Path, workers: int, tasks: int = 3, seed: int = 1, users: P
         with Log.for_writing(Path(scratch)) as log:
             log.execute("pragma synchronous = off")
             log.set_setting("simulated", True)
-            app = create_app(materials, log)
+            app = create_app(resources, log)
             app.config["SOCKETS"].limit = _NoLimit()
             server = Server(("127.0.0.1", 0), app)
             Batches(folder, log).new(BATCH, Terms(workers, tasks))
@@ -63,7 +63,7 @@ def rehearse(folder: Path, workers: int, tasks: int = 3, seed: int = 1, users: P
             try:
                 with _interrupted_here(), Log.for_following(Path(scratch)) as notes:
                     for number in tracked(range(1, workers + 1), workers, "Rehearsing"):
-                        StandIn(number, seed, materials.service, habits, notes).work(server.url, BATCH)
+                        SimulatedWorker(number, seed, resources.domain, habits, notes).work(server.url, BATCH)
             finally:
                 server.stop(timeout=0)
             log.execute("delete from messages")  # they only guard against retries, and are most of the size

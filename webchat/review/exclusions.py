@@ -1,6 +1,6 @@
 """Leaving a worker's dialogues out of the analysis. It has a reason, can be undone, and never touches pay."""
 
-from analysis.log import Log, Row, timestamp
+from analysis.log.database import Log, Row, timestamp
 from dm.errors import InputError
 
 _STANDING = "worker = ? and batch = ? and lifted_at is null"

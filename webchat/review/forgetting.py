@@ -2,8 +2,8 @@
 
 import time
 
-from analysis.history import History
-from analysis.log import Log, timestamp
+from analysis.log.database import Log, timestamp
+from analysis.log.learners import History
 from dm.errors import InputError
 from webchat.chat import visits
 

@@ -1,6 +1,6 @@
 """A batch's review: each worker's time, pay and flags. It leaves out condition and verdict, which could sway it."""
 
-from analysis.log import Log, Row
+from analysis.log.database import Log, Row
 from analysis.progress import tracked
 from webchat.pay.accounts import accounts_of, median_hourly, minimum_of
 from webchat.review import exclusions

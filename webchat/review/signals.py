@@ -8,8 +8,8 @@ from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
 
-from analysis.log import Log, Row
-from dm.acts import read_items
+from analysis.log.database import Log, Row
+from dm.pipeline.acts import read_items
 
 FASTEST_TYPING = 20  # characters a second, with no time to read; champion typists reach about 17
 SHORTEST_TIMED = 15  # characters; "yes" can be typed in advance

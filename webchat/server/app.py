@@ -7,12 +7,12 @@ from zlib import crc32
 from flask import Flask, Response, render_template, request
 from flask.typing import ResponseReturnValue
 
-from analysis.log import Log
+from analysis.log.database import Log
 from dm.chance import stream
+from webchat.chat.contexts import ChatContexts
 from webchat.chat.engine import Engine
 from webchat.chat.pages import worker_pages
 from webchat.chat.sockets import Sockets
-from webchat.chat.venues import Venues
 from webchat.loop.fork import Fork
 from webchat.monitor.live import Monitor
 from webchat.monitor.pages import monitor_pages
@@ -21,7 +21,7 @@ from webchat.platforms.prolific.gate import Gate
 from webchat.server.origins import Cookies, Site, way_to_the_root
 from webchat.server.socket_io import socket_io
 from webchat.study.batches import Batches
-from webchat.study.materials import Materials
+from webchat.study.resources import StudyResources
 from webchat.study.settings import StudyChanged, adopt, kept_by_a_batch
 
 _HEADERS = {
@@ -34,17 +34,17 @@ _HEADERS = {
 logger = logging.getLogger(__name__)
 
 
-def create_app(materials: Materials, log: Log, public_url: str = "", spare: Fork[Engine] | None = None) -> Flask:
+def create_app(resources: StudyResources, log: Log, public_url: str = "", spare: Fork[Engine] | None = None) -> Flask:
     """A study's app. Its config holds the batches, the researcher's key, the monitor and the sockets."""
-    study = materials.study
+    study = resources.study
     if (study.timetable or study.domain != "transit") and not study.task_list:
         # With far fewer tries than a worker's task gets, so that thin data fails here, not there.
-        materials.goals.staged_task(stream(study.seed, "trial"), tries=500)
+        resources.goals.staged_task(stream(study.seed, "trial"), tries=500)
     for condition in study.conditions:
         if condition.is_bot:
-            materials.bots.of(condition).require_key()
-    batches, site, key = Batches(materials.folder, log), Site(public_url), secrets.token_urlsafe(18)
-    _record_settings(log, materials)
+            resources.bots.of(condition).require_key()
+    batches, site, key = Batches(resources.folder, log), Site(public_url), secrets.token_urlsafe(18)
+    _record_settings(log, resources)
 
     app = Flask("webchat")
     app.session_interface = Cookies(site)
@@ -54,31 +54,31 @@ def create_app(materials: Materials, log: Log, public_url: str = "", spare: Fork
     app.register_error_handler(404, _not_found)
 
     socketio = socket_io(app, site)
-    venues = Venues(log, materials, spare)
-    sockets, monitor = Sockets(socketio.server, venues), Monitor(socketio, batches)
-    app.register_blueprint(worker_pages(venues, Gate(sockets), materials))
-    app.register_blueprint(monitor_pages(monitor, venues, materials, key, site))
-    materials.bots.api.address = public_url
-    app.register_blueprint(materials.bots.api.blueprint)
+    contexts = ChatContexts(log, resources, spare)
+    sockets, monitor = Sockets(socketio.server, contexts), Monitor(socketio, batches)
+    app.register_blueprint(worker_pages(contexts, Gate(sockets), resources))
+    app.register_blueprint(monitor_pages(monitor, contexts, resources, key, site))
+    resources.bots.api.address = public_url
+    app.register_blueprint(resources.bots.api.blueprint)
     app.config.update(
-        TOOLS_API=materials.bots.api,
+        TOOLS_API=resources.bots.api,
         BATCHES=batches,
         ADMIN_KEY=key,
         MONITOR=monitor,
         SOCKETS=sockets,
         SECRET_KEY=secrets.token_bytes(32),
-        SESSION_COOKIE_NAME=f"crowdstage-{crc32(bytes(materials.folder.resolve())):x}",  # ports share their cookies
+        SESSION_COOKIE_NAME=f"crowdstage-{crc32(bytes(resources.folder.resolve())):x}",  # ports share their cookies
         SESSION_COOKIE_SAMESITE="Lax",
         MAX_CONTENT_LENGTH=2**16,
     )
     return app
 
 
-def _record_settings(log: Log, materials: Materials) -> None:
-    current = kept_by_a_batch(materials)
+def _record_settings(log: Log, resources: StudyResources) -> None:
+    current = kept_by_a_batch(resources)
     try:
         with log.transaction():
-            adopt(log, materials)
+            adopt(log, resources)
     except StudyChanged as change:  # workers may be under way, so this must not stop a restart
         logger.warning("%s", change)
     for batch in log.rows("select * from batches where status != 'closed'"):

@@ -75,4 +75,4 @@ def _turn_away(sock: Any) -> None:
     with suppress(OSError):
         sock.recv(2**16)  # closing with the request unread would reset the connection
     with suppress(OSError):
-        sock.sendall(f"HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\n{head}\r\n\r\n{body}".encode())
+        sock.sendall(f"HTTP/1.1 503 SlotDomain Unavailable\r\nConnection: close\r\n{head}\r\n\r\n{body}".encode())

@@ -13,7 +13,7 @@ import gevent
 from filelock import Timeout
 from flask import Flask
 
-from analysis.log import Log
+from analysis.log.database import Log
 from dm.errors import InputError
 from simulator.dialogue.typed import warm_up
 from webchat.chat.engine import Engine
@@ -23,11 +23,11 @@ from webchat.loop.threads import Waiting
 from webchat.platforms.links import check_address, link_to
 from webchat.platforms.prolific.client import TOKEN_VARIABLE, has_token
 from webchat.server.app import create_app
-from webchat.server.chores import Chores
+from webchat.server.background_jobs import BackgroundJobs
 from webchat.server.http import Server
-from webchat.study import load_study
 from webchat.study.batches import Batches, is_being_served, serving_lock
-from webchat.study.materials import Materials
+from webchat.study.resources import StudyResources
+from webchat.study.study_file import load_study
 
 logger = logging.getLogger(__name__)
 
@@ -36,14 +36,14 @@ def serve(folder: Path, host: str, port: int, announce: Callable[[str], None], p
     """Serve until interrupted. Every acknowledged message is already on disk, so stopping needs no care."""
     if public_url := public_url.rstrip("/"):
         check_address("--public-url", public_url)
-    materials = Materials(folder, load_study(folder))
+    resources = StudyResources(folder, load_study(folder))
     logging.basicConfig(format="%(message)s")
     if is_being_served(folder):
         raise _second_server(folder)
-    spare = _load_and_fork(materials)
+    spare = _load_and_fork(resources)
     try:  # the spare ends first, since the last to close the log folds its write-ahead file back in
         with serving_lock(folder), LiveLog.serving(folder) as log, closing(spare) if spare else nullcontext():
-            app = create_app(materials, log, public_url, spare)
+            app = create_app(resources, log, public_url, spare)
             server = _listen(app, host, port)
             with log.transaction():
                 log.set_setting("address", public_url or server.url)
@@ -57,21 +57,21 @@ def _second_server(folder: Path) -> InputError:
     return InputError(f"{folder} is already being served. Stop the other server first.")
 
 
-def _load_and_fork(materials: Materials) -> Fork[Engine] | None:
+def _load_and_fork(resources: StudyResources) -> Fork[Engine] | None:
     """Only Linux forks safely. Elsewhere the server does all its work on one core."""
-    warm_up(materials.service)
-    _ = materials.goals
+    warm_up(resources.domain)
+    _ = resources.goals
     gevent.config.track_greenlet_tree = False  # or each keeps the stack that spawned it
     gc.freeze()  # full collections of the domain's objects would pause every chat, and copy the fork's shared pages
     gc.set_threshold(2000, 5)  # and so would a young collection that had been put off
-    spare = Fork(partial(_spare_engine, materials)) if sys.platform == "linux" else None
-    materials.service.wait_with(Waiting())
+    spare = Fork(partial(_spare_engine, resources)) if sys.platform == "linux" else None
+    resources.domain.wait_with(Waiting())
     return spare
 
 
-def _spare_engine(materials: Materials) -> Engine:
-    materials.service.wait_with(Waiting())
-    return Engine(Log.for_following(materials.folder), materials)
+def _spare_engine(resources: StudyResources) -> Engine:
+    resources.domain.wait_with(Waiting())
+    return Engine(Log.for_following(resources.folder), resources)
 
 
 def _listen(app: Flask, host: str, port: int) -> Server:
@@ -102,7 +102,7 @@ def _run(app: Flask, log: LiveLog, server: Server, when_ready: Callable[[], None
         logger.warning(
             "%s is not set, so a place that is returned on Prolific is not freed here at once.", TOKEN_VARIABLE
         )
-    Chores(app.config["SOCKETS"], log).start()
+    BackgroundJobs(app.config["SOCKETS"], log).start()
     gevent.spawn(monitor.run)
     for stop in (signal.SIGINT, signal.SIGTERM):
         gevent.signal_handler(stop, server.close)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from dm.chance import stream
 from simulator.conditions import Condition
-from webchat.study import Study
+from webchat.study.study_file import Study
 
 
 class Assignment(NamedTuple):

@@ -9,15 +9,15 @@ from urllib.parse import urlencode
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from analysis.log import Log, Row, timestamp
+from analysis.log.database import Log, Row, timestamp
 from dm.errors import InputError, suggest
 from webchat.chat import credentials
 from webchat.chat.visits import HAS_A_CODE
 from webchat.pay.money import cents
 from webchat.platforms.links import check_address, link_to
-from webchat.study import STUDY_FILE, load_study
-from webchat.study.materials import Materials
+from webchat.study.resources import StudyResources
 from webchat.study.settings import adopt, edited_code, kept_by_a_batch, redesigned
+from webchat.study.study_file import STUDY_FILE, load_study
 
 MAX_PLACES = 1_000_000
 MAX_TASKS = 50
@@ -36,11 +36,11 @@ class Terms(NamedTuple):
     id_parameter: str | None = None
     return_url: str | None = None
 
-    def as_batch(self, materials: Materials) -> Row:
-        study, stages = materials.study, len(materials.metadata.task.stages)
+    def as_batch(self, resources: StudyResources) -> Row:
+        study, stages = resources.study, len(resources.metadata.task.stages)
         reward = cents(study.pay_per_task) * self.tasks if self.reward is None else self.reward
         pay = {"reward": reward, "currency": study.currency, "minutes": self.minutes or (stages + 1) * self.tasks}
-        return self._asdict() | pay | kept_by_a_batch(materials) | {"status": "open", "created_at": timestamp()}
+        return self._asdict() | pay | kept_by_a_batch(resources) | {"status": "open", "created_at": timestamp()}
 
 
 class Batches:
@@ -57,9 +57,9 @@ class Batches:
             raise InputError(f"--id-parameter is {terms.id_parameter!r}. Give only its name, such as participantId.")
         if terms.return_url:
             check_address("--return-url", terms.return_url)
-        materials = Materials(self.folder, load_study(self.folder))
+        resources = StudyResources(self.folder, load_study(self.folder))
         # These load the domain, which is too slow to do with the log locked.
-        part, batch = redesigned(self.log, materials), terms.as_batch(materials)
+        part, batch = redesigned(self.log, resources), terms.as_batch(resources)
         with self.log.transaction():
             if self.log.row("select 1 from batches where name = ?", name):
                 raise InputError(f"There is already a batch {name!r}. Choose another name.")
@@ -67,8 +67,8 @@ class Batches:
                 raise InputError(f"{self.folder / STUDY_FILE}: {part} has changed. Restart the server first.")
             number = self.log.value("select count(*) + 1 from batches")
             self.log.table("batches").insert(batch | {"name": name, "number": number})
-            edited = edited_code(self.log, materials)
-            adopt(self.log, materials)
+            edited = edited_code(self.log, resources)
+            adopt(self.log, resources)
             if edited and is_being_served(self.folder):  # which has loaded the old version
                 raise InputError(f"{edited} has changed. Restart the server first.")
 

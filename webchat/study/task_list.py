@@ -7,14 +7,15 @@ from pathlib import Path
 from dateutil.parser import parse
 
 from analysis.progress import tracked
-from dm.acts import Item
 from dm.chance import stream
-from dm.domain import TASK, Query, Service
 from dm.errors import InputError, suggest
 from dm.files import MB, too_large
 from dm.files.sheets import read_sheet
-from simulator.metadata import Metadata, StagePlan
-from simulator.tasks import Stage, Task, judge
+from dm.pipeline.acts import Item
+from dm.slots import TASK, Query, SlotDomain
+from simulator.metadata.schema import Metadata, StagePlan
+from simulator.tasks import judge
+from simulator.tasks.task import Stage, Task
 
 MAX_ROWS, LARGEST_FILE = 2000, 2 * MB
 LONGEST_CELL = 500  # characters, as in a chat
@@ -24,10 +25,10 @@ Cells = dict[str, str]
 
 
 class TaskList:
-    def __init__(self, path: Path, service: Service, metadata: Metadata) -> None:
-        self.path, self.service, self.metadata = path, service, metadata
-        self.slots = {name: slot for name, slot in service.ontology.every_slot.items() if name != TASK}
-        self.days = sorted({service.draw_clock(stream(0, "task list", draw)) for draw in range(50)})
+    def __init__(self, path: Path, domain: SlotDomain, metadata: Metadata) -> None:
+        self.path, self.domain, self.metadata = path, domain, metadata
+        self.slots = {name: slot for name, slot in domain.ontology.every_slot.items() if name != TASK}
+        self.days = sorted({domain.draw_clock(stream(0, "task list", draw)) for draw in range(50)})
         self._values: dict[str, dict[str, str]] = {}
 
     def read(self) -> list[Task]:
@@ -78,14 +79,14 @@ class TaskList:
         return days[0].replace(hour=moment.hour, minute=moment.minute)
 
     def _goal(self, where: str, cells: Cells, plan: StagePlan, now: datetime) -> Query:
-        ontology, fixed = self.service.ontology, self.metadata.goals[plan.goal].fixed
+        ontology, fixed = self.domain.ontology, self.metadata.goals[plan.goal].fixed
         given = {slot: self._value(where, slot, cells[slot], now) for slot in self.slots if slot in cells}
         aside = ontology.asides.get(fixed.get(TASK, ""))
         if missing := [slot for slot in (aside or ontology).required if slot not in given | fixed]:
             raise InputError(f"{where}: {missing[0]} is empty. Fill it in.")
         goal = fixed | given
         query = {slot: value for slot, value in goal.items() if slot != TASK}
-        if not given or not (aside or judge.meets(query, self.service.look_up(query, now), self.service, now)):
+        if not given or not (aside or judge.meets(query, self.domain.look_up(query, now), self.domain, now)):
             raise InputError(f"{where}: this goal has no answer in the domain's data. Change it, or remove the task.")
         return goal
 
@@ -98,15 +99,15 @@ class TaskList:
         if exact := self._values[slot].get(_key(cell)):
             return exact
         spoken = re.sub(r"(?<=\d:\d\d):00\b", "", cell)  # spreadsheets add seconds to a time
-        items = self.service.understand(spoken, [Item("request", slot)], now)
+        items = self.domain.understand(spoken, [Item("request", slot)], now)
         values = [item.value for item in items if item.act == "inform" and item.slot == slot and item.value]
-        if len(values) != 1 or self.service.is_ambiguous(slot, values[0]):
+        if len(values) != 1 or self.domain.is_ambiguous(slot, values[0]):
             raise InputError(f"{where}: {slot} is {cell!r}, which is not one thing that the domain knows. Correct it.")
         return values[0]
 
     def _details(self, where: str, cells: Cells, plan: StagePlan) -> tuple[str, ...]:
         asked = filter(None, map(str.strip, re.split("[,;]", cells.get("ask", ""))))
-        details = [_one_of(list(self.service.ontology.requestable), name, f"{where}: the detail") for name in asked]
+        details = [_one_of(list(self.domain.ontology.requestable), name, f"{where}: the detail") for name in asked]
         return tuple(dict.fromkeys(details) or plan.among[: plan.ask])
 
 

@@ -9,9 +9,9 @@ from typing import Any
 import tomli_w
 from msgspec import json
 
-from dm.domains.table.catalogue import USERS_FILE, Catalogue
 from dm.domains.table.columns import Column, searchable, title_of
 from dm.domains.table.description import DOMAIN_FILE, Description, language
+from dm.domains.table.domain import USERS_FILE, TableDomain
 from dm.domains.table.keys import by_slot, key_of, slot_name, words_of
 from dm.errors import InputError, suggest
 from dm.files import write_whole
@@ -36,7 +36,7 @@ _USERS_NOTE = """\
 
 def new_domain(
     source: Path | str, folder: Path | str, table: str = "", search: Iterable[str] = (), encoding: str = "utf-8"
-) -> Catalogue:
+) -> TableDomain:
     source, folder = Path(source), Path(folder)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} already exists, and is not empty. Choose another folder.")
@@ -70,7 +70,7 @@ def new_domain(
         "replies": language()["replies"],
     }
     details = [slot for slot in slots if slot not in (title, *searched) and filled[slot].suits_a_card]
-    catalogue = Catalogue.build(Description.model_validate(description), [(TABLE, columns)], folder)
+    catalogue = TableDomain.build(Description.model_validate(description), [(TABLE, columns)], folder)
     files = {
         file: source.read_bytes() if is_csv else _as_json(columns),
         USERS_FILE: (_USERS_NOTE + tomli_w.dumps(_users(_noun(name), searched, details))).encode(),

@@ -9,10 +9,10 @@ from functools import lru_cache
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from dm.domain import ANY, Ontology
 from dm.domains.table.description import Description, blanks, language
 from dm.domains.table.keys import key_of, words_of
 from dm.provider import Tables
+from dm.slots import ANY, Ontology
 
 TITLE_WORDS = 12  # a longer title need not be found; a value must be, however long
 _ENDING = re.compile(r"(?:ly|ern|est|er|ed|es|d|s)$")

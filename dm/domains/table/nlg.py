@@ -5,10 +5,10 @@ from itertools import groupby
 
 from numpy.random import Generator
 
-from dm.acts import Item
 from dm.chance import pick
-from dm.domain import ANY, Offer, Ontology
 from dm.domains.table.description import Description, language
+from dm.pipeline.acts import Item
+from dm.slots import ANY, Offer, Ontology
 
 MAX_LISTED = 6  # a question lists the slot's values if there are no more than this
 

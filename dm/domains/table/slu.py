@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from dm.acts import Item
-from dm.domain import ANY, Ontology, Span
 from dm.domains.table.description import Description, language
 from dm.domains.table.keys import word_spans, words_of
 from dm.domains.table.lexicon import Lexicon, Mention
+from dm.pipeline.acts import Item
+from dm.pipeline.state import QUESTIONS
 from dm.provider import Tables
-from dm.state import QUESTIONS
+from dm.slots import ANY, Ontology, Span
 
 REACH = 8  # how many words before a value can bear on it
 _LINKS = {"is", "be", "should", "of", "as", "the", "a", "an", "for", "to", "in", "must"}

@@ -10,8 +10,6 @@ from typing import Any
 
 from numpy.random import Generator
 
-from dm.acts import Item
-from dm.domain import TASK, Offer, Query, Service, Span
 from dm.domains.transit.cards import card_places
 from dm.domains.transit.clock import TIME_SLOTS
 from dm.domains.transit.geography import Point
@@ -29,13 +27,15 @@ from dm.domains.transit.trips import Trips
 from dm.domains.transit.weather.almanac import Almanac
 from dm.domains.transit.weather.forecasts import Forecaster, Scenario
 from dm.errors import InputError, suggest
+from dm.pipeline.acts import Item
+from dm.slots import TASK, Offer, Query, SlotDomain, Span
 from dm.tools import Tool
 from dm.waiting import Wait
 
 _PART_OF_DAY = re.compile(r"(?i)morning|afternoon|evening|(?<!mid)night")
 
 
-class City(Trips, Service):
+class City(Trips, SlotDomain):
     def __init__(self, timetable: Timetable, templates: Templates, forecaster: Forecaster) -> None:
         self.timetable, self.credit = timetable, timetable.credit
         self.gazetteer = Gazetteer(timetable, templates)
@@ -78,7 +78,7 @@ class City(Trips, Service):
     def is_right(self, slot: str, typed: str, told: str) -> bool:
         return marking.is_right(slot, typed, told)
 
-    def sketch(self) -> dict[str, Any]:
+    def snapshot(self) -> dict[str, Any]:
         return {"kind": "transit", "places": self.card_places}
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from datetime import date, datetime, time, timedelta
 
-from dm.domain import Query
+from dm.slots import Query
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 DAYS = ("today", "tomorrow", *WEEKDAYS)

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from dm.domain import ANY, TASK, Ontology, Slot
 from dm.domains.transit.clock import DAYS, NOW
+from dm.slots import ANY, TASK, Ontology, Slot
 
 REQUESTABLE = ("duration", "departure_time", "arrival_time", "transfers", "stops", "distance", "vehicle", "from", "to")
 CLOCK_TIMES = tuple(f"{minutes // 60:02}:{minutes % 60:02}" for minutes in range(0, 24 * 60, 5))

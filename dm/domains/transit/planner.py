@@ -4,13 +4,13 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property, partial
 
-from dm.domain import ANY, Offer, Query
 from dm.domains.transit.clock import TIME_SLOTS, WEEKDAYS, timing
 from dm.domains.transit.geography import Place
 from dm.domains.transit.places.gazetteer import Gazetteer
 from dm.domains.transit.routing.journeys import Journey
 from dm.domains.transit.routing.router import Router
 from dm.domains.transit.timetable import Timetable
+from dm.slots import ANY, Offer, Query
 
 METRES_A_MILE = 1609.344
 STILL_THE_SAME_TIME = timedelta(hours=1)  # how far an alternative may be from the time asked for

@@ -5,7 +5,6 @@ import re
 from datetime import date, datetime, time
 from typing import Any
 
-from dm.acts import read_items
 from dm.domains.transit.city import City
 from dm.domains.transit.clock import WEEKDAYS
 from dm.domains.transit.geography import Place
@@ -13,6 +12,7 @@ from dm.domains.transit.places.gazetteer import LANDMARK_REACH_METRES, distinct
 from dm.domains.transit.routing.router import Router
 from dm.domains.transit.timetable import Timetable
 from dm.errors import InputError
+from dm.pipeline.acts import read_items
 
 MAX_TEXT = 20_000
 _COORDINATES = re.compile(r"\s*(-?\d+(?:\.\d*)?)\s*,\s*(-?\d+(?:\.\d*)?)\s*")

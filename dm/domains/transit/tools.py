@@ -7,7 +7,6 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
-from dm.domain import ANY, TASK, Offer
 from dm.domains.transit.clock import DAYS, NOW, WEEKDAYS, spoken
 from dm.domains.transit.language.choices import MAX_LISTED
 from dm.domains.transit.language.nlg import fact_in_words
@@ -18,6 +17,7 @@ from dm.domains.transit.places.towns import HERE, towns
 from dm.domains.transit.routing.router import MAX_TRANSFERS
 from dm.domains.transit.timetable import VEHICLES
 from dm.errors import InputError
+from dm.slots import ANY, TASK, Offer
 from dm.tools import OPTION, WHICH_OPTION, Parameter, Tool, one_of
 from dm.words import sentence, tokenize
 

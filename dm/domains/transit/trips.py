@@ -8,13 +8,13 @@ from itertools import product
 from numpy.random import Generator
 
 from dm.chance import pick
-from dm.domain import TASK, Domain, Ontology, Query, Sketch
 from dm.domains.transit.clock import TIME_SLOTS, WEEKDAYS, day_meant, moment, spoken
 from dm.domains.transit.geography import Point, metres_between
 from dm.domains.transit.ontology import ENDS, thesis_ontology, trip_ontology
 from dm.domains.transit.places.landmarks import landmarks
 from dm.domains.transit.shipped import DATA
 from dm.provider import Provider, Tables
+from dm.slots import TASK, ActLevelDomain, Ontology, Query
 from dm.words import ordinal
 
 PLACE_TOLERANCE_METRES = 400
@@ -23,7 +23,7 @@ APART_METRES = 3 * PLACE_TOLERANCE_METRES  # so that no place can pass for two o
 THESIS_PLACES_OF_A_KIND = 100
 
 
-class Trips(Domain):
+class Trips(ActLevelDomain):
     users = DATA / "users.toml"
 
     def __init__(self, places: Mapping[str, Point]) -> None:
@@ -97,7 +97,7 @@ def new_york() -> Trips:
     return Trips(dict(landmark.place for landmark in landmarks() if not landmark.is_area))
 
 
-def thesis() -> Domain:
+def thesis() -> ActLevelDomain:
     """The thesis's experiment. Only the number of names matters there, so landmarks stand in for its stops."""
     count = THESIS_PLACES_OF_A_KIND
     names = [landmark.place.name for landmark in sorted(landmarks(), key=lambda landmark: landmark.is_area)]
@@ -107,7 +107,9 @@ def thesis() -> Domain:
         "cities": names[-count:],
     }
     ontology = thesis_ontology([name for kind in kinds.values() for name in kind])
-    return Sketch(ontology, Tables({kind: {"name": names} for kind, names in kinds.items()}), DATA / "thesis.toml")
+    return ActLevelDomain(
+        ontology, Tables({kind: {"name": names} for kind, names in kinds.items()}), DATA / "thesis.toml"
+    )
 
 
 def _five_minutes(rng: Generator, least: int, most: int) -> timedelta:

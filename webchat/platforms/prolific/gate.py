@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 
 class Gate:
     def __init__(self, sockets: Sockets) -> None:
-        self.sockets, self.live = sockets, sockets.venues.live
+        self.sockets, self.live = sockets, sockets.contexts.live
         self._looking = Semaphore()
         self._looked_at: dict[str, float] = {}
 

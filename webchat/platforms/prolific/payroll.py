@@ -17,8 +17,8 @@ from webchat.platforms.prolific import submissions
 from webchat.platforms.prolific.client import ProlificError, Submission
 from webchat.platforms.prolific.posting import STOPPED_EARLY, Posting
 from webchat.platforms.prolific.submissions import APPROVED, UNPAID, WAITING, Mismatch
-from webchat.study import load_study
-from webchat.study.materials import Materials
+from webchat.study.resources import StudyResources
+from webchat.study.study_file import load_study
 
 APPROVAL = "approval"  # the reason of a reward that is paid by approving its submission
 BONUSES_A_REQUEST = 200
@@ -45,7 +45,7 @@ class Payroll:
         self._shown.clear()
         submissions.record(self.log, name, self.submissions.values())
         if submissions.returned_visits(self.log, name):  # judging their dialogues needs the domain, which loads slowly
-            submissions.free_returned_seats(Dialogues(self.log, Materials(folder, load_study(folder))), name)
+            submissions.free_returned_seats(Dialogues(self.log, StudyResources(folder, load_study(folder))), name)
         self._settle_approvals()
         self._settle_bonuses()
         return list(submissions.mismatches(self.log, self.posting.batch, study, self.submissions))

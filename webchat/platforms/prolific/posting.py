@@ -6,15 +6,15 @@ from collections.abc import Callable
 
 import requests
 
-from analysis.log import Row
+from analysis.log.database import Row
 from dm.errors import InputError
 from webchat.chat.credentials import completion_code
 from webchat.pay.money import shown
 from webchat.platforms.links import is_private_in_transit, link_to, prolific_study
 from webchat.platforms.prolific.client import Json, Prolific
-from webchat.study import ProlificSettings, load_study
 from webchat.study.batches import Batches
 from webchat.study.settings import settings_of
+from webchat.study.study_file import ProlificSettings, load_study
 
 HOURLY_FLOOR = {"GBP": 600, "USD": 800}
 PLACEHOLDERS = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"

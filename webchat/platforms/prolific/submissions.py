@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from analysis.log import Log, Row, timestamp
+from analysis.log.database import Log, Row, timestamp
 from webchat.chat.dialogues import Dialogues
 from webchat.pay.ledger import Ledger
 from webchat.platforms.prolific.client import Json, Submission

@@ -2,12 +2,12 @@
 
 import re
 
-from dm.acts import Item
 from dm.domains.transit.language.templates import Templates
 from dm.domains.transit.places.finder import LINKS, PlaceFinder
 from dm.domains.transit.places.gazetteer import Entry, distinct
 from dm.domains.transit.places.names import STREET_TYPES, key_of, key_words
 from dm.domains.transit.places.towns import towns
+from dm.pipeline.acts import Item
 from dm.words import Token, sentence
 
 MAX_LISTED = 7  # an ambiguous name with more places than this is asked about without a list

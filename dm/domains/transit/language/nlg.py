@@ -9,9 +9,7 @@ from typing import Any
 
 from numpy.random import Generator
 
-from dm.acts import Item
 from dm.chance import pick
-from dm.domain import TASK, Offer, Query
 from dm.domains.transit.clock import NOW, TIME_SLOTS, WEEKDAYS, spoken, timing
 from dm.domains.transit.language.choices import MAX_LISTED
 from dm.domains.transit.places.finder import PlaceFinder
@@ -19,6 +17,8 @@ from dm.domains.transit.places.names import readable
 from dm.domains.transit.places.towns import HERE, towns
 from dm.domains.transit.routing.router import MAX_TRANSFERS
 from dm.domains.transit.shipped import DATA
+from dm.pipeline.acts import Item
+from dm.slots import TASK, Offer, Query
 
 REPLIES = DATA / "replies.toml"
 _SIGN_TRIMMINGS = re.compile(r"^(?:LIMITED|LTD|SELECT BUS|RUSH) (?=.)| (?i:via) .*")

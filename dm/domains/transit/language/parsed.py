@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from dm.acts import Item
 from dm.domains.transit.geography import Point
-from dm.state import GREETING, QUESTIONS
+from dm.pipeline.acts import Item
+from dm.pipeline.state import GREETING, QUESTIONS
 
 _BEFORE_AN_OFFER = frozenset({GREETING.act, "implconfirm", *QUESTIONS})
 _RESTATING = ("implconfirm", "offer", "no_match")

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 
-from dm.acts import Item
 from dm.domains.transit.clock import NOW
 from dm.domains.transit.language.outline import Outline
 from dm.domains.transit.language.parsed import Context, Parsed
 from dm.domains.transit.language.templates import Templates
+from dm.pipeline.acts import Item
 
 PART_OF_DAY = timedelta(hours=4)
 SUBWAY, TRAIN = Item("inform", "vehicle", "subway"), Item("inform", "vehicle", "train")

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from dm.acts import Item
 from dm.domains.transit.language.outline import Outline, Word
 from dm.domains.transit.language.parsed import Context, Parsed
 from dm.domains.transit.language.templates import Templates
 from dm.domains.transit.ontology import ENDS, PLACE_SLOTS
 from dm.domains.transit.places.towns import towns
+from dm.pipeline.acts import Item
 
 
 @dataclass

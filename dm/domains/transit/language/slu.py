@@ -3,8 +3,6 @@
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 
-from dm.acts import Item
-from dm.domain import TASK
 from dm.domains.transit.clock import TIME_SLOTS
 from dm.domains.transit.language.choices import CHOICES, choice
 from dm.domains.transit.language.outline import Outline
@@ -16,6 +14,8 @@ from dm.domains.transit.language.templates import Templates
 from dm.domains.transit.ontology import ENDS, PLACE_SLOTS
 from dm.domains.transit.places.finder import PlaceFinder
 from dm.domains.transit.places.gazetteer import Gazetteer
+from dm.pipeline.acts import Item
+from dm.slots import TASK
 from dm.words import tokenize
 
 NOTHING = Item("null")

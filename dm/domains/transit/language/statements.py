@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection
 
-from dm.domain import Offer
 from dm.domains.transit.clock import TIME_SLOTS
 from dm.domains.transit.language import marking
 from dm.domains.transit.language.times import LENGTH, find_times, minutes_in
+from dm.slots import Offer
 from dm.words import sentence, tokenize
 
 MILES_A_KILOMETRE = 0.621371

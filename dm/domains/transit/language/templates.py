@@ -11,13 +11,13 @@ from pydantic import ConfigDict, Field
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from dm.acts import Item, written
 from dm.domains.transit.geography import Point
 from dm.domains.transit.language.user_acts import checked_items
 from dm.domains.transit.shipped import DATA
 from dm.errors import InputError, suggest
 from dm.files import read_text
 from dm.files.settings import Settings, read_toml, validated
+from dm.pipeline.acts import Item, written
 from dm.words import tokenize
 
 SHIPPED = DATA / "understanding.toml"

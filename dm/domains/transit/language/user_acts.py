@@ -2,12 +2,12 @@
 
 import re
 
-from dm.acts import Item, read_items
-from dm.domain import ANY
 from dm.domains.transit.clock import DAYS
 from dm.domains.transit.ontology import REQUESTABLE
 from dm.domains.transit.timetable import VEHICLES
 from dm.errors import InputError, suggest
+from dm.pipeline.acts import Item, read_items
+from dm.slots import ANY
 
 _PLAIN = ("hello", "bye", "thankyou", "affirm", "negate", "repeat", "restart", "help", "null")
 _TIME = r"([01]\d|2[0-3]):[0-5]\d|\+\d{1,4}"

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dm.domain import ANY
 from dm.domains.transit.geography import Place, Point, metres_between
 from dm.domains.transit.routing.bounds import Bounds
 from dm.domains.transit.routing.footpaths import METRES_A_SECOND, Access, Footpaths
@@ -17,6 +16,7 @@ from dm.domains.transit.routing.network import Network
 from dm.domains.transit.routing.raptor import NEVER, Path, Search
 from dm.domains.transit.routing.via import through
 from dm.domains.transit.timetable import VEHICLES, Timetable
+from dm.slots import ANY
 
 MAX_TRANSFERS = 5
 PATHS_KEPT = 2**12  # workers ask for the very journeys that their tasks were checked with

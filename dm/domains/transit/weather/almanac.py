@@ -3,12 +3,12 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from dm.domain import TASK, Offer, Query
 from dm.domains.transit.clock import WEEKDAYS
 from dm.domains.transit.places.finder import PlaceFinder
 from dm.domains.transit.places.towns import HERE, Town, towns
 from dm.domains.transit.timetable import Timetable
 from dm.domains.transit.weather.forecasts import Forecaster
+from dm.slots import TASK, Offer, Query
 from dm.waiting import Wait, block
 
 

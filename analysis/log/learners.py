@@ -1,0 +1,133 @@
+"""A condition's policy at any point in its history.
+
+The log is the learner: version N is what the first N *lessons* (dialogues learnt from) make of version 0.
+Saved policies and the cache only shorten the replay, so nothing can be learnt twice or lost in a crash.
+"""
+
+import json
+from collections import OrderedDict
+from collections.abc import Collection
+from pathlib import Path
+
+from analysis.log.database import Log
+from analysis.progress import tracked
+from dm.errors import InputError
+from dm.pipeline.policies import is_own, load_learner
+from dm.pipeline.policies.base import Policy
+from dm.pipeline.policies.learner import Episode, Learner
+from simulator.conditions import Condition
+
+
+class History:
+    versions_held = 64
+
+    def __init__(self, log: Log, folder: Path | None = None) -> None:
+        """Only with the study's `folder` is a researcher's own policy loaded."""
+        self.log, self.folder = log, folder
+        self._cache: OrderedDict[tuple[str, int], Learner] = OrderedDict()
+        self._fixed: dict[str, Policy] = {}
+        self._revision = 0
+
+    def latest_version(self, condition: str) -> int:
+        return self.log.value("select max(version) from lessons where condition = ?", condition) or 0
+
+    def has_learner(self, condition: str) -> bool:
+        return bool(self.log.value("select 1 from policies where condition = ?", condition))
+
+    def can_rebuild(self, condition: Condition) -> bool:
+        return not condition.is_bot and (self.folder is not None or not is_own(condition.policy))
+
+    def policy(self, condition: Condition, version: int) -> Policy:
+        if (key := condition.model_dump_json()) not in self._fixed:
+            if self.has_learner(condition.name):
+                return self.learner(condition.name, version)
+            if not self.can_rebuild(condition) or condition.policy.endswith(".npz"):
+                raise InputError(f"The log does not hold the policy of {condition.name!r}, {condition.policy}.")
+            self._fixed[key] = condition.make_policy(self.folder or Path())
+        return self._fixed[key]
+
+    def learner(self, condition: str, version: int) -> Learner:
+        """`version` must be committed: what is cached here outlives a rollback."""
+        while not (learner := self._held(condition, version)):
+            revision, saved = self._revision, self._last_saved(condition, version)
+            held = (other for name, other in self._cache if name == condition and saved <= other <= version)
+            start = max(held, default=saved)
+            if not (earlier := self._cache.get((condition, start))):
+                start, earlier = self._saved(condition, start)
+            taught = self._taught(earlier, condition, start, version, ())
+            if self._revision == revision:
+                self._cache[condition, version] = taught
+            if len(self._cache) > self.versions_held:
+                self._cache.popitem(last=False)
+        return learner
+
+    def replay(self, condition: str, version: int, without: Collection[str] = ()) -> Learner:
+        """The learner, rebuilt from its first version, with no lessons from the workers in `without`."""
+        return self._taught(self._saved(condition, 0)[1], condition, 0, version, without)
+
+    def teach(self, condition: Condition, dialogue: int) -> None:
+        """Make a closed dialogue the condition's next lesson, if it is learning and there is anything to learn."""
+        version = self.latest_version(condition.name)
+        episodes = self.log.value("select count(episode) from stages where dialogue = ?", dialogue)
+        if episodes and condition.learns_after(version):
+            lesson = {"condition": condition.name, "version": version + 1, "dialogue": dialogue, "episodes": episodes}
+            self.log.insert("lessons", lesson)
+
+    def unlearn(self, worker: str) -> None:
+        """Empty a worker's lessons, in every version. Call it in a transaction. Versions keep their numbers."""
+        theirs = "dialogue in (select id from dialogues where worker = ?)"
+        for condition, first in self.log.execute(
+            f"select condition, min(version) from lessons where {theirs} group by condition", [worker]
+        ).fetchall():
+            self.log.execute("delete from policies where condition = ? and version >= ?", [condition, first])
+        if self.log.execute(f"update lessons set episodes = 0 where {theirs}", [worker]).rowcount:
+            self._revise()
+
+    def discard(self, condition: str) -> None:
+        """Drop the learner of a condition that nobody has met. Call it in a transaction."""
+        if self.log.execute("delete from policies where condition = ?", [condition]).rowcount:
+            self._revise()
+
+    def revision(self) -> int:
+        """It rises whenever a version changes its meaning, so that every process knows to drop what it holds."""
+        return self.log.setting("learners' revision") or 0
+
+    def save(self, condition: str, version: int, learner: Learner) -> None:
+        self.log.insert("policies", {"condition": condition, "version": version, "npz": learner.to_bytes()})
+
+    def _revise(self) -> None:
+        self.log.set_setting("learners' revision", self.revision() + 1)
+
+    def _held(self, condition: str, version: int) -> Learner | None:
+        if (revision := self.revision()) != self._revision:
+            self._cache.clear()
+            self._revision = revision
+        if learner := self._cache.get((condition, version)):
+            self._cache.move_to_end((condition, version))
+        return learner
+
+    def _last_saved(self, condition: str, until: int) -> int:
+        sql = "select max(version) from policies where condition = ? and version <= ?"
+        return self.log.value(sql, condition, until) or 0
+
+    def _saved(self, condition: str, until: int) -> tuple[int, Learner]:
+        """The last up to that version, since another process may have just deleted some."""
+        sql = "select version, npz from policies where condition = ? and version <= ? order by version desc limit 1"
+        version, data = self.log.execute(sql, [condition, until]).fetchone() or (0, b"")
+        return version, load_learner(data, f"the log's policy for {condition!r}")
+
+    def _taught(self, learner: Learner, condition: str, since: int, until: int, without: Collection[str]) -> Learner:
+        episodes = self.log.execute(
+            "select worker, episode from lessons join stages using (dialogue) join dialogues on id = dialogue"
+            " where lessons.condition = ? and version > ? and version <= ? and episodes and episode is not null"
+            " order by version, stage",
+            [condition, since, until],
+        ).fetchall()
+        for worker, episode in tracked(episodes, len(episodes), "Replaying"):
+            if worker not in without:
+                learner = learner.after(Episode(**json.loads(episode)))
+                self._after_an_episode()
+        return learner
+
+    def _after_an_episode(self) -> None:
+        """Where a server lets other work go on."""

@@ -1,0 +1,7 @@
+"""The steps that build the log's schema, in order. A released step is never edited: add another."""
+
+from analysis.log.migrations import first_schema
+from analysis.sqlite import Migrations
+
+migrations = Migrations("crowdstage")
+migrations(name="001_first_schema")(first_schema.apply)

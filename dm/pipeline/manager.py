@@ -1,0 +1,233 @@
+"""The dialogue manager: from what was heard to what the system says.
+
+Fixed rules take the turns that have one sensible answer. While the goal is still open, the policy decides.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from numpy.random import Generator
+
+from dm.pipeline import asides
+from dm.pipeline.acts import Hypothesis, Item
+from dm.pipeline.belief import Belief
+from dm.pipeline.policies.base import Decision, Policy
+from dm.pipeline.state import QUESTIONS, WHAT_TO_CHANGE, Heard, State
+from dm.pipeline.trackers import TRACKERS
+from dm.slots import ANY, ActLevelDomain, Offer, Query
+
+BEYOND_DOUBT = 0.9
+
+
+@dataclass(frozen=True)
+class Manager:
+    domain: ActLevelDomain
+    policy: Policy
+    explore: bool = False
+
+    def respond(self, state: State, nbest: Sequence[Hypothesis], rng: Generator) -> Decision:
+        """Answer one turn, and move `state` on."""
+        if not state.offer:  # with nothing on offer to check, "is it from SoHo?" is a wish
+            nbest = [_as_a_wish(hypothesis) if hypothesis.item.act == "confirm" else hypothesis for hypothesis in nbest]
+        best = _likeliest(nbest)
+        heard = {item[:2]: item.value for item, _ in best}
+        if ("restart", "") in heard:
+            vars(state).update(vars(State(state.now, said=[])))
+        on_aside = asides.serve(self.domain, self.policy.tracker, state, nbest, heard)
+        decision = Decision(on_aside) or self._on_task(state, nbest, best, heard, rng)
+        if state.aside and any(item.act == "offer" for item in decision.acts):
+            state.aside.is_open = asides.is_offered_in(decision.acts)
+        state.said = decision.acts
+        return decision
+
+    def _on_task(
+        self, state: State, nbest: Sequence[Hypothesis], best: list[Hypothesis], heard: Heard, rng: Generator
+    ) -> Decision:
+        ontology = self.domain.ontology
+        state.wanted += [slot for act, slot in heard if act == "request" and slot not in state.wanted]
+        if self._asks_in_reverse(state, heard):
+            return Decision(self._answers(state))
+        if doubtful := self._doubtful_value(state, best):
+            return Decision([*self._answers(state), doubtful._replace(act="confirm")])
+
+        for slot in ontology.passing:
+            if self._is_dropped(slot, state, heard):
+                state.belief.forget(slot)
+                state.looked_up = None
+        last_turn = [] if asides.is_offered_in(state.said) else state.said
+        TRACKERS[self.policy.tracker](state.belief, nbest, last_turn, ontology)
+        if state.looked_up is not None and self._has_departed(state.belief, heard, state.looked_up):
+            state.looked_up = None
+        decision = Decision(self._clarify(state, heard) or self._by_rule(state, heard))
+        if not decision:
+            decision = self.policy.decide(state.belief, ontology, rng, self.explore)
+            if query := {item.slot: item.value for item in decision.acts if item.act == "offer"}:
+                decision = replace(decision, acts=self._look_up(state, query))
+        return decision
+
+    def _asks_in_reverse(self, state: State, heard: Heard) -> bool:
+        """Asking "how far is A from B?" about a trip from A to B does not ask for the way back."""
+        ontology = self.domain.ontology
+        if not (state.offer and set(state.wanted) & set(ontology.either_way)):
+            return False
+        named = [heard.get(("inform", slot)) for slot in reversed(ontology.required)]
+        return named == [state.offer.query[slot] for slot in ontology.required]
+
+    def _doubtful_value(self, state: State, best: list[Hypothesis]) -> Item | None:
+        """In "how long to the zoo?", one unsure value that differs from the offer was probably misheard."""
+        if not (state.wanted and state.offer and state.looked_up):
+            return None
+        news = [(item, score) for item, score in best if item.act == "inform" and self._differs(item, state.looked_up)]
+        return news[0][0] if len(news) == 1 and news[0][1] < BEYOND_DOUBT else None
+
+    def _has_departed(self, belief: Belief, heard: Heard, query: Query) -> bool:
+        """Whether this turn brought a value that `query` lacks, or denied one that it has."""
+        return any(
+            self._differs(Item("inform", slot, belief.best(slot)[0]), query)
+            or (slot in query and heard.get(("deny", slot)) == query[slot])
+            for slot in belief.before
+        )
+
+    def _is_dropped(self, slot: str, state: State, heard: Heard) -> bool:
+        """Whether this turn takes away a passing wish, such as a stop on the way."""
+        if ("inform", slot) in heard or slot not in state.belief.top:
+            return False
+        query, required = state.offer.query if state.offer else {}, self.domain.ontology.required
+        moved = any(heard.get(("inform", name), query[name]) != query[name] for name in required if query)
+        refused = ("negate", "") in heard and any(item.slot == slot for item in _asked(state))
+        return moved or refused or ("deny", slot) in heard
+
+    def _differs(self, item: Item, query: Query) -> bool:
+        slots = self.domain.ontology.slots
+        return item.slot in slots and item.value not in ("", query.get(item.slot, slots[item.slot].default))
+
+    def _clarify(self, state: State, heard: Heard) -> list[Item]:
+        """The question for a turn that left a slot unusable: unknown, ambiguous, or rejected with nothing new."""
+        ontology = self.domain.ontology
+        if not (state.offer and state.wanted):  # "how long from start to finish?" names no new place
+            for slot in ontology.slots:
+                if heard.get(("inform", slot)) == "":
+                    state.looked_up = None
+                    return [Item("unknown", slot), Item("request", slot)]
+            if ontology.roleless and (question := self._ask_for_role(state, heard)):
+                return question
+        denied = [slot for act, slot in heard if act == "deny" and slot in ontology.slots]
+        denied = [slot for slot in denied if slot not in ontology.passing]
+        if denied and not _asked(state) and not any(("inform", slot) in heard for slot in ontology.slots):
+            rival = ontology.slots[denied[0]].rival
+            return [Item("request", rival if state.belief.best(rival)[0] else denied[0])]
+        return self._disambiguate(state.belief) if state.belief.before else []
+
+    def _ask_for_role(self, state: State, heard: Heard) -> list[Item]:
+        """A value that only an aside knows, such as a city that is not on the timetable, is unknown here."""
+        ontology = self.domain.ontology
+        if value := heard.get(("inform", ontology.roleless)):
+            return [Item("which_end", ontology.roleless, value)]
+        elsewhere = (
+            slot for aside in ontology.asides.values() for slot in aside.required if slot not in ontology.slots
+        )
+        if value == "" or (not state.belief.before and any(("inform", slot) in heard for slot in elsewhere)):
+            return [Item("unknown", ontology.roleless), *_asked(state)]
+        return []
+
+    def _disambiguate(self, belief: Belief) -> list[Item]:
+        for slot in (*self.domain.ontology.required, *self.domain.ontology.passing):
+            if self.domain.is_ambiguous(slot, value := belief.best(slot)[0]):
+                belief.settled[slot] = value
+                return [Item("disambiguate", slot, value)]
+        return []
+
+    def _by_rule(self, state: State, heard: Heard) -> list[Item]:
+        """The reply to a turn that leaves the goal as it was. Nothing means that the policy decides."""
+        acts = {act for act, _ in heard}
+        if state.belief.before and state.looked_up is None:
+            return []
+        if state.offer and (which := heard.get(("inform", "alternative"))):
+            return self._alternative(state, state.offer, which)
+        if answers := self._checks(state, heard) + self._answers(state):
+            names_the_unknown = any(act == "inform" and not value for (act, _), value in heard.items())
+            caveat = [Item("unknown_in_question")] if names_the_unknown else []
+            return caveat + answers + _asked(state)
+        if "repeat" in acts:
+            return state.said
+        if "help" in acts:
+            return [Item("help"), *_asked(state)]
+        if "bye" in acts or ("thankyou" in acts and state.offer_in_hand and not state.belief.before):
+            return [Item("bye" if "bye" in acts else "welcome")]
+        if acts <= {"null", "silence"}:
+            return [Item("not_understood"), *(_asked(state) or [Item("hint", "offer" if state.offer else "")])]
+        if state.looked_up is None:
+            return [item for item in state.said if item.act == "disambiguate" and item.slot in state.belief.top]
+        if state.offer is None:
+            return self._present(state, state.looked_up) if "inform" in acts else [WHAT_TO_CHANGE]
+        if "inform" in acts and state.belief.before:
+            return self._present(state, state.looked_up)
+        objects = acts & {"negate", "deny"} and state.said[-1].act not in ("reqmore", "welcome", "confirm")
+        return [WHAT_TO_CHANGE if objects else Item("reqmore")]
+
+    def _look_up(self, state: State, query: Query) -> list[Item]:
+        belief = state.belief
+        if question := self._disambiguate(belief):
+            return question
+        if state.offer and state.offer.query == query:
+            # The user wants a change that was too faint to act on: ask, rather than offer the old trip.
+            for slot in belief.before:
+                if belief.best(slot)[0] not in ("", query.get(slot)):
+                    return [Item("request", slot)]
+        state.looked_up = query
+        state.offer = self.domain.look_up(query, state.now)
+        belief.settled = dict(query)
+        return self._present(state, query)
+
+    def _present(self, state: State, query: Query) -> list[Item]:
+        """The standing offer; or else that `query` found nothing, and a way forward."""
+        if state.offer:
+            return [Item("offer", *pair) for pair in state.offer.query.items()] + self._answers(state)
+        slots = self.domain.ontology.slots
+        looser = [Item("confirm", name, ANY) for name in query if query[name] != slots[name].default == ANY]
+        return [*(Item("no_match", *pair) for pair in query.items()), *(looser[:1] or [WHAT_TO_CHANGE])]
+
+    def _alternative(self, state: State, standing: Offer, which: str) -> list[Item]:
+        if not (other := self.domain.alternative(standing, which, state.now)):
+            return [Item("no_alternative")]
+        state.offer, state.looked_up = other, state.looked_up and other.query
+        return self._present(state, other.query)
+
+    def _checks(self, state: State, heard: Heard) -> list[Item]:
+        """Yes or no to each value that the user asks to have confirmed, and then the fact itself."""
+        facts = state.offer.facts if state.offer else {}
+        replies = []
+        for (act, slot), value in heard.items():
+            if act == "confirm" and slot in facts:
+                fact = facts[slot]
+                holds = value in (fact, *fact.replace(",", "").split()) or self.domain.agrees(
+                    slot, value, fact, state.now
+                )
+                replies += [Item("affirm" if holds else "negate", slot, value), Item("inform", slot, fact)]
+        return replies
+
+    def _answers(self, state: State) -> list[Item]:
+        """The details that were asked for, once there is an offer to tell them of."""
+        if not state.offer:
+            return []
+        facts, wanted, state.wanted = state.offer.facts, state.wanted, []
+        return [Item("inform", slot, facts[slot]) for slot in wanted if slot in facts]
+
+
+def _likeliest(nbest: Sequence[Hypothesis]) -> list[Hypothesis]:
+    """The best hypothesis for each act and slot."""
+    best: dict[tuple[str, str], Hypothesis] = {}
+    for hypothesis in nbest:
+        key = hypothesis.item[:2]
+        if key not in best or hypothesis.score > best[key].score:
+            best[key] = hypothesis
+    return list(best.values())
+
+
+def _as_a_wish(check: Hypothesis) -> Hypothesis:
+    return Hypothesis(check.item._replace(act="inform"), check.score)
+
+
+def _asked(state: State) -> list[Item]:
+    """The system's question that is still unanswered, to be put again."""
+    return [item for item in state.said if item.act in QUESTIONS]

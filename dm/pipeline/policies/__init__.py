@@ -1,0 +1,78 @@
+"""Dialogue policies, by the names that studies and commands use."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from dm.errors import InputError, suggest
+from dm.files import read_bytes
+from dm.files.archives import LARGEST, unpack
+from dm.files.settings import Settings, validated
+from dm.pipeline.policies.automata import Automata, AutomataSettings
+from dm.pipeline.policies.base import Policy
+from dm.pipeline.policies.gp_learner import OURS, GpLearner, GpSettings
+from dm.pipeline.policies.handcrafted import Handcrafted
+from dm.pipeline.policies.learner import FORMAT_VERSION, Learner
+from dm.pipeline.policies.own import Own
+from dm.pipeline.policies.q_learning import HIERARCHICAL, QLearning, QSettings
+from dm.pipeline.policies.random import Random, RandomSettings
+from dm.pipeline.policies.tuned import Tuned
+from dm.slots import Ontology
+
+# For each name: the settings that it takes, its own defaults for them, and how it is made from them.
+NAMED: dict[str, tuple[type[Settings], dict[str, Any], Callable[[Any], Policy]]] = {
+    "handcrafted": (Settings, {}, lambda _: Handcrafted()),
+    "tuned": (Settings, {}, lambda _: Tuned()),
+    "random": (RandomSettings, {}, Random),
+    "gpsarsa": (GpSettings, OURS, GpLearner.new),
+    "gpsarsa-thesis": (GpSettings, {}, GpLearner.new),
+    "hla": (AutomataSettings, {}, lambda settings: Automata(settings=settings)),
+    "q": (QSettings, {}, lambda settings: QLearning(settings=settings)),
+    "hq": (QSettings, HIERARCHICAL, lambda settings: QLearning(settings=settings)),
+}
+FAMILIES: dict[str, type[Learner]] = {family.FAMILY: family for family in (GpLearner, Automata, QLearning)}
+
+
+def make_policy(name: str, folder: Path = Path(), /, **settings: Any) -> Policy:
+    """A new policy by name, a saved one by its path from `folder`, or the user's own as `module:Class`."""
+    if name in NAMED:
+        model, defaults, make = NAMED[name]
+        if settings and not model.model_fields:
+            raise InputError(f"{name} has no settings. Remove {', '.join(settings)}.")
+        return make(validated(model, defaults | settings, f"the settings of {name}"))
+    if is_own(name):
+        return Own(name, folder, settings)
+    if not name.endswith(".npz"):
+        raise InputError(f"There is no policy {name!r}. {suggest(name, [*NAMED, 'FILE.npz', 'module:Class'])}")
+    if settings:
+        raise InputError(f"{name} keeps the settings that it was trained with. Remove {', '.join(settings)}.")
+    path = folder / name
+    if not path.is_file():
+        raise InputError(f"{path}: no such policy file. Make it with `crowdstage train --out {name}`.")
+    return load_learner(read_bytes(path, LARGEST), path)
+
+
+def is_own(name: str) -> bool:
+    return ":" in name and not name.endswith(".npz")
+
+
+def load_learner(data: bytes, source: object) -> Learner:
+    remedy = "Make one with `crowdstage train`."
+    arrays = unpack("policy", FORMAT_VERSION, data, source, remedy)
+    try:
+        learner = FAMILIES[str(arrays["family"])].from_arrays(arrays)
+        if (episodes := int(arrays["episodes"])) < 0:
+            raise ValueError("episodes is below 0")
+        return replace(learner, episodes=episodes, domain=str(arrays["domain"]))
+    except (KeyError, ValueError, TypeError, OverflowError, RecursionError) as error:
+        raise InputError(f"{source}: this policy is damaged, or lacks a part ({error!s:.60}). {remedy}") from None
+
+
+def for_domain(policy: Policy, ontology: Ontology) -> Policy:
+    """The policy, ready to run on this ontology. One that has learnt on another is refused."""
+    if not isinstance(policy, Learner):
+        return policy
+    if policy.domain not in ("", ontology.name):
+        raise InputError(f"This policy was trained on {policy.domain}, not {ontology.name}. Train one with --domain.")
+    return replace(policy, domain=ontology.name)

@@ -1,0 +1,35 @@
+"""A prior mean of Q, fitted in the simulator: for each act, a sum of Gaussian bumps over the features."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dm.files.archives import Arrays, floats
+from dm.pipeline.policies.gp import Floats
+
+
+class Prior(NamedTuple):
+    centres: Floats  # (m, F)
+    widths: Floats  # (F,)
+    weights: Floats  # (m, acts)
+
+    def basis(self, x: ArrayLike) -> Floats:
+        """(..., F) -> (..., m)"""
+        offsets = np.asarray(x)[..., None, :] - self.centres
+        bumps: Floats = np.exp((offsets * offsets) @ (-0.5 / self.widths**2))
+        return bumps
+
+    def mean(self, x: ArrayLike) -> Floats:
+        """(..., F) -> (..., acts)"""
+        return self.basis(x) @ self.weights
+
+    def to_arrays(self) -> Arrays:
+        return {f"prior.{name}": array for name, array in self._asdict().items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, features: int, acts: int) -> "Prior":
+        m, widths = len(arrays["prior.centres"]), floats(arrays, "prior.widths", features)
+        if not (widths > 0).all():
+            raise ValueError("prior.widths should be above 0")
+        return cls(floats(arrays, "prior.centres", m, features), widths, floats(arrays, "prior.weights", m, acts))

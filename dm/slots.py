@@ -1,0 +1,171 @@
+"""What the rest of the product knows about a domain: its slots, its look-up and, for people, its language."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from numpy.random import Generator
+
+from dm.pipeline.acts import Item
+from dm.provider import Provider
+from dm.tools import Tool
+from dm.waiting import Wait
+
+Query = dict[str, str]  # slot -> value
+
+ANY = "any"
+TASK = "task"  # the slot that says what the user has come for
+
+
+class Slot(NamedTuple):
+    values: Sequence[str]  # what the noise may turn a value into
+    required: bool = False
+    default: str = ""  # what a query that leaves the slot out means
+    assumed: bool = False  # a goal that leaves the slot out means the default too, where others are left free
+    rival: str = ""  # a slot that a new value of this one replaces
+    form_of: str = ""  # a slot that this one says in another way
+    passing: bool = False  # an extra wish, which a no takes away, and so does a new value for a required slot
+    group: str = ""  # the part of the goal that it belongs to, if the goal has several
+
+
+@dataclass(frozen=True, eq=False)
+class Ontology:
+    name: str  # a saved policy runs only on the ontology of this name
+    slots: Mapping[str, Slot]
+    requestable: tuple[str, ...] = ()
+    either_way: tuple[str, ...] = ()  # details that stay the same when the required slots swap values
+    asides: Mapping[str, "Ontology"] = field(default_factory=dict)  # other tasks, which leave the main offer standing
+    opener: str = ""  # a slot that the thesis's rules now and then ask for first
+    featured: tuple[str, ...] = ()  # the slots of the thesis's features, if they are not simply the first six
+    roleless: str = ""  # what the SLU calls a value that would suit any required slot, when it is named with no role
+    thesis_rules: bool = False  # the thesis's own manager, which expects one goal
+
+    @cached_property
+    def required(self) -> tuple[str, ...]:
+        return tuple(name for name, slot in self.slots.items() if slot.required)
+
+    @cached_property
+    def passing(self) -> tuple[str, ...]:
+        return tuple(name for name, slot in self.slots.items() if slot.passing)
+
+    @cached_property
+    def searchable(self) -> tuple[str, ...]:
+        """The slots of a query for the main task."""
+        elsewhere = {TASK, *(slot for aside in self.asides.values() for slot in aside.required)}
+        return tuple(name for name in self.slots if name not in elsewhere)
+
+    @cached_property
+    def every_slot(self) -> Mapping[str, Slot]:
+        """With those of the asides."""
+        return {name: slot for part in (*self.asides.values(), self) for name, slot in part.slots.items()}
+
+
+@dataclass(frozen=True)
+class Offer:
+    query: Query  # what was looked up: the judge compares this with the goal
+    facts: dict[str, str]  # the answer for each requestable slot
+    record: dict[str, Any] = field(default_factory=dict)  # the domain's own description of what it found
+    found: Query = field(default_factory=dict)  # the match's own values, which outrank the query's for the judge
+
+
+class Span(NamedTuple):
+    """Where a turn gives a slot's value."""
+
+    item: Item
+    start: int  # in characters
+    end: int
+    wording: str = "{}"  # how another value would be written in its place
+
+
+@dataclass(eq=False)
+class ActLevelDomain:
+    """A domain at act level. Here every query finds a match at once, which is all that simulation needs."""
+
+    ontology: Ontology
+    data: Provider  # what goals are drawn from
+    users: Path | None = None  # the file that describes its goals, stages and users
+
+    def look_up(self, query: Query, now: datetime) -> Offer | None:
+        """The best match for `query`, if there is one."""
+        return Offer(query, dict.fromkeys(self.ontology.requestable, "?"))
+
+    def alternative(self, offer: Offer, which: str, now: datetime) -> Offer | None:
+        """Another match for the same query: the next, the previous, and so on."""
+        return offer
+
+    def is_ambiguous(self, slot: str, value: str) -> bool:
+        """Whether `value` names several things, so that the user has to choose."""
+        return False
+
+    def agrees(self, slot: str, wanted: str, given: str, now: datetime) -> bool:
+        """Whether two values that are written differently mean the same."""
+        return False
+
+    def show(self, slot: str, value: str) -> str:
+        """A value as people read and say it."""
+        return value
+
+    def draw_clock(self, rng: Generator) -> datetime:
+        """The day and time of a new task's story."""
+        return datetime(2026, 10, 20, 12)
+
+    def fit(self, goal: Query, earlier: Sequence[Query], now: datetime, rng: Generator) -> Query | None:
+        """A drawn goal made to suit its story, or None if it cannot be solved or is too like an earlier one."""
+        return None if any(other.items() <= goal.items() for other in earlier) else goal
+
+
+class SlotDomain(ActLevelDomain, ABC):
+    """A domain that people can talk to."""
+
+    credit = ""  # a line about its data, shown to workers
+
+    @abstractmethod
+    def understand(
+        self, text: str, system: Sequence[Item], now: datetime, believed: Collection[str] = ()
+    ) -> list[Item]:
+        """The items in a turn, given the system's last turn and the slots heard so far. The least is `null()`."""
+
+    @abstractmethod
+    def say(self, acts: Sequence[Item], offer: Offer | None, now: datetime, rng: Generator) -> str:
+        """The system's acts in words."""
+
+    @abstractmethod
+    def label(self, slot: str) -> str:
+        """What a card calls the slot."""
+
+    @abstractmethod
+    def is_right(self, slot: str, typed: str, told: str) -> bool:
+        """Whether a worker's typed answer is what the system told them."""
+
+    @abstractmethod
+    def snapshot(self) -> dict[str, Any]:
+        """JSON from which `dm.domains.from_snapshot` rebuilds the domain at act level, with no other file."""
+
+    def warm_up(self) -> None:
+        """Build now whatever would otherwise hold up the first turn that needs it."""
+
+    def wait_with(self, wait: Wait) -> None:
+        """Let a look-up that asks another machine wait in this way, so that a server's other work goes on."""
+
+    # What an outside bot needs of the domain.
+
+    @property
+    @abstractmethod
+    def tools(self) -> Sequence[Tool]:
+        """The look-ups, the main task's first."""
+
+    @abstractmethod
+    def result(self, offer: Offer) -> dict[str, Any]:
+        """What a tool tells a bot about an offer. It has `details`: each fact as people read it."""
+
+    @abstractmethod
+    def understand_with_spans(self, text: str, system: Sequence[Item], now: datetime) -> tuple[list[Item], list[Span]]:
+        """The items in a turn; and, from left to right, the values in it that noise may strike."""
+
+    @abstractmethod
+    def details_in(self, reply: str, offer: Offer, asked: Collection[str]) -> dict[str, str]:
+        """The details that a reply states, rightly or not, after the user has `asked` for some."""

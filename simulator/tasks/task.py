@@ -1,0 +1,43 @@
+"""Tasks: what a user is asked to do, stage by stage."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from dm.slots import TASK, Query, SlotDomain
+from simulator.metadata.schema import Metadata
+
+TURNS_BEFORE_FOUND = 1
+TURNS_BEFORE_GIVING_UP = 3
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Either a goal to be offered, or details to `ask` about the goal of the stage before."""
+
+    name: str
+    goal: Query = field(default_factory=dict)
+    ask: tuple[str, ...] = ()
+    kind: str = ""  # the goal's name in the metadata
+
+
+@dataclass(frozen=True)
+class Task:
+    now: datetime  # the story's clock, which the dialogue runs on
+    stages: tuple[Stage, ...]
+    turn_limit: int = 20  # in each stage
+
+
+def card(task: Task, stage: Stage, domain: SlotDomain, metadata: Metadata) -> dict[str, Any]:
+    """Labelled facts, not a sentence to copy."""
+    now = task.now
+    return {
+        "title": metadata.stages[stage.name].title or stage.name.capitalize(),
+        "now": f"{now:%A} {(now.hour - 1) % 12 + 1}:{now:%M} {'am' if now.hour < 12 else 'pm'}",
+        "facts": [
+            {"slot": slot, "label": domain.label(slot), "text": domain.show(slot, value)}
+            for slot, value in stage.goal.items()
+            if slot != TASK
+        ],
+        "ask": [{"slot": slot, "label": domain.label(slot)} for slot in stage.ask],
+    }

@@ -1,0 +1,55 @@
+"""Where chats take place: in the study's log, or for a preview, in a log that lives only in memory."""
+
+import secrets
+
+from analysis.log.database import Log, Row
+from analysis.log.learners import History
+from webchat.chat import credentials
+from webchat.chat.admission import Admission
+from webchat.chat.dialogues import Dialogues
+from webchat.chat.engine import Engine
+from webchat.chat.messages import MessageHandler
+from webchat.chat.protocol import Refusal
+from webchat.loop.fork import Fork
+from webchat.study.resources import StudyResources
+from webchat.study.settings import record_condition, settings_of
+
+PREVIEW = "preview~"  # no batch's name can begin so
+PREVIEW_PLACES = 100
+
+
+class ChatContext:
+    def __init__(self, name: str, dialogues: Dialogues) -> None:
+        self.name, self.log, self.dialogues = name, dialogues.log, dialogues
+        self.admission, self.handler = Admission(self.dialogues), MessageHandler(self.dialogues)
+
+
+class ChatContexts:
+    def __init__(self, log: Log, resources: StudyResources, spare: Fork[Engine] | None) -> None:
+        self.live = ChatContext("live", Dialogues(log, resources, spare))
+        self.previews = ChatContext("preview", Dialogues(Log.in_memory(), resources))
+
+    def of_batch(self, name: str) -> ChatContext:
+        return self.previews if name.startswith(PREVIEW) else self.live
+
+    def identify(self, token: object) -> tuple[ChatContext, int]:
+        for context in (self.live, self.previews):
+            if isinstance(token, str) and (visits := credentials.holders(context.log, "token", token)):
+                return context, visits[0]
+        raise Refusal("bad_token", "We could not recognise this browser. Please reload the page.")
+
+    def preview(self, batch: Row, condition_name: str) -> str:
+        """The name of a copy of `batch`, in which every task meets this condition as it stands now."""
+        name, log, history = PREVIEW + secrets.token_urlsafe(12), self.previews.log, self.live.dialogues.history
+        condition = self.live.log.conditions()[condition_name].model_copy(update={"name": name, "learn": False})
+        study = settings_of(batch).model_copy(update={"conditions": [condition], "batches_per_worker": PREVIEW_PLACES})
+        version = history.latest_version(condition_name)
+        learner = history.learner(condition_name, version) if history.has_learner(condition_name) else None
+        with log.transaction():
+            record_condition(log, condition)
+            if learner:
+                History(log).save(name, 0, learner)
+            own = {"name": name, "number": secrets.randbits(48), "status": "open"}  # the number seeds its tasks
+            limits = {"places": PREVIEW_PLACES, "at_once": None, "id_parameter": None, "return_url": None}
+            log.insert("batches", batch | own | limits | {"settings": study.model_dump_json()})
+        return name

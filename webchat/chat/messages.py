@@ -1,0 +1,164 @@
+"""The worker's protocol, apart from its transport: the messages that a worker sends, and what each changes."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+from analysis.log.database import Row, timestamp
+from simulator.dialogue.outcomes import Ending
+from simulator.dialogue.storage import dialogue_from_json, to_json
+from simulator.tasks.task import TURNS_BEFORE_GIVING_UP
+from webchat.chat import visits
+from webchat.chat.dialogues import Dialogues
+from webchat.chat.protocol import (
+    MAX_TEXT,
+    Here,
+    InStage,
+    Json,
+    Message,
+    Next,
+    Problem,
+    Refusal,
+    Say,
+    Survey,
+    Withdraw,
+    read,
+    released,
+    stale,
+)
+from webchat.chat.state import can_finish, can_give_up, state_of
+from webchat.chat.turns import Answered
+from webchat.loop.queues import Queues
+from webchat.review.forgetting import erase
+from webchat.study import survey
+from webchat.study.settings import settings_of
+
+M = TypeVar("M", bound=Message)
+
+MAX_PROBLEMS = 20
+
+
+class MessageHandler:
+    def __init__(self, dialogues: Dialogues) -> None:
+        self.log, self.dialogues = dialogues.log, dialogues
+        self.queues = Queues()  # by visit: a message waits for the same worker's earlier ones, from any tab
+
+    def state(self, visit: int) -> Json:
+        return state_of(self.dialogues, visit)
+
+    def say(self, visit: int, data: Any) -> Json:
+        message = read(Say, data)
+        with self.queues.turn_in(visit):
+            answered = None if self._first_answer(visit, message) else self._answer(visit, message)
+            return self._once(visit, message, partial(self._record, answered))
+
+    def next(self, visit: int, data: Any) -> Json:
+        with self.queues.turn_in(visit):
+            return self._once(visit, read(Next, data), self._next)
+
+    def survey(self, visit: int, data: Any) -> Json:
+        with self.queues.turn_in(visit):
+            return self._once(visit, read(Survey, data), self._survey)
+
+    def problem(self, visit: int, data: Any) -> Json:
+        return self._once(visit, read(Problem, data), self._problem)
+
+    def withdraw(self, visit: int, data: Any) -> Json:
+        with self.queues.turn_in(visit):
+            return self._once(visit, read(Withdraw, data), self._withdraw)
+
+    def here(self, visit: int, data: Any) -> Json:
+        with self.log.transaction():
+            visits.note_activity(self.log, visit, read(Here, data or {}).away)
+        return {}
+
+    def _once(self, visit: int, message: M, handle: Callable[[int, M], Json]) -> Json:
+        """A message is committed with its answer, so sending it again changes nothing."""
+        log = self.log
+        with log.transaction():
+            if (first_answer := self._first_answer(visit, message)) is not None:
+                return first_answer
+            visits.note_activity(log, visit, message.away)
+            answer = handle(visit, message)
+            log.execute("insert into messages values (?, ?, ?, ?)", [visit, message.id, message.event, to_json(answer)])
+        return answer
+
+    def _first_answer(self, visit: int, message: Message) -> Json | None:
+        earlier = self.log.row("select event, answer from messages where visit = ? and id = ?", visit, message.id)
+        if earlier and earlier["event"] != message.event:
+            raise Refusal("bad_message", "Sorry, that message's id has been used for another kind of message.")
+        return json.loads(earlier["answer"]) if earlier else None
+
+    def _answer(self, visit: int, message: Say) -> tuple[Row, Answered]:
+        """The dialogue as it stands, and its next turn. That may take its time, so it comes before the transaction."""
+        if not message.text.strip():
+            raise Refusal("empty", "Please type a message first.")
+        if len(message.text) > MAX_TEXT:
+            raise Refusal("too_long", f"Sorry, that is too long. Please keep a message under {MAX_TEXT} characters.")
+        row = self._at_stage(visit, message)
+        return row, self.dialogues.answer(row, message.text)
+
+    def _record(self, answered: tuple[Row, Answered] | None, visit: int, message: Say) -> Json:
+        row = self._at_stage(visit, message)
+        if answered is None or answered[0] != row:
+            raise stale()
+        self.dialogues.record(row, message, answered[1])
+        return {"text": answered[1].columns["reply"]}
+
+    def _next(self, visit: int, message: Next) -> Json:
+        row = self._at_stage(visit, message)
+        dialogue = dialogue_from_json(row["state"])
+        if message.found and not can_finish(dialogue):
+            raise Refusal("too_soon", "Please send the assistant a message first.")
+        if not message.found and not can_give_up(dialogue):
+            raise Refusal("too_soon", f"Please try {TURNS_BEFORE_GIVING_UP} messages before you give up.")
+        ending: Ending = "found" if message.found else "system_error" if dialogue.has_broken_down else "gave_up"
+        self.dialogues.end_stage(row, dialogue, ending, message.answer)
+        return self.state(visit)
+
+    def _survey(self, visit: int, message: Survey) -> Json:
+        """Any question may be left out, since nobody is kept from their code by a survey."""
+        row = self._at_task(visit, message.task)
+        if row["status"] == "active":
+            raise Refusal("too_soon", "The survey comes after the last step of the task.")
+        batch = self.log.rows("select tasks, settings from batches where name = ?", row["batch"])[0]
+        questions = settings_of(batch).questions
+        for name, answer in message.answers.items():
+            if not survey.fits(questions, name, answer):
+                raise Refusal("bad_answer", f"Sorry, {answer!r:.60} is not one of the choices for {name!r}.")
+        self.log.execute("update dialogues set survey = ? where id = ?", [json.dumps(message.answers), row["id"]])
+        theirs = visits.visit_by_id(self.log, visit)
+        if row["position"] == batch["tasks"] or not self.dialogues.try_to_start(theirs, row["position"] + 1):
+            visits.finish(self.log, theirs)
+        return self.state(visit)
+
+    def _problem(self, visit: int, message: Problem) -> Json:
+        about = {key: visits.visit_by_id(self.log, visit)[key] for key in ("worker", "batch", "dialogue")}
+        theirs = "select count(*) from problems join visits using (worker, batch) where visits.id = ?"
+        if self.log.value(theirs, visit) >= MAX_PROBLEMS:
+            raise Refusal("too_many", "We have your earlier reports, and cannot take any more. Thank you.")
+        self.log.insert("problems", about | {"text": message.text, "at": timestamp()})
+        return {}
+
+    def _withdraw(self, visit: int, message: Withdraw) -> Json:
+        self.dialogues.leave(theirs := visits.visit_by_id(self.log, visit), "withdrawn")
+        if message.erase:
+            erase(self.log, theirs["worker"])
+        try:
+            return self.state(visit)
+        except Refusal:  # they had typed nothing, so there is no code to show
+            return {}
+
+    def _at_task(self, visit: int, task: int) -> Row:
+        """The dialogue under way, if it is that task."""
+        row = self.dialogues.current(visit)
+        if row["visit_status"] != "active" or row["position"] != task:
+            raise released() if row["visit_status"] == "released" else stale()
+        return row
+
+    def _at_stage(self, visit: int, message: InStage) -> Row:
+        row = self._at_task(visit, message.task)
+        if row["status"] != "active" or row["stage"] != message.stage:
+            raise stale()
+        return row

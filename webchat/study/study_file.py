@@ -1,0 +1,179 @@
+"""A study's folder, and the settings in its `study.toml`."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from analysis.files.folders import make_folder
+from dm.domains import load_domain
+from dm.errors import InputError, suggest
+from dm.files import read_text, write_whole
+from dm.files.settings import Settings, read_toml, validated
+from dm.pipeline.policies.learner import Learner
+from simulator.conditions import Condition
+from webchat.pay.money import cents
+from webchat.study.survey import DEFAULT_QUESTIONS, Questions
+
+STUDY_FILE = "study.toml"
+MAX_CONDITIONS = 50
+TEMPLATE = Path(__file__).with_name("template.toml")
+
+_FIXES = {
+    "version": "This release reads version 1. Upgrade crowdstage for a later one.",
+    "title": 'Write 1 to 200 characters in quotes, such as title = "Plan a trip".',
+    "domain": 'Write "transit", "travel", or the path of a domain\'s folder, in quotes.',
+    "templates": 'Write a path in quotes, such as templates = "understanding.toml".',
+    "weather": 'Write "scenario" or "open-meteo".',
+    "primary": 'Write "whole_task", or the number of a stage without quotes.',
+    "users": 'Write a path in quotes, such as users = "users.toml".',
+    "stages": 'Write a list of names, such as stages = ["connection", "details"].',
+    "timetable": 'Write a path in quotes, such as timetable = "city.npz".',
+    "seed": "Write a whole number from 0 up, of at most 18 digits, without quotes.",
+    "idle_minutes": "Write a number of minutes above 0, without quotes.",
+    "currency": 'Write three capital letters in quotes, such as currency = "GBP".',
+    "conditions": "Give each condition a table of its own, headed [[conditions]].",
+    "name": 'Write 1 to 60 characters in quotes, such as name = "baseline".',
+    "policy": 'Write a name in quotes, such as policy = "gpsarsa".',
+    "settings": 'Write a table, such as settings = { kernel = "sum" }.',
+    "confusions": 'Write "sound" or "uniform".',
+    "error_rate": "Write a fraction from 0 to 1, without quotes: 0.15 for 15%.",
+    "learn": "Write true, false, or a number of dialogues, without quotes.",
+    "url": 'Write an address in quotes, such as url = "http://127.0.0.1:8080/v1".',
+    "model": "Write the model's name in quotes.",
+    "prompt": 'Write a path in quotes, such as prompt = "prompt.txt".',
+    "function": 'Write module:name in quotes, such as function = "bot:reply".',
+    "reward": 'Write "judge" or "opinion".',
+}
+
+
+def _in_whole_cents(amount: float) -> float:
+    return cents(amount) / 100
+
+
+Minutes = Annotated[float, Field(gt=0, le=10**6)]
+Money = Annotated[float, AfterValidator(_in_whole_cents)]
+
+
+class ProlificSettings(Settings):
+    description: str = "Chat with an automated assistant to do a few short tasks. Your pay does not depend on success."
+    workspace: str | None = None
+    project: str | None = None
+    filters: list[dict[str, Any]] = Field(default_factory=list)  # as Prolific's API takes them
+
+
+class Study(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+    version: Literal[1] = 1
+    title: Annotated[str, Field(min_length=1, max_length=200)] = "Chat with an assistant"
+    domain: str = "transit"
+    timetable: str | None = None
+    templates: str | None = None
+    weather: Literal["scenario", "open-meteo"] = "scenario"
+    users: str | None = None
+    stages: list[str] = []
+    primary: Literal["whole_task"] | Annotated[int, Field(ge=1)] = "whole_task"
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 1
+    idle_minutes: Minutes = 30
+    start_minutes: Minutes = 5
+    batches_per_worker: Annotated[int, Field(ge=1, le=10**6)] = 1
+    consent: str | None = None
+    instructions: str | None = None
+    contact: Annotated[str, Field(max_length=300)] = ""
+    task_list: str | None = None
+    questions: Questions = DEFAULT_QUESTIONS
+    currency: Annotated[str, Field(pattern="^[A-Z]{3}$")] = "USD"
+    pay_per_task: Money = 0
+    minimum_hourly: Money = 0
+    prolific: ProlificSettings = ProlificSettings()
+    conditions: Annotated[list[Condition], Field(min_length=1, max_length=MAX_CONDITIONS)] = [
+        Condition(name="baseline")
+    ]
+
+    @property
+    def minutes_to_start(self) -> float:
+        """How long a worker who has typed nothing keeps their place."""
+        return min(self.start_minutes, self.idle_minutes)
+
+
+def init_study(folder: Path, domain: str = "transit") -> Path:
+    path = folder / STUDY_FILE
+    if path.exists():
+        raise InputError(f"{path} already exists. Edit it, or choose another folder.")
+    text = read_text(TEMPLATE)
+    if domain != "transit":
+        load_domain(domain)
+        where = domain if domain == "travel" else _seen_from(folder, Path(domain)).as_posix()
+        text = text.replace('"transit"', json.dumps(where, ensure_ascii=False), 1).replace(
+            "Plan a trip in New York", Study().title
+        )
+    make_folder(folder)
+    write_whole(path, text.encode())
+    return path
+
+
+def load_study(folder: Path) -> Study:
+    path = folder / STUDY_FILE
+    if not path.is_file():
+        raise InputError(f"{path}: no such file. Start a study with `crowdstage init {folder}`.")
+    study = _read(path)
+    if study.task_list and study.batches_per_worker > 1:
+        raise InputError(f"{path}: task_list with batches_per_worker would show a worker a task twice. Remove one.")
+    if study.timetable and not (folder / study.timetable).is_file():
+        raise InputError(
+            f"{path}: timetable {study.timetable!r} is not there. Make it with `crowdstage timetable import`."
+        )
+    if study.domain not in ("transit", "travel") and not (folder / study.domain).is_dir():
+        raise InputError(f"{path}: domain {study.domain!r} is not a folder there. {_FIXES['domain']}")
+    for number, condition in enumerate(study.conditions, start=1):
+        if problem := _condition_problem(condition, study.conditions[: number - 1], folder):
+            raise InputError(f"{path}: condition {number}, {problem}")
+    return study
+
+
+def _seen_from(folder: Path, path: Path) -> Path:
+    """Relative, so that the two can be moved together; on Windows, another drive has no such path."""
+    folder, path = folder.resolve(), path.resolve()
+    return Path(os.path.relpath(path, folder)) if path.drive == folder.drive else path
+
+
+def _read(path: Path) -> Study:
+    data = read_toml(path)
+    try:
+        return Study.model_validate(data)
+    except ValidationError as error:
+        problems = dict.fromkeys(_explain(dict(problem)) for problem in error.errors())
+    if None in problems:  # a key with no advice of its own
+        return validated(Study, data, path)
+    raise InputError("\n".join(f"{path}: {problem}" for problem in problems))
+
+
+def _condition_problem(condition: Condition, earlier: Sequence[Condition], folder: Path) -> str | None:
+    if condition.name.strip().casefold() in [other.name.strip().casefold() for other in earlier]:
+        return f"name: {condition.name!r} is used twice. Give each condition its own."
+    try:
+        policy = condition.make_bot(folder) if condition.is_bot else condition.make_policy(folder)
+    except InputError as error:
+        return f"policy: {error}"
+    if condition.learn and not isinstance(policy, Learner):
+        return f'learn: {condition.policy} cannot learn. Remove `learn`, or write policy = "gpsarsa".'
+    return None
+
+
+def _explain(problem: dict[str, Any]) -> str | None:
+    location = problem["loc"]
+    if location[0] in ("questions", "prolific") or problem["type"] == "too_long":
+        return None
+    in_condition = location[0] == "conditions" and len(location) > 2
+    where, key = (f"condition {location[1] + 1}, ", location[2]) if in_condition else ("", location[0])
+    if problem["type"] == "extra_forbidden":
+        if key in (Study if in_condition else Condition).model_fields:
+            there = "above the first" if in_condition else "under a"
+            return f"{where}{key} is in the wrong place. Move it {there} [[conditions]]."
+        return f"{where}{key} is not a key. {suggest(key, (Condition if in_condition else Study).model_fields)}"
+    found = "is missing" if problem["type"] == "missing" else f"cannot be {problem['input']!r:.60}"
+    return f"{where}{key} {found}. {_FIXES[key]}" if key in _FIXES else None
