@@ -174,33 +174,6 @@ def test_the_write_ahead_log_stays_short_while_turns_never_stop(serve, restauran
     assert (crowd.errors, rewinds() > before + 1) == ([], True)
 
 
-@pytest.mark.skipif(not psutil.LINUX, reason="only Linux has the second process")
-@pytest.mark.parametrize("fate", ["dies", "hangs"])
-def test_the_loss_of_the_second_process_costs_nothing(serve, restaurants, fate):
-    impatient = "import webchat.loop.fork as it; it.SECONDS_OF_SILENCE = 3" * (fate == "hangs")
-    worker = Worker(server := serve(restaurants + LEARNER, prelude=impatient), "ann")
-    worker.do_stage()
-    (spare,) = psutil.Process(server.process.pid).children()
-    spare.suspend()
-    with ThreadPoolExecutor() as pool:
-        finishing = pool.submit(worker.do_task)
-        requests.get(f"{server.url}/health")
-        if fate == "dies":
-            spare.kill()
-        assert finishing.result()["code"]
-    assert server.rows("select sum(success) as passed from stages") == [{"passed": 3}]
-    assert server.rows("select * from turns where fault not null") == []
-
-
-@pytest.mark.skipif(not psutil.LINUX, reason="only Linux has the second process")
-def test_a_hung_second_process_does_not_outlive_the_server(serve, restaurants):
-    Worker(server := serve(restaurants + LEARNER), "ann").say("hello")
-    (spare,) = psutil.Process(server.process.pid).children()
-    spare.suspend()
-    server.process.kill()
-    eventually(lambda: not spare.is_running() or spare.status() == psutil.STATUS_ZOMBIE)
-
-
 def test_an_own_policy_that_hangs_or_exits_costs_one_turn_and_holds_up_nobody(serve, restaurants, tmp_path):
     (tmp_path / "own.py").write_text("""
 import sys, time

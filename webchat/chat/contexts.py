@@ -7,10 +7,8 @@ from analysis.log.learners import History
 from webchat.chat import credentials
 from webchat.chat.admission import Admission
 from webchat.chat.dialogues import Dialogues
-from webchat.chat.engine import Engine
 from webchat.chat.messages import MessageHandler
 from webchat.chat.protocol import Refusal
-from webchat.loop.fork import Fork
 from webchat.study.resources import StudyResources
 from webchat.study.settings import record_condition, settings_of
 
@@ -25,8 +23,8 @@ class ChatContext:
 
 
 class ChatContexts:
-    def __init__(self, log: Log, resources: StudyResources, spare: Fork[Engine] | None) -> None:
-        self.live = ChatContext("live", Dialogues(log, resources, spare))
+    def __init__(self, log: Log, resources: StudyResources) -> None:
+        self.live = ChatContext("live", Dialogues(log, resources))
         self.previews = ChatContext("preview", Dialogues(Log.in_memory(), resources))
 
     def of_batch(self, name: str) -> ChatContext:

@@ -15,7 +15,6 @@ import gevent
 
 from analysis.log.database import Log, Row, timestamp
 from dm.chance import stream
-from dm.pipeline.policies import is_own
 from dm.pipeline.policies.learner import Episode
 from simulator.dialogue.loop import Dialogue, Progress, end_stage, lose_turn
 from simulator.dialogue.outcomes import Ending, Outcome
@@ -24,12 +23,11 @@ from simulator.dialogue.typed import Exchange, greeting
 from simulator.tasks.judge import JUDGE_VERSION
 from simulator.tasks.task import card
 from webchat.chat import visits
-from webchat.chat.engine import Engine, Engines
+from webchat.chat.engine import Engine
 from webchat.chat.pasting import pasted_from_elsewhere
 from webchat.chat.protocol import Json, Say, released
 from webchat.chat.task_supply import TaskSupply
 from webchat.chat.turns import Answered, answered
-from webchat.loop.fork import Fork
 from webchat.study.assignment import assign
 from webchat.study.resources import StudyResources
 from webchat.study.settings import settings_of
@@ -47,10 +45,10 @@ logger = logging.getLogger(__name__)
 
 
 class Dialogues:
-    def __init__(self, log: Log, resources: StudyResources, spare: Fork[Engine] | None = None) -> None:
+    def __init__(self, log: Log, resources: StudyResources) -> None:
         self.log, self.domain, self.metadata, self.bots = log, resources.domain, resources.metadata, resources.bots
-        self.engines = Engines(Engine(log, resources), spare)
-        self.history, self.tasks = self.engines.here.history, TaskSupply(log, self.engines)
+        self.engine = Engine(log, resources)
+        self.history, self.tasks = self.engine.history, TaskSupply(log, self.engine)
 
     def current(self, visit: int) -> Row:
         if row := self.log.row(_CURRENT, visit):
@@ -98,16 +96,14 @@ class Dialogues:
         )
         log.execute("update visits set dialogue = ? where id = ?", [number, visit["id"]])
         if policy_version:  # while they read the card; versions then come in order, so each lesson is worked out once
-            gevent.spawn(self.engines.attempt, Engine.learn, condition.name, policy_version)
+            gevent.spawn(self.engine.learn, condition.name, policy_version)
 
     def answer(self, row: Row, text: str) -> Answered:
         """It writes nothing, and may wait."""
-        condition = self.engines.here.condition_of(row)
+        condition = self.engine.condition_of(row)
         failed = f"Turn {row['next_turn']} of dialogue {row['id']} failed"
         with _contained(failed) as faults:
-            if not (condition.is_bot or is_own(condition.policy)):
-                return self.engines.run(Engine.answer, row, text)
-            turn = self.engines.here.answer(row, text)  # a researcher's own code might not survive a fork
+            turn = self.engine.answer(row, text)
             if turn.columns["fault"]:
                 logger.warning("%s in the bot of %r. %s", failed, condition.name, turn.columns["fault"])
             return turn
@@ -123,11 +119,11 @@ class Dialogues:
             self._save(row, turn.state)
 
     def tidy(self) -> None:
-        for unsaved in self.engines.run(Engine.tidy):
+        for unsaved in self.history.tidy():
             self.history.keep(unsaved)
 
     def end_stage(self, row: Row, dialogue: Dialogue, ending: Ending, answer: Mapping[str, str] | None = None) -> None:
-        condition, stage, number = self.engines.here.condition_of(row), dialogue.stage, dialogue.stage_index + 1
+        condition, stage, number = self.engine.condition_of(row), dialogue.stage, dialogue.stage_index + 1
         typed = {slot: answer.get(slot, "") for slot in stage.ask} if stage.ask and answer is not None else None
         for outcome, episode in self._judge(row, dialogue, ending, typed):
             self.log.insert(
@@ -171,7 +167,7 @@ class Dialogues:
         stage, stages, turns = dialogue.stage_index + 1, len(dialogue.task.stages), dialogue.progress.turns
         with _contained(f"Stage {stage} of dialogue {row['id']} could not be judged") as faults:
             outcomes = end_stage(dialogue, self.domain, ending, typed)
-            reward = self.engines.here.condition_of(row).reward
+            reward = self.engine.condition_of(row).reward
             return [(outcome, outcome.episode(self.metadata, reward)) for outcome in outcomes]
         self.log.execute("update turns set fault = ? where dialogue = ? and stage = ?", [*faults, row["id"], stage])
         dialogue.stage_index, dialogue.progress = stages, Progress()

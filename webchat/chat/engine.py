@@ -1,12 +1,10 @@
 """The heavy work of live dialogues: answering a turn, learning, and drawing a task.
 
-None of it writes to the log. So it can wait with no transaction open, run on a second core, and be done again.
+None of it writes to the log. So it can wait with no transaction open, and be done again.
 """
 
-import logging
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Concatenate, ParamSpec, TypeVar
 
 from tenacity import Retrying, stop_after_attempt
 
@@ -19,18 +17,12 @@ from simulator.dialogue.loop import Setup
 from simulator.dialogue.storage import dialogue_from_json, to_json
 from simulator.dialogue.typed import typed_turn
 from simulator.tasks.task import card
-from webchat.chat.learners import LiveHistory, Unsaved
+from webchat.chat.learners import LiveHistory
 from webchat.chat.turns import Answered, answered
-from webchat.loop.fork import Fork, ForkEnded
 from webchat.loop.threads import Waiting
 from webchat.study.resources import StudyResources
 
-R = TypeVar("R")
-P = ParamSpec("P")
-
 DRAWS = 3
-
-logger = logging.getLogger(__name__)
 
 
 class Engine:
@@ -60,10 +52,9 @@ class Engine:
         return answered(dialogue, exchange)
 
     def learn(self, condition: str, version: int) -> None:
-        self.history.learner(condition, version)
-
-    def tidy(self) -> list[Unsaved]:
-        return self.history.tidy()
+        """Bring a learner up to date ahead of time. If that fails, the turn that needs it meets the error."""
+        with suppress(Exception, SystemExit):
+            self.history.learner(condition, version)
 
     def draw_task(
         self, position: int, block: int, batch: int, seed: int, pause: Callable[[], object] = lambda: None
@@ -76,29 +67,3 @@ class Engine:
                 for stage in task.stages:
                     card(task, stage, resources.domain, resources.metadata)
         return to_json(task)
-
-
-class Engines:
-    """One in this process, and perhaps a spare in a fork, which does the work for as long as it runs."""
-
-    def __init__(self, here: Engine, spare: Fork[Engine] | None) -> None:
-        self.here, self.spare = here, spare
-
-    def run(self, method: Callable[Concatenate[Engine, P], R], *arguments: P.args, **keywords: P.kwargs) -> R:
-        """Never inside a transaction."""
-        try:
-            if self.spare:
-                return self.spare.run(method, *arguments, **keywords)
-        except ForkEnded:
-            if self.spare:
-                self.spare = None
-                logger.warning("The server's second process has died or hung. Until a restart, it uses only one core.")
-        return method(self.here, *arguments, **keywords)
-
-    def attempt(
-        self, method: Callable[Concatenate[Engine, P], R], *arguments: P.args, **keywords: P.kwargs
-    ) -> R | None:
-        """For work done ahead of time. If it fails, whoever needs it does it again, and meets the error."""
-        with suppress(Exception, SystemExit):
-            return self.run(method, *arguments, **keywords)
-        return None

@@ -1,11 +1,12 @@
-"""Each block's tasks. A task follows from its place in the batch, so a spare engine can draw it ahead of time."""
+"""Each block's tasks. A task follows from its place in the batch, so it can be drawn ahead of time."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import gevent
 
 from analysis.log.database import Log, Row
-from webchat.chat.engine import Engine, Engines
+from webchat.chat.engine import Engine
 from webchat.loop.threads import give_way
 from webchat.study.settings import files_of, settings_of
 
@@ -23,8 +24,8 @@ class TaskKey(NamedTuple):
 
 
 class TaskSupply:
-    def __init__(self, log: Log, engines: Engines) -> None:
-        self.log, self.engines, self._is_restocking = log, engines, False
+    def __init__(self, log: Log, engine: Engine) -> None:
+        self.log, self.engine, self._is_restocking = log, engine, False
         self._wanted: set[TaskKey] = set()
         self._stock: dict[TaskKey, str] = {}
 
@@ -44,20 +45,21 @@ class TaskSupply:
         following = [key._replace(position=position + 1)] if position < batch["tasks"] else []
         following += [key._replace(block=block + ahead) for ahead in range(1, BLOCKS_AHEAD + 1) if position == 1]
         self._wanted.discard(key)
-        if self.engines.spare:
-            self._wanted.update(other for other in following if other not in self._stock)
-            gevent.spawn(self._restock)
-        return self._stock.pop(key, None) or self.engines.here.draw_task(*key)
+        self._wanted.update(other for other in following if other not in self._stock)
+        gevent.spawn(self._restock)
+        return self._stock.pop(key, None) or self.engine.draw_task(*key)
 
     def _restock(self) -> None:
-        """One at a time and with pauses, so that turns go first. What the spare is too busy for is drawn here."""
+        """One at a time and with pauses, so that turns go first. A failure is met again when the task is needed."""
         if self._is_restocking:
             return
         self._is_restocking = True
         while self._wanted:
-            spec = self.engines.attempt(Engine.draw_task, *(key := min(self._wanted)), pause=give_way)
-            if spec and key in self._wanted:
-                self._stock[key] = spec
+            key = min(self._wanted)
+            with suppress(Exception, SystemExit):
+                spec = self.engine.draw_task(*key, pause=give_way)
+                if key in self._wanted:
+                    self._stock[key] = spec
             self._wanted.discard(key)
             if len(self._stock) > MOST_IN_STOCK:  # the oldest were for workers who have left
                 del self._stock[next(iter(self._stock))]

@@ -10,10 +10,8 @@ from flask.typing import ResponseReturnValue
 from analysis.log.database import Log
 from dm.chance import stream
 from webchat.chat.contexts import ChatContexts
-from webchat.chat.engine import Engine
 from webchat.chat.pages import worker_pages
 from webchat.chat.sockets import Sockets
-from webchat.loop.fork import Fork
 from webchat.monitor.live import Monitor
 from webchat.monitor.pages import monitor_pages
 from webchat.pay.money import shown
@@ -34,7 +32,7 @@ _HEADERS = {
 logger = logging.getLogger(__name__)
 
 
-def create_app(resources: StudyResources, log: Log, public_url: str = "", spare: Fork[Engine] | None = None) -> Flask:
+def create_app(resources: StudyResources, log: Log, public_url: str = "") -> Flask:
     """A study's app. Its config holds the batches, the researcher's key, the monitor and the sockets."""
     study = resources.study
     if (study.timetable or study.domain != "transit") and not study.task_list:
@@ -54,7 +52,7 @@ def create_app(resources: StudyResources, log: Log, public_url: str = "", spare:
     app.register_error_handler(404, _not_found)
 
     socketio = socket_io(app, site)
-    contexts = ChatContexts(log, resources, spare)
+    contexts = ChatContexts(log, resources)
     sockets, monitor = Sockets(socketio.server, contexts), Monitor(socketio, batches)
     app.register_blueprint(worker_pages(contexts, Gate(sockets), resources))
     app.register_blueprint(monitor_pages(monitor, contexts, resources, key, site))

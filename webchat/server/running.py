@@ -3,9 +3,7 @@
 import gc
 import logging
 import signal
-import sys
 from collections.abc import Callable
-from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -13,11 +11,8 @@ import gevent
 from filelock import Timeout
 from flask import Flask
 
-from analysis.log.database import Log
 from dm.errors import InputError
 from simulator.dialogue.typed import warm_up
-from webchat.chat.engine import Engine
-from webchat.loop.fork import Fork
 from webchat.loop.log import LiveLog
 from webchat.loop.threads import Waiting
 from webchat.platforms.links import check_address, link_to
@@ -40,10 +35,10 @@ def serve(folder: Path, host: str, port: int, announce: Callable[[str], None], p
     logging.basicConfig(format="%(message)s")
     if is_being_served(folder):
         raise _second_server(folder)
-    spare = _load_and_fork(resources)
-    try:  # the spare ends first, since the last to close the log folds its write-ahead file back in
-        with serving_lock(folder), LiveLog.serving(folder) as log, closing(spare) if spare else nullcontext():
-            app = create_app(resources, log, public_url, spare)
+    _load(resources)
+    try:
+        with serving_lock(folder), LiveLog.serving(folder) as log:
+            app = create_app(resources, log, public_url)
             server = _listen(app, host, port)
             with log.transaction():
                 log.set_setting("address", public_url or server.url)
@@ -57,21 +52,14 @@ def _second_server(folder: Path) -> InputError:
     return InputError(f"{folder} is already being served. Stop the other server first.")
 
 
-def _load_and_fork(resources: StudyResources) -> Fork[Engine] | None:
-    """Only Linux forks safely. Elsewhere the server does all its work on one core."""
+def _load(resources: StudyResources) -> None:
+    """Load everything that a first turn needs, and keep the garbage collector's pauses short."""
     warm_up(resources.domain)
     _ = resources.goals
     gevent.config.track_greenlet_tree = False  # or each keeps the stack that spawned it
-    gc.freeze()  # full collections of the domain's objects would pause every chat, and copy the fork's shared pages
+    gc.freeze()  # full collections of the domain's objects would pause every chat
     gc.set_threshold(2000, 5)  # and so would a young collection that had been put off
-    spare = Fork(partial(_spare_engine, resources)) if sys.platform == "linux" else None
     resources.domain.wait_with(Waiting())
-    return spare
-
-
-def _spare_engine(resources: StudyResources) -> Engine:
-    resources.domain.wait_with(Waiting())
-    return Engine(Log.for_following(resources.folder), resources)
 
 
 def _listen(app: Flask, host: str, port: int) -> Server:
