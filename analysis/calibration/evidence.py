@@ -13,7 +13,7 @@ from simulator.metadata.schema import Reply
 from simulator.simulation import Simulation
 from simulator.tasks import judge
 from simulator.tasks.task import TURNS_BEFORE_GIVING_UP, Task
-from simulator.users.rule_based import BYE, NEW_GOAL, Prompt, User
+from simulator.users.rule_based import BYE, NEW_GOAL, Prompt, RuleBasedUser
 
 MOST_STRAYS = 3  # a turn counts as the replies that it is nearest to, unless it is more items than this from any
 LEFT_FOR_NO_REASON = 0.01
@@ -63,7 +63,7 @@ class Reader:
         borne: list[int] = []  # the repeat counts that the worker put up with,
         last_straws: list[int] = []  # and those at which they left
         for number, ending, turns in stages:
-            user = User(task.stages[number - 1], self.domain, self.metadata, task.now, 0, self.rng)
+            user = RuleBasedUser(task.stages[number - 1], self.domain, self.metadata, task.now, 0, self.rng)
             if user.stage.ask:
                 if turns and len(user.stage.ask) > 1:
                     yield _certain("user.details_at_once", sum(item.act == "request" for item in turns[0].parse) > 1)
@@ -83,7 +83,7 @@ class Reader:
         if last_straws or max(borne, default=0) > self.levels[0]:
             yield tuple(_patience(level, borne, last_straws) for level in self.levels)
 
-    def _reply(self, user: User, prompts: list[Prompt], parse: list[Item]) -> Iterator[Observation]:
+    def _reply(self, user: RuleBasedUser, prompts: list[Prompt], parse: list[Item]) -> Iterator[Observation]:
         said = _keys(parse)
         fallbacks = self._ways(user, user.fallback())
         explanations = [
@@ -97,7 +97,7 @@ class Reader:
         if fewest <= MOST_STRAYS:
             yield tuple(explanation for explanation, strays in explanations if strays == fewest)
 
-    def _ways(self, user: User, prompt: Prompt) -> list[_Way]:
+    def _ways(self, user: RuleBasedUser, prompt: Prompt) -> list[_Way]:
         ways = []
         for at, (reply, _) in enumerate(prompt.replies):
             stated, drawn = user.stated(reply, prompt), (reply_name(prompt.act, reply), at)
@@ -107,7 +107,7 @@ class Reader:
                 ways.append(_Way(choices, stated, manner, [slot for slot in others if slot != TASK]))
         return ways
 
-    def _values(self, user: User, parse: list[Item]) -> Iterator[Observation]:
+    def _values(self, user: RuleBasedUser, parse: list[Item]) -> Iterator[Observation]:
         for act, slot, value in parse:
             if act == "inform" and slot in user.goal and slot in user.slots:
                 yield _certain("user.slu_error", not judge.agrees(slot, user.goal[slot], value, self.domain, user.now))
@@ -135,7 +135,7 @@ def _explain(ways: Sequence[_Way], said: set[Key]) -> tuple[Explanation, int]:
     return Explanation((*(c for way in ways for c in way.choices), *sorted(volunteered))), len(strays)
 
 
-def _weariness(user: User, prompts: list[Prompt], parse: list[Item]) -> int:
+def _weariness(user: RuleBasedUser, prompts: list[Prompt], parse: list[Item]) -> int:
     """Count the turn's repeats. A slot goes to the prompt that called for it, or else to the last."""
     max_repeats, left = 0, list(parse)
     for prompt in prompts:

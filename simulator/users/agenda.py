@@ -10,12 +10,12 @@ from dm.pipeline.acts import Item
 from dm.slots import ActLevelDomain
 from simulator.metadata.schema import Metadata
 from simulator.tasks.task import Stage
-from simulator.users.rule_based import User
+from simulator.users.rule_based import RuleBasedUser
 
 RESTART = Item("restart")
 
 
-class AgendaUser(User):
+class AgendaUser(RuleBasedUser):
     """Its reply to the system goes on top of the stack, and a turn takes that and some of what lies below."""
 
     @cached_property
@@ -43,5 +43,5 @@ class AgendaUser(User):
 
 def make_user(
     stage: Stage, domain: ActLevelDomain, metadata: Metadata, now: datetime, patience: int, rng: Generator
-) -> User:
-    return (AgendaUser if metadata.user.agenda else User)(stage, domain, metadata, now, patience, rng)
+) -> RuleBasedUser:
+    return (AgendaUser if metadata.user.agenda else RuleBasedUser)(stage, domain, metadata, now, patience, rng)

@@ -34,7 +34,7 @@ class Prompt:
     replies: list[tuple[Reply, float]]  # to draw from, with their chances
 
 
-class User:
+class RuleBasedUser:
     def __init__(
         self, stage: Stage, domain: ActLevelDomain, metadata: Metadata, now: datetime, patience: int, rng: Generator
     ):
