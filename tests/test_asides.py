@@ -146,7 +146,7 @@ def test_a_forecast_is_awaited_in_the_servers_own_way_and_only_when_it_has_not_c
 def test_a_study_apologises_for_a_slow_forecast_and_gives_it_once_it_has_come(service, monkeypatch):
     monkeypatch.setenv("OPEN_METEO_URL", service.url)
     chat = Chat(load_city(weather="open-meteo"), make_policy("tuned"))
-    client = chat.service.almanac.forecaster
+    client = chat.domain.almanac.forecaster
     client.patience, client.rest = 0.01, 0
     service.may_answer.clear()
     assert "can't get the forecast in Boston, MA just now" in chat.say("weather in Boston").reply

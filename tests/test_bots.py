@@ -49,7 +49,7 @@ def on_a_task(service, bot, goal=TRIP, ask=("duration", "stops")):
 
 def verdict(chat, ending="found", **typed):
     chat.dialogue = dialogue_from_json(to_json(chat.dialogue))  # as the log keeps it
-    outcome = end_stage(chat.dialogue, chat.service, ending, typed)[0]
+    outcome = end_stage(chat.dialogue, chat.domain, ending, typed)[0]
     return outcome.success if outcome.is_judged else "unknown"
 
 

@@ -136,7 +136,7 @@ def test_a_question_about_the_trip_leaves_it_alone(chat, text):
 
 def test_an_unsure_place_in_a_question_is_checked_before_it_replaces_the_trip(chat):
     chat.say("from Union Square to Yankee Stadium")
-    manager, state = Manager(chat.service, chat.setup.policy), chat.dialogue.system
+    manager, state = Manager(chat.domain, chat.setup.policy), chat.dialogue.system
     heard = [Hypothesis(Item("request", "stops"), 0.9), Hypothesis(Item("inform", "to", "Citi Field"), 0.5)]
     assert [item[:2] for item in manager.respond(state, heard, None).acts] == [("inform", "stops"), ("confirm", "to")]
     assert query(chat)["to"] == "Yankee Stadium"
