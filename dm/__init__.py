@@ -1,4 +1,4 @@
-"""The dialogue system under test. Start with `Manager`, `load_city` or `GPSarsa`.
+"""The dialogue system under test. Start with `make_manager`, `load_city` or `GPSarsa`.
 
 The names in `__init__.pyi` are the API. Each is imported on first use, which keeps `--help` quick.
 """

@@ -13,6 +13,7 @@ from .pipeline.acts import Item as Item
 from .pipeline.acts import written as written
 from .pipeline.belief import Belief as Belief
 from .pipeline.manager import Manager as Manager
+from .pipeline.manager import make_manager as make_manager
 from .pipeline.policies import for_domain as for_domain
 from .pipeline.policies import make_policy as make_policy
 from .pipeline.policies.gp import GPSarsa as GPSarsa

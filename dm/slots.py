@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.random import Generator
 
@@ -14,6 +14,9 @@ from dm.pipeline.acts import Item
 from dm.provider import Provider
 from dm.tools import Tool
 from dm.waiting import Wait
+
+if TYPE_CHECKING:
+    from dm.pipeline.manager import Manager
 
 Query = dict[str, str]  # slot -> value
 
@@ -28,7 +31,6 @@ class Slot(NamedTuple):
     assumed: bool = False  # a goal that leaves the slot out means the default too, where others are left free
     rival: str = ""  # a slot that a new value of this one replaces
     form_of: str = ""  # a slot that this one says in another way
-    passing: bool = False  # an extra wish, which a no takes away, and so does a new value for a required slot
     group: str = ""  # the part of the goal that it belongs to, if the goal has several
 
 
@@ -37,20 +39,11 @@ class Ontology:
     name: str  # a saved policy runs only on the ontology of this name
     slots: Mapping[str, Slot]
     requestable: tuple[str, ...] = ()
-    either_way: tuple[str, ...] = ()  # details that stay the same when the required slots swap values
     asides: Mapping[str, "Ontology"] = field(default_factory=dict)  # other tasks, which leave the main offer standing
-    opener: str = ""  # a slot that the thesis's rules now and then ask for first
-    featured: tuple[str, ...] = ()  # the slots of the thesis's features, if they are not simply the first six
-    roleless: str = ""  # what the SLU calls a value that would suit any required slot, when it is named with no role
-    thesis_rules: bool = False  # the thesis's own manager, which expects one goal
 
     @cached_property
     def required(self) -> tuple[str, ...]:
         return tuple(name for name, slot in self.slots.items() if slot.required)
-
-    @cached_property
-    def passing(self) -> tuple[str, ...]:
-        return tuple(name for name, slot in self.slots.items() if slot.passing)
 
     @cached_property
     def searchable(self) -> tuple[str, ...]:
@@ -88,6 +81,7 @@ class ActLevelDomain:
     ontology: Ontology
     data: Provider  # what goals are drawn from
     users: Path | None = None  # the file that describes its goals, stages and users
+    manager: "type[Manager] | None" = None  # a dialogue manager with rules of the domain's own
 
     def look_up(self, query: Query, now: datetime) -> Offer | None:
         """The best match for `query`, if there is one."""

@@ -21,13 +21,15 @@ BEYOND_DOUBT = 0.9
 
 @dataclass(frozen=True)
 class Manager:
+    """The dialogue manager. A domain with rules of its own has a subclass, which `make_manager` picks."""
+
     domain: ActLevelDomain
     policy: Policy
     explore: bool = False
 
     def respond(self, state: State, nbest: Sequence[Hypothesis], rng: Generator) -> Decision:
         """Answer one turn, and move `state` on."""
-        if not state.offer:  # with nothing on offer to check, "is it from SoHo?" is a wish
+        if not state.offer:  # with nothing on offer to check, "is it cheap?" is a wish
             nbest = [_as_a_wish(hypothesis) if hypothesis.item.act == "confirm" else hypothesis for hypothesis in nbest]
         best = _likeliest(nbest)
         heard = {item[:2]: item.value for item, _ in best}
@@ -45,17 +47,9 @@ class Manager:
     ) -> Decision:
         ontology = self.domain.ontology
         state.wanted += [slot for act, slot in heard if act == "request" and slot not in state.wanted]
-        if self._asks_in_reverse(state, heard):
-            return Decision(self._answers(state))
-        if doubtful := self._doubtful_value(state, best):
-            return Decision([*self._answers(state), doubtful._replace(act="confirm")])
-
-        for slot in ontology.passing:
-            if self._is_dropped(slot, state, heard):
-                state.belief.forget(slot)
-                state.looked_up = None
-        last_turn = [] if asides.is_offered_in(state.said) else state.said
-        TRACKERS[self.policy.tracker](state.belief, nbest, last_turn, ontology)
+        if answer := self._answer_without_tracking(state, best, heard):
+            return Decision(answer)
+        self._track(state, nbest, heard)
         if state.looked_up is not None and self._has_departed(state.belief, heard, state.looked_up):
             state.looked_up = None
         decision = Decision(self._clarify(state, heard) or self._by_rule(state, heard))
@@ -65,20 +59,17 @@ class Manager:
                 decision = replace(decision, acts=self._look_up(state, query))
         return decision
 
-    def _asks_in_reverse(self, state: State, heard: Heard) -> bool:
-        """Asking "how far is A from B?" about a trip from A to B does not ask for the way back."""
-        ontology = self.domain.ontology
-        if not (state.offer and set(state.wanted) & set(ontology.either_way)):
-            return False
-        named = [heard.get(("inform", slot)) for slot in reversed(ontology.required)]
-        return named == [state.offer.query[slot] for slot in ontology.required]
-
-    def _doubtful_value(self, state: State, best: list[Hypothesis]) -> Item | None:
-        """In "how long to the zoo?", one unsure value that differs from the offer was probably misheard."""
+    def _answer_without_tracking(self, state: State, best: list[Hypothesis], heard: Heard) -> list[Item]:
+        """Answer a question about the offer, and confirm one unsure new value in it, which was probably misheard."""
         if not (state.wanted and state.offer and state.looked_up):
-            return None
+            return []
         news = [(item, score) for item, score in best if item.act == "inform" and self._differs(item, state.looked_up)]
-        return news[0][0] if len(news) == 1 and news[0][1] < BEYOND_DOUBT else None
+        is_doubtful = len(news) == 1 and news[0][1] < BEYOND_DOUBT
+        return [*self._answers(state), news[0][0]._replace(act="confirm")] if is_doubtful else []
+
+    def _track(self, state: State, nbest: Sequence[Hypothesis], heard: Heard) -> None:
+        last_turn = [] if asides.is_offered_in(state.said) else state.said
+        TRACKERS[self.policy.tracker](state.belief, nbest, last_turn, self.domain.ontology)
 
     def _has_departed(self, belief: Belief, heard: Heard, query: Query) -> bool:
         """Whether this turn brought a value that `query` lacks, or denied one that it has."""
@@ -88,15 +79,6 @@ class Manager:
             for slot in belief.before
         )
 
-    def _is_dropped(self, slot: str, state: State, heard: Heard) -> bool:
-        """Whether this turn takes away a passing wish, such as a stop on the way."""
-        if ("inform", slot) in heard or slot not in state.belief.top:
-            return False
-        query, required = state.offer.query if state.offer else {}, self.domain.ontology.required
-        moved = any(heard.get(("inform", name), query[name]) != query[name] for name in required if query)
-        refused = ("negate", "") in heard and any(item.slot == slot for item in _asked(state))
-        return moved or refused or ("deny", slot) in heard
-
     def _differs(self, item: Item, query: Query) -> bool:
         slots = self.domain.ontology.slots
         return item.slot in slots and item.value not in ("", query.get(item.slot, slots[item.slot].default))
@@ -104,35 +86,28 @@ class Manager:
     def _clarify(self, state: State, heard: Heard) -> list[Item]:
         """The question for a turn that left a slot unusable: unknown, ambiguous, or rejected with nothing new."""
         ontology = self.domain.ontology
-        if not (state.offer and state.wanted):  # "how long from start to finish?" names no new place
-            for slot in ontology.slots:
-                if heard.get(("inform", slot)) == "":
-                    state.looked_up = None
-                    return [Item("unknown", slot), Item("request", slot)]
-            if ontology.roleless and (question := self._ask_for_role(state, heard)):
-                return question
-        denied = [slot for act, slot in heard if act == "deny" and slot in ontology.slots]
-        denied = [slot for slot in denied if slot not in ontology.passing]
-        if denied and not _asked(state) and not any(("inform", slot) in heard for slot in ontology.slots):
+        is_a_question = state.offer and state.wanted  # "how much from start to finish?" names no new value
+        if not is_a_question and (question := self._ask_about_unknown(state, heard)):
+            return question
+        denied = self._denied(heard)
+        if denied and not open_questions(state) and not any(("inform", slot) in heard for slot in ontology.slots):
             rival = ontology.slots[denied[0]].rival
             return [Item("request", rival if state.belief.best(rival)[0] else denied[0])]
         return self._disambiguate(state.belief) if state.belief.before else []
 
-    def _ask_for_role(self, state: State, heard: Heard) -> list[Item]:
-        """A value that only an aside knows, such as a city that is not on the timetable, is unknown here."""
-        ontology = self.domain.ontology
-        if value := heard.get(("inform", ontology.roleless)):
-            return [Item("which_end", ontology.roleless, value)]
-        elsewhere = (
-            slot for aside in ontology.asides.values() for slot in aside.required if slot not in ontology.slots
-        )
-        if value == "" or (not state.belief.before and any(("inform", slot) in heard for slot in elsewhere)):
-            return [Item("unknown", ontology.roleless), *_asked(state)]
+    def _ask_about_unknown(self, state: State, heard: Heard) -> list[Item]:
+        for slot in self.domain.ontology.slots:
+            if heard.get(("inform", slot)) == "":
+                state.looked_up = None
+                return [Item("unknown", slot), Item("request", slot)]
         return []
 
+    def _denied(self, heard: Heard) -> list[str]:
+        return [slot for act, slot in heard if act == "deny" and slot in self.domain.ontology.slots]
+
     def _disambiguate(self, belief: Belief) -> list[Item]:
-        for slot in (*self.domain.ontology.required, *self.domain.ontology.passing):
-            if self.domain.is_ambiguous(slot, value := belief.best(slot)[0]):
+        for slot in self.domain.ontology.slots:
+            if slot in belief.top and self.domain.is_ambiguous(slot, value := belief.best(slot)[0]):
                 belief.settled[slot] = value
                 return [Item("disambiguate", slot, value)]
         return []
@@ -147,15 +122,15 @@ class Manager:
         if answers := self._checks(state, heard) + self._answers(state):
             names_the_unknown = any(act == "inform" and not value for (act, _), value in heard.items())
             caveat = [Item("unknown_in_question")] if names_the_unknown else []
-            return caveat + answers + _asked(state)
+            return caveat + answers + open_questions(state)
         if "repeat" in acts:
             return state.said
         if "help" in acts:
-            return [Item("help"), *_asked(state)]
+            return [Item("help"), *open_questions(state)]
         if "bye" in acts or ("thankyou" in acts and state.offer_in_hand and not state.belief.before):
             return [Item("bye" if "bye" in acts else "welcome")]
         if acts <= {"null", "silence"}:
-            return [Item("not_understood"), *(_asked(state) or [Item("hint", "offer" if state.offer else "")])]
+            return [Item("not_understood"), *(open_questions(state) or [Item("hint", "offer" if state.offer else "")])]
         if state.looked_up is None:
             return [item for item in state.said if item.act == "disambiguate" and item.slot in state.belief.top]
         if state.offer is None:
@@ -170,7 +145,7 @@ class Manager:
         if question := self._disambiguate(belief):
             return question
         if state.offer and state.offer.query == query:
-            # The user wants a change that was too faint to act on: ask, rather than offer the old trip.
+            # The user wants a change that was too faint to act on: ask, rather than make the old offer.
             for slot in belief.before:
                 if belief.best(slot)[0] not in ("", query.get(slot)):
                     return [Item("request", slot)]
@@ -214,6 +189,23 @@ class Manager:
         return [Item("inform", slot, facts[slot]) for slot in wanted if slot in facts]
 
 
+def make_manager(domain: ActLevelDomain, policy: Policy, explore: bool = False) -> Manager:
+    """Make the dialogue manager that suits a domain.
+
+    Args:
+        domain: What the dialogue is about.
+        policy: Decides while the user's goal is still open.
+        explore: Whether a learning policy may try acts other than its best.
+
+    Returns:
+        A manager, whose `respond` answers one turn.
+
+    Example:
+        manager = make_manager(load_city(), make_policy("handcrafted"))
+    """
+    return (domain.manager or Manager)(domain, policy, explore)
+
+
 def _likeliest(nbest: Sequence[Hypothesis]) -> list[Hypothesis]:
     """The best hypothesis for each act and slot."""
     best: dict[tuple[str, str], Hypothesis] = {}
@@ -228,6 +220,6 @@ def _as_a_wish(check: Hypothesis) -> Hypothesis:
     return Hypothesis(check.item._replace(act="inform"), check.score)
 
 
-def _asked(state: State) -> list[Item]:
-    """The system's question that is still unanswered, to be put again."""
+def open_questions(state: State) -> list[Item]:
+    """The system's questions that are still unanswered, to be put again."""
     return [item for item in state.said if item.act in QUESTIONS]

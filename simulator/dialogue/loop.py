@@ -9,11 +9,10 @@ from numpy.random import Generator
 
 from dm.bots.base import Bot, PastTurn
 from dm.pipeline.acts import Hypothesis, Item
-from dm.pipeline.manager import Manager
+from dm.pipeline.manager import make_manager
 from dm.pipeline.policies.base import Decision, Policy
 from dm.pipeline.policies.learner import Episode
 from dm.pipeline.state import State
-from dm.pipeline.thesis_manager import ThesisManager
 from dm.slots import TASK, ActLevelDomain, Query, SlotDomain
 from simulator.dialogue.outcomes import Ending, Outcome
 from simulator.metadata.schema import Noise
@@ -43,8 +42,7 @@ class Setup:
     def use(self, policy: Policy) -> None:
         """Between dialogues, a learner is replaced by its next version."""
         self.policy = policy
-        manager = ThesisManager if self.domain.ontology.thesis_rules else Manager
-        self.manager = manager(self.domain, policy, self.explore)
+        self.manager = make_manager(self.domain, policy, self.explore)
 
 
 @dataclass

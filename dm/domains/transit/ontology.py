@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from dm.domains.transit.clock import DAYS, NOW
+from dm.pipeline.thesis_ontology import ThesisOntology
 from dm.slots import ANY, TASK, Ontology, Slot
 
 REQUESTABLE = ("duration", "departure_time", "arrival_time", "transfers", "stops", "distance", "vehicle", "from", "to")
@@ -43,11 +44,9 @@ def trip_ontology(places: Sequence[str]) -> Ontology:
         "vehicle": Slot(("bus", "subway", "train", "ferry", ANY), default=ANY),
         "day": _DAY,
         "transfers": Slot(("0", "1", "2", "3")),
-        "via": Slot(places, passing=True),
+        "via": Slot(places),
     }
-    return Ontology(
-        "transit", slots, REQUESTABLE, ("distance",), _asides(CITIES), "departure_time", FEATURED, roleless="place"
-    )
+    return ThesisOntology("transit", slots, REQUESTABLE, _asides(CITIES), "departure_time", FEATURED)
 
 
 def thesis_ontology(places: Sequence[str]) -> Ontology:
@@ -64,4 +63,4 @@ def thesis_ontology(places: Sequence[str]) -> Ontology:
         "vehicle": Slot(("bus", "tram", "subway", "train", "cable car", "ferry", "monorail", ANY), default=ANY),
         "city": Slot(cities),
     }
-    return Ontology("transit", slots, REQUESTABLE, (), asides, "departure_time", FEATURED, thesis_rules=True)
+    return ThesisOntology("transit", slots, REQUESTABLE, asides, "departure_time", FEATURED, single_goal=True)

@@ -10,9 +10,11 @@ from numpy.random import Generator
 from dm.chance import pick
 from dm.domains.transit.clock import TIME_SLOTS, WEEKDAYS, day_meant, moment, spoken
 from dm.domains.transit.geography import Point, metres_between
+from dm.domains.transit.manager import TripManager
 from dm.domains.transit.ontology import ENDS, thesis_ontology, trip_ontology
 from dm.domains.transit.places.landmarks import landmarks
 from dm.domains.transit.shipped import DATA
+from dm.pipeline.thesis_manager import ThesisManager
 from dm.provider import Provider, Tables
 from dm.slots import TASK, ActLevelDomain, Ontology, Query
 from dm.words import ordinal
@@ -25,6 +27,7 @@ THESIS_PLACES_OF_A_KIND = 100
 
 class Trips(ActLevelDomain):
     users = DATA / "users.toml"
+    manager = TripManager
 
     def __init__(self, places: Mapping[str, Point]) -> None:
         self._places = places
@@ -107,9 +110,8 @@ def thesis() -> ActLevelDomain:
         "cities": names[-count:],
     }
     ontology = thesis_ontology([name for kind in kinds.values() for name in kind])
-    return ActLevelDomain(
-        ontology, Tables({kind: {"name": names} for kind, names in kinds.items()}), DATA / "thesis.toml"
-    )
+    data = Tables({kind: {"name": names} for kind, names in kinds.items()})
+    return ActLevelDomain(ontology, data, DATA / "thesis.toml", ThesisManager)
 
 
 def _five_minutes(rng: Generator, least: int, most: int) -> timedelta:

@@ -6,6 +6,7 @@ from dm.chance import weighted
 from dm.pipeline.acts import Item
 from dm.pipeline.belief import Belief
 from dm.pipeline.policies.base import Decision, Policy, answers, confirm, heard_anew, offer, select
+from dm.pipeline.thesis_ontology import thesis_settings
 from dm.slots import TASK, Ontology
 
 ACCEPT = 0.8
@@ -26,11 +27,11 @@ class Handcrafted(Policy):
         if belief.requests and (reply := _to_requests(belief, ontology)):
             return Decision(reply)
         if missing := [slot for slot in ontology.required if belief.best(slot)[1] < ACCEPT]:
-            slot = ontology.opener if asks_opener(belief, ontology, rng) else missing[-1]
+            slot = draw_opener(belief, ontology, rng) or missing[-1]
             return _with_news(belief, [Item("request", slot)])
         if not (query := offer(belief, ontology, ACCEPT)):
             return _with_news(belief, [Item("request", _most_likely(belief, ontology))])
-        if ontology.thesis_rules and not _has_moved(belief):
+        if thesis_settings(ontology).single_goal and not _has_moved(belief):
             return Decision([Item(weighted(rng, FILLERS))])
         return Decision(query)
 
@@ -40,10 +41,11 @@ def accepted_aside(belief: Belief, ontology: Ontology) -> str:
     return task if p >= ACCEPT and task in ontology.asides else ""
 
 
-def asks_opener(belief: Belief, ontology: Ontology, rng: Generator) -> bool:
-    """Now and then, with nothing accepted yet, the thesis's system starts with a slot that it does not need."""
-    known = (*ontology.required, ontology.opener)
-    return bool(ontology.opener) and all(belief.best(slot)[1] < ACCEPT for slot in known) and rng.random() < ASK_OPENER
+def draw_opener(belief: Belief, ontology: Ontology, rng: Generator) -> str:
+    """The optional slot that the thesis's system now and then asks for while nothing is accepted; otherwise ""."""
+    opener = thesis_settings(ontology).opener
+    is_start = opener and all(belief.best(slot)[1] < ACCEPT for slot in (*ontology.required, opener))
+    return opener if is_start and rng.random() < ASK_OPENER else ""
 
 
 def _doubt(belief: Belief) -> list[Item]:

@@ -8,8 +8,9 @@ from numpy.random import Generator
 from dm.pipeline.acts import Item
 from dm.pipeline.belief import Belief
 from dm.pipeline.policies.base import confirm, heard_anew, in_play, offer, select
-from dm.pipeline.policies.handcrafted import ACCEPT, asks_opener
+from dm.pipeline.policies.handcrafted import ACCEPT, draw_opener
 from dm.pipeline.policies.summary import Summary
+from dm.pipeline.thesis_ontology import thesis_settings
 from dm.slots import ANY, Ontology
 
 VERBS = ("request", "confirm", "select", "implconfirm")
@@ -31,7 +32,7 @@ class FiveActs(Summary):
 
     def features(self) -> list[float]:
         belief, features = self.belief, [0.0] * 2 * FEATURED
-        for at, name in enumerate((self.ontology.featured or self.ontology.searchable)[:FEATURED]):
+        for at, name in enumerate((thesis_settings(self.ontology).featured or self.ontology.searchable)[:FEATURED]):
             slot = self.best_heard(_forms(self.ontology, name))
             features[2 * at : 2 * at + 2] = belief.best(slot)[1], belief.second(slot)[1]
         # The four flags say that each end's area is known. An ambiguous place never reaches the policy.
@@ -49,7 +50,7 @@ class FiveActs(Summary):
         if act == "offer":
             return self.full_offer()
         weakest = min(self.needed, key=lambda slot: belief.best(slot)[1])
-        request = Item("request", ontology.opener if asks_opener(belief, ontology, rng) else weakest)
+        request = Item("request", draw_opener(belief, ontology, rng) or weakest)
         changed = {
             slot: value for slot, old in belief.led.items() if (value := belief.likeliest(slot)) not in ("", old)
         }
@@ -59,7 +60,8 @@ class FiveActs(Summary):
     def full_offer(self) -> list[Item]:
         """Every slot's best value, however weak. In the thesis's experiment it also says "any" of the others."""
         ontology, heard = self.ontology, offer(self.belief, self.ontology)
-        free = [name for name in ontology.searchable if ontology.slots[name].default == ANY and ontology.thesis_rules]
+        searched = ontology.searchable if thesis_settings(ontology).single_goal else ()
+        free = [name for name in searched if ontology.slots[name].default == ANY]
         return heard + [Item("offer", name, ANY) for name in free if not self.belief.best(name)[0]]
 
     def best_heard(self, slots: tuple[str, ...]) -> str:
@@ -107,5 +109,5 @@ def _askable(ontology: Ontology) -> list[str]:
         name
         for name in ontology.searchable
         if not ontology.slots[name].form_of
-        and (ontology.slots[name].required or ontology.slots[name].default or name == ontology.opener)
+        and (ontology.slots[name].required or ontology.slots[name].default or name == thesis_settings(ontology).opener)
     ]

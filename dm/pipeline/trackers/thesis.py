@@ -5,6 +5,7 @@ from operator import itemgetter
 
 from dm.pipeline.acts import Hypothesis, Item
 from dm.pipeline.belief import Belief
+from dm.pipeline.thesis_ontology import thesis_settings
 from dm.slots import Ontology
 
 Evidence = dict[str, list[tuple[float, str, str]]]  # by slot: the score and value of each inform and deny
@@ -16,7 +17,7 @@ def track(belief: Belief, nbest: Sequence[Hypothesis], system: Sequence[Item], o
     """Apply one turn's hypotheses, lowest score first."""
     evidence = _evidence(nbest, system, ontology)
     belief.begin_turn(evidence)
-    if not ontology.thesis_rules:
+    if not thesis_settings(ontology).single_goal:
         _allow_a_new_goal(belief, evidence, ontology)
     for slot, heard in evidence.items():
         values = belief.slots.setdefault(slot, {})
