@@ -71,7 +71,7 @@ WITHOUT_A_LOG = ["init new", "power", "power --check", f"experiment {GRID.name} 
 
 def make_study(folder: Path, dialogues: int) -> None:
     from analysis import Log
-    from analysis.log.learners import History
+    from analysis.log.learners import LearnerHistory
     from webchat.chat.learners import LESSONS_BETWEEN_SAVES
 
     workers = min(max(dialogues // TASKS, 2), WORKERS)
@@ -87,7 +87,7 @@ def make_study(folder: Path, dialogues: int) -> None:
         codes = [f"{worker},{code}\n" for worker, code in large.execute("select worker, code from visits")]
     (folder / "codes.csv").write_text("".join(["worker,code\n", *codes]), encoding="utf-8")
     with Log.for_writing(folder) as log:  # as the server would have saved them
-        history = History(log)
+        history = LearnerHistory(log)
         saved = log.value("select max(version) from policies")
         for version in range(saved + LESSONS_BETWEEN_SAVES, history.latest_version("learner"), LESSONS_BETWEEN_SAVES):
             history.save("learner", version, history.learner("learner", version))

@@ -11,7 +11,7 @@ from conftest import QUIET_STUDY, eventually, run
 from workers import Worker, join, request_for
 
 from analysis import Log
-from analysis.log.learners import History
+from analysis.log.learners import LearnerHistory
 from webchat.review import forgetting
 
 STUDY = 'stages = ["find", "changed goal"]\npay_per_task = 1\nbatches_per_worker = 2\n'
@@ -191,15 +191,15 @@ def test_forgetting_erases_the_text_from_the_files_and_the_learner_but_not_the_p
     finish(eve)
     finish(arrive("fay"))
     with Log.for_reading(server.folder) as log:
-        version = History(log).latest_version("learner")
-        before = History(log).learner("learner", version).to_bytes()
-        without_eve = History(log).replay("learner", version, without={"eve"}).to_bytes()
+        version = LearnerHistory(log).latest_version("learner")
+        before = LearnerHistory(log).learner("learner", version).to_bytes()
+        without_eve = LearnerHistory(log).replay("learner", version, without={"eve"}).to_bytes()
 
     assert server.run("forget", "eve", input="n\n").exit_code == 1
     assert "Erased 2 dialogue(s)" in server.run("forget", "eve", "--yes").stderr
     assert b"Zebediah" not in b"".join(path.read_bytes() for path in server.folder.glob("study.db*"))
     with Log.for_reading(server.folder) as log:
-        assert History(log).learner("learner", version).to_bytes() == without_eve != before
+        assert LearnerHistory(log).learner("learner", version).to_bytes() == without_eve != before
     assert server.rows("select * from dialogues where worker = 'eve'") == []
     assert {row["worker"]: row["amount"] for row in server.json("batch", "owed", "erased")} == {"eve": 200, "fay": 200}
     code = eve.state["code"]

@@ -15,7 +15,7 @@ from conftest import run, run_json
 
 import analysis
 from analysis.findings.predictions import Predictions
-from analysis.log.learners import History
+from analysis.log.learners import LearnerHistory
 from analysis.results import open_results
 from analysis.results.selection import Selection
 
@@ -100,7 +100,7 @@ def test_the_simulator_meets_the_same_noise_and_the_learner_as_it_stood(study, r
     with open_results([study], Selection(conditions=["learner"])) as results:
         legs = []
         Predictions(results, 14, lambda _, planned: legs.extend(planned), references=())
-        met = [(History(results.logs[0]).learner("learner", n).episodes, n < 4) for n in range(5)]
+        met = [(LearnerHistory(results.logs[0]).learner("learner", n).episodes, n < 4) for n in range(5)]
     assert sorted((leg.policy.episodes, leg.explore) for leg in legs) == met
 
 

@@ -7,7 +7,7 @@ from conftest import run, run_json
 from workers import Worker
 
 from analysis import Log
-from analysis.log.learners import History
+from analysis.log.learners import LearnerHistory
 from dm import make_policy
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -70,7 +70,7 @@ def test_people_and_rehearsals_never_mix_and_a_worker_can_be_unlearnt(serve, tmp
     assert "no worker 'bbo'" in run("replay", tmp_path, "--without", "bbo").stderr
     assert "has learnt from 2 dialogues" in run("replay", tmp_path, "--upto", 3).stderr
     with Log.for_following(tmp_path) as log:
-        live = History(log)
+        live = LearnerHistory(log)
         assert live.learner("learner", 2).episodes == 4
         run("replay", tmp_path, "--without", "bob", "--apply")
         assert live.learner("learner", 2).to_bytes() == after_ann == make_policy(str(saved)).to_bytes()

@@ -11,7 +11,7 @@ from feeds import TOWN, write_feed
 from workers import Worker, join, request_for
 
 from analysis import Log
-from analysis.log.learners import History
+from analysis.log.learners import LearnerHistory
 
 NOISY_LEARNER = '[[conditions]]\nname = "learner"\npolicy = "gpsarsa"\nlearn = true\nerror_rate = 0.3\n'
 
@@ -132,9 +132,9 @@ def test_overlapping_dialogues_are_learnt_once_each_across_a_crash(serve):
     versions = server.rows("select distinct dialogue, policy_version from turns order by dialogue")
     assert [row["policy_version"] for row in versions] == [0] * 6 + [6]
     with Log.for_writing(server.folder) as log:
-        replayed, stepwise = History(log).learner("learner", 6), History(log)
+        replayed, stepwise = LearnerHistory(log).learner("learner", 6), LearnerHistory(log)
         stepwise.save("learner", 4, stepwise.learner("learner", 4))
-        assert History(log).learner("learner", 6).to_bytes() == replayed.to_bytes()
+        assert LearnerHistory(log).learner("learner", 6).to_bytes() == replayed.to_bytes()
     assert replayed.episodes == run_json("report", server.folder)["conditions"][0]["episodes_learnt"] == 12
 
 
@@ -183,7 +183,7 @@ def test_what_a_server_has_loaded_never_runs_under_the_name_of_an_edit(serve, re
     study = restaurants + NOISY_LEARNER + '[[conditions]]\nname = "bot"\npolicy = "python"\nfunction = "bot:reply"'
     server = serve(study)
     with Log.for_following(tmp_path) as log:
-        before = (history := History(log)).learner("learner", 0)
+        before = (history := LearnerHistory(log)).learner("learner", 0)
         (tmp_path / "study.toml").write_text(study.replace("gpsarsa", "hla"))
         assert server.run("batch", "new", "second").exit_code == 0
         assert type(history.learner("learner", 0)) is not type(before)

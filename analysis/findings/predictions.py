@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from analysis.log.learners import History
+from analysis.log.learners import LearnerHistory
 from analysis.parallel import Mapper
 from analysis.progress import tracked
 from analysis.results.model import CHOSEN, KEYS_FOR_A_LOG, WHOLE_TASK, Results, stage_column
@@ -59,7 +59,7 @@ class Predictions:
         self, results: Results, size: int | None, mapper: Mapper, references: Sequence[str] = REFERENCES
     ) -> None:
         self.references = references
-        self.results, self.histories = results, [History(log) for log in results.logs]
+        self.results, self.histories = results, [LearnerHistory(log) for log in results.logs]
         self.conditions = {name: condition for name, condition in results.conditions.items() if condition}
         self.runs = {name: self._runs_for(condition) for name, condition in self.conditions.items()}
         distinct = dict.fromkeys(run for runs in self.runs.values() for run in runs.values())

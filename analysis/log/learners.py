@@ -18,7 +18,7 @@ from dm.pipeline.policies.learner import Episode, Learner
 from simulator.conditions import Condition
 
 
-class History:
+class LearnerHistory:
     versions_held = 64
 
     def __init__(self, log: Log, folder: Path | None = None) -> None:

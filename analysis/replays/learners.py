@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from analysis.log.database import Log
-from analysis.log.learners import History
+from analysis.log.learners import LearnerHistory
 from dm.errors import InputError, suggest
 from dm.pipeline.policies.learner import Learner
 
@@ -18,7 +18,7 @@ class Replay(NamedTuple):
 
 
 def replay(log: Log, condition: str | None = None, upto: int | None = None, without: Collection[str] = ()) -> Replay:
-    history = History(log)
+    history = LearnerHistory(log)
     name = _learner_named(condition, [name for name in log.conditions() if history.has_learner(name)])
     latest = history.latest_version(name)
     if upto is not None and upto > latest:
@@ -41,7 +41,7 @@ def unlearn(folder: Path, workers: Collection[str]) -> None:
     """Their dialogues stay in the log and the report, but every learner is as if it had never met them."""
     with Log.for_writing(folder) as log, log.transaction():
         for worker in workers:
-            History(log).unlearn(worker)
+            LearnerHistory(log).unlearn(worker)
 
 
 def _learner_named(name: str | None, learners: list[str]) -> str:

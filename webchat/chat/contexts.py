@@ -3,7 +3,7 @@
 import secrets
 
 from analysis.log.database import Log, Row
-from analysis.log.learners import History
+from analysis.log.learners import LearnerHistory
 from webchat.chat import credentials
 from webchat.chat.admission import Admission
 from webchat.chat.dialogues import Dialogues
@@ -46,7 +46,7 @@ class ChatContexts:
         with log.transaction():
             record_condition(log, condition)
             if learner:
-                History(log).save(name, 0, learner)
+                LearnerHistory(log).save(name, 0, learner)
             own = {"name": name, "number": secrets.randbits(48), "status": "open"}  # the number seeds its tasks
             limits = {"places": PREVIEW_PLACES, "at_once": None, "id_parameter": None, "return_url": None}
             log.insert("batches", batch | own | limits | {"settings": study.model_dump_json()})

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gevent.event import Event
 
 from analysis.log.database import Log
-from analysis.log.learners import History
+from analysis.log.learners import LearnerHistory
 from dm.pipeline.policies.learner import Learner
 from webchat.loop.threads import give_way
 
@@ -26,7 +26,7 @@ class Unsaved(NamedTuple):
     revision: int  # it is out of date after any other
 
 
-class LiveHistory(History):
+class LiveHistory(LearnerHistory):
     """Other chats go on while a learner catches up, so never ask for one inside a transaction."""
 
     versions_held = 10_000  # in a server, `tidy` keeps it to those in use

@@ -14,7 +14,7 @@ from pathlib import Path
 import gevent
 
 from analysis.log.database import Log
-from analysis.log.learners import History
+from analysis.log.learners import LearnerHistory
 from analysis.progress import tracked
 from dm.errors import InputError
 from simulator.metadata.loading import load_metadata
@@ -87,7 +87,7 @@ def _interrupted_here() -> Iterator[None]:
 
 def _copy_learners(live: Log, log: Log) -> None:
     """A condition that has already learnt from people starts from where it stands."""
-    history, conditions = History(live), log.conditions()
+    history, conditions = LearnerHistory(live), log.conditions()
     for name, condition in live.conditions().items():
         if conditions.get(name) == condition and (version := history.latest_version(name)):
             log.execute(

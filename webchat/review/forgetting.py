@@ -3,7 +3,7 @@
 import time
 
 from analysis.log.database import Log, timestamp
-from analysis.log.learners import History
+from analysis.log.learners import LearnerHistory
 from dm.errors import InputError
 from webchat.chat import visits
 
@@ -43,7 +43,7 @@ def erase(log: Log, worker: str) -> None:
     theirs = "(select id from dialogues where worker = ?)"
     if log.value(f"select 1 from lessons where dialogue in {theirs}", worker):
         log.execute("delete from rehearsal")  # it may have begun from a learner that they taught
-    History(log).unlearn(worker)
+    LearnerHistory(log).unlearn(worker)
     for statement in (
         f"delete from turns where dialogue in {theirs}",
         f"delete from stages where dialogue in {theirs}",

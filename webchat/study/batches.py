@@ -16,7 +16,7 @@ from webchat.chat.visits import HAS_A_CODE
 from webchat.pay.money import cents
 from webchat.platforms.links import check_address, link_to
 from webchat.study.resources import StudyResources
-from webchat.study.settings import adopt, edited_code, kept_by_a_batch, redesigned
+from webchat.study.settings import apply_study_file, batch_columns, changed_design, edited_code
 from webchat.study.study_file import STUDY_FILE, load_study
 
 MAX_PLACES = 1_000_000
@@ -40,7 +40,7 @@ class Terms(NamedTuple):
         study, stages = resources.study, len(resources.metadata.task.stages)
         reward = cents(study.pay_per_task) * self.tasks if self.reward is None else self.reward
         pay = {"reward": reward, "currency": study.currency, "minutes": self.minutes or (stages + 1) * self.tasks}
-        return self._asdict() | pay | kept_by_a_batch(resources) | {"status": "open", "created_at": timestamp()}
+        return self._asdict() | pay | batch_columns(resources) | {"status": "open", "created_at": timestamp()}
 
 
 class Batches:
@@ -59,7 +59,7 @@ class Batches:
             check_address("--return-url", terms.return_url)
         resources = StudyResources(self.folder, load_study(self.folder))
         # These load the domain, which is too slow to do with the log locked.
-        part, batch = redesigned(self.log, resources), terms.as_batch(resources)
+        part, batch = changed_design(self.log, resources), terms.as_batch(resources)
         with self.log.transaction():
             if self.log.row("select 1 from batches where name = ?", name):
                 raise InputError(f"There is already a batch {name!r}. Choose another name.")
@@ -68,7 +68,7 @@ class Batches:
             number = self.log.value("select count(*) + 1 from batches")
             self.log.table("batches").insert(batch | {"name": name, "number": number})
             edited = edited_code(self.log, resources)
-            adopt(self.log, resources)
+            apply_study_file(self.log, resources)
             if edited and is_being_served(self.folder):  # which has loaded the old version
                 raise InputError(f"{edited} has changed. Restart the server first.")
 

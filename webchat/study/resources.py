@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 MAX_WORDING = 50_000  # characters
 
 
-class Files(NamedTuple):
+class BatchFiles(NamedTuple):
     """What a batch keeps a copy of, so that editing the files cannot change it."""
 
     consent: str = ""  # Markdown
@@ -60,10 +60,12 @@ class StudyResources:
         return Bots(self.folder, self.domain, self.metadata.noise)
 
     @cached_property
-    def files(self) -> Files:
+    def files(self) -> BatchFiles:
         listed = self._path(self.study.task_list)
         tasks = TaskList(listed, self.domain, self.metadata).read() if listed else []
-        return Files(self._wording(self.study.consent), self._wording(self.study.instructions), [*map(to_json, tasks)])
+        return BatchFiles(
+            self._wording(self.study.consent), self._wording(self.study.instructions), [*map(to_json, tasks)]
+        )
 
     @cached_property
     def design(self) -> dict[str, str]:

@@ -6,14 +6,14 @@ from functools import lru_cache
 from pathlib import Path
 
 from analysis.log.database import JSON_KEYS, Log, Row
-from analysis.log.learners import History
+from analysis.log.learners import LearnerHistory
 from dm.errors import InputError
 from dm.files import read_text
 from dm.pipeline.policies import for_domain, is_own
 from dm.pipeline.policies.base import Policy
 from dm.pipeline.policies.learner import Learner
 from simulator.conditions import Condition
-from webchat.study.resources import Files, StudyResources
+from webchat.study.resources import BatchFiles, StudyResources
 from webchat.study.study_file import STUDY_FILE, Study
 
 _STARTED = (
@@ -32,17 +32,17 @@ def settings_of(batch: Row) -> Study:
     return _parsed(batch["settings"])
 
 
-def files_of(batch: Row) -> Files:
-    return Files(**json.loads(batch["files"]))
+def files_of(batch: Row) -> BatchFiles:
+    return BatchFiles(**json.loads(batch["files"]))
 
 
-def kept_by_a_batch(resources: StudyResources) -> Row:
+def batch_columns(resources: StudyResources) -> Row:
     """The columns of `batches` that come from the study's folder."""
     study, files = resources.study, json.dumps(resources.files._asdict())
     return {"settings": study.model_dump_json(), "files": files, "primary_outcome": str(study.primary)}
 
 
-def redesigned(log: Log, resources: StudyResources) -> str | None:
+def changed_design(log: Log, resources: StudyResources) -> str | None:
     """The first part of the study's design that is not as the log has it."""
     recorded = log.setting("design") or resources.design
     return next((part for part, digest in resources.design.items() if recorded[part] != digest), None)
@@ -53,20 +53,20 @@ def edited_code(log: Log, resources: StudyResources) -> Path | None:
     return next(filter(None, (_if_edited(log, resources, one) for one in log.conditions().values())), None)
 
 
-def adopt(log: Log, resources: StudyResources) -> None:
+def apply_study_file(log: Log, resources: StudyResources) -> None:
     """Apply the study file to the batches that nobody has joined. The others keep their settings."""
     study, path = resources.study, resources.folder / STUDY_FILE
     started = log.rows(f"select settings from batches where {_STARTED}")
     in_use = {condition.name for batch in started for condition in settings_of(batch).conditions}
     if isinstance(study.primary, int) and study.primary > len(resources.metadata.task.stages):
         raise InputError(f"{path}: primary is {study.primary}, but there is no such stage. Choose one that there is.")
-    if started and (part := redesigned(log, resources)):
+    if started and (part := changed_design(log, resources)):
         raise InputError(f"{path}: {part} has changed since workers began. Restore it, or start a new study.")
     recorded = log.conditions()
     for name in in_use:
         _require_same_code(log, resources, recorded[name])
     for name in recorded.keys() - in_use:
-        History(log).discard(name)
+        LearnerHistory(log).discard(name)
         log.execute("delete from conditions where name = ?", [name])
     for condition in study.conditions:
         if condition.name in in_use:
@@ -78,7 +78,7 @@ def adopt(log: Log, resources: StudyResources) -> None:
     in_order = dict.fromkeys([*(condition.name for condition in study.conditions), *log.conditions()])
     for position, name in enumerate(in_order, start=1):
         log.execute("update conditions set position = ? where name = ?", [position, name])
-    current = kept_by_a_batch(resources)
+    current = batch_columns(resources)
     for batch in log.rows(f"select * from batches where not {_STARTED}"):
         if 0 < (listed := len(resources.files.tasks)) < batch["tasks"]:
             raise InputError(
@@ -112,7 +112,7 @@ def _record(log: Log, resources: StudyResources, condition: Condition) -> None:
     if condition.prompt:
         log.set_setting(f"prompt of {condition.name}", read_text(resources.folder / condition.prompt))
     if not condition.is_bot and isinstance(policy := _policy(resources, condition), Learner):
-        History(log).save(condition.name, 0, policy)
+        LearnerHistory(log).save(condition.name, 0, policy)
 
 
 def _policy(resources: StudyResources, condition: Condition) -> Policy:
@@ -149,7 +149,10 @@ def _require_unchanged(log: Log, resources: StudyResources, condition: Condition
     changes = [f"{key} was {old!r}" for key, old in recorded if repr(old) != repr(getattr(condition, key))]
     if not changes and condition.policy.endswith(".npz"):
         current = _policy(resources, condition)
-        if isinstance(current, Learner) and current.to_bytes() != History(log).learner(condition.name, 0).to_bytes():
+        if (
+            isinstance(current, Learner)
+            and current.to_bytes() != LearnerHistory(log).learner(condition.name, 0).to_bytes()
+        ):
             changes.append(f"{condition.policy} held another policy")
     if changes:
         raise StudyChanged(
