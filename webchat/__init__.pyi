@@ -4,7 +4,6 @@ from .pay.ledger import Ledger as Ledger
 from .pay.ledger import Payment as Payment
 from .pay.ledger import one_payer_at_a_time as one_payer_at_a_time
 from .platforms.links import link_to as link_to
-from .platforms.links import prolific_study as prolific_study
 from .platforms.prolific.client import Prolific as Prolific
 from .platforms.prolific.payroll import Payroll as Payroll
 from .platforms.prolific.payroll import Plan as Plan

@@ -1,13 +1,19 @@
 """Places in a batch: taking one, and coming back to it."""
 
 import json
+from typing import cast
 
-from analysis.log.database import Row, timestamp
+from analysis.log.batches import Batch, find_batch
+from analysis.log.database import timestamp
+from analysis.log.visits import (
+    Visit,
+    note_activity,
+)
 from webchat.chat import credentials
 from webchat.chat.dialogues import Dialogues
 from webchat.chat.protocol import Join, Refusal
 from webchat.chat.rate_limit import RateLimit
-from webchat.chat.visits import note_activity
+from webchat.chat.visits import visit_by_id
 from webchat.platforms.links import blanks_in
 from webchat.study.settings import settings_of
 
@@ -17,16 +23,16 @@ class Admission:
         self.log, self.dialogues = dialogues.log, dialogues
         self._joins = RateLimit()  # each adds a token to the log
 
-    def batch(self, name: str) -> Row:
-        if batch := self.log.row("select * from batches where name = ?", name):
+    def batch(self, name: str) -> Batch:
+        if batch := find_batch(self.log, name):
             return batch
         raise Refusal("no_batch", "There is no study at this address. Please check your link.", 404)
 
-    def begun(self, batch: Row, worker: str | None) -> Row | None:
+    def begun(self, batch: Batch, worker: str | None) -> Visit | None:
         """The visit that this worker would come back to."""
         return next((visit for visit in self._visits(worker) if visit["batch"] == batch["name"]), None)
 
-    def require_first_time(self, batch: Row, worker: str | None) -> None:
+    def require_first_time(self, batch: Batch, worker: str | None) -> None:
         """Or, if the study allows several batches, that they have one left and are not in another."""
         others = [visit["status"] for visit in self._visits(worker)]
         if len(others) >= settings_of(batch).batches_per_worker:
@@ -34,7 +40,7 @@ class Admission:
         if "active" in others:
             raise Refusal("taken_part", "Please finish the part of this study that you have already begun.", 409)
 
-    def free_seat(self, batch: Row) -> int:
+    def free_seat(self, batch: Batch) -> int:
         """The lowest seat that nobody holds, so that a replacement keeps the conditions balanced."""
         if batch["status"] != "open":
             raise Refusal("closed", "Sorry, this study is not taking new participants at the moment.", 409)
@@ -69,10 +75,12 @@ class Admission:
             note_activity(log, visit)
             return credentials.issue(log, visit, "token")
 
-    def _visits(self, worker: str | None) -> list[Row]:
-        return self.log.rows("select * from visits where worker = ? and status != 'released'", worker)
+    def _visits(self, worker: str | None) -> list[Visit]:
+        return cast(
+            list[Visit], self.log.rows("select * from visits where worker = ? and status != 'released'", worker)
+        )
 
-    def _seat(self, batch: Row, worker: str, request: Join) -> int:
+    def _seat(self, batch: Batch, worker: str, request: Join) -> int:
         log, now = self.log, timestamp()
         self.require_first_time(batch, worker)
         needed = {name: value for name, value in request.parameters.items() if name in blanks_in(batch["return_url"])}
@@ -86,5 +94,5 @@ class Admission:
         log.insert("visits", seat | start | {"parameters": json.dumps(needed)}, replace=True)
         log.execute("delete from vacancies where batch = :batch and seat = :seat", seat)
         credentials.remember(log, visit, "secret", request.secret)
-        self.dialogues.start(seat, position=1)
+        self.dialogues.start(visit_by_id(log, visit), position=1)
         return visit

@@ -1,8 +1,9 @@
 """Where chats take place: in the study's log, or for a preview, in a log that lives only in memory."""
 
 import secrets
+from collections.abc import Mapping
 
-from analysis.log.database import Log, Row
+from analysis.log.database import Log
 from analysis.log.learners import LearnerHistory
 from webchat.chat import credentials
 from webchat.chat.admission import Admission
@@ -36,7 +37,7 @@ class ChatContexts:
                 return context, visits[0]
         raise Refusal("bad_token", "We could not recognise this browser. Please reload the page.")
 
-    def preview(self, batch: Row, condition_name: str) -> str:
+    def preview(self, batch: Mapping[str, object], condition_name: str) -> str:
         """The name of a copy of `batch`, in which every task meets this condition as it stands now."""
         name, log, history = PREVIEW + secrets.token_urlsafe(12), self.previews.log, self.live.dialogues.history
         condition = self.live.log.conditions()[condition_name].model_copy(update={"name": name, "learn": False})
@@ -49,5 +50,5 @@ class ChatContexts:
                 LearnerHistory(log).save(name, 0, learner)
             own = {"name": name, "number": secrets.randbits(48), "status": "open"}  # the number seeds its tasks
             limits = {"places": PREVIEW_PLACES, "at_once": None, "id_parameter": None, "return_url": None}
-            log.insert("batches", batch | own | limits | {"settings": study.model_dump_json()})
+            log.insert("batches", dict(batch) | own | limits | {"settings": study.model_dump_json()})
         return name

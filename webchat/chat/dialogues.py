@@ -13,7 +13,11 @@ from importlib.metadata import version
 
 import gevent
 
+from analysis.log.batches import get_batch
 from analysis.log.database import Log, Row, timestamp
+from analysis.log.visits import (
+    Visit,
+)
 from dm.chance import stream
 from dm.pipeline.policies.learner import Episode
 from simulator.dialogue.loop import Dialogue, Progress, end_stage, lose_turn
@@ -58,14 +62,14 @@ class Dialogues:
     def card(self, dialogue: Dialogue, stage: int) -> Json:
         return card(dialogue.task, dialogue.task.stages[stage - 1], self.domain, self.metadata)
 
-    def try_to_start(self, visit: Row, position: int) -> bool:
+    def try_to_start(self, visit: Visit, position: int) -> bool:
         with _contained(f"Task {position} of visit {visit['id']} could not be started", sqlite3.Error):
             self.start(visit, position)
             return True
         return False
 
-    def start(self, visit: Row, position: int) -> None:
-        log, batch = self.log, self.log.rows("select * from batches where name = ?", visit["batch"])[0]
+    def start(self, visit: Visit, position: int) -> None:
+        log, batch = self.log, get_batch(self.log, visit["batch"])
         study = settings_of(batch)
         block, assigned = assign(study, batch["number"], visit["seat"], position)
         task, condition = self.tasks.task(batch, block, position), log.conditions()[assigned.name]
@@ -150,7 +154,7 @@ class Dialogues:
             if row["explores"]:
                 self.history.teach(condition, row["id"])
 
-    def leave(self, visit: Row, how: visits.Leaving) -> None:
+    def leave(self, visit: Visit, how: visits.Leaving) -> None:
         """End a visit before its time. The dialogue stays in the log, with its remaining stages as failures."""
         if visit["status"] != "active":
             return

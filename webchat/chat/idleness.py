@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
+from analysis.log.batches import Batch, all_batches
 from analysis.log.database import Row, timestamp
+from analysis.log.visits import (
+    HAS_TYPED,
+)
 from webchat.chat.messages import MessageHandler
-from webchat.chat.visits import HAS_TYPED, visit_by_id
+from webchat.chat.visits import visit_by_id
 from webchat.study.settings import settings_of
 
 LONGEST_WARNING = timedelta(minutes=2)
@@ -40,7 +44,7 @@ class Idleness:
 
     def _quiet(self, now: datetime) -> Iterator[tuple[tuple[int, str], timedelta]]:
         """Those whose warning is due, and how long it lasts."""
-        for batch in self.log.rows("select name, settings from batches"):
+        for batch in all_batches(self.log):
             study = settings_of(batch)
             for has_typed, minutes in ((True, study.idle_minutes), (False, study.minutes_to_start)):
                 limit = timedelta(minutes=minutes)
@@ -50,7 +54,7 @@ class Idleness:
                         if not self.queues.is_busy(visit["id"]):  # or it is a bot that is silent
                             yield (visit["id"], visit["seen_at"]), warning
 
-    def _silent_since(self, cutoff: datetime, batch: Row, has_typed: bool) -> list[Row]:
+    def _silent_since(self, cutoff: datetime, batch: Batch, has_typed: bool) -> list[Row]:
         return self.log.rows(
             f"select id, seen_at from visits where batch = ? and status = 'active' and seen_at < ? and {HAS_TYPED} = ?",
             batch["name"],

@@ -5,7 +5,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from analysis.log.database import Row, timestamp
+from analysis.log.database import Row
+from analysis.log.problems import add_problem, problems_of
+from analysis.log.visits import (
+    note_activity,
+)
 from simulator.dialogue.outcomes import Ending
 from simulator.dialogue.storage import dialogue_from_json, to_json
 from simulator.tasks.task import TURNS_BEFORE_GIVING_UP
@@ -70,7 +74,7 @@ class MessageHandler:
 
     def here(self, visit: int, data: Any) -> Json:
         with self.log.transaction():
-            visits.note_activity(self.log, visit, read(Here, data or {}).away)
+            note_activity(self.log, visit, read(Here, data or {}).away)
         return {}
 
     def _once(self, visit: int, message: M, handle: Callable[[int, M], Json]) -> Json:
@@ -79,7 +83,7 @@ class MessageHandler:
         with log.transaction():
             if (first_answer := self._first_answer(visit, message)) is not None:
                 return first_answer
-            visits.note_activity(log, visit, message.away)
+            note_activity(log, visit, message.away)
             answer = handle(visit, message)
             log.execute("insert into messages values (?, ?, ?, ?)", [visit, message.id, message.event, to_json(answer)])
         return answer
@@ -134,11 +138,9 @@ class MessageHandler:
         return self.state(visit)
 
     def _problem(self, visit: int, message: Problem) -> Json:
-        about = {key: visits.visit_by_id(self.log, visit)[key] for key in ("worker", "batch", "dialogue")}
-        theirs = "select count(*) from problems join visits using (worker, batch) where visits.id = ?"
-        if self.log.value(theirs, visit) >= MAX_PROBLEMS:
+        if len(problems_of(self.log, visit)) >= MAX_PROBLEMS:
             raise Refusal("too_many", "We have your earlier reports, and cannot take any more. Thank you.")
-        self.log.insert("problems", about | {"text": message.text, "at": timestamp()})
+        add_problem(self.log, visits.visit_by_id(self.log, visit), message.text)
         return {}
 
     def _withdraw(self, visit: int, message: Withdraw) -> Json:

@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 from werkzeug.exceptions import HTTPException
 
-from analysis.log.database import Row
+from analysis.log.batches import Batch
 from webchat.chat.admission import Admission
 from webchat.chat.contexts import ChatContexts
 from webchat.chat.protocol import MAX_COMMENT, MAX_TEXT, Join, Json, Refusal, as_refusal, read
@@ -87,7 +87,7 @@ def _as_html(markdown: str) -> Markup:
     return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
 
 
-def _why_not(admission: Admission, gate: Gate, batch: Row, worker: str | None) -> Json | None:
+def _why_not(admission: Admission, gate: Gate, batch: Batch, worker: str | None) -> Json | None:
     """So that nobody reads the instructions for nothing."""
     try:
         if not admission.begun(batch, worker):
@@ -99,7 +99,7 @@ def _why_not(admission: Admission, gate: Gate, batch: Row, worker: str | None) -
     return None
 
 
-def _make_room(admission: Admission, gate: Gate, batch: Row) -> None:
+def _make_room(admission: Admission, gate: Gate, batch: Batch) -> None:
     try:
         admission.free_seat(batch)
     except Refusal as refusal:

@@ -2,7 +2,11 @@
 
 from functools import lru_cache
 
+from analysis.log.batches import Batch, get_batch
 from analysis.log.database import Log, Row
+from analysis.log.visits import (
+    Visit,
+)
 from simulator.dialogue.loop import Dialogue
 from simulator.dialogue.storage import dialogue_from_json
 from simulator.tasks.task import TURNS_BEFORE_FOUND, TURNS_BEFORE_GIVING_UP
@@ -70,13 +74,13 @@ def _task(dialogues: Dialogues, row: Row) -> Json:
     }
 
 
-def _ending(log: Log, visit: Row) -> Json:
-    batch = log.rows("select name, currency, id_parameter, return_url from batches where name = ?", visit["batch"])[0]
+def _ending(log: Log, visit: Visit) -> Json:
+    batch = get_batch(log, visit["batch"])
     code, return_url = way_back(log, batch, visit)
     return {"status": "done", "code": code, "return_url": return_url, "notice": _farewell(batch, visit)}
 
 
-def _farewell(batch: Row, visit: Row) -> str | None:
+def _farewell(batch: Batch, visit: Visit) -> str | None:
     sentences = ["What you typed has been erased."] if visit["forgotten_at"] else []
     if visit["status"] != "done":
         share = shown(visit["earned"], batch["currency"]) if visit["earned"] else None

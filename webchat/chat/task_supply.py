@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import gevent
 
+from analysis.log.batches import Batch
 from analysis.log.database import Log, Row
 from webchat.chat.engine import Engine
 from webchat.loop.threads import give_way
@@ -29,7 +30,7 @@ class TaskSupply:
         self._wanted: set[TaskKey] = set()
         self._stock: dict[TaskKey, str] = {}
 
-    def task(self, batch: Row, block: int, position: int) -> Row:
+    def task(self, batch: Batch, block: int, position: int) -> Row:
         """It enters the log when the first of the block's workers needs it."""
         where = {"batch": batch["name"], "block": block, "position": position}
         task = self.log.row("select id, spec from tasks where (batch, block, position) = (?, ?, ?)", *where.values())
@@ -40,7 +41,7 @@ class TaskSupply:
             task = {"id": self.log.insert("tasks", where | {"spec": spec}), "spec": spec}
         return task
 
-    def _draw(self, batch: Row, block: int, position: int) -> str:
+    def _draw(self, batch: Batch, block: int, position: int) -> str:
         key = TaskKey(position, block, batch["number"], settings_of(batch).seed)
         following = [key._replace(position=position + 1)] if position < batch["tasks"] else []
         following += [key._replace(block=block + ahead) for ahead in range(1, BLOCKS_AHEAD + 1) if position == 1]

@@ -2,36 +2,24 @@
 
 from typing import Literal
 
-from analysis.log.database import Log, Row, timestamp
+from analysis.log.database import Log, timestamp
+from analysis.log.visits import Visit, find_visit
 from webchat.chat.protocol import released
 
 Leaving = Literal["expired", "withdrawn", "returned"]
 
-HAS_A_CODE = "visits.status not in ('active', 'released')"
-HAS_TYPED = (
-    "exists (select 1 from dialogues join turns on turns.dialogue = dialogues.id"
-    " where dialogues.worker = visits.worker and dialogues.batch = visits.batch)"
-)
 
-
-def visit_by_id(log: Log, visit: int) -> Row:
-    if row := log.row("select * from visits where id = ?", visit):
+def visit_by_id(log: Log, visit: int) -> Visit:
+    if row := find_visit(log, visit):
         return row
     raise released()
 
 
-def note_activity(log: Log, visit: int, away_seconds: float = 0) -> None:
-    log.execute(
-        "update visits set seen_at = ?, away_seconds = away_seconds + ? where id = ? and status = 'active'",
-        [timestamp(), away_seconds, visit],
-    )
-
-
-def finish(log: Log, visit: Row) -> None:
+def finish(log: Log, visit: Visit) -> None:
     _close(log, visit, "done", log.value("select reward from batches where name = ?", visit["batch"]))
 
 
-def leave(log: Log, visit: Row, how: Leaving) -> None:
+def leave(log: Log, visit: Visit, how: Leaving) -> None:
     """Each stage that was begun earns its share of the reward. With only the last survey left, the visit is done."""
     last = log.rows(
         "select dialogues.status, dialogues.position, batches.tasks, reward, json_array_length(spec, '$.stages') stages"
@@ -52,7 +40,7 @@ def leave(log: Log, visit: Row, how: Leaving) -> None:
     return _close(log, visit, how if begun else "released", rounded_up)
 
 
-def _close(log: Log, visit: Row, status: str, earned: int) -> None:
+def _close(log: Log, visit: Visit, status: str, earned: int) -> None:
     log.execute(
         "update visits set status = ?, earned = ?, finished_at = ? where id = ?",
         [status, earned, timestamp(), visit["id"]],

@@ -57,7 +57,7 @@ def owed(batches: "webchat.Batches", name: str, minimum: int | None, as_csv: boo
         show(
             [payment._asdict() for payment in payments] if as_json else _readable(payments, batch["currency"]), as_json
         )
-    if payments and not webchat.prolific_study(batches.log, name):
+    if payments and not batches.is_on_prolific(name):
         # With the total, so that nobody who finishes in the meantime is recorded as paid.
         terms = ("" if minimum is None else f" --minimum {units(minimum)}") + f" --confirm {units(_total(payments))}"
         note(f"Once you have paid these: crowdstage batch pay {name} --study {batches.folder} --by-hand{terms}")
@@ -183,7 +183,7 @@ def ledger(batches: "webchat.Batches", name: str, as_json: bool) -> None:
 
 
 def _payroll(batches: "webchat.Batches", name: str) -> "webchat.Payroll":
-    if not webchat.prolific_study(batches.log, batches.get(name)["name"]):
+    if not batches.is_on_prolific(name):
         raise InputError(
             f"Batch {name!r} is not on Prolific. Pay what `batch owed` lists, and record it with `batch pay --by-hand`."
         )

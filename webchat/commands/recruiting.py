@@ -77,7 +77,7 @@ def add_places(batches: "webchat.Batches", name: str, more: int, agreed: int | N
     \b
     crowdstage batch add-places main 10 --study my-study
     """
-    if webchat.prolific_study(batches.log, name):
+    if batches.is_on_prolific(name):
         confirm = partial(confirm_spending, currency=batches.get(name)["currency"], agreed=agreed)
         webchat.Posting(batches, name, webchat.Prolific()).add_places(more, confirm)
     else:

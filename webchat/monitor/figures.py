@@ -6,7 +6,10 @@ from statistics import fmean
 
 import analysis
 from analysis.log.database import ANALYSED, COUNTED, EXCLUDED, PASSED, Log, Row
-from webchat.chat.visits import HAS_TYPED
+from analysis.log.visits import (
+    HAS_TYPED,
+    all_visits,
+)
 from webchat.review.signals import Flag, flags_of
 from webchat.study.batches import Batches
 from webchat.study.settings import settings_of
@@ -44,10 +47,11 @@ class Figures:
         } | _results(log)
 
     def _flagged(self, log: Log) -> list[Row]:
-        visits = {tuple(visit.values()): visit for visit in log.query("select * from visits order by seen_at desc")}
+        latest_first = sorted(all_visits(log), key=lambda visit: visit["seen_at"], reverse=True)
+        visits = {tuple(visit.values()): visit for visit in latest_first}
         known = self._flags
         self._flags = flags = {key: known[key] if key in known else flags_of(log, visits[key]) for key in visits}
-        return [visit | {"flags": flags[key]} for key, visit in visits.items() if flags[key]]
+        return [{**visit, "flags": flags[key]} for key, visit in visits.items() if flags[key]]
 
 
 def _batch(batches: Batches, summary: Row) -> Row:
@@ -59,7 +63,7 @@ def _batch(batches: Batches, summary: Row) -> Row:
     funnel |= {f"Finished task {position}": by_task.get(position, 0) for position in sorted({1, batch["tasks"]})}
     due = log.value("select coalesce(sum(due), 0) from accounts where batch = ?", name)
     paid = log.value("select coalesce(sum(amount), 0) from payments where batch = ? and state = 'paid'", name)
-    return (batch | summary) | {
+    return {**batch, **summary} | {
         "funnel": funnel | {"Completed": summary["done"]},
         "spend": {"due": max(due, paid), "paid": paid, "fees": round(max(due, paid) * batch["fee_rate"])},
         "conditions": [condition.name for condition in settings_of(batch).conditions],

@@ -7,6 +7,10 @@ from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
 from analysis.log.database import Row
+from analysis.log.visits import (
+    Visit,
+    find_visit,
+)
 from dm.errors import InputError
 from webchat.chat.contexts import ChatContexts
 from webchat.loop.threads import off_the_loop
@@ -90,8 +94,8 @@ def monitor_pages(
     return pages
 
 
-def _visit(batches: Batches, visit: int) -> Row:
-    return batches.log.row("select * from visits where id = ?", visit) or abort(404)
+def _visit(batches: Batches, visit: int) -> Visit:
+    return find_visit(batches.log, visit) or abort(404)
 
 
 def _see(path: str) -> ResponseReturnValue:

@@ -4,6 +4,9 @@ import json
 from operator import itemgetter
 
 from analysis.log.database import Log, Row
+from analysis.log.visits import (
+    Visit,
+)
 from dm.bots.look_ups import Call
 from webchat.review import exclusions
 from webchat.review.signals import flags_of
@@ -11,7 +14,7 @@ from webchat.review.signals import flags_of
 GUESSES_SHOWN = 2  # for each slot
 
 
-def transcripts_of(log: Log, visit: Row) -> Row:
+def transcripts_of(log: Log, visit: Visit) -> Row:
     who = visit["worker"], visit["batch"]
     dialogues = log.rows(
         "select dialogues.*, spec, exists (select 1 from policies where condition = dialogues.condition) as is_learner"

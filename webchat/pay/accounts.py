@@ -6,9 +6,12 @@ from datetime import datetime
 from statistics import median
 from typing import NamedTuple
 
+from analysis.log.batches import Batch
 from analysis.log.database import Log, Row
+from analysis.log.visits import (
+    HAS_A_CODE,
+)
 from dm.errors import InputError
-from webchat.chat.visits import HAS_A_CODE
 from webchat.pay.ledger import Ledger, Payment
 from webchat.pay.money import cents, units
 from webchat.study.settings import settings_of
@@ -32,7 +35,7 @@ class Account(NamedTuple):
         return max(0, math.ceil(minimum_hourly * self.seconds / 3600) - self.due)
 
 
-def accounts_of(log: Log, batch: Row) -> list[Account]:
+def accounts_of(log: Log, batch: Batch) -> list[Account]:
     """Of those who have ended their visit with work done."""
     rows = log.rows(
         "select worker, visits.status, joined_at, visits.seen_at, seconds, earned, due, paid from visits"
@@ -48,11 +51,11 @@ def median_hourly(accounts: Collection[Account]) -> int | None:
     return round(median(rates)) if rates else None
 
 
-def minimum_of(batch: Row, stated: int | None) -> int:
+def minimum_of(batch: Batch, stated: int | None) -> int:
     return cents(settings_of(batch).minimum_hourly) if stated is None else stated
 
 
-def owed(log: Log, batch: Row, minimum_hourly: int | None = None, workers: Collection[str] = ()) -> list[Payment]:
+def owed(log: Log, batch: Batch, minimum_hourly: int | None = None, workers: Collection[str] = ()) -> list[Payment]:
     """What has been earned and is not in the ledger. Verdicts, flags and exclusions play no part."""
     ledger, minimum = Ledger(log, batch["name"]), minimum_of(batch, minimum_hourly)
     seen_to = {entry["worker"] for entry in ledger.entries() if entry["kind"] in ("reward", "partial")}
@@ -69,7 +72,7 @@ def owed(log: Log, batch: Row, minimum_hourly: int | None = None, workers: Colle
     return [p for p in payments if p.amount and not ledger.has(p) and (not workers or p.worker in workers)]
 
 
-def bonuses(log: Log, batch: Row, workers: Collection[str], amount: int, reason: str) -> list[Payment]:
+def bonuses(log: Log, batch: Batch, workers: Collection[str], amount: int, reason: str) -> list[Payment]:
     """For the named workers, or all who finished; but not for those who have had a bonus for this reason."""
     require_known(log, batch, workers)
     if not 0 < len(reason := " ".join(reason.split())) <= LONGEST_REASON:
@@ -82,7 +85,7 @@ def bonuses(log: Log, batch: Row, workers: Collection[str], amount: int, reason:
     ]
 
 
-def require_known(log: Log, batch: Row, workers: Collection[str]) -> None:
+def require_known(log: Log, batch: Batch, workers: Collection[str]) -> None:
     listing = "select worker from visits where batch = ?1 union select worker from submissions where batch = ?1"
     if unknown := sorted(set(workers) - {worker for (worker,) in log.execute(listing, [batch["name"]])}):
         raise InputError(f"Batch {batch['name']!r} has no worker {unknown[0]!r}. See `crowdstage batch workers`.")

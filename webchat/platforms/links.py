@@ -5,7 +5,11 @@ import re
 from collections.abc import Mapping
 from urllib.parse import quote, urlsplit
 
-from analysis.log.database import Log, Row
+from analysis.log.batches import Batch, prolific_study
+from analysis.log.database import Log
+from analysis.log.visits import (
+    Visit,
+)
 from dm.errors import InputError
 
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
@@ -21,9 +25,9 @@ def link_to(log: Log, batch: str) -> str:
     return f"{log.setting('address') or DEFAULT_ADDRESS}/task/{batch}"
 
 
-def worker_in(parameters: Mapping[str, str], batch: Row) -> str | None:
+def worker_in(parameters: Mapping[str, str], batch: Batch) -> str | None:
     """The ID in a link: None if it has no place for one, and empty if the worker has to be asked."""
-    names = [batch["id_parameter"], *ID_PARAMETERS]
+    names = [batch["id_parameter"] or "worker", *ID_PARAMETERS]
     given = [parameters[name].strip() for name in names if name in parameters]
     is_expected = given or batch["id_parameter"]
     return next((value for value in given if value and not _UNFILLED.fullmatch(value)), "" if is_expected else None)
@@ -42,11 +46,7 @@ def blanks_in(return_url: str | None) -> list[str]:
     return _BLANK.findall(return_url or "")
 
 
-def prolific_study(log: Log, batch: str) -> Row | None:
-    return log.row("select * from prolific_studies where batch = ?", batch)
-
-
-def way_back(log: Log, batch: Row, visit: Row) -> tuple[str, str | None]:
+def way_back(log: Log, batch: Batch, visit: Visit) -> tuple[str, str | None]:
     """The code that a worker leaves with, and where they take it. A return URL gives full credit, so needs `done`."""
     is_done = visit["status"] == "done"
     if study := prolific_study(log, batch["name"]):

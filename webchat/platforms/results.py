@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from analysis.log.batches import Batch, prolific_study
 from analysis.log.database import Log, Row, timestamp
+from analysis.log.visits import (
+    ended_visits,
+)
 from dm.errors import InputError, suggest
 from dm.files import MB, too_large
 from dm.files.sheets import Sheet, read_sheet
-from webchat.chat.visits import HAS_A_CODE
-from webchat.platforms.links import prolific_study, way_back
+from webchat.platforms.links import way_back
 
 LARGEST_FILE = 20 * MB
 GUEST = "guest-"  # an ID that the page made up, which no platform knows
@@ -29,15 +32,15 @@ class Claim(NamedTuple):
 
 
 def check_results(
-    log: Log, batches: list[Row], path: Path, id_column: str | None = None, code_column: str | None = None
+    log: Log, batches: list[Batch], path: Path, id_column: str | None = None, code_column: str | None = None
 ) -> list[Claim]:
     """A claim for each row, and one for each worker who has a code that no row accounts for."""
     if path.is_file() and path.stat().st_size > LARGEST_FILE:
         raise too_large(path, LARGEST_FILE)
-    visits = [
-        visit | {"given": way_back(log, batch, visit)[0]}
+    visits: list[Row] = [
+        {**visit, "given": way_back(log, batch, visit)[0]}
         for batch in batches
-        for visit in log.rows(f"select * from visits where batch = ? and {HAS_A_CODE}", batch["name"])
+        for visit in ended_visits(log, batch["name"])
     ]
     issued, sheet = _Issued(visits), read_sheet(path)
     codes_at = _column(path, sheet, code_column, _CODE_HEADER, lambda cell: bool(issued.holders(cell)))

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from analysis.log.batches import prolific_id
 from dm.errors import InputError
-from webchat.platforms.links import prolific_study
 from webchat.platforms.prolific.client import Prolific
 from webchat.platforms.prolific.posting import follow_status
 from webchat.study.batches import Batches
@@ -13,7 +13,7 @@ Runner = Callable[[Callable[[], None]], object]
 
 def change_status(batches: Batches, name: str, status: str, run: Runner = lambda call: call()) -> None:
     """The platform goes first, or it would send people to a closed door. A server `run`s that call on a thread."""
-    if study := (prolific_study(batches.log, batches.get(name)["name"]) or {}).get("id"):
+    if study := prolific_id(batches.log, batches.get(name)["name"]):
         try:
             run(lambda: follow_status(Prolific(), study, status))
         except InputError as error:

@@ -4,6 +4,9 @@ import time
 
 from analysis.log.database import Log, timestamp
 from analysis.log.learners import LearnerHistory
+from analysis.log.visits import (
+    visits_of,
+)
 from dm.errors import InputError
 from webchat.chat import visits
 
@@ -38,8 +41,9 @@ def erase(log: Log, worker: str) -> None:
 
     Their dialogues stay as nameless stubs, so that each condition can still account for everyone.
     """
-    for visit in log.rows("select * from visits where worker = ? and status = 'active'", worker):
-        visits.leave(log, visit, "withdrawn")
+    for visit in visits_of(log, worker):
+        if visit["status"] == "active":
+            visits.leave(log, visit, "withdrawn")
     theirs = "(select id from dialogues where worker = ?)"
     if log.value(f"select 1 from lessons where dialogue in {theirs}", worker):
         log.execute("delete from rehearsal")  # it may have begun from a learner that they taught

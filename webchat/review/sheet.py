@@ -1,16 +1,18 @@
 """A batch's review: each worker's time, pay and flags. It leaves out condition and verdict, which could sway it."""
 
+from analysis.log.batches import Batch
 from analysis.log.database import Log, Row
+from analysis.log.visits import visits_in
 from analysis.progress import tracked
 from webchat.pay.accounts import accounts_of, median_hourly, minimum_of
 from webchat.review import exclusions
 from webchat.review.signals import flags_of
 
 
-def review_batch(log: Log, batch: Row, minimum_hourly: int | None = None) -> Row:
+def review_batch(log: Log, batch: Batch, minimum_hourly: int | None = None) -> Row:
     """Sums are in cents."""
     name, minimum, accounts = batch["name"], minimum_of(batch, minimum_hourly), accounts_of(log, batch)
-    visits = {visit["worker"]: visit for visit in log.rows("select * from visits where batch = ?", name)}
+    visits = {visit["worker"]: visit for visit in visits_in(log, name)}
     submitted = dict(log.execute("select worker, status from submissions where batch = ?", [name]))
     excluded = exclusions.reasons(log, name)
     workers: list[Row] = [

@@ -9,6 +9,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from analysis.log.database import Log, Row
+from analysis.log.visits import (
+    Visit,
+)
 from dm.pipeline.acts import read_items
 
 FASTEST_TYPING = 20  # characters a second, with no time to read; champion typists reach about 17
@@ -22,7 +25,7 @@ class Flag(NamedTuple):
     evidence: str
 
 
-def flags_of(log: Log, visit: Row) -> list[Flag]:
+def flags_of(log: Log, visit: Visit) -> list[Flag]:
     turns = log.rows(
         "select dialogue, stage, text, pasted, parse, act, fault, at from dialogues join turns on dialogue = id"
         " where worker = ? and batch = ? order by id, number",
@@ -45,7 +48,7 @@ def _pasted(turns: list[Row]) -> str | None:
     return f"{len(pasted)} of {len(turns)} messages had pasted text, such as “{pasted[0]:.60}”" if pasted else None
 
 
-def _speed(visit: Row, turns: list[Row]) -> str | None:
+def _speed(visit: Visit, turns: list[Row]) -> str | None:
     moments = [visit["joined_at"], *(turn["at"] for turn in turns)]
     timed = [
         len(turn["text"]) > FASTEST_TYPING * _seconds(*gap)
@@ -73,7 +76,7 @@ def _repeated(turns: list[Row]) -> str | None:
     return f"“{text:.60}” was {times} of {len(turns)} messages" if times > max(FEWEST_SIGNS, len(turns) / 2) else None
 
 
-def _contradictions(log: Log, visit: Row, turns: list[Row]) -> Iterator[str]:
+def _contradictions(log: Log, visit: Visit, turns: list[Row]) -> Iterator[str]:
     """An honest "it didn't tell me" is also a wrong answer, so a wrong answer is not enough."""
     for dialogue, stage, answer in log.execute(
         "select id, stage, answer from dialogues join stages on dialogue = id"
@@ -89,7 +92,7 @@ def _contradictions(log: Log, visit: Row, turns: list[Row]) -> Iterator[str]:
             yield f"typed “{typed[invented[0]]:.60}” for {invented[0]}, which the assistant never gave"
 
 
-def _away(visit: Row) -> str | None:
+def _away(visit: Visit) -> str | None:
     away, total = visit["away_seconds"], _seconds(visit["joined_at"], visit["seen_at"])
     return f"{away / 60:.1f} minutes in other tabs" if away >= max(AWAY_SECONDS, AWAY_SHARE * total) else None
 

@@ -9,10 +9,15 @@ from urllib.parse import urlencode
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from analysis.log.batches import Batch, find_batch, prolific_study
 from analysis.log.database import Log, Row, timestamp
+from analysis.log.visits import (
+    HAS_A_CODE,
+    Visit,
+    visits_in,
+)
 from dm.errors import InputError, suggest
 from webchat.chat import credentials
-from webchat.chat.visits import HAS_A_CODE
 from webchat.pay.money import cents
 from webchat.platforms.links import check_address, link_to
 from webchat.study.resources import StudyResources
@@ -72,14 +77,18 @@ class Batches:
             if edited and is_being_served(self.folder):  # which has loaded the old version
                 raise InputError(f"{edited} has changed. Restart the server first.")
 
-    def get(self, name: str) -> Row:
-        if batch := self.log.row("select * from batches where name = ?", name):
+    def get(self, name: str) -> Batch:
+        if batch := find_batch(self.log, name):
             return batch
         fix = suggest(name, self.names()) if self.names() else "Make one with `crowdstage batch new`."
         raise InputError(f"There is no batch {name!r}. {fix}")
 
     def names(self) -> list[str]:
         return [name for (name,) in self.log.execute("select name from batches order by number")]
+
+    def is_on_prolific(self, name: str) -> bool:
+        """Whether a batch recruits through Prolific."""
+        return prolific_study(self.log, self.get(name)["name"]) is not None
 
     def are_in_use(self) -> bool:
         """Whether workers are chatting, who would all wait for a long write."""
@@ -120,9 +129,10 @@ class Batches:
             self.get(name)["name"],
         )
 
-    def visit(self, name: str, worker: str) -> Row:
-        if visit := self.log.row("select * from visits where batch = ? and worker = ?", self.get(name)["name"], worker):
-            return visit
+    def visit(self, name: str, worker: str) -> Visit:
+        for visit in visits_in(self.log, self.get(name)["name"]):
+            if visit["worker"] == worker:
+                return visit
         raise InputError(f"Batch {name!r} has no worker {worker!r}. See `crowdstage batch workers {name}`.")
 
     def reissue(self, name: str, worker: str) -> str:

@@ -2,8 +2,10 @@
 
 import json
 import logging
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from analysis.log.database import JSON_KEYS, Log, Row
 from analysis.log.learners import LearnerHistory
@@ -28,11 +30,11 @@ class StudyChanged(InputError):
     """`study.toml` now gives another meaning to a condition that workers have already met."""
 
 
-def settings_of(batch: Row) -> Study:
+def settings_of(batch: Mapping[str, Any]) -> Study:
     return _parsed(batch["settings"])
 
 
-def files_of(batch: Row) -> BatchFiles:
+def files_of(batch: Mapping[str, Any]) -> BatchFiles:
     return BatchFiles(**json.loads(batch["files"]))
 
 

@@ -12,11 +12,11 @@ from typing import TypeVar
 import gevent
 from gevent.lock import Semaphore
 
+from analysis.log.batches import prolific_id
 from dm.errors import InputError
 from webchat.chat.protocol import Refusal
 from webchat.chat.sockets import Sockets
 from webchat.loop.threads import off_the_loop
-from webchat.platforms.links import prolific_study
 from webchat.platforms.prolific import submissions
 from webchat.platforms.prolific.client import Prolific, ProlificError, has_token
 
@@ -68,7 +68,7 @@ class Gate:
                 self.sockets.push_state(self.live, visit)
 
     def _study(self, batch: str) -> str | None:
-        return (prolific_study(self.live.log, batch) or {}).get("id") if has_token() else None
+        return prolific_id(self.live.log, batch) if has_token() else None
 
     def _ask(self, question: Callable[[Prolific], T]) -> T:
         with gevent.Timeout(2 * PATIENCE, ProlificError("Prolific is slow to answer.")):

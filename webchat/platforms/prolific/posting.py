@@ -6,11 +6,17 @@ from collections.abc import Callable
 
 import requests
 
-from analysis.log.database import Row
+from analysis.log.batches import (
+    Batch,
+    ProlificStudy,
+    prolific_id,
+    prolific_study,
+    save_prolific_study,
+)
 from dm.errors import InputError
 from webchat.chat.credentials import completion_code
 from webchat.pay.money import shown
-from webchat.platforms.links import is_private_in_transit, link_to, prolific_study
+from webchat.platforms.links import is_private_in_transit, link_to
 from webchat.platforms.prolific.client import Json, Prolific
 from webchat.study.batches import Batches
 from webchat.study.settings import settings_of
@@ -30,12 +36,12 @@ class Posting:
         self.batches, self.log, self.name, self.client = batches, batches.log, name, client
 
     @property
-    def batch(self) -> Row:
+    def batch(self) -> Batch:
         return self.batches.get(self.name)
 
     @property
     def id(self) -> str:
-        if study := (prolific_study(self.log, self.batch["name"]) or {}).get("id"):
+        if study := prolific_id(self.log, self.batch["name"]):
             return str(study)
         raise InputError(f"Batch {self.name!r} is not on Prolific. Put it there with `crowdstage batch draft`.")
 
@@ -59,7 +65,7 @@ class Posting:
             self.client.update_study(study, fields)
         else:
             raise InputError(f"Batch {self.name!r} is already published. Make a new batch for any changes.")
-        self.log.execute("update prolific_studies set id = ? where batch = ?", [study, self.name])
+        save_prolific_study(self.log, ours | {"id": study})
         return str(study)
 
     def publish(self, confirm: Confirm) -> None:
@@ -120,18 +126,20 @@ class Posting:
                 f"{link} does not open ({type(error).__name__}), so workers would be stranded. Start the server first."
             ) from None
 
-    def _reserve_codes(self) -> Row:
-        codes = {f"{kind}_code": completion_code() for kind in ("finished", "stopped", "no_place")}
-        ours = {
-            "batch": self.name,
-            "id": None,
-            "internal_name": f"crowdstage {self.name} {secrets.token_hex(4)}",
-        } | codes
-        self.log.table("prolific_studies").insert(ours)
+    def _reserve_codes(self) -> ProlificStudy:
+        ours = ProlificStudy(
+            batch=self.name,
+            id=None,
+            internal_name=f"crowdstage {self.name} {secrets.token_hex(4)}",
+            finished_code=completion_code(),
+            stopped_code=completion_code(),
+            no_place_code=completion_code(),
+        )
+        save_prolific_study(self.log, ours)
         self.batches.set_status(self.name, "paused")  # until it is published
         return ours
 
-    def _fields(self, ours: Row, settings: ProlificSettings) -> Json:
+    def _fields(self, ours: ProlificStudy, settings: ProlificSettings) -> Json:
         batch, study = self.batch, settings_of(self.batch)
         minutes = batch["minutes"]
         least_allowed = 2 + 2 * minutes + 2 * math.sqrt(minutes)  # Prolific's rule

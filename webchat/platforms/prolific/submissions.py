@@ -3,7 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from analysis.log.batches import Batch
 from analysis.log.database import Log, Row, timestamp
+from analysis.log.visits import (
+    Visit,
+    active_visits,
+)
 from webchat.chat.dialogues import Dialogues
 from webchat.pay.ledger import Ledger
 from webchat.platforms.prolific.client import Json, Submission
@@ -37,13 +42,10 @@ def record(log: Log, batch: str, submissions: Iterable[Submission]) -> None:
             )
 
 
-def returned_visits(log: Log, batch: str) -> list[Row]:
+def returned_visits(log: Log, batch: str) -> list[Visit]:
     """They have left, but still hold a seat. One whom Prolific timed out may be typing yet, so is left to finish."""
-    return log.rows(
-        "select visits.* from visits join submissions using (worker, batch)"
-        " where batch = ? and visits.status = 'active' and submissions.status = 'RETURNED'",
-        batch,
-    )
+    statuses = dict(log.execute("select worker, status from submissions where batch = ?", [batch]))
+    return [visit for visit in active_visits(log, batch) if statuses.get(visit["worker"]) == "RETURNED"]
 
 
 def free_returned_seats(dialogues: Dialogues, batch: str) -> list[int]:
@@ -53,7 +55,7 @@ def free_returned_seats(dialogues: Dialogues, batch: str) -> list[int]:
     return [visit["id"] for visit in returned]
 
 
-def mismatches(log: Log, batch: Row, study: Json, submissions: dict[str, Submission]) -> Iterator[Mismatch]:
+def mismatches(log: Log, batch: Batch, study: Json, submissions: dict[str, Submission]) -> Iterator[Mismatch]:
     visits = dict(log.execute("select worker, status from visits where batch = ?", [batch["name"]]))
     entries: dict[str, list[Row]] = {}
     for entry in Ledger(log, batch["name"]).entries():
@@ -86,7 +88,7 @@ def _advice(here: str, there: str, entries: list[Row]) -> str | None:
     return "Approved, but did not finish here." if there == APPROVED else None
 
 
-def _advice_on_places(batch: Row, study: Json, visits: list[str], submissions: dict[str, Submission]) -> str | None:
+def _advice_on_places(batch: Batch, study: Json, visits: list[str], submissions: dict[str, Submission]) -> str | None:
     free_there = batch["places"] - sum(entry.status not in UNPAID for entry in submissions.values())
     free_here = batch["places"] - sum(status in ("active", "done") for status in visits)
     if study["status"] == "ACTIVE" and free_there > 0 and (free_here <= 0 or batch["status"] != "open"):
