@@ -31,8 +31,11 @@ ANALYSED = f"{COUNTED} and not {PILOT} and not {EXCLUDED}"  # unless the researc
 # Of a stage. Where the judge's verdict is unknown, the worker's stands in, and whatever shows a rate says so.
 PASSED = "coalesce(success, opinion, 0)"
 
-JSON_KEYS = ("settings", "learn")  # of a condition
-_CONDITION_KEYS = ", ".join(Condition.model_fields)
+JSON_COLUMNS = ("settings", "learn")  # of `conditions`
+CONDITION_COLUMNS = (
+    *("name", "policy", "error_rate", "confusions", "reward", "url", "model", "prompt", "function"),
+    *JSON_COLUMNS,
+)
 
 Row = dict[str, Any]
 
@@ -146,7 +149,7 @@ class Log(Database):
 
     def conditions(self) -> dict[str, Condition]:
         """By name, the control first."""
-        found = self.execute(f"select {_CONDITION_KEYS} from conditions order by position")
+        found = self.execute(f"select other_keys, {', '.join(CONDITION_COLUMNS)} from conditions order by position")
         return {condition.name: condition for condition in map(_condition, found)}
 
     def simulation(self) -> Simulation:
@@ -185,9 +188,10 @@ def timestamp(moment: datetime | None = None) -> str:
 
 
 @lru_cache(maxsize=256)
-def _condition(values: tuple[object, ...]) -> Condition:
-    row: Row = dict(zip(Condition.model_fields, values, strict=True))
-    return Condition(**row | {key: json.loads(row[key]) for key in JSON_KEYS})
+def _condition(values: tuple[Any, ...]) -> Condition:
+    row: Row = dict(zip(CONDITION_COLUMNS, values[1:], strict=True))
+    keys = row | {column: json.loads(row[column]) for column in JSON_COLUMNS} | json.loads(values[0])
+    return Condition.model_validate_json(json.dumps(keys))
 
 
 @contextmanager

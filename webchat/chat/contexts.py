@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Mapping
 
+from analysis.log.conditions import add_condition
 from analysis.log.database import Log
 from analysis.log.learners import LearnerHistory
 from webchat.chat import credentials
@@ -11,7 +12,7 @@ from webchat.chat.dialogues import Dialogues
 from webchat.chat.messages import MessageHandler
 from webchat.chat.protocol import Refusal
 from webchat.study.resources import StudyResources
-from webchat.study.settings import record_condition, settings_of
+from webchat.study.settings import settings_of
 
 PREVIEW = "preview~"  # no batch's name can begin so
 PREVIEW_PLACES = 100
@@ -45,7 +46,7 @@ class ChatContexts:
         version = history.latest_version(condition_name)
         learner = history.learner(condition_name, version) if history.has_learner(condition_name) else None
         with log.transaction():
-            record_condition(log, condition)
+            add_condition(log, condition)
             if learner:
                 LearnerHistory(log).save(name, 0, learner)
             own = {"name": name, "number": secrets.randbits(48), "status": "open"}  # the number seeds its tasks

@@ -20,7 +20,7 @@ from webchat.server.origins import Cookies, Site, way_to_the_root
 from webchat.server.socket_io import socket_io
 from webchat.study.batches import Batches
 from webchat.study.resources import StudyResources
-from webchat.study.settings import StudyChanged, apply_study_file, batch_columns
+from webchat.study.settings import StudyChanged, apply_study_file, follows_study_file
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'",
@@ -73,14 +73,13 @@ def create_app(resources: StudyResources, log: Log, public_url: str = "") -> Fla
 
 
 def _record_settings(log: Log, resources: StudyResources) -> None:
-    current = batch_columns(resources)
     try:
         with log.transaction():
             apply_study_file(log, resources)
     except StudyChanged as change:  # workers may be under way, so this must not stop a restart
         logger.warning("%s", change)
     for batch in log.rows("select * from batches where status != 'closed'"):
-        if not current.items() <= batch.items():
+        if not follows_study_file(batch, resources):
             logger.warning(
                 "Batch %s began under an earlier study.toml, and keeps it. Open a new batch for the changes.",
                 batch["name"],

@@ -20,8 +20,9 @@ from dm.errors import InputError, suggest
 from webchat.chat import credentials
 from webchat.pay.money import cents
 from webchat.platforms.links import check_address, link_to
+from webchat.study.design import changed_design
 from webchat.study.resources import StudyResources
-from webchat.study.settings import apply_study_file, batch_columns, changed_design, edited_code
+from webchat.study.settings import apply_study_file, batch_columns, edited_code
 from webchat.study.study_file import STUDY_FILE, load_study
 
 MAX_PLACES = 1_000_000
@@ -64,7 +65,7 @@ class Batches:
             check_address("--return-url", terms.return_url)
         resources = StudyResources(self.folder, load_study(self.folder))
         # These load the domain, which is too slow to do with the log locked.
-        part, batch = changed_design(self.log, resources), terms.as_batch(resources)
+        part, batch = changed_design(self.log, resources.design), terms.as_batch(resources)
         with self.log.transaction():
             if self.log.row("select 1 from batches where name = ?", name):
                 raise InputError(f"There is already a batch {name!r}. Choose another name.")

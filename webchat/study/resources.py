@@ -9,14 +9,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from dm.domains import load_domain
+from dm.domains.table.description import DOMAIN_FILE
 from dm.errors import InputError
 from dm.files import MB, read_text
+from dm.files.settings import read_toml
 from dm.slots import SlotDomain
 from simulator.dialogue.storage import to_json
 from simulator.metadata.loading import load_metadata
 from simulator.metadata.schema import Metadata
 from simulator.tasks.goals import Goals
-from webchat.study.study_file import STUDY_FILE, Study
+from webchat.study.design import Design
+from webchat.study.study_file import SHIPPED_DOMAINS, STUDY_FILE, Study
 from webchat.study.task_list import TaskList
 
 if TYPE_CHECKING:
@@ -26,7 +29,7 @@ MAX_WORDING = 50_000  # characters
 
 
 class BatchFiles(NamedTuple):
-    """What a batch keeps a copy of, so that editing the files cannot change it."""
+    """The contents of the study's files that a batch keeps a copy of, so that edits cannot change it."""
 
     consent: str = ""  # Markdown
     instructions: str = ""
@@ -35,11 +38,14 @@ class BatchFiles(NamedTuple):
 
 @dataclass(frozen=True)
 class StudyResources:
+    """Loads what a study's settings name, each part when it is first needed."""
+
     folder: Path
     study: Study
 
     @cached_property
     def domain(self) -> SlotDomain:
+        """The domain, with the study's own timetable and templates."""
         study = self.study
         files = {"timetable": self._path(study.timetable), "templates": self._path(study.templates)}
         weather = None if study.weather == "scenario" else study.weather
@@ -47,10 +53,12 @@ class StudyResources:
 
     @cached_property
     def metadata(self) -> Metadata:
+        """The goals, stages, simulated users, noise and reward."""
         return load_metadata(self.domain, self._path(self.study.users), self.study.stages, self.folder / STUDY_FILE)
 
     @cached_property
     def goals(self) -> Goals:
+        """The sampler of tasks."""
         return Goals(self.domain, self.metadata)
 
     @cached_property
@@ -61,6 +69,7 @@ class StudyResources:
 
     @cached_property
     def files(self) -> BatchFiles:
+        """The consent text, the instructions and the listed tasks."""
         listed = self._path(self.study.task_list)
         tasks = TaskList(listed, self.domain, self.metadata).read() if listed else []
         return BatchFiles(
@@ -68,24 +77,26 @@ class StudyResources:
         )
 
     @cached_property
-    def design(self) -> dict[str, str]:
-        """A hash of each thing that cannot change once workers have begun, or results would not be comparable."""
-        metadata = self.metadata.model_dump(mode="json")
-        stages = {name: self.metadata.stages[name] for name in self.metadata.task.stages}
-        parts = {
-            "timetable": self.digest(self.study.timetable),
-            "templates": self.digest(self.study.templates),
-            "weather": self.study.weather,
-            "domain": [self.domain.ontology.name, self.domain.snapshot().get("tables")],
-            "stages": [metadata["task"], [plan.model_dump(exclude={"step", "title"}) for plan in stages.values()]],
-            "the goals": [[metadata["goals"].get(plan.goal) for plan in stages.values()], metadata["values"]],
-            "the goals' data": [metadata["sources"], self.metadata.tables and self.metadata.tables.columns],
-            "the noise": metadata["noise"],
-            "the reward": metadata["reward"],
+    def design(self) -> Design:
+        """What cannot change once workers have begun, as the folder has it now."""
+        study, metadata = self.study, self.metadata
+        hashed = {
+            "timetable": self.digest(study.timetable),
+            "templates": self.digest(study.templates),
+            "weather": study.weather,
+            "the goals' data": [metadata.sources, metadata.tables and metadata.tables.columns],
         }
-        return {name: hashlib.sha256(json.dumps(part).encode()).hexdigest() for name, part in parts.items()}
+        path = self.folder / study.domain / DOMAIN_FILE
+        return Design(
+            study.domain,
+            json.loads(json.dumps(self.domain.snapshot())),
+            metadata.model_dump(mode="json"),
+            {name: hashlib.sha256(json.dumps(part).encode()).hexdigest() for name, part in hashed.items()},
+            read_toml(path) if study.domain not in SHIPPED_DOMAINS and path.is_file() else None,
+        )
 
     def digest(self, name: str | None) -> str | None:
+        """The SHA-256 of a file in the study's folder, if it is there."""
         path = self._path(name)
         return hashlib.sha256(path.read_bytes()).hexdigest() if path and path.is_file() else None
 

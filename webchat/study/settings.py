@@ -7,7 +7,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from analysis.log.database import JSON_KEYS, Log, Row
+from analysis.log.batch_settings import started_batches, unstarted_batches
+from analysis.log.batches import update_batch
+from analysis.log.conditions import add_condition, delete_condition, order_conditions, update_access
+from analysis.log.database import Log, Row
 from analysis.log.learners import LearnerHistory
 from dm.errors import InputError
 from dm.files import read_text
@@ -15,13 +18,10 @@ from dm.pipeline.policies import for_domain, is_own
 from dm.pipeline.policies.base import Policy
 from dm.pipeline.policies.learner import Learner
 from simulator.conditions import Condition
+from simulator.dialogue.storage import task_from_json, to_json
+from webchat.study.design import changed_design
 from webchat.study.resources import BatchFiles, StudyResources
 from webchat.study.study_file import STUDY_FILE, Study
-
-_STARTED = (
-    "(exists (select 1 from visits where visits.batch = batches.name)"
-    " or (status = 'open' and name in (select batch from prolific_studies)))"
-)
 
 logger = logging.getLogger(__name__)
 
@@ -31,10 +31,12 @@ class StudyChanged(InputError):
 
 
 def settings_of(batch: Mapping[str, Any]) -> Study:
+    """The study's settings as this batch runs them."""
     return _parsed(batch["settings"])
 
 
 def files_of(batch: Mapping[str, Any]) -> BatchFiles:
+    """The batch's own copy of the consent text, instructions and tasks."""
     return BatchFiles(**json.loads(batch["files"]))
 
 
@@ -44,10 +46,13 @@ def batch_columns(resources: StudyResources) -> Row:
     return {"settings": study.model_dump_json(), "files": files, "primary_outcome": str(study.primary)}
 
 
-def changed_design(log: Log, resources: StudyResources) -> str | None:
-    """The first part of the study's design that is not as the log has it."""
-    recorded = log.setting("design") or resources.design
-    return next((part for part, digest in resources.design.items() if recorded[part] != digest), None)
+def follows_study_file(batch: Mapping[str, Any], resources: StudyResources) -> bool:
+    """Whether a batch's settings mean what the study's folder now says, whichever release stored them."""
+    stored, current = files_of(batch), resources.files
+    return (
+        settings_of(batch).model_dump_json() == resources.study.model_dump_json()  # as text, since True == 1
+        and stored._replace(tasks=[to_json(task_from_json(task)) for task in stored.tasks]) == current
+    )
 
 
 def edited_code(log: Log, resources: StudyResources) -> Path | None:
@@ -58,48 +63,37 @@ def edited_code(log: Log, resources: StudyResources) -> Path | None:
 def apply_study_file(log: Log, resources: StudyResources) -> None:
     """Apply the study file to the batches that nobody has joined. The others keep their settings."""
     study, path = resources.study, resources.folder / STUDY_FILE
-    started = log.rows(f"select settings from batches where {_STARTED}")
+    started = started_batches(log)
     in_use = {condition.name for batch in started for condition in settings_of(batch).conditions}
     if isinstance(study.primary, int) and study.primary > len(resources.metadata.task.stages):
         raise InputError(f"{path}: primary is {study.primary}, but there is no such stage. Choose one that there is.")
-    if started and (part := changed_design(log, resources)):
+    if started and (part := changed_design(log, resources.design)):
         raise InputError(f"{path}: {part} has changed since workers began. Restore it, or start a new study.")
     recorded = log.conditions()
     for name in in_use:
         _require_same_code(log, resources, recorded[name])
     for name in recorded.keys() - in_use:
         LearnerHistory(log).discard(name)
-        log.execute("delete from conditions where name = ?", [name])
+        delete_condition(log, name)
     for condition in study.conditions:
         if condition.name in in_use:
             _require_unchanged(log, resources, condition, recorded[condition.name])
-            access = {"url": condition.url, "settings": json.dumps(condition.settings)}
-            log.table("conditions").update(condition.name, access)
+            update_access(log, condition)
         else:
             _record(log, resources, condition)
-    in_order = dict.fromkeys([*(condition.name for condition in study.conditions), *log.conditions()])
-    for position, name in enumerate(in_order, start=1):
-        log.execute("update conditions set position = ? where name = ?", [position, name])
-    current = batch_columns(resources)
-    for batch in log.rows(f"select * from batches where not {_STARTED}"):
+    order_conditions(log, dict.fromkeys([*(condition.name for condition in study.conditions), *log.conditions()]))
+    for batch in unstarted_batches(log):
         if 0 < (listed := len(resources.files.tasks)) < batch["tasks"]:
             raise InputError(
                 f"{path}: task_list has {listed} task(s), but each worker of batch {batch['name']} does "
                 f"{batch['tasks']}. Add tasks, or lower --tasks."
             )
-        if not current.items() <= batch.items():
-            log.table("batches").update(batch["name"], current)
+        if not follows_study_file(batch, resources):
+            update_batch(log, batch["name"], **batch_columns(resources))
             logger.warning("Nobody has joined batch %s yet, so it takes the changes to the study.", batch["name"])
-    for key in ("title", "domain", "seed"):
+    for key in ("title", "seed"):
         log.set_setting(key, getattr(study, key))
-    log.set_setting("design", resources.design)
-    log.set_setting("sketch", resources.domain.snapshot())
-    log.set_setting("metadata", resources.metadata.model_dump(mode="json"))
-
-
-def record_condition(log: Log, condition: Condition) -> None:
-    as_json = {key: json.dumps(getattr(condition, key)) for key in JSON_KEYS}
-    log.table("conditions").insert(condition.model_dump() | as_json | {"position": 0})
+    resources.design.save(log)
 
 
 @lru_cache(maxsize=64)
@@ -108,7 +102,7 @@ def _parsed(settings: str) -> Study:
 
 
 def _record(log: Log, resources: StudyResources, condition: Condition) -> None:
-    record_condition(log, condition)
+    add_condition(log, condition)
     if source := _source(condition):
         log.set_setting(f"code of {condition.name}", resources.digest(source))
     if condition.prompt:

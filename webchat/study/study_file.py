@@ -20,6 +20,7 @@ from webchat.study.survey import DEFAULT_QUESTIONS, Questions
 
 STUDY_FILE = "study.toml"
 MAX_CONDITIONS = 50
+SHIPPED_DOMAINS = ("transit", "travel")
 TEMPLATE = Path(__file__).with_name("template.toml")
 
 _FIXES = {
@@ -127,7 +128,7 @@ def load_study(folder: Path) -> Study:
         raise InputError(
             f"{path}: timetable {study.timetable!r} is not there. Make it with `crowdstage timetable import`."
         )
-    if study.domain not in ("transit", "travel") and not (folder / study.domain).is_dir():
+    if study.domain not in SHIPPED_DOMAINS and not (folder / study.domain).is_dir():
         raise InputError(f"{path}: domain {study.domain!r} is not a folder there. {_FIXES['domain']}")
     for number, condition in enumerate(study.conditions, start=1):
         if problem := _condition_problem(condition, study.conditions[: number - 1], folder):
