@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from dm.pipeline.manager import Manager
 
 Query = dict[str, str]  # slot -> value
+Believed = Mapping[str, Mapping[str, float]]  # slot -> value -> probability
 
+NO_BELIEF: Believed = {}
 ANY = "any"
 TASK = "task"  # the slot that says what the user has come for
 
@@ -119,9 +121,9 @@ class SlotDomain(ActLevelDomain, ABC):
 
     @abstractmethod
     def understand(
-        self, text: str, system: Sequence[Item], now: datetime, believed: Collection[str] = ()
+        self, text: str, system: Sequence[Item], now: datetime, believed: Believed = NO_BELIEF
     ) -> list[Item]:
-        """The items in a turn, given the system's last turn and the slots heard so far. The least is `null()`."""
+        """The items in a turn, given the system's last turn and the values believed so far. The least is `null()`."""
 
     @abstractmethod
     def say(self, acts: Sequence[Item], offer: Offer | None, now: datetime, rng: Generator) -> str:

@@ -9,10 +9,14 @@ _TOKEN = re.compile(
     r"""(?P<meridiem>(?<![^\W\d])[ap]\.\s?m\b\.?)
       | (?P<number>\d+[:.]\d\d?(?!\d)|\d+)(?P<suffix>(?:(?<=1)(?<!11)st|nd|rd|th)\b)?
       | (?P<arrow>(?<!-)-*+=*+[>\u2192\u27a1])
-      | (?P<word>[^\W\d_]++(?:['\u2019`]?[^\W\d_]++|[\u0300-\u036f])*+)
+      | (?P<word>[^\W\d_]++(?:(?:['`]{1,2}|\ \u0301|;(?=t\b))?[^\W\d_]++|[\u0300-\u036f])*+)
       | (?P<sign>[&/@])
       | (?P<pause>[,;?!\n]|\.(?=\s))""",
     re.VERBOSE | re.IGNORECASE,
+)
+# Other keyboards: full-width forms, and accents or quotes for an apostrophe. One for one, so that spans stay right.
+_AS_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
+    "\u00b4\u02b9\u02bb\u02bc\u02ca\u02cb\u2018\u2019\u201b\u2032\u3001\u3002", "'''''''''',,"
 )
 _ABBREVIATION = re.compile(r"[a-z]|st|ave?|sq|ft|mt|blvd|rd|pl|dr|pkwy|hts|jr|bldg|ctr")
 _SIGNS = {"&": "and", "/": "and", "@": "at"}
@@ -46,6 +50,7 @@ class Token(NamedTuple):
 
 
 def tokenize(text: str) -> list[Token]:
+    text = text if text.isascii() else text.translate(_AS_ASCII)
     tokens: list[Token] = []
     spelt = 0  # the number so far, while the last token is a number in words that could go on
     for match in _TOKEN.finditer(text):
@@ -92,5 +97,7 @@ def _word(match: re.Match[str]) -> str:
             return word
         return "".join(filter(str.isalpha, unicodedata.normalize("NFKD", word).lower())) or ","
     if number := match["number"]:
+        if not number.isascii():  # digits of another script
+            number = "".join(str(unicodedata.decimal(sign, sign)) for sign in number)
         return ordinal(int(number)) if kind == "suffix" and number.isdecimal() and len(number) < 5 else number
     return "," if kind == "pause" else "to" if kind == "arrow" else _SIGNS[match[0]]

@@ -64,7 +64,7 @@ def _readings(log: Log, domain: SlotDomain) -> Iterator[Reading]:
     """Each turn is read beside what the system really said and believed before it, and on its own story's clock."""
     dialogues = log.execute("select dialogues.id, spec from dialogues join tasks on task = tasks.id").fetchall()
     for dialogue, spec in tracked(dialogues, len(dialogues), "Reading turns"):
-        now, said, believed = task_from_json(spec).now, [GREETING], list[str]()
+        now, said, believed = task_from_json(spec).now, [GREETING], dict[str, dict[str, float]]()
         # A turn that met a fault has no parse, and an outside bot reads for itself.
         for turn in log.rows(
             "select text, parse, act, belief from turns"
@@ -72,4 +72,4 @@ def _readings(log: Log, domain: SlotDomain) -> Iterator[Reading]:
             dialogue,
         ):
             yield Reading(turn["text"], turn["parse"], written(domain.understand(turn["text"], said, now, believed)))
-            said, believed = read_items(turn["act"]), [*json.loads(turn["belief"])]
+            said, believed = read_items(turn["act"]), json.loads(turn["belief"])

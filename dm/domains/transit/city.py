@@ -28,7 +28,7 @@ from dm.domains.transit.weather.almanac import Almanac
 from dm.domains.transit.weather.forecasts import Forecaster, Scenario
 from dm.errors import InputError, suggest
 from dm.pipeline.acts import Item
-from dm.slots import TASK, Offer, Query, SlotDomain, Span
+from dm.slots import NO_BELIEF, TASK, Believed, Offer, Query, SlotDomain, Span
 from dm.tools import Tool
 from dm.waiting import Wait
 
@@ -65,7 +65,7 @@ class City(Trips, SlotDomain):
         self.almanac.wait = wait
 
     def understand(
-        self, text: str, system: Sequence[Item], now: datetime, believed: Collection[str] = ()
+        self, text: str, system: Sequence[Item], now: datetime, believed: Believed = NO_BELIEF
     ) -> list[Item]:
         return [parsed.item for parsed in self.slu.understand(text, system, now, believed)]
 
