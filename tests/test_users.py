@@ -19,6 +19,17 @@ from simulator.users.agenda import make_user
 
 TRIP = {"task": "connection", "from": "A", "to": "B", "departure_time": "09:00", "vehicle": "bus"}
 ENDS = 'sampled = ["from", "to"]\n'
+WRONG_OFFER = "offer(from=A) & offer(to=C) & offer(departure_time=09:00) & offer(vehicle=bus)"
+MIXTURE = """
+[user]
+over_answer = 0.1
+[kinds.careful]
+chance = 0.7
+[kinds.careless]
+chance = 0.3
+user = { accept_wrong = 1 }
+replies = { request = [{ say = "null" }] }
+"""
 
 
 @pytest.fixture
@@ -310,3 +321,59 @@ def test_a_domain_that_is_edited_is_loaded_again(tmp_path):
     with (tmp_path / "users.toml").open("a") as file:
         file.write("[reward]\nsuccess = 30\n")
     assert Scenario(str(tmp_path)).load().metadata.reward.success == 30
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[user]\naccept_wrong = 0.6",
+        '[replies]\noffer = [{chance = 0.6, say = "bye"}, {chance = 0.4, say = "negate"}]',
+    ],
+)
+def test_a_user_who_takes_a_wrong_offer_believes_that_it_has_found_its_goal(load, text):
+    scenario = load(text, task="staged")
+    moves = [user_of(scenario, seed=seed).move(read_items(WRONG_OFFER)) for seed in range(600)]
+    assert share(moves, lambda move: move == "found") == 0.6
+    assert "gave_up" not in moves
+
+
+@pytest.mark.parametrize("system", ["confirm(to=C)", "implconfirm(to=C) & request(from)"])
+def test_a_wrong_value_may_pass(load, system):
+    said = replies(load("[user]\nlet_pass = 0.4"), system)
+    assert share(said, lambda reply: "negate" not in reply and "deny" not in reply) == 0.4
+
+
+def test_a_user_may_leave_in_any_turn_from_the_third(load):
+    scenario = load("[user]\nleave_early = 0.3")
+    users = [user_of(scenario, seed=seed) for seed in range(600)]
+    lasted = [next(n for n in range(99) if user.move(read_items("request(to)")) == "gave_up") for user in users]
+    assert (min(lasted), share(lasted, (3).__eq__)) == (3, 0.3)
+
+
+def test_a_user_may_answer_something_else(load):
+    said = replies(load("[user]\nanswer_other = 0.25"), "select(to=B) & select(to=C)")
+    assert share(said, lambda reply: reply != "inform(to=B)") == 0.25
+    assert set(said) == {"inform(to=B)", "inform(from=A)", "inform(departure_time=09:00)", "inform(vehicle=bus)"}
+
+
+def test_each_kind_in_a_mixture_changes_only_what_it_names(load):
+    metadata, rng = load(MIXTURE).load().metadata, stream(0, "test")
+    kinds = [metadata.draw_kind(rng) for _ in range(1000)]
+    drawn = Counter((kind.user.accept_wrong, kind.user.over_answer, len(kind.replies["request"])) for kind in kinds)
+    assert drawn == pytest.approx({(0, 0.1, 2): 700, (1, 0.1, 1): 300}, abs=50)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[kinds.a]\nchance = 0.5", "kinds: the chances add up to 0.5"),
+        ("[kinds.a]\nuser = {let_pass = 1}", "kinds.a.chance is missing"),
+        ("[kinds.a]\nchance = 1\nuser = {let_past = 1}", "kinds.a.user.let_past is not a key. Did you mean 'let_pass'"),
+        ("[kinds.a]\nchance = 1\nuser = 3", "kinds.a.user cannot be 3"),
+        ('[kinds.a]\nchance = 1\nreplies.request = [{say = "shrug"}]', "kinds.a.replies.request names 'shrug'"),
+        ("[kinds]\na = 1", "kinds.a cannot be 1"),
+    ],
+)
+def test_a_bad_mixture_is_explained(load, text, message):
+    with pytest.raises(InputError, match=message):
+        load(text).load()

@@ -9,7 +9,7 @@ from dm.chance import stream
 from dm.pipeline.acts import Item
 from dm.pipeline.state import GREETING
 from dm.slots import TASK
-from simulator.metadata.schema import Reply
+from simulator.metadata.schema import ReplyRule
 from simulator.simulation import Simulation
 from simulator.tasks import judge
 from simulator.tasks.task import TURNS_BEFORE_GIVING_UP, Task
@@ -44,12 +44,12 @@ class _Way(NamedTuple):
     others: list[str]
 
 
-def reply_name(act: str, reply: Reply) -> str:
+def reply_name(act: str, reply: ReplyRule) -> str:
     """The name of the distribution that a reply is drawn from."""
     return " ".join(filter(None, (f"replies.{act}", reply.goal, reply.when)))
 
 
-def manner_name(act: str, reply: Reply) -> str:
+def manner_name(act: str, reply: ReplyRule) -> str:
     return f"{reply_name(act, reply)}, answer in {reply.say or 'nothing'}{' again' * reply.again}"
 
 

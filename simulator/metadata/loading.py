@@ -9,7 +9,7 @@ from dm.errors import InputError, suggest
 from dm.files.settings import read_toml, validated
 from dm.pipeline.acts import Item
 from dm.slots import TASK, ActLevelDomain
-from simulator.metadata.schema import Located, Metadata, TaskPlan
+from simulator.metadata.schema import FileRelative, Metadata, Replies, TaskPlan, UserSettings
 from simulator.users.rule_based import SELECTORS
 
 DEFAULTS = Path(__file__).with_name("defaults.toml")
@@ -28,13 +28,14 @@ SYSTEM_ACTS = (
 def load_metadata(
     domain: ActLevelDomain, own: Path | None = None, stages: Sequence[str] = (), stages_from: str | Path = "--stages"
 ) -> Metadata:
-    """The defaults, the domain's file over them, the user's `own` over that, and then any `stages`."""
+    """Read the defaults, the domain's file over them, the user's `own` over that, and then any `stages`."""
     paths = [path for path in (domain.users, own) if path]
     merged: dict[str, Any] = {}
     for path in (DEFAULTS, *paths):
-        for key, entry in _located(read_toml(path), path.resolve().parent).items():
-            is_table = isinstance(entry, dict) and isinstance(merged.get(key), dict)
-            merged[key] = merged[key] | entry if is_table else entry
+        for key, entry in _with_folder(read_toml(path), path.resolve().parent).items():
+            merged[key] = _over(merged.get(key), entry)
+    for kind in _tables_in(merged, "kinds"):
+        kind |= {key: _over(merged[key], kind.get(key, {})) for key in ("user", "replies")}
     # A file of ours is not worth naming beside the user's.
     where = ", over ".join(str(path) for path in reversed(paths) if path == paths[-1] or not path.is_relative_to(OURS))
     metadata = validated(Metadata, merged, where)
@@ -48,10 +49,20 @@ def load_metadata(
     return metadata
 
 
-def _located(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
+def _over(below: object, entry: object) -> object:
+    """A table replaces the entries of the one below it; anything else replaces it whole."""
+    return below | entry if isinstance(below, dict) and isinstance(entry, dict) else entry
+
+
+def _tables_in(layer: dict[str, Any], key: str) -> list[dict[str, Any]]:
+    entries = layer[key].values() if isinstance(layer.get(key), dict) else ()
+    return [entry for entry in entries if isinstance(entry, dict)]
+
+
+def _with_folder(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
     """A file's tables, with its folder noted in each one that names code or data."""
-    goals = list(layer["goals"].values()) if isinstance(layer.get("goals"), dict) else []
-    for table in (layer, layer.get("user"), layer.get("reward"), *goals):
+    users = [table.get("user") for table in (layer, *_tables_in(layer, "kinds"))]
+    for table in (layer, layer.get("reward"), *users, *_tables_in(layer, "goals")):
         if isinstance(table, dict) and table.keys() & {"data", "post_process", "function"}:
             table["folder"] = folder
     return layer
@@ -65,20 +76,18 @@ def _stage_problems(metadata: Metadata, key: str) -> Iterator[str]:
 
 
 def _problems(metadata: Metadata, domain: ActLevelDomain) -> Iterator[str]:
-    ontology, user = domain.ontology, metadata.user
+    ontology = domain.ontology
     slots = list(dict.fromkeys([*ontology.every_slot, TASK]))
     for name, plan in metadata.stages.items():
         yield from _unknown(f"stages.{name}.goal", filter(None, [plan.goal]), metadata.goals)
         yield from _unknown(f"stages.{name}.among", plan.among, ontology.requestable)
     yield from _goal_problems(metadata, domain, slots)
-    yield from _unknown("user", [*user.defaults, *user.order, *(s for group in user.equivalent for s in group)], slots)
-    yield from _unknown("replies", metadata.replies, SYSTEM_ACTS)
-    for act, replies in metadata.replies.items():
-        for reply in replies:
-            yield from _unknown(f"replies.{act}", filter(None, [reply.goal]), metadata.goals)
-            yield from _unknown(f"replies.{act}", [part.act for part in reply.parts], [*USER_ACTS, "LAST"])
-            named = [part.slot for part in reply.parts if part.slot]
-            yield from _unknown(f"replies.{act}", named, [*SELECTORS, *slots, *ontology.requestable, "alternative"])
+    sayable = [*SELECTORS, *slots, *ontology.requestable, "alternative"]
+    yield from _user_problems("user", metadata.user, slots)
+    yield from _reply_problems("replies", metadata.replies, metadata.goals, sayable)
+    for name, kind in metadata.kinds.items():
+        yield from _user_problems(f"kinds.{name}.user", kind.user, slots)
+        yield from _reply_problems(f"kinds.{name}.replies", kind.replies, metadata.goals, sayable)
     confused = metadata.noise.confused_acts
     yield from _unknown(
         "noise.confused_acts", [*confused, *(act for acts in confused.values() for act in acts)], USER_ACTS
@@ -88,10 +97,25 @@ def _problems(metadata: Metadata, domain: ActLevelDomain) -> Iterator[str]:
         for phrasing in phrasings:
             if set("{}") & set(phrasing.replace("{value}", "").replace("{label}", "")):
                 yield f"phrasings.{key} has {phrasing!r}. The only blanks are {{value}} and {{label}}."
-    hooks: list[tuple[Located, str]] = [(table, table.post_process) for table in metadata.goals.values()]
-    for table, hook in (*hooks, (user, user.post_process), (metadata.reward, metadata.reward.function)):
+    hooks: list[tuple[FileRelative, str]] = [(table, table.post_process) for table in metadata.goals.values()]
+    for table, hook in (*hooks, (metadata.reward, metadata.reward.function)):
         if hook:
             table.load(hook)
+
+
+def _user_problems(key: str, user: UserSettings, slots: list[str]) -> Iterator[str]:
+    yield from _unknown(key, [*user.defaults, *user.order, *(s for group in user.equivalent for s in group)], slots)
+    if user.post_process:
+        user.load(user.post_process)
+
+
+def _reply_problems(key: str, replies: Replies, goals: Iterable[str], slots: list[str]) -> Iterator[str]:
+    yield from _unknown(key, replies, SYSTEM_ACTS)
+    for act, rules in replies.items():
+        for reply in rules:
+            yield from _unknown(f"{key}.{act}", filter(None, [reply.goal]), goals)
+            yield from _unknown(f"{key}.{act}", [part.act for part in reply.parts], [*USER_ACTS, "LAST"])
+            yield from _unknown(f"{key}.{act}", [part.slot for part in reply.parts if part.slot], slots)
 
 
 def _goal_problems(metadata: Metadata, domain: ActLevelDomain, slots: list[str]) -> Iterator[str]:

@@ -16,11 +16,11 @@ RESTART = Item("restart")
 
 
 class AgendaUser(RuleBasedUser):
-    """Its reply to the system goes on top of the stack, and a turn takes that and some of what lies below."""
+    """A user with a stack of pending acts. Its reply goes on top, and a turn takes that and some of what is below."""
 
     @cached_property
     def agenda(self) -> list[Item]:
-        """The top is last."""
+        """The pending acts, with the top of the stack last."""
         return self._whole_goal()
 
     def _spoken(self, reply: list[Item]) -> list[Item]:
@@ -32,7 +32,7 @@ class AgendaUser(RuleBasedUser):
         stack[:] = [*(item for item in stack if item not in reply), *reversed(reply)]
         said = sum(item.act == "inform" and item.slot in self.goal for item in reply)
         is_forthcoming = any(item.act == "inform" for item in reply)
-        more = max(weighted(self.rng, self.habits.agenda or {}) - said, 0) if is_forthcoming else 0
+        more = max(weighted(self.rng, self.settings.agenda or {}) - said, 0) if is_forthcoming else 0
         turn = [stack.pop() for _ in range(min(len(stack), len(reply) + more))]
         self.told.update(item.slot for item in turn if item.act == "inform")
         return super()._spoken(turn)
@@ -44,4 +44,5 @@ class AgendaUser(RuleBasedUser):
 def make_user(
     stage: Stage, domain: ActLevelDomain, metadata: Metadata, now: datetime, patience: int, rng: Generator
 ) -> RuleBasedUser:
+    """Make the user for one stage: agenda-based if the metadata gives `user.agenda`."""
     return (AgendaUser if metadata.user.agenda else RuleBasedUser)(stage, domain, metadata, now, patience, rng)
