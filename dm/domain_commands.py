@@ -17,7 +17,9 @@ def domain() -> None:
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--search", default="", metavar="A,B,...", help="The columns to find rows by.  [default: a guess]")
 @click.option("--table", default="", help="Which table, if the file has several.")
-@click.option("--encoding", default="utf-8", show_default=True, help="Such as cp1252, for Excel's plain CSV.")
+@click.option(
+    "--encoding", default="utf-8", show_default=True, help="Such as cp1251. UTF-16 and Windows-1252 need no option."
+)
 def new(source: Path, folder: Path, search: str, table: str, encoding: str) -> None:
     """Write a working domain folder from a CSV, JSON or SQLite table.
 

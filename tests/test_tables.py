@@ -166,11 +166,10 @@ def test_json_sqlite_and_other_encodings(tmp_path, restaurants, kind):
     [
         ("", [], "has no rows"),
         ("name,food\nA,thai\n", [], "at least two rows"),
-        ("name,Name\nA,B\nC,D\n", [], "line 1: two columns are called 'name'"),
+        ("name,Name\nA,B\nC,D\n", [], "two columns are called 'name'"),
         (CLEAN + "Late,Thai,north,cheap,1,2, Elm Street,ZZ1\n", [], "line 32: 'ZZ1' is in a column with no name"),
         (CLEAN.replace("Paper Crane", '"Paper Crane'), [], "a quote that is never closed"),
-        (SHOPS.encode("cp1252"), [], "is not UTF-8"),
-        (b"PK\x03\x04", [], 'Save the sheet as "CSV UTF-8"'),
+        (b"PK\x03\x04", [], 'save the sheet as "CSV UTF-8"'),
         (CLEAN, ["--search", "fod"], "Did you mean 'food'?"),
     ],
 )

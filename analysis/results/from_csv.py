@@ -86,7 +86,7 @@ def read_csvs(paths: Sequence[Path]) -> Results:
 
 def _rows(path: Path) -> pd.DataFrame:
     """The cells that are used, as text, except for `stage` and `success`."""
-    sheet = read_sheet(path)
+    sheet = read_sheet(path, lambda cell: cell.lower() in COLUMNS, allow_notes=True)
     header = [name.lower() for name in sheet.header]
     if missing := [name for name in COLUMNS if name not in header]:
         raise InputError(f"{path}: no column for {', '.join(missing)}. The header must name {', '.join(COLUMNS)}.")

@@ -1,90 +1,141 @@
-"""CSV files as spreadsheets save them."""
+"""Finding the table in a CSV file or a workbook: its header, and the rows below it."""
 
-import csv
-import io
+import logging
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from dm.errors import InputError
-from dm.files import read_text
+from dm.files import LONGEST_TEXT
+from dm.files.grids import Grid, SheetRow, read_grids, require_small
 
-MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 2_000_000, 2000, 40_000_000
-_SEPARATORS = ",;\t|"
-_HEADER_WITHIN = 50  # lines
-_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\u200b\ud800-\udfff\ufeff]")
+HEADER_WITHIN = 50  # rows
+_QUALTRICS_COLUMNS = {"startdate", "enddate", "recordeddate", "responseid"}
+_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum):?")
+
+IsExpected = Callable[[str], object]  # whether a cell is a column name that the caller looks for
 
 
 class Sheet(NamedTuple):
+    """A table's column names, and its rows with a cell for each."""
+
     header: list[str]
-    rows: list[tuple[int, list[str]]]  # each with its line in the file, and as long as the header
+    rows: Grid
 
 
-def read_sheet(path: Path, encoding: str = "utf-8") -> Sheet:
-    """A CSV with any usual separator. A title above the header, empty rows and empty columns are dropped."""
-    text = visible(read_text(path, encoding))
-    require_small(path, text.count("\n") - 1, 1)
-    try:
-        separator = max(_SEPARATORS, key=lambda candidate: _regularity(text, candidate))
-        rows = list(_rows(text, separator, strict=True))
-    except csv.Error as error:
-        raise InputError(f"{path} cannot be read as CSV ({error}). Look for a quote that is never closed.") from None
-    widths = [sum(map(bool, cells)) for _, cells in rows[:_HEADER_WITHIN]]
-    # A header has a name for every column, or for all but a column of row numbers.
-    start = next((at for at, width in enumerate(widths) if width >= max(max(widths) - 1, min(2, max(widths)))), 0)
-    (line, names), *body = rows[start:] or [(0, [])]
-    named = {at: name for at, name in enumerate(names) if name}
-    require_small(path, len(body), len(named))
-    if twice := [name for name, count in Counter(map(str.casefold, named.values())).items() if count > 1]:
-        raise InputError(f"{path}, line {line}: two columns are called {twice[0]!r}. Rename one.")
-    sheet, header_again = Sheet(list(named.values()), []), "".join(names).casefold()
-    for line, cells in body:
-        if "".join(cells).casefold() != header_again:
-            is_regular = len(cells) == len(names) == len(named)
-            sheet.rows.append(
-                (line, cells if is_regular else _named_cells(cells, named, f"{path}, line {line}", separator))
-            )
+def read_sheet(path: Path, is_expected: IsExpected, limit: int = LONGEST_TEXT, allow_notes: bool = False) -> Sheet:
+    """Read the one table of a CSV file or a workbook. Its header is the row with the most expected names."""
+    return as_sheet(path, read_grid(path, is_expected, limit), is_expected, allow_notes)
+
+
+def read_grid(path: Path, is_expected: IsExpected, limit: int) -> Grid:
+    """Read a file's only sheet, or the one of a workbook's sheets that has the most expected cells in a row."""
+    grids = read_grids(path, limit=limit)
+    scores = {name: max(_expected_counts(grid, is_expected), default=0) for name, grid in grids.items()}
+    best, *tied = (name for name, score in scores.items() if score == max(scores.values()))
+    if tied:
+        raise InputError(f"{path}: the table could be on sheet {best!r} or {tied[0]!r}. Save the right one by itself.")
+    if others := [name for name in grids if name != best]:
+        logging.getLogger(__name__).warning(f"Note: {path}: read sheet {best!r}, and not {', '.join(others)}.")
+    return grids[best]
+
+
+def as_sheet(path: Path, grid: Grid, is_expected: IsExpected = lambda _: False, allow_notes: bool = False) -> Sheet:
+    """Keep the named columns, and the rows below the header.
+
+    A value in a column with no name is refused, since its row may have slipped sideways. Row numbers in the first
+    column are not, nor with `allow_notes` is what someone typed beside the table in a spreadsheet.
+    """
+    if not grid:
+        return Sheet([], [])
+    start = header_index(grid, is_expected)
+    note_left_out(path, grid[:start], "above the header")
+    names = grid[start].cells
+    named = [at for at, name in enumerate(names) if name]
+    require_small(path, len(grid) - start - 1, len(named))
+    unnamed = {at for at in range(len(names)) if at == 0 or (allow_notes and at > named[-1])}
+    sheet, readable = Sheet([names[at] for at in named], []), unnamed.union(named)
+    for row in rows_below(grid, start):
+        if not len(row.cells) == len(names) == len(named):
+            if stray := [cell for at, cell in enumerate(row.cells) if cell and at not in readable]:
+                raise stray_cell(path, row.line, stray[0])
+            row = SheetRow(row.line, [row.cells[at] if at < len(row.cells) else "" for at in named])
+        sheet.rows.append(row)
     return sheet
 
 
-def require_small(path: Path, rows: int, columns: int) -> None:
-    if rows > MAX_ROWS or columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
-        raise InputError(
-            f"{path} is over the limit of {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells. "
-            "Keep only those that are needed."
-        )
+def header_index(grid: Grid, is_expected: IsExpected) -> int:
+    """Find the row with the most expected names or, if there is none, the first that is not part of a title."""
+    counts = _expected_counts(grid, is_expected)
+    if any(counts):
+        return counts.index(max(counts))
+    filled = [{at for at, cell in enumerate(row.cells) if cell} for row in grid[:HEADER_WITHIN]]
+    most = max(map(len, filled))
+    widest = next(at for at, columns in enumerate(filled) if len(columns) == most)
+    # A header has a name for every column, or for all but one. Details of an export end at an empty line.
+    is_set_apart = widest and grid[widest].line > grid[widest - 1].line + 1
+    wide = next(at for at, columns in enumerate(filled) if len(columns) >= max(most - (not is_set_apart), min(2, most)))
+    # But that row may be data with stray cells, below a narrower header.
+    below = [columns - {0} for columns in filled[wide + 1 :] if len(columns) > 1]
+    for at, columns in enumerate(filled[:wide]):
+        fits_the_rest = 2 * sum(others <= columns for others in below) >= len(below)
+        is_unbroken = len(columns) > max(2, max(columns) - min(columns))
+        if len(columns) > 1 and (fits_the_rest or (is_unbroken and grid[wide].line - grid[at].line == wide - at)):
+            return at
+    return wide
 
 
-def visible(text: str) -> str:
-    """Text that looks the same is then the same."""
-    return _INVISIBLE.sub("", unicodedata.normalize("NFC", text))
+def rows_below(grid: Grid, header_at: int) -> Grid:
+    """List the rows below the header, without copies of it or the further header rows that Qualtrics writes."""
+    header, rows = grid[header_at].cells, grid[header_at + 1 :]
+    import_ids = [at for at, row in enumerate(rows[:2]) if any(cell.startswith('{"ImportId"') for cell in row.cells)]
+    if import_ids:
+        rows = rows[import_ids[0] + 1 :]
+    elif rows and _QUALTRICS_COLUMNS.intersection(map(name_key, rows[0].cells)):  # its workbooks have only the labels
+        rows = rows[1:]
+    header_again = "".join(header).casefold()
+    return [row for row in rows if "".join(row.cells).casefold() != header_again]
 
 
-def _named_cells(cells: list[str], named: dict[int, str], where: str, separator: str) -> list[str]:
-    if stray := [cell for at, cell in enumerate(cells) if cell and at and at not in named]:
-        raise InputError(
-            f"{where}: {stray[0]!r:.40} is in a column with no name. Name the column in the header, "
-            f"or put quotes round a value that has a {separator!r} in it."
-        )
-    return [cells[at] if at < len(cells) else "" for at in named]
+def without_footnotes(path: Path, sheet: Sheet) -> Sheet:
+    """Leave out a last row of totals and, in a table of three columns or more, each row that has only one cell."""
+    rows = [row for row in sheet.rows if len(sheet.header) < 3 or len(row.cells) - row.cells.count("") > 1]
+    if rows and _TOTAL.fullmatch(rows[-1].cells[0]) and "" in rows[-1].cells:
+        rows.pop()
+    if len(rows) < len(sheet.rows):
+        kept = {row.line for row in rows}
+        note_left_out(path, [row for row in sheet.rows if row.line not in kept], "as a heading, a footnote or a total")
+    return Sheet(sheet.header, rows)
 
 
-def _rows(text: str, separator: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    # The reader's own strict mode would also refuse a space after a closing quote.
-    may_run_on = strict and text.count('"') % 2
-    for row in reader:
-        if may_run_on and row and row[-1].endswith("\n") and (lines := row[-1].count("\n")) > 1:
-            raise csv.Error(f"a value runs on to the end from line {reader.line_num - lines + 1}")
-        if any(cells := [" ".join(cell.split()) for cell in row]):
-            yield reader.line_num, cells
+def note_left_out(path: Path, rows: Sequence[SheetRow], why: str) -> None:
+    """Tell the user, on standard error, of rows that are not read as data."""
+    if rows:
+        listed = ", ".join(f"line {line} ({' '.join(filter(None, cells))[:40]!r})" for line, cells in rows[:5])
+        more = f" and {len(rows) - 5:,} more" if len(rows) > 5 else ""
+        logging.getLogger(__name__).warning(f"Note: {path}: left out {listed}{more}, {why}.")
 
 
-def _regularity(text: str, separator: str) -> tuple[int, int]:
-    """How many of the first rows the separator splits alike, and into how many cells."""
-    widths = Counter(len(cells) for _, cells in islice(_rows(text[: 2**16], separator), _HEADER_WITHIN))
-    return max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
+def require_distinct(path: Path, names: Sequence[str]) -> None:
+    """Refuse column names that differ only in letter case, or not at all."""
+    if twice := [name for name, count in Counter(map(str.casefold, names)).items() if count > 1]:
+        raise InputError(f"{path}: two columns are called {twice[0]!r}. Rename one.")
+
+
+def stray_cell(path: Path, line: int, cell: str) -> InputError:
+    """Make the error for a value that no column name is above."""
+    return InputError(
+        f"{path}, line {line}: {cell!r:.40} is in a column with no name. Name the column in the header, "
+        "or put quotes round a value that has the separator in it."
+    )
+
+
+def name_key(name: str) -> str:
+    """Reduce a column's name to its letters and digits, so that "Worker ID", `worker_id` and `WorkerId` are one."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def _expected_counts(grid: Grid, is_expected: IsExpected) -> list[int]:
+    return [len(set(filter(is_expected, row.cells))) for row in grid[:HEADER_WITHIN]]

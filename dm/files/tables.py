@@ -1,7 +1,6 @@
-"""The tables in a CSV, JSON or SQLite file, as columns of text."""
+"""Reading the tables of a CSV, workbook, JSON or SQLite file, as columns of text."""
 
 import json
-import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
@@ -11,42 +10,38 @@ from typing import Any
 
 from dm.errors import InputError
 from dm.files import LONGEST_TEXT, read_text, too_large
-from dm.files.sheets import read_sheet, require_small, visible
+from dm.files.grids import read_grids, require_small, visible
+from dm.files.sheets import as_sheet, require_distinct, without_footnotes
 from dm.provider import Columns
 
-Table = tuple[str, Columns]
-
-_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum):?")  # how a spreadsheet's row of sums begins
+NamedColumns = tuple[str, Columns]
 
 
 def read_tables(path: Path, encoding: str = "utf-8") -> dict[str, Columns]:
-    """Each table in a file, by name. One that has no name of its own takes the file's."""
+    """Read each table in a file, by name. One that has no name of its own takes the file's."""
     try:
         with path.open("rb") as file:
             magic = file.read(15)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Give a CSV, JSON or SQLite file.") from None
+        raise InputError(f"{path}: {error.strerror}. Give a CSV, workbook, JSON or SQLite file.") from None
     if magic == b"SQLite format 3":
         found = _from_sqlite(path)
-    elif magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
-        raise InputError(f'{path} is a workbook or an archive. Save the sheet as "CSV UTF-8".')
     else:
-        found = (_from_json if path.suffix.lower() in (".json", ".jsonl", ".ndjson") else _from_csv)(path, encoding)
+        is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson")
+        found = (_from_json if is_json else _from_sheets)(path, encoding)
     if not (tables := {name: columns for name, columns in found if columns}):
         raise InputError(f"{path} has no rows. It needs a header, and a row for each thing that can be found.")
     return tables
 
 
-def _from_csv(path: Path, encoding: str) -> Iterator[Table]:
-    header, lines = read_sheet(path, encoding)
-    # In a wide table, a row with one cell is a heading or a footnote.
-    rows = [cells for _, cells in lines if len(header) < 3 or len(cells) - cells.count("") > 1]
-    if rows and _TOTAL.fullmatch(rows[-1][0]) and "" in rows[-1]:
-        rows.pop()
-    yield path.stem, _filled(zip(header, zip(*rows, strict=True), strict=False))
+def _from_sheets(path: Path, encoding: str) -> Iterator[NamedColumns]:
+    for name, grid in read_grids(path, encoding).items():
+        header, rows = without_footnotes(path, as_sheet(path, grid))
+        require_distinct(path, header)
+        yield name, _filled(zip(header, zip(*(row.cells for row in rows), strict=True), strict=False))
 
 
-def _from_json(path: Path, encoding: str) -> Iterator[Table]:
+def _from_json(path: Path, encoding: str) -> Iterator[NamedColumns]:
     text = read_text(path, encoding)
     try:
         data = json.loads(text) if path.suffix.lower() == ".json" else _json_lines(text)
@@ -87,7 +82,7 @@ def _of_objects(rows: list[dict[str, Any]], path: Path) -> Columns:
     return _filled(columns.items())
 
 
-def _from_sqlite(path: Path) -> Iterator[Table]:
+def _from_sqlite(path: Path) -> Iterator[NamedColumns]:
     if path.stat().st_size > LONGEST_TEXT:
         raise too_large(path, LONGEST_TEXT)
     try:
@@ -105,7 +100,7 @@ def _from_sqlite(path: Path) -> Iterator[Table]:
 
 
 def _filled(columns: Iterable[tuple[str, Sequence[str]]]) -> Columns:
-    """Without the columns and the rows that have no value at all."""
+    """Drop the columns and the rows that have no value at all."""
     kept = {name: values for name, values in columns if any(values)}
     has_a_value = list(map(any, zip(*kept.values(), strict=True)))
     return {name: list(compress(values, has_a_value)) for name, values in kept.items()}
@@ -116,8 +111,10 @@ def _text(value: object) -> str:
         return " ".join(visible(value).split())
     if isinstance(value, bool):
         return "yes" if value else "no"
-    if isinstance(value, list | dict):
-        return ", ".join(filter(None, map(_text, value.values() if isinstance(value, dict) else value)))
+    if isinstance(value, list):
+        return ", ".join(filter(None, map(_text, value)))
+    if isinstance(value, dict):
+        return ", ".join(f"{_text(key)} {text}" for key, part in value.items() if (text := _text(part)))
     if value is None or isinstance(value, bytes) or value != value:
         return ""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)

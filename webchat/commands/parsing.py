@@ -12,6 +12,7 @@ import webchat
 from analysis.commands.options import SOURCE
 from analysis.progress import showing_progress
 from dm.commands import FILE, timetable_option
+from dm.files import read_lines
 
 
 @click.command()
@@ -39,10 +40,10 @@ def parse(
         _reread(source, {"timetable": timetable, "templates": templates}, as_json)
     else:
         city = dm.load_city(timetable, templates)
-        for number, line in enumerate(sys.stdin.buffer, start=1):
+        for number, line in enumerate(read_lines(sys.stdin.buffer), start=1):
             try:
                 if line.strip():
-                    click.echo(json.dumps(dm.parse_line(city, line)))
+                    click.echo(json.dumps(dm.parse_line(city, line.encode())))
             except dm.InputError as error:
                 raise dm.InputError(f"standard input, line {number}: {error}") from None
 
