@@ -1,4 +1,6 @@
+import os
 import shutil
+import signal
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -75,13 +77,23 @@ def test_a_backup_replaces_only_an_earlier_one_of_its_own_study(study, tmp_path)
     assert "the backup failed" in run("backup", study, "--out", tmp_path / "nowhere" / "backup.db").stderr
 
 
-def test_an_interrupted_backup_leaves_the_last_one_as_it_was(study, tmp_path, monkeypatch):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_backup_leaves_the_last_one_as_it_was(study, tmp_path, monkeypatch, stop):
     def copy_and_stop(log, path):
         path.write_bytes(b"half")
-        raise KeyboardInterrupt
+        signal.raise_signal(stop)
 
     back_up(study, tmp_path / "backup.db")
     before = {path: path.read_bytes() for path in tmp_path.glob("*backup*")}
     monkeypatch.setattr(backups, "_copy", copy_and_stop)
     assert "Aborted" in run("backup", study, "--out", tmp_path / "backup.db").stderr
     assert {path: path.read_bytes() for path in tmp_path.glob("*backup*")} == before
+
+
+def test_a_backup_clears_what_a_killed_one_left(study, tmp_path):
+    for scratch, written in ((".backup.db.killed00", 0), (".backup.db.underway", None)):
+        (tmp_path / scratch).mkdir()
+        (tmp_path / scratch / "backup.db").write_text("half")
+        os.utime(tmp_path / scratch / "backup.db", None if written is None else (written, written))
+    back_up(study, tmp_path / "backup.db")
+    assert [path.name for path in tmp_path.glob(".backup*")] == [".backup.db.underway"]

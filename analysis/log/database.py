@@ -4,12 +4,14 @@ import hmac
 import json
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Self
 
+from analysis.log.connections import connect_to_read, connect_to_write, identity_of, temporary_copy
+from analysis.log.locks import is_served_elsewhere
 from analysis.log.migrations import migrations
 from analysis.sqlite import Database
 from dm.domains import from_snapshot
@@ -19,7 +21,6 @@ from simulator.metadata.schema import Metadata
 from simulator.simulation import Simulation
 
 LOG_NAME = "study.db"
-SECONDS_FOR_THE_LOCK = 30
 # A dialogue counts once it has a typed turn and is closed.
 COUNTED = "dialogues.status != 'active' and exists (select 1 from turns where turns.dialogue = dialogues.id)"
 PILOT = "dialogues.batch in (select name from batches where pilot)"
@@ -41,22 +42,39 @@ Row = dict[str, Any]
 
 
 class Log(Database):
+    """A study's log: one SQLite file with its settings, dialogues, learners and pay. docs/log.md has the schema.
+
+    Open one with `for_reading` or `for_writing`, and close it by a `with` block::
+
+        with Log.for_reading(Path("my-study")) as log:
+            print(list(log.conditions()))
+    """
+
+    _opened: tuple[Path, tuple[int, ...]] | None = None  # a writer's path, and the identity of its files
+
     @classmethod
     def for_writing(cls, folder: Path) -> Self:
         """Open a study's log, making it or bringing it up to date."""
         path = folder / LOG_NAME
-        with _explained(path):
-            log = cls(sqlite3.connect(path, timeout=SECONDS_FOR_THE_LOCK, isolation_level=None), execute_plugins=False)
-            log._require_known_format(path)
+        with _explained(path), ExitStack() as on_failure:
+            log = on_failure.enter_context(cls._over(connect_to_write(path)))
+            if log._require_known_format(path) and migrations.pending(log) and is_served_elsewhere(folder):
+                raise InputError(
+                    f"{folder} is being served by an earlier crowdstage, so its log cannot be upgraded. "
+                    "Stop that server, and start it again with this version. Workers carry on where they were."
+                )
             log.enable_wal()
             log.execute("pragma synchronous = full")  # a reply promises that its turn is on disk
             log.execute("pragma secure_delete = on")  # what is deleted is also overwritten
             migrations.apply(log)
+            log._opened = path.resolve(), identity_of(path.resolve())
+            on_failure.pop_all()
         return log
 
     @classmethod
     def in_memory(cls) -> "Log":
-        log = cls(sqlite3.connect(":memory:", isolation_level=None), execute_plugins=False)
+        """Make an empty log that has no file."""
+        log = cls._over(sqlite3.connect(":memory:", isolation_level=None))
         migrations.apply(log)
         return log
 
@@ -68,44 +86,65 @@ class Log(Database):
 
         By default, a log that no person has typed in gives way to its rehearsal, if it has one.
         """
-        log = cls.for_following(source)
+        log = cls.as_stored(source)
         log.begin()  # one snapshot, however much the server writes meanwhile
-        if rehearsal or (rehearsal is None and not log.value("select 1 from turns")):
+        if not log.value("select 1 from turns") if rehearsal is None else rehearsal:
             if image := log.value("select log from rehearsal"):
                 log.close()
-                log = cls(sqlite3.connect(":memory:", isolation_level=None), execute_plugins=False)
+                log = cls._over(sqlite3.connect(":memory:", isolation_level=None))
                 log.conn.deserialize(image)
             elif rehearsal:
                 log.close()
                 raise InputError(f"{source} has no rehearsal. Run `crowdstage rehearse` first.")
-        if migrations.pending(log):
-            with log as old:
-                log = cls(sqlite3.connect("", isolation_level=None), execute_plugins=False)
-                old.conn.backup(log.conn)
-            migrations.apply(log)
-        log.execute("pragma query_only = true")
-        return log
+        return log._up_to_date()
 
     @classmethod
     def for_following(cls, source: Path) -> "Log":
-        """Open a log for reading, so that each query sees all that has been committed."""
+        """Open a log for reading, so that each query sees all that has been committed.
+
+        One from an earlier release is read in a copy, which does not follow it.
+        """
+        return cls.as_stored(source)._up_to_date()
+
+    @classmethod
+    def as_stored(cls, source: Path) -> "Log":
+        """Open a log for reading in the format that it has, which may be an earlier release's."""
         path = source / LOG_NAME if source.is_dir() else source
         if not path.is_file():
             raise InputError(f"{path}: no such log. A study has one once `crowdstage batch new` has run.")
-        with _explained(path):
-            uri = f"{path.resolve().as_uri()}?mode=ro"
-            log = cls(sqlite3.connect(uri, uri=True, isolation_level=None), execute_plugins=False)
+        with _explained(path), ExitStack() as on_failure:
+            log = on_failure.enter_context(cls._over(connect_to_read(path)))
+            log.execute("pragma query_only = true")
             if not log._require_known_format(path):
                 raise InputError(f"{path}: not a crowdstage log. Give a study's folder or its {LOG_NAME}.")
+            on_failure.pop_all()
         return log
+
+    def require_in_place(self) -> None:
+        """Fail if the log's files have been moved or replaced, since what is written now would be in no study."""
+        if self._opened and identity_of(self._opened[0]) != self._opened[1]:
+            raise sqlite3.OperationalError(
+                f"{self._opened[0]} was moved, deleted or replaced while it was open, so nothing more is saved. "
+                "Put it back, or restart the server"
+            )
 
     @property
     def is_simulated(self) -> bool:
+        """Whether simulated workers made this log, in a rehearsal."""
         return bool(self.setting("simulated"))
 
     def pseudonym(self, worker: str) -> str:
-        """The same in every export of this log, and no clue to the worker's ID for anyone without the log."""
+        """A name for a worker that is the same in every export of this log, and no clue to their ID."""
         return "w-" + hmac.new(self._salt, worker.encode(), "sha256").hexdigest()[:12]
+
+    def copy_to(self, path: Path) -> None:
+        """Write one snapshot of the log to a new or empty file, without its free pages."""
+        was_query_only = self.value("pragma query_only")
+        self.execute("pragma query_only = false")  # which would forbid writing the copy too
+        try:
+            self.execute("vacuum into ?", [str(path.resolve())])
+        finally:
+            self.execute(f"pragma query_only = {was_query_only}")
 
     def keep_rehearsal(self, image: bytes) -> None:
         """Store a rehearsal's own log, in place of the last one."""
@@ -115,40 +154,46 @@ class Log(Database):
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Takes the write lock first, so that what is read inside is still true at the commit."""
+        """Commit a block whole or not at all. It takes the write lock first, so what it reads stays true."""
         self._lock()
         try:
             yield
+            self.require_in_place()
             self.commit()
         finally:
             self.rollback()
 
     def rows(self, sql: str, *parameters: object) -> list[Row]:
+        """Run a query, and give each row as a dictionary."""
         found = self.conn.execute(sql, parameters)
         names = [column[0] for column in found.description]
         return [dict(zip(names, values, strict=True)) for values in found]
 
     def row(self, sql: str, *parameters: object) -> Row | None:
+        """Run a query, and give its first row, if it has one."""
         return next(iter(self.rows(sql, *parameters)), None)
 
     def value(self, sql: str, *parameters: object) -> Any:
+        """Run a query, and give the first column of its first row, or None."""
         found = self.conn.execute(sql, parameters).fetchone()
         return found[0] if found else None
 
     def insert(self, table: str, row: Row, replace: bool = False) -> int:
-        """Returns its rowid. A table's own `insert` first looks up the schema, which takes longer than a turn."""
+        """Add a row to a table, and return its rowid."""
         verb, blanks = "replace" if replace else "insert", ", ".join("?" * len(row))
         sql = f"{verb} into {table} ({', '.join(row)}) values ({blanks})"
         return self.conn.execute(sql, tuple(row.values())).lastrowid or 0
 
     def setting(self, key: str) -> Any:
+        """Read a value of the `study` table, or None."""
         return json.loads(self.value("select value from study where key = ?", key) or "null")
 
     def set_setting(self, key: str, value: object) -> None:
+        """Store any JSON value in the `study` table."""
         self.insert("study", {"key": key, "value": json.dumps(value)}, replace=True)
 
     def conditions(self) -> dict[str, Condition]:
-        """By name, the control first."""
+        """The study's conditions by name, the control first."""
         found = self.execute(f"select other_keys, {', '.join(CONDITION_COLUMNS)} from conditions order by position")
         return {condition.name: condition for condition in map(_condition, found)}
 
@@ -159,12 +204,27 @@ class Log(Database):
         return Simulation(from_snapshot(snapshot), Metadata.model_validate(self.setting("metadata")).without_code())
 
     def transcript(self, dialogue: Row) -> list[dict[str, str]]:
+        """A dialogue's lines from the greeting on, each with its `speaker` and `text`."""
         lines = [{"speaker": "system", "text": dialogue["greeting"]}]
         for text, reply in self.execute(
             "select text, reply from turns where dialogue = ? order by number", [dialogue["id"]]
         ):
             lines += [{"speaker": "user", "text": text}, {"speaker": "system", "text": reply}]
         return lines
+
+    @classmethod
+    def _over(cls, connection: sqlite3.Connection) -> Self:
+        return cls(connection, execute_plugins=False)
+
+    def _up_to_date(self) -> "Log":
+        """This log for reading; or, if it is from an earlier release, a migrated copy in its place."""
+        log = self
+        if migrations.pending(self):
+            with self:
+                log = self._over(temporary_copy(self.conn))
+            migrations.apply(log)
+        log.execute("pragma query_only = true")
+        return log
 
     @cached_property
     def _salt(self) -> bytes:
@@ -184,6 +244,7 @@ class Log(Database):
 
 
 def timestamp(moment: datetime | None = None) -> str:
+    """A moment, by default now, as the log writes times."""
     return (moment or datetime.now(UTC)).isoformat(timespec="milliseconds")
 
 

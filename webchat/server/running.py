@@ -11,6 +11,7 @@ import gevent
 from filelock import Timeout
 from flask import Flask
 
+from analysis.log.locks import is_being_served, serving_lock
 from dm.errors import InputError
 from simulator.dialogue.typed import warm_up
 from webchat.loop.log import LiveLog
@@ -20,7 +21,7 @@ from webchat.platforms.prolific.client import TOKEN_VARIABLE, has_token
 from webchat.server.app import create_app
 from webchat.server.background_jobs import BackgroundJobs
 from webchat.server.http import Server
-from webchat.study.batches import Batches, is_being_served, serving_lock
+from webchat.study.batches import Batches
 from webchat.study.resources import StudyResources
 from webchat.study.study_file import load_study
 

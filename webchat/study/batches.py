@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from filelock import BaseFileLock, FileLock, Timeout
-
 from analysis.log.batches import Batch, find_batch, prolific_study
 from analysis.log.database import Log, Row, timestamp
+from analysis.log.locks import is_being_served
 from analysis.log.visits import (
     HAS_A_CODE,
     Visit,
@@ -141,18 +140,6 @@ class Batches:
         with self.log.transaction():
             secret = credentials.issue(self.log, self.visit(name, worker)["id"], "secret")
         return f"{link_to(self.log, name)}?{urlencode({'worker': worker})}#resume={secret}"
-
-
-def serving_lock(folder: Path) -> BaseFileLock:
-    return FileLock(folder / ".serving", timeout=0)
-
-
-def is_being_served(folder: Path) -> bool:
-    try:
-        with serving_lock(folder):
-            return False
-    except Timeout:
-        return True
 
 
 @contextmanager
