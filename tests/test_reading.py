@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
-from conftest import QUIET_STUDY, run
+from conftest import QUIET_STUDY, run, run_json
 from filelock import FileLock
 from test_release import released  # noqa: F401
 from workers import Worker, join
@@ -128,3 +128,18 @@ def test_nobody_gets_a_code_while_the_served_folder_is_replaced(serve, restauran
     server.restart()
     worker.connect()
     assert worker.send("survey", answers={})["code"] == server.json("batch", "workers", "main")[0]["code"]
+
+
+def test_a_lone_log_is_parsed_in_its_own_domain(released):  # noqa: F811
+    in_its_folder = run_json("parse", "dining")
+    back_up("dining", "old.db")
+    assert "ran on the domain '../restaurants'" in run("parse", "old.db").stderr
+    assert run("batch", "new", "second", "--study", "dining").exit_code == 0
+    for lone in ("new.db", "trips/beside another study.db"):
+        back_up("dining", lone)
+        assert run_json("parse", lone) == in_its_folder
+
+    with Log.for_writing(released / "trips") as log:
+        log.set_setting("design", log.setting("design") | {"timetable": "of another city"})
+    back_up("trips", "trips.db")
+    assert "ran with its own timetable" in run("parse", "trips.db").stderr

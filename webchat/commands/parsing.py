@@ -8,7 +8,6 @@ import click
 
 import analysis
 import dm
-import webchat
 from analysis.commands.options import SOURCE
 from analysis.progress import showing_progress
 from dm.commands import FILE, timetable_option
@@ -50,12 +49,10 @@ def parse(
 
 def _reread(source: Path, files: dict[str, Path | None], as_json: bool) -> None:
     from analysis.replays.turns import changes_as_text, reread
+    from webchat.study.logged_domain import domain_of_log
 
-    folder = source if source.is_dir() else source.parent
-    given = {key: str(path.resolve()) for key, path in files.items() if path}
     with analysis.Log.for_reading(source) as log:
-        study = webchat.load_study(folder) if (folder / "study.toml").exists() else webchat.Study()
-        result = reread(log, webchat.StudyResources(folder, study.model_copy(update=given)).domain)
+        result = reread(log, domain_of_log(log, source, files))
         if log.is_simulated:
             click.echo("These are simulated workers' turns: no person has typed in this log.", err=True)
     click.echo(json.dumps(result, indent=2) if as_json else changes_as_text(result))
