@@ -57,7 +57,7 @@ class Log(Database):
         """Open a study's log, making it or bringing it up to date."""
         path = folder / LOG_NAME
         with _explained(path), ExitStack() as on_failure:
-            log = on_failure.enter_context(cls._over(connect_to_write(path)))
+            on_failure.enter_context(log := cls._over(connect_to_write(path)))
             if log._require_known_format(path) and migrations.pending(log) and is_served_elsewhere(folder):
                 raise InputError(
                     f"{folder} is being served by an earlier crowdstage, so its log cannot be upgraded. "
@@ -113,7 +113,7 @@ class Log(Database):
         if not path.is_file():
             raise InputError(f"{path}: no such log. A study has one once `crowdstage batch new` has run.")
         with _explained(path), ExitStack() as on_failure:
-            log = on_failure.enter_context(cls._over(connect_to_read(path)))
+            on_failure.enter_context(log := cls._over(connect_to_read(path)))
             log.execute("pragma query_only = true")
             if not log._require_known_format(path):
                 raise InputError(f"{path}: not a crowdstage log. Give a study's folder or its {LOG_NAME}.")
