@@ -4,7 +4,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from analysis.findings.values import Json
 from analysis.results import open_results
 from analysis.results.model import Results, sample
 from analysis.results.selection import Selection
@@ -15,6 +14,8 @@ from dm.errors import InputError
 
 PAY, FEE, CURRENCY = 0.8, 0.333, "USD"  # for a task: four minutes at 12 an hour, with Prolific's academic fee
 MOST_DROPOUT = 0.9
+
+Json = dict[str, Any]
 
 
 def plan(

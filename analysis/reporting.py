@@ -7,14 +7,17 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 import analysis
-from analysis.findings.summary import Summary, of_logs, of_outcomes
+from analysis.findings.failures import failures
+from analysis.findings.gaps import calibration
+from analysis.findings.predictions import Predictions
+from analysis.findings.summary import Findings, find
+from analysis.findings.transcripts import transcripts
 from analysis.parallel import shared_among
 from analysis.results import open_results
+from analysis.results.effort import with_effort
+from analysis.results.model import Results
 from analysis.results.selection import Selection
-from analysis.views.sections import tables
-from analysis.views.words.answer import answer
-from analysis.views.words.methods import methods
-from dm.errors import InputError
+from analysis.views.sections import answer, methods, plots, tables
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,22 +26,31 @@ Source = str | Path
 
 
 class Report(dict[str, Any]):
-    """The dictionary that `report --json` prints, with the data behind it. A notebook shows it as its page."""
+    """The result of `report`: the dictionary that `report --json` prints. A notebook shows it as its page.
 
-    def __init__(self, summary: Summary) -> None:
-        super().__init__(summary.data)
-        self.update(answer=answer(self), methods=methods(self))
-        self.outcomes = summary.dialogues  # a row for each dialogue that counts
-        self.failures = summary.failures  # a row for each failed stage, with its likely cause and the evidence
-        self.transcripts = summary.transcripts
+    Attributes:
+        findings: The same, as typed objects.
+        outcomes: A data frame with a row for each dialogue that counts.
+        failures: A data frame with a row for each failed stage, its likely cause and the evidence.
+
+    Example:
+        >>> report = analysis.report("my-study")
+        >>> report["answer"][0], report.findings.conditions[0].whole_task.success
+    """
+
+    def __init__(self, findings: Findings, results: Results, failed: pd.DataFrame) -> None:
+        super().__init__(findings.model_dump(mode="json"), answer=answer(findings), methods=methods(findings))
+        self.findings, self.failures = findings, failed
+        self.outcomes = results.dialogues.drop(columns="worker_id", errors="ignore")
+        self.transcripts = transcripts(results, failed) if results.logs else []
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {table.name: table.as_frame() for table in tables(self)}
+        """Give each table as a data frame, by its name."""
+        return {table.name: table.as_frame() for table in tables(self.findings)}
 
     def figures(self) -> dict[str, "Figure"]:
-        from analysis.views.plots import plots
-
-        return {plot.name: plot.figure() for plot in plots(self)}
+        """Draw each plot as a Matplotlib figure, by its name."""
+        return {plot.name: plot.figure() for plot in plots(self.findings)}
 
     def _repr_html_(self) -> str:
         return analysis.as_iframe(self)
@@ -55,14 +67,26 @@ def report(
 ) -> Report:
     """Analyse a study's folder, a log or a CSV of outcomes; or several, pooled.
 
-    `selection` takes the fields of `Selection`: batches, conditions, since, until, pilots, control and primary.
-    `simulations` is the number of dialogues in each of the simulator's predictions, and `processes` share them.
+    Args:
+        source: A path, or several.
+        rehearsal: Whether to read the study's rehearsal. By default it is read only if nobody has taken part.
+        simulations: The number of dialogues in each of the simulator's predictions.
+        calibrate: Whether to fit the simulated user to half of the workers, and show the gap before and after.
+        processes: How many processes share the simulations.
+        selection: The fields of `Selection`: batches, conditions, since, until, pilots, control and primary.
+
+    Returns:
+        The `Report`.
+
+    Example:
+        >>> analysis.report("my-study", batches=["main"]).tables()["success"]
     """
     paths = [Path(source)] if isinstance(source, str | Path) else list(map(Path, source))
-    with open_results(paths, Selection(**selection), rehearsal) as results:
-        if not results.logs:
-            if calibrate:
-                raise InputError("--calibrate needs a log, since a CSV has no turns. Leave it out.")
-            return Report(of_outcomes(results))
-        with shared_among(processes) as mapper:
-            return Report(of_logs(results, simulations, calibrate, mapper))
+    with (
+        open_results(paths, Selection(**selection), rehearsal) as results,
+        shared_among(processes if results.logs else 1) as mapper,
+    ):
+        predictions = Predictions(results, simulations, mapper)  # first, so that a pool has the longest to play
+        results = with_effort(results) if results.logs else results
+        failed, fit = failures(results), calibration(results, simulations, mapper) if calibrate else None
+        return Report(find(results, failed, predictions, fit), results, failed)

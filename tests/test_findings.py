@@ -98,10 +98,10 @@ def test_the_simulator_meets_the_same_noise_and_the_learner_as_it_stood(study, r
     assert fit["conditions"][0]["before"]["turns"] != fit["conditions"][0]["after"]["turns"]
 
     with open_results([study], Selection(conditions=["learner"])) as results:
-        legs = []
-        Predictions(results, 14, lambda _, planned: legs.extend(planned), references=())
+        jobs = []
+        Predictions(results, 14, lambda _, planned: jobs.extend(planned), references=())
         met = [(LearnerHistory(results.logs[0]).learner("learner", n).episodes, n < 4) for n in range(5)]
-    assert sorted((leg.policy.episodes, leg.explore) for leg in legs) == met
+    assert sorted((job.policy.episodes, job.explore) for job in jobs) == met
 
 
 def test_every_form_of_a_rehearsal_says_that_it_is_simulated(study, report, tmp_path):

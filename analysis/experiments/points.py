@@ -8,7 +8,7 @@ import numpy as np
 from analysis.experiments.papers import METRICS
 from analysis.experiments.plans import Figure
 from analysis.experiments.running import Store
-from analysis.statistics.estimates import Estimate, Floats, Sample
+from analysis.statistics.estimates import Floats, Interval, Sample
 
 POINTS_ON_A_CURVE = 40
 
@@ -37,11 +37,11 @@ def points_of(figure: Figure, store: Store) -> Iterator[Point]:
             yield Point(*about, *_estimate(values[:, window], figure.metric == "success", is_trained=run.train > 0))
 
 
-def _estimate(values: Floats, is_rate: bool, is_trained: bool) -> Estimate:
+def _estimate(values: Floats, is_rate: bool, is_trained: bool) -> Interval:
     """Of (repeats, dialogues). Each trained run has a policy of its own, so the spread between runs counts too."""
     pooled = Sample.independent(values.ravel())
     mean, low, high = pooled.rate() if is_rate else pooled.average()
     if is_trained and len(values) > 1:
         between = Sample.independent(values.mean(axis=1)).average()
         low, high = min(low, between.low), max(high, between.high)
-    return Estimate(mean, max(low, 0), min(high, 1)) if is_rate else Estimate(mean, low, high)
+    return Interval(mean, max(low, 0), min(high, 1)) if is_rate else Interval(mean, low, high)

@@ -5,16 +5,22 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from analysis.findings.comparisons import on_primary
-from analysis.findings.values import Json
+from analysis.findings.comparisons import PrimaryComparison, on_primary
 from analysis.results.model import Results
 
 FATES = ("active", "finished", "abandoned", "faulted", "withdrawn", "never_started", "excluded")
 MISSING = ("abandoned", "withdrawn", "never_started")
 
 
+class SensitivityCheck(PrimaryComparison):
+    """A primary comparison again, under another treatment of exclusions or drop-outs."""
+
+    scenario: str
+    changes_answer: bool
+
+
 def fates(everyone: pd.DataFrame) -> "pd.Series[str]":
-    """One for each dialogue: the first that applies."""
+    """Give each dialogue the first fate that applies."""
     status = everyone["status"]
     tests = {
         "withdrawn": status == "withdrawn",
@@ -27,19 +33,20 @@ def fates(everyone: pd.DataFrame) -> "pd.Series[str]":
     return pd.Series(np.select(list(tests.values()), list(tests), "finished"), index=everyone.index)
 
 
-def accounting(everyone: pd.DataFrame) -> Json:
+def accounting(everyone: pd.DataFrame) -> dict[str, int]:
+    """Count the dialogues by their fate."""
     counts = fates(everyone).value_counts()
     return {fate: int(counts.get(fate, 0)) for fate in FATES}
 
 
-def sensitivity(results: Results, reported: list[Json]) -> list[Json]:
-    """The primary comparisons again, under each other way of treating exclusions and drop-outs that applies."""
-    verdicts = {row["condition"]: row["verdict"] for row in reported}
+def sensitivity(results: Results, reported: list[PrimaryComparison]) -> list[SensitivityCheck]:
+    """Repeat the primary comparisons under each other way of treating exclusions and drop-outs that applies."""
+    verdicts = {row.condition: row.verdict for row in reported}
     return [
-        row | {"scenario": scenario, "changes_answer": row["verdict"] != verdicts[row["condition"]]}
+        SensitivityCheck(**dict(row), scenario=scenario, changes_answer=row.verdict != verdicts[row.condition])
         for scenario, dialogues in _scenarios(results)
         for row in on_primary(results, dialogues)
-        if row["condition"] in verdicts
+        if row.condition in verdicts
     ]
 
 

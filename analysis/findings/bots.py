@@ -4,44 +4,69 @@ import json
 
 import pandas as pd
 
-from analysis.findings.values import Json, ratio
-from analysis.results.model import CHOSEN, KEYS_FOR_A_LOG, Results
+from analysis.findings.values import Finding, Maybe, ratio
+from analysis.log import evidence
+from analysis.results.model import KEYS_FOR_A_LOG, Results
 from analysis.results.privacy import without_id
 
 EXAMPLES = 5  # of flagged replies, for each bot
 
-_COLUMNS = ["dialogue", "number", "respond_ms", "prompt_tokens", "completion_tokens", "fault", "flags", "reply"]
-_TURNS = f"select {', '.join(_COLUMNS)} from turns where dialogue in {CHOSEN} order by 1, 2"
+
+class Latency(Finding):
+    """How long the turns that got a reply took, in milliseconds."""
+
+    median: Maybe
+    p95: Maybe
 
 
-def conduct(results: Results, dialogues: pd.DataFrame) -> Json:
-    """Latency is of the turns that got a reply. A bot that counts no tokens has null for them."""
-    turns = pd.DataFrame(results.rows(_TURNS, dialogues), columns=_COLUMNS)
+class FlaggedReply(Finding):
+    """A reply with `figures` that are in no look-up."""
+
+    dialogue: int
+    turn: int
+    figures: list[str]
+    reply: str
+
+
+class BotUsage(Finding):
+    """An outside bot's turns, latency and tokens. One that counts no tokens has null for them."""
+
+    turns: int
+    failed_turns: int
+    latency_ms: Latency
+    prompt_tokens: int | None
+    completion_tokens: int | None
+    tokens_per_dialogue: float | None
+    flagged_turns: int
+    flagged: list[FlaggedReply]
+
+
+def bot_usage(results: Results, dialogues: pd.DataFrame) -> BotUsage | None:
+    """Sum up the turns that these dialogues sent to an outside system, if there were any."""
+    turns = results.frame(evidence.forwarded_turns, dialogues)
+    if turns.empty:
+        return None
     answered = turns[turns["fault"].isna()]
-    flagged = answered[answered["flags"] != "[]"]
-    latency = {"median": 0.5, "p95": 0.95}
-    tokens = {
-        kind: int(turns[kind].sum()) if turns[kind].notna().any() else None
-        for kind in ("prompt_tokens", "completion_tokens")
-    }
-    total = sum(filter(None, tokens.values()))
-    return {
-        "turns": len(turns),
-        "failed_turns": len(turns) - len(answered),
-        "latency_ms": {
-            name: float(answered["respond_ms"].quantile(share)) if len(answered) else None
-            for name, share in latency.items()
-        },
-        **tokens,
-        "tokens_per_dialogue": ratio(total, len(dialogues)) if total else None,
-        "flagged_turns": len(flagged),
-        "flagged": [
-            {
-                "dialogue": turn["dialogue"] % KEYS_FOR_A_LOG,
-                "turn": turn["number"],
-                "figures": json.loads(turn["flags"]),
-                "reply": without_id(turn["reply"], dialogues["worker_id"][turn["dialogue"]]),
-            }
+    flagged = answered[answered["flags"].fillna("[]") != "[]"]
+    prompt, completion = (
+        int(turns[kind].sum()) if turns[kind].notna().any() else None for kind in ("prompt_tokens", "completion_tokens")
+    )
+    total = (prompt or 0) + (completion or 0)
+    return BotUsage(
+        turns=len(turns),
+        failed_turns=len(turns) - len(answered),
+        latency_ms=Latency(median=answered["respond_ms"].median(), p95=float(answered["respond_ms"].quantile(0.95))),
+        prompt_tokens=prompt,
+        completion_tokens=completion,
+        tokens_per_dialogue=ratio(total, len(dialogues)) if total else None,
+        flagged_turns=len(flagged),
+        flagged=[
+            FlaggedReply(
+                dialogue=turn["dialogue"] % KEYS_FOR_A_LOG,
+                turn=turn["number"],
+                figures=json.loads(turn["flags"]),
+                reply=without_id(turn["reply"], dialogues["worker_id"][turn["dialogue"]]),
+            )
             for turn in flagged.head(EXAMPLES).to_dict("records")
         ],
-    }
+    )

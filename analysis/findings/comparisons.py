@@ -1,11 +1,11 @@
 """Each condition against the control."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
-from analysis.findings.values import Json, interval, rate
+from analysis.findings.values import Finding, Gap, gap, rate
 from analysis.log.database import Log
 from analysis.results.from_logs import read_logs
 from analysis.results.model import LEARNING, Results, sample, stage_column
@@ -25,34 +25,70 @@ class Pair(NamedTuple):
     descriptive: bool  # whether one of the two has only a learning phase
 
 
-def by_stage(results: Results) -> list[Json]:
-    """Holm's correction runs over every condition and stage."""
-    rows = [
-        _row(results, pair, _difference(pair, stage_column(stage))) | {"stage": stage}
-        for pair in pairs(results, results.dialogues)
-        for stage in results.stage_names
-    ]
-    return _corrected(rows)
+class Comparison(Gap):
+    """A condition minus its control, with the test and the dialogues that it rests on."""
+
+    condition: str
+    control: str
+    p: float
+    p_holm: float
+    verdict: Literal["better", "worse", "unclear", "descriptive"]
+    n: int
+    success: float
+    control_n: int
+    control_success: float
+    paired_workers: int
+    paired_tasks: int
+    concurrent: bool
+    frozen_only: bool
+    descriptive: bool
 
 
-def on_primary(results: Results, dialogues: pd.DataFrame) -> list[Json]:
-    """Holm's correction runs over the conditions."""
-    rows = []
-    for pair in pairs(results, dialogues):
-        difference = _difference(pair, results.primary)
+class StageComparison(Comparison):
+    """A comparison of success at one stage."""
+
+    stage: int
+
+
+class AlwaysValid(Finding):
+    """An interval that holds however often it is looked at, and whether it has `decided` the comparison."""
+
+    low: float
+    high: float
+    decided: bool
+
+
+class PrimaryComparison(Comparison):
+    """A comparison on the primary outcome."""
+
+    always_valid: AlwaysValid
+
+
+def by_stage(results: Results) -> list[StageComparison]:
+    """Compare success at each stage, with Holm's correction over every condition and stage."""
+    tests = [(pair, stage) for pair in pairs(results, results.dialogues) for stage in results.stage_names]
+    rows = _compared(results, [(pair, _difference(pair, stage_column(stage))) for pair, stage in tests])
+    return [StageComparison(**dict(row), stage=stage) for row, (_, stage) in zip(rows, tests, strict=True)]
+
+
+def on_primary(results: Results, dialogues: pd.DataFrame) -> list[PrimaryComparison]:
+    """Compare the primary outcome, with Holm's correction over the conditions."""
+    tests, rows = [(pair, _difference(pair, results.primary)) for pair in pairs(results, dialogues)], []
+    for row, (pair, difference) in zip(_compared(results, tests), tests, strict=True):
         _, low, high = difference.always_valid(ALPHA / (len(results.conditions) - 1))
-        decided = not (pair.descriptive or low <= 0 <= high)
-        rows.append(_row(results, pair, difference) | {"always_valid": {"low": low, "high": high, "decided": decided}})
-    return _corrected(rows)
+        always_valid = AlwaysValid(low=low, high=high, decided=not (pair.descriptive or low <= 0 <= high))
+        rows.append(PrimaryComparison(**dict(row), always_valid=always_valid))
+    return rows
 
 
-def standings(log: Log) -> Json:
-    """The primary outcome so far, for a monitor. Each comparison's `always_valid` interval survives repeated looks."""
+def standings(log: Log) -> dict[str, Any]:
+    """Give the primary outcome so far. Each comparison's `always_valid` interval survives repeated looks."""
     results = Selection().narrow(read_logs([log], ["The log"]))
+    rates = {name: rate(own, results.primary) for name, own in results.by_condition.items()}
     return {
         "outcome": results.primary_name,
-        "conditions": [{"name": name, **rate(own, results.primary)} for name, own in results.by_condition.items()],
-        "comparisons": on_primary(results, results.dialogues),
+        "conditions": [{"name": name, **dict(found)} for name, found in rates.items()],
+        "comparisons": [row.model_dump() for row in on_primary(results, results.dialogues)],
     }
 
 
@@ -86,26 +122,27 @@ def _difference(pair: Pair, column: str) -> Difference:
     return Difference(sample(pair.treated, column), sample(pair.control, column))
 
 
-def _row(results: Results, pair: Pair, difference: Difference) -> Json:
-    return {
-        "condition": pair.condition,
-        "control": results.control,
-        **interval(difference.interval(), "difference"),
-        "p": difference.p,
-        "n": difference.treated.n,
-        "success": difference.treated.mean,
-        "control_n": difference.control.n,
-        "control_success": difference.control.mean,
-        "paired_workers": difference.shared_workers,
-        "paired_tasks": difference.paired_tasks,
-        "concurrent": pair.concurrent,
-        "frozen_only": pair.frozen_only,
-        "descriptive": pair.descriptive,
-    }
-
-
-def _corrected(rows: list[Json]) -> list[Json]:
-    for row, p in zip(rows, holm([row["p"] for row in rows]), strict=True):
-        verdict = "unclear" if p >= ALPHA else "better" if row["difference"] > 0 else "worse"
-        row |= {"p_holm": p, "verdict": "descriptive" if row["descriptive"] else verdict}
-    return rows
+def _compared(results: Results, tests: Sequence[tuple[Pair, Difference]]) -> Iterator[Comparison]:
+    for (pair, difference), p in zip(tests, holm([difference.p for _, difference in tests]), strict=True):
+        is_clear, is_higher = p < ALPHA, difference.value > 0
+        yield Comparison(
+            **dict(gap(difference.interval())),
+            condition=pair.condition,
+            control=results.control,
+            p=difference.p,
+            p_holm=p,
+            verdict="descriptive"
+            if pair.descriptive
+            else ("better" if is_higher else "worse")
+            if is_clear
+            else "unclear",
+            n=difference.treated.n,
+            success=difference.treated.mean,
+            control_n=difference.control.n,
+            control_success=difference.control.mean,
+            paired_workers=difference.shared_workers,
+            paired_tasks=difference.paired_tasks,
+            concurrent=pair.concurrent,
+            frozen_only=pair.frozen_only,
+            descriptive=pair.descriptive,
+        )

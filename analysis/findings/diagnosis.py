@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from rapidfuzz.fuzz import ratio
 
+from analysis.log.evidence import TurnTrace
 from dm.pipeline.acts import Item, read_items
 from dm.pipeline.state import QUESTIONS
 from dm.slots import TASK, ActLevelDomain, Query
@@ -40,37 +41,30 @@ _DENIAL = re.compile(r"\bnot\b|n't\b", re.IGNORECASE)
 _read = lru_cache(maxsize=2**14)(read_items)
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
+    """A key of CAUSES, and a sentence that says what points to it."""
+
     cause: str
     evidence: str
 
 
-class Turn(NamedTuple):
-    """As the log has it. Most turns are never looked into, so nothing is parsed beforehand."""
-
-    number: int
-    stage: int
-    text: str
-    parse: str
-    nbest: str
-    belief: str
-    act: str
-    offer: str | None
-    fault: str | None
-    heard: str | None = None  # the text that an outside bot received
+class TurnEvidence(TurnTrace):
+    """A logged turn, with the questions that a diagnosis asks of it."""
 
     def said(self, slot: str, act: str = "inform") -> list[str]:
+        """List the values that the parse gives this slot."""
         if f"{act}({slot}" not in self.parse:
             return []
         return [item.value for item in _read(self.parse) if item[:2] == (act, slot)]
 
     def top(self, slot: str) -> str:
-        """The value at the top of the N-best list."""
+        """Find the slot's value at the top of the N-best list."""
         start = f"inform({slot}="
         scores = {item[len(start) : -1]: score for item, score in json.loads(self.nbest) if item.startswith(start)}
         return _likeliest(scores)
 
     def seems_to_give(self, value: str) -> bool:
+        """Say whether the text names this value, and does not deny it."""
         missed_denial = "deny(" not in self.parse and _DENIAL.search(self.text)
         return _mentions(self.text, value) and not missed_denial
 
@@ -84,34 +78,36 @@ class Turn(NamedTuple):
 
 
 @dataclass
-class Failure:
+class FailedStage:
+    """A stage that failed, with the turns that led up to its end."""
+
     domain: ActLevelDomain
     task: Task
     stage: int
     ending: str
-    history: Sequence[Turn]  # of the dialogue, up to the end of the stage
+    history: Sequence[TurnEvidence]  # of the dialogue, up to the end of the stage
     is_judged: bool = True
 
-    def diagnose(self, before: Finding | None) -> Finding:
-        """`before` is the finding for the stage before, if that failed too."""
+    def diagnose(self, before: Diagnosis | None) -> Diagnosis:
+        """Find the likely cause. `before` is the diagnosis of the stage before, if that failed too."""
         has_left, last = self.ending in ("left", "not_reached"), self.history[-1]
         if self.ending == "system_error" or (has_left and last.fault and last.heard is not None):
-            return Finding("system_error", f"The bot failed at turn {last.number}, and the task ended there.")
+            return Diagnosis("system_error", f"The bot failed at turn {last.number}, and the task ended there.")
         if has_left:
-            return Finding("left", f"The worker left after turn {last.number}.")
+            return Diagnosis("left", f"The worker left after turn {last.number}.")
         if before and self.task.stages[self.stage - 1].ask:
-            return Finding(before.cause, f"It follows from stage {self.stage - 1}. {before.evidence}")
+            return Diagnosis(before.cause, f"It follows from stage {self.stage - 1}. {before.evidence}")
         if faulty := [turn for turn in self.turns if turn.fault]:
-            return Finding("system_error", f"Turn {faulty[0].number} failed on our side.")
+            return Diagnosis("system_error", f"Turn {faulty[0].number} failed on our side.")
         if not self.turns:
-            return Finding("policy", "No offer stood when this stage began, so it was skipped.")
+            return Diagnosis("policy", "No offer stood when this stage began, so it was skipped.")
         if last.heard is not None:
             return self._of_bot()
-        findings = [found for slot in self.task.stages[self.stage - 1].ask if (found := self._of_detail(slot))]
-        return min(findings or self._of_goal(), key=lambda finding: list(CAUSES).index(finding.cause))
+        diagnoses = [found for slot in self.task.stages[self.stage - 1].ask if (found := self._of_detail(slot))]
+        return min(diagnoses or self._of_goal(), key=lambda diagnosis: list(CAUSES).index(diagnosis.cause))
 
     @cached_property
-    def turns(self) -> list[Turn]:
+    def turns(self) -> list[TurnEvidence]:
         return [turn for turn in self.history if turn.stage == self.stage]
 
     @cached_property
@@ -119,23 +115,23 @@ class Failure:
         """In a stage that asks for details, the goal that they are about."""
         return next(stage.goal for stage in reversed(self.task.stages[: self.stage]) if stage.goal)
 
-    def _of_bot(self) -> Finding:
+    def _of_bot(self) -> Diagnosis:
         """Nothing inside a bot can be seen: only what it was told, and what it looked up."""
         if not self.is_judged:
-            return Finding("bot", "The judge could not see the bot's offer, and the worker did not get one.")
+            return Diagnosis("bot", "The judge could not see the bot's offer, and the worker did not get one.")
         if details := self.task.stages[self.stage - 1].ask:
             if not any(
                 turn.said(slot, "request") or _QUESTION.search(turn.text) for turn in self.turns for slot in details
             ):
-                return Finding("off_task", "The worker never asked for the details.")
-            return Finding("bot", f"The bot did not state {' and '.join(details)} as its look-up had them.")
+                return Diagnosis("off_task", "The worker never asked for the details.")
+            return Diagnosis("bot", f"The bot did not state {' and '.join(details)} as its look-up had them.")
         if not (last := self._last_look_up):
-            return Finding("bot", "The bot looked nothing up in this stage, whatever it may have said.")
+            return Diagnosis("bot", "The bot looked nothing up in this stage, whatever it may have said.")
         unmet = judge.unmet(self.goal, last.query, self.domain, self.task.now)
-        findings = [self._lost_to_bot(slot, last) for slot in unmet] or [_fruitless(last)]
-        return min(findings, key=lambda finding: list(CAUSES).index(finding.cause))
+        diagnoses = [self._lost_to_bot(slot, last) for slot in unmet] or [_fruitless(last)]
+        return min(diagnoses, key=lambda diagnosis: list(CAUSES).index(diagnosis.cause))
 
-    def _lost_to_bot(self, slot: str, look_up: Turn) -> Finding:
+    def _lost_to_bot(self, slot: str, look_up: TurnEvidence) -> Diagnosis:
         shown = self.domain.show(slot, self._wanted(slot))
         giving = [
             turn
@@ -143,26 +139,26 @@ class Failure:
             if _mentions(turn.text, shown) or any(self._agrees(slot, value) for value in turn.said(slot))
         ]
         if not giving and slot in self.goal:
-            return Finding("off_task", f"The worker never gave {slot} = {shown}.")
+            return Diagnosis("off_task", f"The worker never gave {slot} = {shown}.")
         if giving and (last := giving[-1]).top(slot) and not self._agrees(slot, last.top(slot)):
-            return Finding("noise", f"{slot} = {shown} in turn {last.number} reached the bot as {last.top(slot)}.")
-        return Finding("bot", f"The card has {slot} = {shown}, and the look-up in turn {look_up.number} did not.")
+            return Diagnosis("noise", f"{slot} = {shown} in turn {last.number} reached the bot as {last.top(slot)}.")
+        return Diagnosis("bot", f"The card has {slot} = {shown}, and the look-up in turn {look_up.number} did not.")
 
-    def _of_detail(self, slot: str) -> Finding | None:
+    def _of_detail(self, slot: str) -> Diagnosis | None:
         if any(f"inform({slot}" in turn.act for turn in self.turns):
             return None
         if asking := [turn for turn in self.turns if turn.said(slot, "request")]:
             if not any(f"request({slot})" in turn.nbest for turn in asking):
-                return Finding("noise", f"The noise lost the question about {slot} in {asking[-1].quoted}.")
-            return Finding(
+                return Diagnosis("noise", f"The noise lost the question about {slot} in {asking[-1].quoted}.")
+            return Diagnosis(
                 "policy", f"The system heard the question about {slot} in {asking[-1].quoted}, but never answered."
             )
         for turn in self.turns:
             if "request(" not in turn.parse and (_QUESTION.search(turn.text) or _mentions(turn.text, slot)):
-                return Finding("slu", f"No question about {slot} was found in {turn.quoted}.")
-        return Finding("off_task", f"The worker never asked about {slot}.")
+                return Diagnosis("slu", f"No question about {slot} was found in {turn.quoted}.")
+        return Diagnosis("off_task", f"The worker never asked about {slot}.")
 
-    def _of_goal(self) -> list[Finding]:
+    def _of_goal(self) -> list[Diagnosis]:
         if last := self._last_look_up:
             if not (unmet := judge.unmet(self.goal, last.query, self.domain, self.task.now)):
                 return [_fruitless(last)]
@@ -173,7 +169,7 @@ class Failure:
         in_the_way = [found for slot, found in traced.items() if found.cause != "off_task" or self._was_asked(slot)]
         return in_the_way or (list(traced.values()) if len(traced) == len(slots) else []) or [self._unused(None)]
 
-    def _trace(self, slot: str) -> Finding | None:
+    def _trace(self, slot: str) -> Diagnosis | None:
         """Where the card's value was lost on its way to the final belief; None if it got there."""
         wanted, believed = self._wanted(slot), self._belief.get(slot, "")
         if self._agrees(slot, believed):
@@ -183,39 +179,41 @@ class Failure:
         since = [turn for turn in self.turns if not right or turn.number >= right[-1].number]
         for turn in reversed(since if believed else ()):
             if believed in turn.said(slot) and not turn.seems_to_give(self.domain.show(slot, believed)):
-                return Finding("slu", f"The card has {fact}, and {turn.quoted} was read as {believed}.")
+                return Diagnosis("slu", f"The card has {fact}, and {turn.quoted} was read as {believed}.")
         if not right and wanted:
             for turn in reversed(self.turns):
                 if _mentions(turn.text, self.domain.show(slot, wanted)):
-                    return Finding("slu", f"{fact} is in {turn.quoted}, which was read as {turn.parse}.")
+                    return Diagnosis("slu", f"{fact} is in {turn.quoted}, which was read as {turn.parse}.")
         for turn in reversed(since if believed else ()):
             if believed in turn.said(slot):
-                return Finding("off_task", f"The card has {fact}, but the worker gave {believed} in {turn.quoted}.")
+                return Diagnosis("off_task", f"The card has {fact}, but the worker gave {believed} in {turn.quoted}.")
         if not right:
-            return Finding("off_task", f"The worker never gave {fact}.") if slot in self.goal else self._kept(fact)
+            return Diagnosis("off_task", f"The worker never gave {fact}.") if slot in self.goal else self._kept(fact)
         for turn in reversed(right):
             if not self._agrees(slot, heard := turn.top(slot)):
-                return Finding("noise", f"{fact} in turn {turn.number} was heard as {heard or 'nothing'}.")
+                return Diagnosis("noise", f"{fact} in turn {turn.number} was heard as {heard or 'nothing'}.")
         return self._kept(fact)
 
-    def _kept(self, fact: str) -> Finding:
-        return Finding(
+    def _kept(self, fact: str) -> Diagnosis:
+        return Diagnosis(
             "policy", f"The card has {fact}, which the noise did not touch, but the system kept another value."
         )
 
-    def _unused(self, slot: str | None) -> Finding:
+    def _unused(self, slot: str | None) -> Diagnosis:
         """The system knew enough, and did not act on it."""
         last = self.turns[-1]
         if len(self.turns) < TURNS_BEFORE_GIVING_UP and any(item.act in QUESTIONS for item in _read(last.act)):
-            return Finding("off_task", f"The worker stopped at turn {last.number}, with a question unanswered.")
+            return Diagnosis("off_task", f"The worker stopped at turn {last.number}, with a question unanswered.")
         if slot:
-            return Finding("policy", f"The system had {slot} right by turn {last.number}, but its last offer did not.")
-        return Finding(
+            return Diagnosis(
+                "policy", f"The system had {slot} right by turn {last.number}, but its last offer did not."
+            )
+        return Diagnosis(
             "policy", f"The system had what the worker gave it, but made no offer in {len(self.turns)} turns."
         )
 
     @cached_property
-    def _last_look_up(self) -> Turn | None:
+    def _last_look_up(self) -> TurnEvidence | None:
         return next((turn for turn in reversed(self.turns) if turn.offer or "no_match(" in turn.act), None)
 
     @cached_property
@@ -233,9 +231,9 @@ class Failure:
         return any(Item("request", slot) in _read(turn.act) for turn in self.turns[:-1])
 
 
-def _fruitless(look_up: Turn) -> Finding:
+def _fruitless(look_up: TurnEvidence) -> Diagnosis:
     result = "something else" if look_up.offer else "nothing"
-    return Finding("look_up", f"The query in turn {look_up.number} met the card, and found {result}.")
+    return Diagnosis("look_up", f"The query in turn {look_up.number} met the card, and found {result}.")
 
 
 def _likeliest(scores: dict[str, float]) -> str:

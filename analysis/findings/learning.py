@@ -3,28 +3,49 @@
 import numpy as np
 import pandas as pd
 
-from analysis.findings.values import Json, mean, rate
-from analysis.results.model import CHOSEN, Results
+from analysis.findings.values import Finding, Mean, Rate, mean, rate
+from analysis.log import outcomes
+from analysis.results.model import Results
 
 POINTS = 30
 SMALLEST_WINDOW, WINDOWS = 10, 8
 
 
-def curve(results: Results, dialogues: pd.DataFrame) -> Json:
-    """Each point is of the `window` dialogues up to it, in the order in which they began."""
-    ordered = dialogues[["started_at", "worker", results.primary, "reward", "turns"]].sort_values("started_at")
+class CurvePoint(Finding):
+    """The results of the window that ends with this `dialogue`."""
+
+    dialogue: int
+    success: Rate
+    reward: Mean
+    turns: Mean
+
+
+class LearningCurve(Finding):
+    """Results over a moving `window` of dialogues, in the order in which they began."""
+
+    window: int
+    points: list[CurvePoint]
+
+
+def curve(results: Results, name: str) -> LearningCurve | None:
+    """Work out the curve of a learner, or of the control beside one."""
+    learners = [other for other, condition in results.conditions.items() if condition and condition.learn]
+    if not learners or name not in (*learners, results.control):
+        return None
+    ordered = results.by_condition[name][["started_at", "worker", results.primary, "reward", "turns"]]
+    ordered = ordered.sort_values("started_at")
     window = min(len(ordered), max(SMALLEST_WINDOW, len(ordered) // WINDOWS))
-    points = []
-    for end in np.unique(np.linspace(window, len(ordered), POINTS, dtype=int)).tolist() if window else ():
-        recent = ordered.iloc[end - window : end]
-        measures = {"success": rate(recent, results.primary), "reward": mean(recent, "reward")}
-        points.append({"dialogue": end, **measures, "turns": mean(recent, "turns")})
-    return {"window": window, "points": points}
+    ends = np.unique(np.linspace(window, len(ordered), POINTS, dtype=int)).tolist() if window else []
+    return LearningCurve(window=window, points=[_point(results, ordered.iloc[end - window : end], end) for end in ends])
 
 
-def episodes(results: Results, condition: str) -> Json:
-    """Of all the condition's dialogues, since a learner may have learnt from a worker who was later excluded."""
+def episodes(results: Results, condition: str) -> tuple[int, int]:
+    """Count the episodes that were learnt from and skipped, with those of workers who were later excluded."""
     own = results.everyone[(results.everyone["condition"] == condition) & results.everyone["counted"]]
-    learnt = results.rows(f"select dialogue, episodes from lessons where dialogue in {CHOSEN}", own)
-    skipped = results.rows(f"select dialogue from stages where skip_reason not null and dialogue in {CHOSEN}", own)
-    return {"episodes_learnt": sum(count for _, count in learnt), "episodes_skipped": len(list(skipped))}
+    counts = results.frame(outcomes.episodes, own)
+    return int(counts["learnt"].sum()), int(counts["skipped"].sum())
+
+
+def _point(results: Results, recent: pd.DataFrame, end: int) -> CurvePoint:
+    success = rate(recent, results.primary)
+    return CurvePoint(dialogue=end, success=success, reward=mean(recent, "reward"), turns=mean(recent, "turns"))

@@ -1,7 +1,7 @@
 """What the simulator predicts for each condition, on the log's own tasks and with the condition's noise."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple
@@ -10,38 +10,43 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
+from analysis.log import evidence, outcomes
 from analysis.log.learners import LearnerHistory
 from analysis.parallel import Mapper
 from analysis.progress import tracked
-from analysis.results.model import CHOSEN, KEYS_FOR_A_LOG, WHOLE_TASK, Results, stage_column
+from analysis.results.model import KEYS_FOR_A_LOG, WHOLE_TASK, Results, stage_column
 from dm.chance import stream
 from dm.pipeline.acts import Item
 from dm.pipeline.policies import make_policy
 from dm.pipeline.policies.base import Policy
 from simulator.conditions import Condition
-from simulator.dialogue.storage import task_from_json
 from simulator.noise.channel import Channel, Heard
 from simulator.simulation import Player, Simulation
 from simulator.tasks.task import Task
 
-TWIN = "simulator"  # the condition's own policy, in the simulator
+OWN_POLICY = "simulator"  # the condition's own policy, in the simulator
 REFERENCES = ("handcrafted", "tuned", "random")
 SNAPSHOTS = 5  # of a policy that was learning
-LONGEST_LEG = 300  # dialogues, give or take, so that a long simulation shows its progress
+LARGEST_JOB = 300  # dialogues, give or take, so that a long simulation shows its progress
 BUDGET, FEWEST, MOST = 1000, 100, 300  # dialogues in all, and for each prediction, unless a number is asked for
 
-_SAVED = "select version from policies where condition = ?"
+RunKey = tuple[
+    str | None, tuple[str, ...]
+]  # a reference policy or None for a condition's own, and whose tasks it plays
 
-Run = tuple[str | None, tuple[str, ...]]  # a reference policy or None for a condition's own, and whose tasks it plays
 
+class SimulatedRun(NamedTuple):
+    """The dialogues that one policy had with the simulated user, and the user's acts in them."""
 
-class Played(NamedTuple):
     dialogues: pd.DataFrame  # with the columns that a log's have
     acts: Counter[str]
 
 
+Runs = Mapping[str, SimulatedRun]  # a condition's: by OWN_POLICY, or the name of a reference
+
+
 @dataclass(frozen=True)
-class Leg:
+class SimulationJob:
     """A share of a prediction: one version of a policy, on some of the tasks."""
 
     simulation: Simulation
@@ -53,7 +58,10 @@ class Leg:
 
 
 class Predictions:
-    """Playing starts at once if `mapper` has other processes, so other work can go on until `collect`."""
+    """Simulates each condition.
+
+    Playing starts at once if `mapper` has other processes, so other work can go on until `collect`.
+    """
 
     def __init__(
         self, results: Results, size: int | None, mapper: Mapper, references: Sequence[str] = REFERENCES
@@ -65,40 +73,40 @@ class Predictions:
         distinct = dict.fromkeys(run for runs in self.runs.values() for run in runs.values())
         self.size = size or min(max(BUDGET // max(len(distinct), 1), FEWEST), MOST)
         self._tasks: dict[tuple[str, ...], pd.DataFrame] = {}
-        self._legs = {run: list(self._legs_of(*run)) for run in distinct}
-        self._played = mapper(_play, [leg for legs in self._legs.values() for leg in legs])
+        self._jobs = {run: list(self._jobs_of(*run)) for run in distinct}
+        self._played = mapper(_play, [job for jobs in self._jobs.values() for job in jobs])
 
-    def collect(self) -> dict[str, dict[str, Played]]:
-        """By condition, and then by TWIN or the name of a reference."""
-        done = iter(list(tracked(self._played, sum(map(len, self._legs.values())), "Simulating")))
-        played = {run: _joined(list(islice(done, len(legs)))) for run, legs in self._legs.items()}
+    def collect(self) -> dict[str, Runs]:
+        """Wait for the simulations, and give each condition's."""
+        done = iter(list(tracked(self._played, sum(map(len, self._jobs.values())), "Simulating")))
+        played = {run: _joined(list(islice(done, len(jobs)))) for run, jobs in self._jobs.items()}
         return {name: {source: played[run] for source, run in runs.items()} for name, runs in self.runs.items()}
 
-    def _runs_for(self, condition: Condition) -> dict[str, Run]:
+    def _runs_for(self, condition: Condition) -> dict[str, RunKey]:
         """Conditions with the same noise and batches were dealt the same tasks, so they share their references."""
         peers = tuple(
             name for name, other in self.conditions.items() if self._setting(other) == self._setting(condition)
         )
-        runs: dict[str, Run] = {policy: (policy, peers) for policy in self.references}
+        runs: dict[str, RunKey] = {policy: (policy, peers) for policy in self.references}
         if self.histories[0].can_rebuild(condition):
-            runs[TWIN] = runs.get(condition.policy, (None, (condition.name,)))
+            runs[OWN_POLICY] = runs.get(condition.policy, (None, (condition.name,)))
         return runs
 
     def _setting(self, condition: Condition) -> tuple[object, ...]:
         return condition.error_rate, condition.confusions, set(self.results.by_condition[condition.name]["batch"])
 
-    def _legs_of(self, reference: str | None, names: tuple[str, ...]) -> Iterator[Leg]:
+    def _jobs_of(self, reference: str | None, names: tuple[str, ...]) -> Iterator[SimulationJob]:
         condition = self.conditions[names[0]]
         if names not in self._tasks:
             self._tasks[names] = self._sample(names)
         for number, (history, simulation) in enumerate(zip(self.histories, self.results.simulations, strict=True)):
             tasks = self._tasks[names][self._tasks[names]["log"] == number]
             simulation = replace(simulation, confusions=condition.confusions)
-            saved = [row[0] for row in history.log.execute(_SAVED, [condition.name])]
+            saved = outcomes.saved_versions(history.log, condition.name)
             for part, (version, explore, share) in enumerate(_snapshots(tasks, saved)):
                 policy = make_policy(reference) if reference else history.policy(condition, version)
                 seed = (history.log.setting("seed"), number, part)
-                yield Leg(simulation, policy, condition.error_rate, explore and not reference, share, seed)
+                yield SimulationJob(simulation, policy, condition.error_rate, explore and not reference, share, seed)
 
     def _sample(self, names: tuple[str, ...]) -> pd.DataFrame:
         """Tasks of dialogues spread evenly over the conditions', repeated if few, with the policy that each met."""
@@ -109,33 +117,32 @@ class Predictions:
             tasks = [self.results.simulations[number].draw_task(rng) for _ in range(self.size)]
             return pd.DataFrame({"spec": tasks, "log": number, "policy_version": 0, "explores": False})
         chosen = dialogues.iloc[np.arange(self.size) * len(dialogues) // self.size][["policy_version", "explores"]]
-        sql = f"select dialogues.id, spec from dialogues join tasks on tasks.id = task where dialogues.id in {CHOSEN}"
-        specs = {key: task_from_json(spec) for key, spec in self.results.rows(sql, chosen)}
+        specs = dict(self.results.each(evidence.tasks, chosen))
         return chosen.assign(spec=chosen.index.map(specs), log=chosen.index // KEYS_FOR_A_LOG)
 
 
-def _play(leg: Leg) -> Played:
-    player, setup = Player(leg.simulation, *leg.seed), leg.simulation.setup(leg.policy, leg.error_rate, leg.explore)
+def _play(job: SimulationJob) -> SimulatedRun:
+    player, setup = Player(job.simulation, *job.seed), job.simulation.setup(job.policy, job.error_rate, job.explore)
     setup.explore = False  # the manager still explores, but a user does not stop at the first offer, as in training
-    setup.channel = listener = _Listener(leg.simulation, leg.error_rate)
+    setup.channel = channel = _CountingChannel(job.simulation, job.error_rate)
     rows: list[dict[str, Any]] = []
-    for task in leg.tasks:
+    for task in job.tasks:
         player.concepts = player.misheard = 0
-        outcomes = player.play(task, setup)
+        stages = player.play(task, setup)
         rows.append(
             {
-                **{stage_column(outcome.stage): outcome.success for outcome in outcomes},
-                WHOLE_TASK: all(outcome.success for outcome in outcomes),
-                "turns": sum(outcome.turns for outcome in outcomes),
-                "gave_up": any(outcome.ending == "gave_up" for outcome in outcomes),
+                **{stage_column(outcome.stage): outcome.success for outcome in stages},
+                WHOLE_TASK: all(outcome.success for outcome in stages),
+                "turns": sum(outcome.turns for outcome in stages),
+                "gave_up": any(outcome.ending == "gave_up" for outcome in stages),
                 "concepts": player.concepts,
                 "misheard": player.misheard,
             }
         )
-    return Played(pd.DataFrame(rows), listener.acts)
+    return SimulatedRun(pd.DataFrame(rows), channel.acts)
 
 
-class _Listener(Channel):
+class _CountingChannel(Channel):
     """A channel that also counts the acts that are said into it."""
 
     def __init__(self, simulation: Simulation, error_rate: float) -> None:
@@ -155,15 +162,15 @@ def _snapshots(tasks: pd.DataFrame, saved: Sequence[int]) -> Iterator[tuple[int,
     """
     for explores, phase in tasks.sort_values("policy_version", kind="stable").groupby("explores"):
         versions, specs = phase["policy_version"].tolist(), phase["spec"].tolist()
-        shares = max(min(SNAPSHOTS, len(set(versions))), len(phase) // LONGEST_LEG)
+        shares = max(min(SNAPSHOTS, len(set(versions))), len(phase) // LARGEST_JOB)
         for share in np.array_split(np.arange(len(phase)), shares):
             first, middle, last = (versions[share[at]] for at in (0, len(share) // 2, -1))
             near = [(abs(version - middle), version) for version in saved if first < version < last]
             yield min(near)[1] if near else middle, bool(explores), [specs[at] for at in share]
 
 
-def _joined(legs: Sequence[Played]) -> Played:
-    dialogues = pd.concat([leg.dialogues for leg in legs], ignore_index=True)
-    return Played(
-        dialogues.assign(worker=dialogues.index, status="finished"), sum((leg.acts for leg in legs), Counter())
+def _joined(jobs: Sequence[SimulatedRun]) -> SimulatedRun:
+    dialogues = pd.concat([job.dialogues for job in jobs], ignore_index=True)
+    return SimulatedRun(
+        dialogues.assign(worker=dialogues.index, status="finished"), sum((job.acts for job in jobs), Counter())
     )

@@ -2,50 +2,82 @@
 
 import pandas as pd
 
-from analysis.findings.values import Json, rate
+from analysis.findings.failures import causes
+from analysis.findings.gaps import RateAndGap, beside_simulator
+from analysis.findings.predictions import Runs
+from analysis.findings.values import Finding, Rate, rate
 from analysis.results.model import FROZEN, LEARNING, WHOLE_TASK, Results, stage_column
 
 UNPLAYED = ("not_reached", "skipped")
 
 
-def success(results: Results, dialogues: pd.DataFrame) -> Json:
+class StageSuccess(RateAndGap):
+    """One stage's success rate, with its place in the funnel, the other verdicts and the causes of its failures."""
+
+    stage: int
+    name: str
+    description: str
+    reached: int
+    unknown: int
+    passed_so_far: int
+    given_previous: Rate
+    answer_right: Rate
+    opinion: Rate
+    disagreements: dict[str, int]
+    causes: dict[str, int]
+
+
+class Success(Finding):
+    """The success of some dialogues, at each stage and at the whole task."""
+
+    dialogues: int
+    workers: int
+    whole_task: RateAndGap
+    primary: Rate
+    stages: list[StageSuccess]
+
+
+def success(results: Results, dialogues: pd.DataFrame, failed: pd.DataFrame, runs: Runs) -> Success:
+    """Estimate the success of these dialogues. `failed` has the diagnosed failures, and `runs` the simulator's."""
     ended, passed_so_far, before = results.stages_of(dialogues), dialogues, dialogues.iloc[:0]
     stages = []
     for stage, name in results.stage_names.items():
         column, verdicts = stage_column(stage), ended[ended["stage"] == stage]
         passed_so_far = passed_so_far[passed_so_far[column]]
         stages.append(
-            {
-                "stage": stage,
-                "name": name,
-                **rate(dialogues, column),
-                "reached": int((~verdicts["ending"].isin(UNPLAYED)).sum()),
-                "unknown": int(verdicts["unknown"].sum()),
-                "passed_so_far": len(passed_so_far),
-                "given_previous": rate(before, column),
-                "answer_right": rate(verdicts, "answer_right"),
-                "opinion": rate(verdicts, "opinion"),
-                "disagreements": {kind: int(found.sum()) for kind, found in disagreements(verdicts).items()},
-            }
+            StageSuccess(
+                **dict(beside_simulator(dialogues, runs, column)),
+                stage=stage,
+                name=name,
+                description=results.simulations[0].metadata.stages[name].title if results.simulations else name,
+                reached=(~verdicts["ending"].isin(UNPLAYED)).sum(),
+                unknown=verdicts["unknown"].sum(),
+                passed_so_far=len(passed_so_far),
+                given_previous=rate(before, column),
+                answer_right=rate(verdicts, "answer_right"),
+                opinion=rate(verdicts, "opinion"),
+                disagreements={kind: found.sum() for kind, found in disagreements(verdicts).items()},
+                causes=causes(failed, dialogues, stage) if results.logs else {},
+            )
         )
         before = dialogues[dialogues[column]]
-    return {
-        "dialogues": len(dialogues),
-        "workers": dialogues["worker"].nunique(),
-        "whole_task": rate(dialogues, WHOLE_TASK),
-        "primary": rate(dialogues, results.primary),
-        "stages": stages,
-    }
+    return Success(
+        dialogues=len(dialogues),
+        workers=dialogues["worker"].nunique(),
+        whole_task=beside_simulator(dialogues, runs, WHOLE_TASK),
+        primary=rate(dialogues, results.primary),
+        stages=stages,
+    )
 
 
-def phases(results: Results, dialogues: pd.DataFrame) -> Json:
-    """A learner's dialogues before and after it froze."""
+def phases(results: Results, dialogues: pd.DataFrame, failed: pd.DataFrame) -> dict[str, Success]:
+    """Estimate a learner's success before and after it froze."""
     parts = {phase: dialogues[dialogues["phase"] == phase] for phase in (LEARNING, FROZEN)}
-    return {phase: success(results, part) for phase, part in parts.items() if len(part)}
+    return {phase: success(results, part, failed, {}) for phase, part in parts.items() if len(part)}
 
 
 def disagreements(stages: pd.DataFrame) -> "dict[str, pd.Series[bool]]":
-    """For each way in which the judge and another verdict can differ, the stages in which they do."""
+    """Mark, for each way in which the judge and another verdict can differ, the stages in which they do."""
     passed = stages["success"] == 1
     return {
         "failed_but_said_found": ~passed & (stages["opinion"] == 1),

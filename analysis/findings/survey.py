@@ -4,36 +4,52 @@ import json
 
 import pandas as pd
 
-from analysis.findings.values import Json, mean
-from analysis.results.model import CHOSEN, Results
+from analysis.findings.values import Finding, Mean, mean
+from analysis.log import outcomes
+from analysis.results.model import Results
 
 
-def survey(results: Results) -> list[Json]:
-    """For each question with choices: the count of each, and the mean when they are scored 1, 2, 3 and so on."""
+class ChoiceCounts(Mean):
+    """How often a condition's workers made each choice, and their mean score."""
+
+    condition: str
+    counts: list[int]
+
+
+class QuestionAnswers(Finding):
+    """The answers to one question that has choices."""
+
+    name: str
+    label: str
+    choices: list[str]
+    conditions: list[ChoiceCounts]
+
+
+def survey(results: Results) -> list[QuestionAnswers]:
+    """Count the choices for each question, and take their mean when they are scored 1, 2, 3 and so on."""
     asked = {
         (question["name"], question["label"], tuple(question["choices"])): None
-        for settings in results.batches["settings"]
+        for settings in results.batches.get("settings", [])
         for question in json.loads(settings)["questions"]
         if question["choices"]
     }
-    sql = f"select id, survey from dialogues where survey not null and id in {CHOSEN}"
-    given = {key: json.loads(answers) for key, answers in results.rows(sql, results.dialogues)}
+    given = dict(results.each(outcomes.surveys, results.dialogues))
     questions = []
     for name, label, choices in asked:
         scores = {choice: score for score, choice in enumerate(choices, start=1)}
         scored = pd.Series({key: scores.get(answers.get(name)) for key, answers in given.items()}, dtype=float)
         conditions = [
-            _summary(condition, dialogues[["worker"]].assign(score=scored), len(choices))
+            _counts(condition, dialogues[["worker"]].assign(score=scored), len(choices))
             for condition, dialogues in results.by_condition.items()
             if len(dialogues)
         ]
         if scored.notna().any():
-            questions.append({"name": name, "label": label, "choices": list(choices), "conditions": conditions})
+            questions.append(QuestionAnswers(name=name, label=label, choices=list(choices), conditions=conditions))
     return questions
 
 
-def _summary(condition: str, scored: pd.DataFrame, choices: int) -> Json:
+def _counts(condition: str, scored: pd.DataFrame, choices: int) -> ChoiceCounts:
     counts, score = scored["score"].value_counts(), mean(scored, "score")
-    if score["low"] is not None:
-        score |= {"low": max(score["low"], 1), "high": min(score["high"], choices)}
-    return {"condition": condition, "counts": [int(counts.get(n, 0)) for n in range(1, choices + 1)], **score}
+    if score.low is not None and score.high is not None:
+        score = score.model_copy(update={"low": max(score.low, 1), "high": min(score.high, choices)})
+    return ChoiceCounts(**dict(score), condition=condition, counts=[counts.get(n, 0) for n in range(1, choices + 1)])

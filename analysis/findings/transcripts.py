@@ -7,8 +7,9 @@ from operator import itemgetter
 import pandas as pd
 
 from analysis.findings.success import disagreements
-from analysis.findings.values import Json
-from analysis.results.model import CHOSEN, KEYS_FOR_A_LOG, WHOLE_TASK, Results
+from analysis.log.chosen import CHOSEN
+from analysis.log.database import Row
+from analysis.results.model import KEYS_FOR_A_LOG, WHOLE_TASK, Results
 from analysis.results.privacy import without_id
 from dm.slots import TASK
 from simulator.dialogue.storage import task_from_json
@@ -25,7 +26,7 @@ _STAGES = f"""
     select dialogue, stage, name, success, ending, answer_right from stages where dialogue in {CHOSEN} order by 1, 2"""
 
 
-def transcripts(results: Results, failed: pd.DataFrame, most: int = MOST) -> list[Json]:
+def transcripts(results: Results, failed: pd.DataFrame, most: int = MOST) -> list[Row]:
     """Of a large study, an even share from each condition, cause and disagreement, so that rare ones are there."""
     stages = results.stages
     disputed = stages["dialogue"][pd.DataFrame(disagreements(stages)).any(axis=1)]

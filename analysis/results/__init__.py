@@ -17,7 +17,7 @@ _SQLITE_MAGIC = b"SQLite format 3"
 
 @contextmanager
 def open_results(paths: Sequence[Path], selection: Selection, rehearsal: bool | None = None) -> Iterator[Results]:
-    """Each path is a study's folder, its log, or a CSV. Logs stay open, each on one snapshot, until the block ends."""
+    """Read studies' folders, logs or CSVs. Logs stay open, each on one snapshot, until the block ends."""
     if not paths:
         raise InputError("Give a study's folder, its study.db, or a CSV of outcomes.")
     csvs = [path for path in paths if _is_csv(path)]

@@ -5,40 +5,34 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.log.database import COUNTED, EXCLUDED, PASSED, PILOT, Log
+from analysis.log import outcomes
+from analysis.log.database import Log
 from analysis.results.model import (
     FROZEN,
     KEYS_FOR_A_LOG,
     LEARNING,
     Results,
     require_one_kind,
+    stacked,
     with_success,
 )
 from dm.errors import InputError
 from simulator.conditions import Condition
 
-_DIALOGUES = f"""
-    select id + :offset as dialogue, worker as worker_id, batch || :suffix as batch, condition, status, started_at,
-        task + :offset as task, position, policy_version, explores,
-        {COUNTED} as counted, {EXCLUDED} as excluded, {PILOT} as pilot
-    from dialogues order by id"""
-_STAGES = f"""
-    select dialogue + :offset as dialogue, stage, {PASSED} as success, success is null as unknown, ending,
-        answer_right, opinion
-    from stages"""
-_BATCHES = """
-    select name || :suffix as batch, name, tasks, primary_outcome, pilot, reward, currency, fee_rate, settings
-    from batches order by number"""
-
 
 def read_logs(logs: Sequence[Log], names: Sequence[str]) -> Results:
-    """Conditions of the same name are pooled, and an ID that is in several logs is one worker."""
+    """Read the logs' results. Conditions of one name are pooled, and an ID in several logs is one worker."""
     _require_different(logs, names)
     simulated = require_one_kind({name: log.is_simulated for log, name in zip(logs, names, strict=True)})
     conditions, stage_names = _conditions(logs, names), _stage_names(logs, names)
-    stages = _from_each(logs, _STAGES).astype({"dialogue": int, "answer_right": float, "opinion": float})
-    everyone = _from_each(logs, _DIALOGUES).astype({"dialogue": int}).set_index("dialogue")
-    everyone = everyone.astype(dict.fromkeys(["explores", "counted", "excluded", "pilot"], bool))
+    stages = stacked([(outcomes.stages(log), number * KEYS_FOR_A_LOG) for number, log in enumerate(logs)])
+    dialogues, batches = [], []
+    for number, log in enumerate(logs):
+        offset, suffix = number * KEYS_FOR_A_LOG, f" (log {number + 1})" if len(logs) > 1 else ""
+        own = outcomes.dialogues(log)
+        dialogues.append((own.assign(task=own["task"] + offset, batch=own["batch"] + suffix), offset))
+        batches.append(outcomes.batches(log).set_index("batch").add_suffix(suffix, axis=0))
+    everyone = stacked(dialogues).set_index("dialogue")
 
     # A forgotten worker has no ID, so each of their dialogues stands alone.
     people = everyone["worker_id"].mask(everyone["worker_id"] == "", " " + everyone.index.astype(str))
@@ -49,24 +43,15 @@ def read_logs(logs: Sequence[Log], names: Sequence[str]) -> Results:
         phase=np.where(learns, np.where(everyone["explores"] | everyone["pilot"], LEARNING, FROZEN), ""),
     )
     title = " + ".join(dict.fromkeys(log.setting("title") or name for log, name in zip(logs, names, strict=True)))
-    everyone, batches = with_success(everyone, stages, list(stage_names)), _from_each(logs, _BATCHES).set_index("batch")
-    return Results(title, simulated, conditions, stage_names, everyone, stages, logs, batches)
-
-
-def _from_each(logs: Sequence[Log], sql: str) -> pd.DataFrame:
-    rows = []
-    for number, log in enumerate(logs):
-        suffix = f" (log {number + 1})" if len(logs) > 1 else ""
-        cursor = log.execute(sql, {"offset": number * KEYS_FOR_A_LOG, "suffix": suffix})
-        rows += cursor.fetchall()
-    return pd.DataFrame(rows, columns=[column for column, *_ in cursor.description])
+    everyone = with_success(everyone, stages, list(stage_names))
+    return Results(title, simulated, conditions, stage_names, everyone, stages, logs, pd.concat(batches))
 
 
 def _require_different(logs: Sequence[Log], names: Sequence[str]) -> None:
     """A copy would count its dialogues twice. Two logs that began with the same visit are one log."""
-    seen: dict[str, str] = {}
+    seen: dict[str | None, str] = {}
     for log, name in zip(logs, names, strict=True):
-        if (first := log.value("select code || joined_at from visits order by id")) and first in seen:
+        if (first := outcomes.first_visit(log)) and first in seen:
             raise InputError(f"{seen[first]} and {name} are the same log, or copies of it. Give only the newer.")
         seen[first] = name
 

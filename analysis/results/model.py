@@ -1,14 +1,15 @@
 """The tables that every finding is worked out from."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
+from analysis.log.chosen import Ids, about
 from analysis.log.database import Log
+from analysis.results.measures import Measure
 from analysis.statistics.estimates import Sample
 from dm.errors import InputError
 from simulator.conditions import Condition
@@ -17,12 +18,15 @@ from simulator.simulation import Simulation
 WHOLE_TASK = "whole_task"
 LEARNING, FROZEN = "learning", "frozen"
 KEYS_FOR_A_LOG = 10**9  # a dialogue's key is its ID, plus this for each log before its own
-CHOSEN = "(select value from json_each(:chosen))"  # in SQL, the IDs of the dialogues that are asked about
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """`everyone` has a row for each dialogue, counted or not, by its key. Its columns are
+    """A study's results, as tables.
+
+    `everyone` has a row for each dialogue, counted or not, by its key. Its columns are
 
     worker, worker_id   a number for the person, and the platform's ID, which no report shows
     batch, condition, status, started_at
@@ -47,10 +51,12 @@ class Results:
     primary: str = WHOLE_TASK  # a column of `everyone`
     registered: bool = False  # whether every batch named `primary` when it opened
     notes: tuple[str, ...] = ()  # what was left out, and why
+    measures: Sequence[Measure] = ()  # the outcomes other than success
+    has_workers: bool = True  # if not, each dialogue has a worker's number of its own
 
     @cached_property
     def dialogues(self) -> pd.DataFrame:
-        """Those that the rates are of."""
+        """The dialogues that count: closed, with a typed turn, and not excluded."""
         return self.everyone[self.everyone["counted"] & ~self.everyone["excluded"]]
 
     @cached_property
@@ -65,27 +71,57 @@ class Results:
     def primary_name(self) -> str:
         return "the whole task" if self.primary == WHOLE_TASK else self.primary.replace("_", " ")
 
+    @property
+    def currency(self) -> str | None:
+        """The currency of the pay. None if no batch states its pay, or if they pay in different currencies."""
+        units = self.batches["currency"][self.batches["reward"] > 0].unique()
+        return str(units[0]) if len(units) == 1 else None
+
     def stages_of(self, dialogues: pd.DataFrame) -> pd.DataFrame:
-        """Their stages, each with its `worker` and `condition`."""
+        """Give these dialogues' stages, each with its `worker` and `condition`."""
         return self.stages.join(dialogues[["worker", "condition"]], on="dialogue", how="inner")
+
+    def each(
+        self, query: Callable[[Log, Ids], Iterable[tuple[int, T]]], dialogues: pd.DataFrame
+    ) -> Iterator[tuple[int, T]]:
+        """Ask each log about these dialogues. The query gives pairs of an ID and a value; IDs come back as keys."""
+        for log, offset, ids in self._by_log(dialogues):
+            for dialogue, value in query(log, ids):
+                yield offset + dialogue, value
+
+    def frame(self, query: Callable[[Log, Ids], pd.DataFrame], dialogues: pd.DataFrame) -> pd.DataFrame:
+        """Ask each log about these dialogues. The IDs in the query's column `dialogue` come back as keys."""
+        return stacked([(query(log, ids), offset) for log, offset, ids in self._by_log(dialogues)])
 
     def rows(self, sql: str, dialogues: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
         """Ask each log about these dialogues. `sql` uses CHOSEN; its first column is an ID, and comes back as a key."""
-        keys = dialogues.index.to_numpy()
-        for number, log in enumerate(self.logs):
-            chosen = keys[keys // KEYS_FOR_A_LOG == number] % KEYS_FOR_A_LOG
-            for row in log.execute(sql, {"chosen": json.dumps(chosen.tolist())}):
-                yield number * KEYS_FOR_A_LOG + row[0], *row[1:]
+        for log, offset, ids in self._by_log(dialogues):
+            for row in about(log, sql, ids):
+                yield offset + row[0], *row[1:]
 
     def log_of(self, key: int) -> Log:
+        """Find the log that a dialogue is in."""
         return self.logs[key // KEYS_FOR_A_LOG]
+
+    def _by_log(self, dialogues: pd.DataFrame) -> Iterator[tuple[Log, int, Ids]]:
+        numbers, ids = divmod(dialogues.index.to_numpy(int), KEYS_FOR_A_LOG)
+        for number, log in enumerate(self.logs):
+            yield log, number * KEYS_FOR_A_LOG, ids[numbers == number].tolist()
+
+
+def stacked(frames: Sequence[tuple[pd.DataFrame, int]]) -> pd.DataFrame:
+    """Join several logs' frames, each with the offset that turns its IDs of dialogues into keys."""
+    keyed = [frame.assign(dialogue=frame["dialogue"].astype(int) + offset) for frame, offset in frames]
+    return pd.concat([frame for frame in keyed if len(frame)] or keyed[:1], ignore_index=True)
 
 
 def stage_column(stage: int) -> str:
+    """Name the column that holds a stage's success."""
     return f"stage_{stage}"
 
 
 def with_success(dialogues: pd.DataFrame, stages: pd.DataFrame, numbers: Sequence[int]) -> pd.DataFrame:
+    """Add a column of success for each of these stages, and one for the whole task."""
     passed = stages[stages["success"].astype(bool)]
     success = pd.DataFrame(
         {stage_column(n): dialogues.index.isin(passed["dialogue"][passed["stage"] == n]) for n in numbers},
@@ -95,7 +131,7 @@ def with_success(dialogues: pd.DataFrame, stages: pd.DataFrame, numbers: Sequenc
 
 
 def sample(rows: pd.DataFrame, column: str) -> Sample:
-    """A column's known values, each with its worker and task."""
+    """Take a column's known values, each with its worker and task."""
     values = rows[column].to_numpy(float)
     known = ~pd.isna(values)
     tasks = rows["task"].to_numpy()[known] if "task" in rows else None
@@ -103,12 +139,12 @@ def sample(rows: pd.DataFrame, column: str) -> Sample:
 
 
 def spread_over(rows: pd.DataFrame, most: int) -> pd.DataFrame:
-    """At most this many rows, evenly spaced."""
+    """Take at most this many rows, evenly spaced."""
     return rows if len(rows) <= most else rows.iloc[[at * len(rows) // most for at in range(most)]]
 
 
 def require_one_kind(simulated: Mapping[str, bool]) -> bool:
-    """Whether the sources, by name, are simulated. Simulated and human results are never blended."""
+    """Say whether the sources, by name, are simulated. Simulated and human results are never blended."""
     kinds = {is_simulated: name for name, is_simulated in simulated.items()}
     if len(kinds) > 1:
         raise InputError(

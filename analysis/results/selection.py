@@ -12,6 +12,8 @@ from dm.errors import InputError, suggest
 
 @dataclass(frozen=True)
 class Selection:
+    """Which dialogues to report on, and what to compare."""
+
     batches: Sequence[str] = ()
     conditions: Sequence[str] = ()
     since: date | str | None = None  # the day on which a dialogue began, in UTC; both ends are included
@@ -21,6 +23,7 @@ class Selection:
     primary: int | str | None = None  # a stage or "whole_task", in place of the one that the batches recorded
 
     def narrow(self, results: Results) -> Results:
+        """Keep the dialogues that were asked for, and settle the control and the primary outcome."""
         conditions = self._conditions(results)
         everyone = results.everyone
         everyone = everyone[

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, stdtr
 
-from analysis.statistics.estimates import ALPHA, Estimate, Floats, Sample, critical_t, wilson
+from analysis.statistics.estimates import ALPHA, Floats, Interval, Sample, critical_t, wilson
 
 TIGHTEST_AT = 100  # workers: the size of study for which the always-valid interval gives away least
 _LARGEST_T, _HALVINGS = 100.0, 50
@@ -31,10 +31,14 @@ class Difference:
         self.paired_tasks = shared_tasks if shared_tasks >= _FEWEST_TASKS else 0
         self.workers = treated.workers + control.workers - self.shared_workers
 
-    def interval(self, alpha: float = ALPHA) -> Estimate:
-        return self._within(critical_t(self.freedom, alpha)) if self._is_bounded else Estimate(self.value, -1.0, 1.0)
+    def interval(self, alpha: float = ALPHA) -> Interval:
+        return (
+            self._within(critical_t(self.degrees_of_freedom, alpha))
+            if self._is_bounded
+            else Interval(self.value, -1.0, 1.0)
+        )
 
-    def always_valid(self, alpha: float = ALPHA) -> Estimate:
+    def always_valid(self, alpha: float = ALPHA) -> Interval:
         """An interval that holds at every look at once: Robbins's normal mixture boundary, a step for each worker."""
         information = self.workers / TIGHTEST_AT * -2 * math.log(ALPHA)
         z = math.sqrt((1 + 1 / information) * math.log((1 + information) / alpha**2))
@@ -49,26 +53,28 @@ class Difference:
         for _ in range(_HALVINGS):  # by bisection, which spares every report the slow import of scipy.optimize
             _, low, high = self._within(middle := (clear + covering) / 2)
             clear, covering = (clear, middle) if low <= 0 <= high else (middle, covering)
-        return 2 * float(stdtr(self.freedom, -clear))
+        return 2 * float(stdtr(self.degrees_of_freedom, -clear))
 
     @cached_property
     def design_effect(self) -> float:
         """The variance with workers and tasks as clusters, over the variance if every dialogue were independent."""
         a, b = self.treated, self.control
-        pulls = np.concatenate([_pulls(a), -_pulls(b)])
-        independent = float(pulls @ pulls)
-        variance = _clustered(pulls, a.worker_of, b.worker_of)
+        influence = np.concatenate([_influence(a), -_influence(b)])
+        independent = float(influence @ influence)
+        variance = _clustered(influence, a.worker_of, b.worker_of)
         if a.task_of is not None and b.task_of is not None and self.paired_tasks:
-            two_way = variance + _clustered(pulls, a.task_of, b.task_of) - independent  # Cameron, Gelbach and Miller
+            two_way = (
+                variance + _clustered(influence, a.task_of, b.task_of) - independent
+            )  # Cameron, Gelbach and Miller
             variance = max(two_way, _LEAST_LEFT_BY_TASKS * variance)
         # Half an imagined dialogue that goes the other way keeps a run of identical results from proving too much.
         imagined = (1 / a.n**2 + 1 / b.n**2) / 4
         unpaired = 1 - self.shared_workers / self.workers
-        feared = 1 + unpaired * (max(a.typical_size, b.typical_size) - 1)
-        return (variance + imagined * feared) / (independent + imagined)
+        worst_case_design_effect = 1 + unpaired * (max(a.typical_size, b.typical_size) - 1)
+        return (variance + imagined * worst_case_design_effect) / (independent + imagined)
 
     @cached_property
-    def freedom(self) -> float:
+    def degrees_of_freedom(self) -> float:
         """That of Welch's test when no worker is shared, and of the paired t test when all are."""
         a, b = self.treated, self.control
         apart = 4 / (1 / max(a.effective_workers - 1, 1) + 1 / max(b.effective_workers - 1, 1))
@@ -78,10 +84,10 @@ class Difference:
     def _is_bounded(self) -> bool:
         return min(self.treated.workers, self.control.workers) > 1
 
-    def _within(self, critical: float) -> Estimate:
+    def _within(self, critical: float) -> Interval:
         a, b = (wilson(side.mean, side.n / self.design_effect, critical) for side in (self.treated, self.control))
         below, above = math.hypot(a.value - a.low, b.high - b.value), math.hypot(a.high - a.value, b.value - b.low)
-        return Estimate(self.value, self.value - below, self.value + above)
+        return Interval(self.value, self.value - below, self.value + above)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -95,11 +101,11 @@ def _shared(one: NDArray[np.intp] | None, other: NDArray[np.intp] | None) -> int
     return 0 if one is None or other is None else int(np.count_nonzero(np.bincount(one[np.isin(one, other)])))
 
 
-def _pulls(sample: Sample) -> Floats:
+def _influence(sample: Sample) -> Floats:
     """Each outcome's pull on the mean."""
     return (sample.values - sample.mean) / sample.n
 
 
-def _clustered(pulls: Floats, *clusters: NDArray[np.intp]) -> float:
-    totals = np.bincount(np.concatenate(clusters), pulls)
+def _clustered(influence: Floats, *clusters: NDArray[np.intp]) -> float:
+    totals = np.bincount(np.concatenate(clusters), influence)
     return float(totals @ totals)

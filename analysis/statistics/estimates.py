@@ -13,7 +13,7 @@ ALPHA = 0.05
 Floats = NDArray[np.float64]
 
 
-class Estimate(NamedTuple):
+class Interval(NamedTuple):
     value: float
     low: float
     high: float
@@ -63,33 +63,33 @@ class Sample:
         return math.sqrt(self.workers * self.n / self.typical_size)
 
     @property
-    def freedom(self) -> float:
+    def degrees_of_freedom(self) -> float:
         """Only the part of the variance that clustering adds is estimated, so only that part costs freedom."""
         estimated = 1 - 1 / self.design_effect
         return max(self.effective_workers - 1, 1) / math.sqrt(estimated) if estimated else math.inf
 
-    def rate(self) -> Estimate:
+    def rate(self) -> Interval:
         """Wilson's interval on the effective sample size. One worker bounds nothing."""
         if self.workers < 2:
-            return Estimate(self.mean, 0.0, 1.0)
-        return wilson(self.mean, self.n / self.design_effect, critical_t(self.freedom))
+            return Interval(self.mean, 0.0, 1.0)
+        return wilson(self.mean, self.n / self.design_effect, critical_t(self.degrees_of_freedom))
 
-    def average(self) -> Estimate:
+    def average(self) -> Interval:
         """For turns, seconds and the like: a t interval with the cluster-robust standard error."""
         if self.workers < 2:
-            return Estimate(self.mean, math.nan, math.nan)
+            return Interval(self.mean, math.nan, math.nan)
         residuals = self.totals - self.mean * self.sizes
         error = math.sqrt(residuals @ residuals * self.workers / (self.workers - 1)) / self.n
         half = critical_t(self.workers - 1) * error
-        return Estimate(self.mean, self.mean - half, self.mean + half)
+        return Interval(self.mean, self.mean - half, self.mean + half)
 
 
-def critical_t(freedom: float, alpha: float = ALPHA) -> float:
-    return -float(stdtrit(freedom, alpha / 2))
+def critical_t(degrees_of_freedom: float, alpha: float = ALPHA) -> float:
+    return -float(stdtrit(degrees_of_freedom, alpha / 2))
 
 
-def wilson(rate: float, n: float, critical: float) -> Estimate:
+def wilson(rate: float, n: float, critical: float) -> Interval:
     weight = critical**2 / n
     centre = (rate + weight / 2) / (1 + weight)
     half = math.sqrt(weight * rate * (1 - rate) + weight**2 / 4) / (1 + weight)
-    return Estimate(rate, min(rate, max(centre - half, 0.0)), max(rate, min(centre + half, 1.0)))
+    return Interval(rate, min(rate, max(centre - half, 0.0)), max(rate, min(centre + half, 1.0)))

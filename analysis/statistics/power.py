@@ -38,10 +38,10 @@ class Design:
 
     def power(self, recruited: int) -> float:
         workers = recruited * (1 - self.dropout)
-        freedom = max(workers * min(2 * self._share_met, 1) - 1, 1)
+        degrees_of_freedom = max(workers * min(2 * self._share_met, 1) - 1, 1)
         # With a worker fewer, since the test is cautious in small studies.
         shift = abs(self.difference) * math.sqrt(max(workers - 1, 0) / self._variance)
-        missed = float(nctdtr(freedom, shift, critical_t(freedom, self.alpha)))
+        missed = float(nctdtr(degrees_of_freedom, shift, critical_t(degrees_of_freedom, self.alpha)))
         return 1.0 if math.isnan(missed) else 1 - missed  # it underflows for an enormous study
 
     def workers_for(self, power: float) -> int:

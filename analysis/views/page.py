@@ -9,8 +9,7 @@ from analysis.parallel import shared_among
 from analysis.progress import tracked
 from analysis.reporting import Report
 from analysis.views.numbers import counted
-from analysis.views.plots import plots
-from analysis.views.sections import sections
+from analysis.views.sections import plots, sections
 from analysis.views.style import Plot
 from analysis.views.words.labels import SIMULATED, workers
 
@@ -18,14 +17,27 @@ TEMPLATES = Environment(loader=PackageLoader("analysis.views"), autoescape=True,
 
 
 def as_html(report: Report, processes: int = 1) -> str:
-    figures = list(plots(dict(report)))  # without the data frames, which other processes have no use for
+    """Write a report as one page, with its plots and transcripts.
+
+    Args:
+        report: What `analysis.report` gave.
+        processes: How many processes share the plotting.
+
+    Returns:
+        The page's HTML.
+
+    Example:
+        >>> Path("report.html").write_text(analysis.as_html(analysis.report("my-study")), encoding="utf-8")
+    """
+    findings = report.findings
+    figures = plots(findings)
     with shared_among(processes) as mapper:
         svgs = list(tracked(mapper(Plot.as_svg, figures), len(figures), "Plotting"))
     return TEMPLATES.get_template("report.html").render(
         report=report,
-        size=f"{counted(report['dialogues'], 'dialogue')} from {workers(report, report['workers'])}",
-        banner=SIMULATED * report["simulated"],
-        sections=sections(report),
+        size=f"{counted(findings.dialogues, 'dialogue')} from {workers(findings.simulated, findings.workers)}",
+        banner=SIMULATED * findings.simulated,
+        sections=sections(findings),
         plots={plot.name: svg for plot, svg in zip(figures, svgs, strict=True)},
         transcripts=report.transcripts,
         causes=CAUSES,
@@ -33,5 +45,15 @@ def as_html(report: Report, processes: int = 1) -> str:
 
 
 def as_iframe(report: Report) -> str:
-    """For a notebook, whose own styles must stay as they are."""
+    """Wrap a report's page in a frame, for a notebook whose own styles must stay as they are.
+
+    Args:
+        report: What `analysis.report` gave.
+
+    Returns:
+        The HTML of an `iframe` element.
+
+    Example:
+        >>> IPython.display.HTML(analysis.as_iframe(analysis.report("my-study")))
+    """
     return f'<iframe srcdoc="{escape(as_html(report))}" style="width: 100%; height: 44rem; border: 0"></iframe>'

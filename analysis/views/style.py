@@ -4,10 +4,10 @@ import io
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import matplotlib
-from matplotlib.figure import Figure
+if TYPE_CHECKING:  # Matplotlib takes longer to import than most reports take to make
+    from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, and a marker for each series, so that colour is never the only cue.
 SERIES = (
@@ -42,21 +42,30 @@ _NO_METADATA = {"svg": ("Creator", "Date", "Format", "Type"), "pdf": ("Creator",
 
 @dataclass(frozen=True)
 class Plot:
+    """A plot that can be drawn when it is wanted, in any process."""
+
     name: str  # of its files, and of the table that it goes with
-    draw: Callable[[Figure], object]
+    draw: Callable[["Figure"], object]
     height: float  # inches
     stamp: str = ""  # a line at its foot, which stays with it when it is copied
 
-    def figure(self) -> Figure:
+    def figure(self) -> "Figure":
+        """Draw it."""
+        import matplotlib.figure
+
         with matplotlib.rc_context(_STYLE):
-            figure = Figure(figsize=(WIDTH, self.height + 0.2 * bool(self.stamp)), layout="constrained")
+            figure = matplotlib.figure.Figure(
+                figsize=(WIDTH, self.height + 0.2 * bool(self.stamp)), layout="constrained"
+            )
             self.draw(figure)
             if self.stamp:
                 figure.supxlabel(self.stamp, x=0.995, ha="right", fontsize=7.5, color="#666666")
         return figure
 
     def as_bytes(self, form: str) -> bytes:
-        """`form` is "svg" or "pdf"."""
+        """Draw it as a file. `form` is "svg" or "pdf"."""
+        import matplotlib
+
         out = io.BytesIO()
         with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
             if form == "svg":  # its text is drawn by the browser, which has more fonts
@@ -65,11 +74,11 @@ class Plot:
         return out.getvalue()
 
     def as_svg(self) -> str:
-        """To set into a page."""
+        """Draw it as an element to set into a page."""
         svg = self.as_bytes("svg").decode()
         return svg[svg.index("<svg") :]
 
 
 def series(number: int) -> tuple[str, str]:
-    """A colour and a marker."""
+    """Give the colour and the marker of a plot's nth series."""
     return SERIES[number % len(SERIES)]

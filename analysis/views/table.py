@@ -31,31 +31,35 @@ class Number(NamedTuple):
         return self.text
 
 
-Cell = str | int | Number
+TableCell = str | int | Number
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
+    """One of the report's tables."""
+
     name: str  # of its files
     title: str
     caption: str
     header: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
+    rows: Sequence[Sequence[TableCell]]
     stamp: str = ""  # says that the results are simulated, in each form that is read away from the report
 
     def as_text(self) -> str:
+        """Lay it out for a terminal."""
         header, *rows = self._texts()
         widths = [70 if is_prose else None for is_prose in self._prose()]
         grid = tabulate(rows, header, disable_numparse=True, maxcolwidths=widths)
         return f"{printable(self.title)}\n{printable(self.caption)}\n\n{grid}"
 
     def as_markdown(self) -> str:
+        """Write it as GitHub's Markdown."""
         header, *rows = [list(map(_markdown, row)) for row in self._texts()]
         grid = tabulate(rows, header, "github", disable_numparse=True)
         return f"**{_markdown(self.title)}.** {_markdown(self._stamped)}\n\n{grid}\n"
 
     def as_latex(self) -> str:
-        """It needs the package booktabs."""
+        """Write it as LaTeX, which needs the package booktabs."""
         header, *rows = [" & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in self._texts()]
         caption = printable(f"{self.title}. {self._stamped}").translate(_LATEX)
         columns = "".join(r"p{0.45\linewidth}" if is_prose else "l" for is_prose in self._prose())
@@ -64,11 +68,12 @@ class Table:
         return "\n".join([*lines, r"\end{tabular}", r"\end{table*}", ""])
 
     def as_csv(self) -> str:
+        """Write `as_frame` as CSV."""
         frame = self.as_frame().astype(object)
         return as_csv([frame.columns, *frame.where(frame.notna(), "").to_numpy()])
 
     def as_frame(self) -> pd.DataFrame:
-        """Rates are fractions, and an interval's ends have columns of their own."""
+        """Give its values. Rates are fractions, and an interval's ends have columns of their own."""
         records = []
         for row in self.rows:
             record: dict[str, object] = {}

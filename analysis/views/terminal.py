@@ -2,7 +2,7 @@
 
 from textwrap import fill
 
-from analysis.findings.values import Json
+from analysis.reporting import Report
 from analysis.views.sections import tables
 from analysis.views.text import printable
 from analysis.views.words.labels import SIMULATED
@@ -11,12 +11,25 @@ BRIEF = ("primary", "comparisons", "success", "simulator", "calibration", "cause
 WIDTH = 110
 
 
-def as_text(report: Json, everything: bool = False) -> str:
-    lines = [report["title"], *[SIMULATED] * report["simulated"], "", *report["answer"], *report["notes"]]
+def as_text(report: Report, everything: bool = False) -> str:
+    """Write a report for a terminal, as `crowdstage report` prints it.
+
+    Args:
+        report: What `analysis.report` gave.
+        everything: Whether to give every table, and the methods.
+
+    Returns:
+        The text.
+
+    Example:
+        >>> print(analysis.as_text(analysis.report("my-study")))
+    """
+    findings = report.findings
+    lines = [findings.title, *[SIMULATED] * findings.simulated, "", *report["answer"], *findings.notes]
     blocks = ["\n".join(fill(printable(line), WIDTH) for line in lines)]
-    blocks += [table.as_text() for table in tables(report) if everything or table.name in BRIEF]
+    blocks += [table.as_text() for table in tables(findings) if everything or table.name in BRIEF]
     if everything:
         blocks.append(fill(printable(report["methods"]), WIDTH))
-    elif report["dialogues"]:
+    elif findings.dialogues:
         blocks.append("For the rest, add --all; or --out report.html for a page with plots.")
     return "\n\n".join(blocks)

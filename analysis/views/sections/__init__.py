@@ -1,32 +1,51 @@
-"""The report's tables, under the questions that they answer. A table with no rows is left out."""
+"""The report's sections. To add one, write a module with a `SECTION`, and list it here."""
 
 from dataclasses import replace
 
-from analysis.findings.values import Json
+from analysis.findings.summary import Findings
 from analysis.views.sections import accounting, bots, comparisons, costs, failures, learning, simulator, success
-from analysis.views.table import Table
+from analysis.views.style import Plot
+from analysis.views.table import ReportTable
+from analysis.views.words.answer import main_answer
 from analysis.views.words.labels import SIMULATED
+from analysis.views.words.methods import main_methods
 
-_SECTIONS = {
-    "Comparisons": comparisons.tables,
-    "Success": success.tables,
-    "Against the simulator": simulator.tables,
-    "Why it failed": failures.tables,
-    "Outside bots": bots.tables,
-    "Learning": learning.tables,
-    "Survey, time and cost": costs.tables,
-    "Everyone accounted for": accounting.tables,
-}
+SECTIONS = [
+    comparisons.SECTION,
+    success.SECTION,
+    failures.SECTION,
+    simulator.SECTION,
+    bots.SECTION,
+    learning.SECTION,
+    costs.SECTION,
+    accounting.SECTION,
+]
 
 
-def sections(report: Json) -> dict[str, list[Table]]:
-    stamp = SIMULATED * report["simulated"]
-    found = {
-        title: [replace(table, stamp=stamp) for table in make(report) if table.rows]
-        for title, make in _SECTIONS.items()
-    }
+def sections(report: Findings) -> dict[str, list[ReportTable]]:
+    """Give the tables that have rows, under their sections' titles."""
+    stamp = SIMULATED * report.simulated
+    found = {one.title: [replace(table, stamp=stamp) for table in one.tables(report) if table.rows] for one in SECTIONS}
     return {title: own for title, own in found.items() if own}
 
 
-def tables(report: Json) -> list[Table]:
+def tables(report: Findings) -> list[ReportTable]:
+    """List every table that has rows."""
     return [table for own in sections(report).values() for table in own]
+
+
+def plots(report: Findings) -> list[Plot]:
+    """List every plot. None is drawn yet."""
+    return [replace(plot, stamp=SIMULATED * report.simulated) for section in SECTIONS for plot in section.plots(report)]
+
+
+def answer(report: Findings) -> list[str]:
+    """Write the sentences that open the report, the most important first."""
+    return [*main_answer(report), *(sentence for section in SECTIONS for sentence in section.remarks(report))]
+
+
+def methods(report: Findings) -> str:
+    """Write a paragraph for a paper, which says only what this report did."""
+    if not report.dialogues:
+        return ""
+    return " ".join([*main_methods(report), *(text for section in SECTIONS for text in section.methods(report))])

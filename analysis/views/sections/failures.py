@@ -1,39 +1,48 @@
 """Why stages failed."""
 
+from collections import Counter
 from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
 
 from analysis.findings.diagnosis import CAUSES
-from analysis.findings.values import Json
-from analysis.views.numbers import rate
-from analysis.views.table import Table
+from analysis.findings.summary import Findings
+from analysis.views import drawing
+from analysis.views.numbers import counted, rate
+from analysis.views.section import Section
+from analysis.views.style import Plot, series
+from analysis.views.table import ReportTable
 from analysis.views.words.labels import stage_label
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-def tables(report: Json) -> Iterator[Table]:
-    stages = [(condition["name"], stage) for condition in report["conditions"] for stage in condition["stages"]]
-    causes = [cause for cause in CAUSES if any(stage.get("causes", {}).get(cause) for _, stage in stages)]
-    yield Table(
+
+def _tables(report: Findings) -> Iterator[ReportTable]:
+    stages = [(condition.name, stage) for condition in report.conditions for stage in condition.stages]
+    causes = [cause for cause in CAUSES if any(stage.causes.get(cause) for _, stage in stages)]
+    yield ReportTable(
         "causes",
         "Likely causes",
         "Failed stages, by a cause that rules infer from the log. Read some transcripts before you rely on them.",
         ["Condition", "Stage", *(CAUSES[cause] for cause in causes)],
-        [[name, stage_label(s), *(s["causes"][cause] for cause in causes)] for name, s in stages if causes and s["n"]],
+        [[name, stage_label(s), *(s.causes[cause] for cause in causes)] for name, s in stages if causes and s.n],
     )
-    yield Table(
+    yield ReportTable(
         "evidence",
         "An example of each",
         "With the evidence for the cause.",
         ["Likely cause", "Dialogue", "Stage", "Evidence"],
-        [[CAUSES[e["cause"]], e["dialogue"], e["stage"], e["evidence"]] for e in report["failure_examples"]],
+        [[CAUSES[e.cause], e.dialogue, e.stage, e.evidence] for e in report.failure_examples],
     )
-    yield Table(
+    yield ReportTable(
         "not-understood",
         "The commonest turns that were not understood",
         "The SLU found nothing in them, or a name that it does not know.",
         ["Typed", "Turns", "Workers"],
-        [[row["text"], row["turns"], row["workers"]] for row in report["not_understood"]],
+        [[row.text, row.turns, row.workers] for row in report.not_understood],
     )
-    yield Table(
+    yield ReportTable(
         "verdicts",
         "Where judge, typed answer and opinion disagree",
         "Only the judge's verdict is success. The last four columns count the stages in which another differs from it.",
@@ -42,8 +51,37 @@ def tables(report: Json) -> Iterator[Table]:
             *("Failed, said “I have it”", "Passed, gave up", "Failed, answer right", "Passed, answer wrong"),
         ],
         [
-            [name, stage_label(s), rate(s["opinion"]), rate(s["answer_right"]), *s["disagreements"].values()]
+            [name, stage_label(s), rate(s.opinion), rate(s.answer_right), *s.disagreements.values()]
             for name, s in stages
-            if s["opinion"]["n"] or s["answer_right"]["n"]
+            if s.opinion.n or s.answer_right.n
         ],
     )
+
+
+def _remarks(report: Findings) -> Iterator[str]:
+    causes: Counter[str] = Counter()
+    for condition in report.conditions:
+        for stage in condition.stages:
+            causes.update(stage.causes)
+    for cause, count in (+causes).most_common(1):
+        label = CAUSES[cause][0].lower() + CAUSES[cause][1:]
+        yield f"The commonest likely cause: {label} ({count:,} of {counted(causes.total(), 'failed stage')})."
+
+
+def _plots(report: Findings) -> Iterator[Plot]:
+    if report.failure_examples:
+        yield Plot("causes", partial(_draw_causes, report=report), 1.2 + 0.4 * len(report.conditions))
+
+
+def _draw_causes(figure: "Figure", report: Findings) -> None:
+    axes, conditions = figure.subplots(), [condition for condition in report.conditions if condition.dialogues]
+    parts = []
+    for number, (cause, label) in enumerate(CAUSES.items()):
+        shares = [sum(s.causes[cause] for s in c.stages) / sum(s.n for s in c.stages) for c in conditions]
+        parts += [(label, series(number)[0], shares)] * any(shares)
+    drawing.stacked_bars(axes, [condition.name for condition in conditions], parts)
+    axes.set_xlabel("Share of all stages that failed, by likely cause")
+    drawing.legend(figure, axes)
+
+
+SECTION = Section("Why it failed", _tables, _plots, _remarks)

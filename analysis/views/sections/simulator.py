@@ -1,82 +1,152 @@
 """Workers against the simulator."""
 
 from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from analysis.findings.predictions import REFERENCES
-from analysis.findings.values import Json
+from analysis.findings.summary import Findings
+from analysis.findings.values import Rate
+from analysis.views import drawing
 from analysis.views.numbers import difference, mean, plain, rate
-from analysis.views.table import Table
-from analysis.views.words.labels import from_logs, outcomes, who
+from analysis.views.section import Section
+from analysis.views.style import GREY, Plot, series
+from analysis.views.table import ReportTable
+from analysis.views.words.labels import stage_rates, who
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 COMMONEST_ACTS = 7
 
 
-def tables(report: Json) -> Iterator[Table]:
-    if not (simulator := report["simulator"]):
+def _tables(report: Findings) -> Iterator[ReportTable]:
+    if not (simulator := report.simulator):
         return
     subject = who(report)
-    yield Table(
+    yield ReportTable(
         "simulator",
         f"{subject} against the simulator",
-        f"The simulator played {simulator['dialogues']:,} dialogues for each rate, on the same tasks and with the same "
-        f"noise. It ran at {simulator['level']} level, so the gap, in points, includes SLU errors. The last three "
+        f"The simulator played {simulator.dialogues:,} dialogues for each rate, on the same tasks and with the same "
+        f"noise. It ran at {simulator.level} level, so the gap, in points, includes SLU errors. The last three "
         "columns are other policies in the simulator."
         + " A policy that the log does not hold has no rate of its own there."
-        * any(not c["whole_task"]["simulator"] for c in report["conditions"]),
+        * any(not c.whole_task.simulator for c in report.conditions),
         ["Condition", "Stage", subject, "Simulator", "Gap", *REFERENCES],
         [
-            [c["name"], label, rate(s), rate(s["simulator"]), difference(s["gap"]), *map(rate, s["baselines"].values())]
-            for c in report["conditions"]
-            for label, s in outcomes(c)
+            [c.name, label, rate(s), rate(s.simulator), difference(s.gap), *map(rate, s.baselines.values())]
+            for c in report.conditions
+            for label, s in stage_rates(c)
         ],
     )
     sides = [
-        (c["name"], label, side)
-        for c in from_logs(report)
-        for label, side in ((subject, c["behaviour"]["observed"]), ("Simulator", c["behaviour"]["simulator"]))
+        (c.name, label, side)
+        for c in report.conditions
+        if c.behaviour and c.dialogues
+        for label, side in ((subject, c.behaviour.observed), ("Simulator", c.behaviour.simulator))
         if side
     ]
-    yield Table(
+    yield ReportTable(
         "behaviour",
         "Turns, reward, errors and drop-outs",
         "For each dialogue. The error rate is the share of concepts that the noise really changed.",
         ["Condition", "Who", "User turns", "Reward", "Error rate", "Gave up a stage", "Left"],
         [
-            [name, label, mean(side["turns"]), mean(side["reward"])]
-            + [plain(side[key], ".0%") for key in ("error_rate", "gave_up", "left")]
+            [
+                name,
+                label,
+                mean(side.turns),
+                mean(side.reward),
+                *(plain(share, ".0%") for share in (side.error_rate, side.gave_up, side.left)),
+            ]
             for name, label, side in sides
         ],
     )
-    peaks = {act: max(side["acts"].get(act, 0) for *_, side in sides) for *_, own in sides for act in own["acts"]}
+    peaks = {act: max(side.acts.get(act, 0) for *_, side in sides) for *_, own in sides for act in own.acts}
     acts = sorted(peaks, key=lambda act: -peaks[act])[:COMMONEST_ACTS]
-    yield Table(
+    yield ReportTable(
         "user-acts",
         "The mix of user acts",
         "The commonest acts, each as a share of all that were said.",
         ["Condition", "Who", *acts],
-        [[name, label, *(plain(side["acts"].get(act, 0), ".0%") for act in acts)] for name, label, side in sides],
+        [[name, label, *(plain(side.acts.get(act, 0), ".0%") for act in acts)] for name, label, side in sides],
     )
-    ranking = simulator["ranking"] or {"observed": [], "simulator": []}
-    yield Table(
+    ranked = zip(simulator.ranking.observed, simulator.ranking.simulator, strict=True) if simulator.ranking else ()
+    yield ReportTable(
         "ranking",
         "The ranking of the conditions",
-        f"By success at {report['primary']['name']}. Conditions whose intervals overlap widely could change places.",
+        f"By success at {report.primary.name}. Conditions whose intervals overlap widely could change places.",
         ["Rank", subject, "Their success", "Simulator", "Its success"],
         [
-            [rank, seen["condition"], rate(seen), predicted["condition"], rate(predicted)]
-            for rank, (seen, predicted) in enumerate(zip(ranking["observed"], ranking["simulator"], strict=True), 1)
+            [rank, seen.condition, rate(seen), predicted.condition, rate(predicted)]
+            for rank, (seen, predicted) in enumerate(ranked, 1)
         ],
     )
-    if fit := simulator["calibration"]:
-        yield Table(
+    if fit := simulator.calibration:
+        yield ReportTable(
             "calibration",
             "The gap before and after calibration",
-            f"The simulated user was fitted to {fit['fitted_on']} workers, and is compared with the other "
-            f"{fit['held_out']} on success at {report['primary']['name']}.",
+            f"The simulated user was fitted to {fit.fitted_on} workers, and is compared with the other "
+            f"{fit.held_out} on success at {report.primary.name}.",
             ["Condition", "Held out", "Gap before", "Gap after", "Their turns", "Turns before", "Turns after"],
             [
-                [row["condition"], rate(row), difference(row["before"]["gap"]), difference(row["after"]["gap"])]
-                + [mean(side["turns"]) for side in (row, row["before"], row["after"])]
-                for row in fit["conditions"]
+                [
+                    row.condition,
+                    rate(row),
+                    difference(row.before.gap),
+                    difference(row.after.gap),
+                    *(mean(turns) for turns in (row.turns, row.before.turns, row.after.turns)),
+                ]
+                for row in fit.conditions
             ],
         )
+
+
+def _remarks(report: Findings) -> Iterator[str]:
+    if report.simulator and (ranking := report.simulator.ranking):
+        subject = who(report).lower()
+        if ranking.agrees:
+            yield f"The simulator ranks the conditions as {subject} do."
+        elif any(pair.clear and not pair.agrees for pair in ranking.pairs):
+            yield f"The simulator does not rank the conditions as {subject} do."
+        else:
+            yield f"The simulator's ranking differs only where {subject} show no clear difference."
+
+
+def _plots(report: Findings) -> Iterator[Plot]:
+    if report.simulator:
+        rows = sum(len(condition.stages) + 1 for condition in report.conditions)
+        yield Plot("simulator", partial(_draw_simulator, report=report), 1 + 0.3 * rows)
+
+
+def _draw_simulator(figure: "Figure", report: Findings) -> None:
+    axes = figure.subplots()
+    rows = [
+        (f"{drawing.short(c.name)}: {drawing.short(label)}", s)
+        for c in report.conditions
+        for label, s in stage_rates(c)
+    ]
+    places = np.arange(len(rows))
+    sides: list[tuple[str, list[Rate | None], float]] = [
+        (who(report), [s for _, s in rows], -0.17),
+        ("Simulator, same policy", [s.simulator for _, s in rows], 0.17),
+    ]
+    for number, (label, rates, shift) in enumerate(sides):
+        colour, marker = series(number)
+        values, arms = drawing.error_bars(rates)
+        axes.errorbar(values, places + shift, xerr=arms, fmt=marker, color=colour, markersize=5, label=label)
+    for number, policy in enumerate(REFERENCES, start=2):
+        colour, marker = series(number)
+        values, _ = drawing.error_bars([s.baselines[policy] for _, s in rows])
+        axes.plot(values, places + 0.17, marker, color=colour, mfc="none", markersize=5, label=f"Simulator, {policy}")
+    for place in places[:: len(rows) // len(report.conditions)][1:]:
+        axes.axhline(place - 0.5, color=GREY, linewidth=0.5)
+    drawing.label_rows(axes, [label for label, _ in rows])
+    axes.set(xlim=(-0.02, 1.02), xlabel="Success")
+    axes.xaxis.set_major_formatter(drawing.percentage)
+    drawing.legend(figure, axes)
+
+
+SECTION = Section("Against the simulator", _tables, _plots, _remarks)

@@ -1,35 +1,37 @@
 """What conditions, stages and workers are called."""
 
-from analysis.findings.values import Json
+from analysis.findings.comparisons import Comparison
+from analysis.findings.gaps import RateAndGap
+from analysis.findings.success import StageSuccess, Success
+from analysis.findings.summary import Findings
 from analysis.views.numbers import counted
 
 SIMULATED = "Simulated results, from a rehearsal: no real worker took part."
 VERDICTS = {"better": "better", "worse": "worse", "unclear": "not clear", "descriptive": "still learning"}
 
 
-def who(report: Json) -> str:
-    return "Simulated workers" if report["simulated"] else "People"
+def who(report: Findings) -> str:
+    """Say who took part, as a heading."""
+    return "Simulated workers" if report.simulated else "People"
 
 
-def workers(report: Json, count: int) -> str:
-    return counted(count, "simulated worker" if report["simulated"] else "worker")
+def workers(simulated: bool, count: int) -> str:
+    """Write a number of workers, and say so if they are simulated."""
+    return counted(count, "simulated worker" if simulated else "worker")
 
 
-def outcomes(condition: Json) -> list[tuple[str, Json]]:
-    """Each stage by its label, and then the whole task if that is something else."""
-    stages = [(stage_label(stage), stage) for stage in condition["stages"]]
-    return stages + [("whole task", condition["whole_task"])] * (len(stages) > 1)
+def stage_rates(success: Success) -> list[tuple[str, RateAndGap]]:
+    """List each stage's rate by its label, and then the whole task's if that is something else."""
+    stages: list[tuple[str, RateAndGap]] = [(stage_label(stage), stage) for stage in success.stages]
+    return [*stages, ("whole task", success.whole_task)] if len(stages) > 1 else stages
 
 
-def stage_label(stage: Json) -> str:
-    name = stage["name"].replace("_", " ")
-    return str(name if name == f"stage {stage['stage']}" else f"{stage['stage']} {name}")
+def stage_label(stage: StageSuccess) -> str:
+    """Name a stage by its number and its name."""
+    name = stage.name.replace("_", " ")
+    return name if name == f"stage {stage.stage}" else f"{stage.stage} {name}"
 
 
-def from_logs(report: Json) -> list[Json]:
-    """The conditions that have dialogues, if the report has more than their outcomes."""
-    return [condition for condition in report["conditions"] if condition["dialogues"] and report["simulator"]]
-
-
-def compared_name(row: Json) -> str:
-    return str(row["condition"] + " (frozen)" * row["frozen_only"])
+def compared_name(row: Comparison) -> str:
+    """Name a comparison in a table."""
+    return row.condition + " (frozen)" * row.frozen_only

@@ -2,23 +2,20 @@
 
 from collections.abc import Iterator
 
-from analysis.findings.values import Json
+from analysis.findings.conditions import ConditionFindings
+from analysis.findings.summary import Findings
 from analysis.views.numbers import counted
 from analysis.views.words.answer import unjudged
 from analysis.views.words.labels import SIMULATED, workers
 
 
-def methods(report: Json) -> str:
-    """A paragraph for a paper, which says only what this report did."""
-    return " ".join(_methods(report)) if report["dialogues"] else ""
-
-
-def _methods(report: Json) -> Iterator[str]:
-    conditions, primary, simulator = report["conditions"], report["primary"], report["simulator"]
-    if report["simulated"]:
+def main_methods(report: Findings) -> Iterator[str]:
+    """Describe the study and its analysis."""
+    conditions, primary, simulator = report.conditions, report.primary, report.simulator
+    if report.simulated:
         yield SIMULATED
     yield (
-        f"We analysed {counted(report['dialogues'], 'dialogue')} from {workers(report, report['workers'])} "
+        f"We analysed {counted(report.dialogues, 'dialogue')} from {workers(report.simulated, report.workers)} "
         f"in {counted(len(conditions), 'condition')}: {'; '.join(map(_described, conditions))}."
     )
     if simulator:
@@ -27,38 +24,39 @@ def _methods(report: Json) -> Iterator[str]:
             "what the system offered with the goal on the task card. A dialogue counted once it had a typed turn and "
             "was closed, whether finished or not."
         )
-        if excluded := sum(condition["accounting"]["excluded"] for condition in conditions):
+        if excluded := sum(condition.accounting["excluded"] for condition in conditions if condition.accounting):
             yield f"We excluded {counted(excluded, 'dialogue')}."
     yield from unjudged(report)
-    registered = "was recorded before data collection" if primary["registered"] else "was chosen at analysis"
+    registered = "was recorded before data collection" if primary.registered else "was chosen at analysis"
     yield (
-        f"A stage never reached was a failure. The primary outcome, success at {primary['name']}, {registered}. "
+        f"A stage never reached was a failure. The primary outcome, success at {primary.name}, {registered}. "
         "Rates have 95% Wilson intervals on the effective sample size, given the correlation within workers."
     )
-    if rows := primary["comparisons"]:
-        paired = [unit for unit in ("workers", "tasks") if any(row[f"paired_{unit}"] for row in rows)]
+    if rows := primary.comparisons:
+        shared = {"workers": [row.paired_workers for row in rows], "tasks": [row.paired_tasks for row in rows]}
+        paired = [unit for unit, counts in shared.items() if any(counts)]
         pairing = f", paired within {' and '.join(paired)}," if paired else ""
         yield (
-            f"Each condition was compared with the control, “{rows[0]['control']}”{pairing or ','} by Newcombe's "
+            f"Each condition was compared with the control, “{rows[0].control}”{pairing or ','} by Newcombe's "
             "interval with a cluster-robust design effect and a t quantile. Two-sided p-values were corrected by "
             "Holm's method, over conditions for the primary outcome and over conditions and stages for the others."
         )
-        if any(row["frozen_only"] for row in rows):
+        if any(row.frozen_only for row in rows):
             yield "A policy that learnt was compared only once frozen, with dialogues from the same period."
-        if any(row["descriptive"] for row in rows):
+        if any(row.descriptive for row in rows):
             yield "Comparisons of a policy that was still learning are descriptive."
     if simulator:
         yield (
-            f"Each simulated rate is from {simulator['dialogues']:,} dialogues at {simulator['level']} level, "
+            f"Each simulated rate is from {simulator.dialogues:,} dialogues at {simulator.level} level, "
             "on the same tasks and with the same noise. Causes of failure were assigned by rule from the log."
         )
 
 
-def _described(condition: Json) -> str:
-    parts = [f"n = {condition['dialogues']:,}"]
-    if "policy" in condition:
-        system = f"the policy {condition['policy']}"
-        if condition["bot"]:
-            system = f"the outside bot {condition['model'] or condition['function'] or condition['policy']}"
-        parts.insert(0, f"{system}, at an injected error rate of {100 * condition['error_rate']:g}%")
-    return f"“{condition['name']}” ({', '.join(parts)})"
+def _described(condition: ConditionFindings) -> str:
+    parts = [f"n = {condition.dialogues:,}"]
+    if settings := condition.settings:
+        system = f"the policy {settings.policy}"
+        if condition.bot:
+            system = f"the outside bot {settings.model or settings.function or settings.policy}"
+        parts.insert(0, f"{system}, at an injected error rate of {100 * settings.error_rate:g}%")
+    return f"“{condition.name}” ({', '.join(parts)})"

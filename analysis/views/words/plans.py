@@ -1,6 +1,6 @@
 """A study's plan, in words."""
 
-from analysis.findings.values import Json
+from analysis.planning import Json
 from analysis.views.numbers import counted
 from analysis.views.words.labels import workers
 
@@ -28,8 +28,7 @@ def plan_in_words(plan: Json) -> str:
         *(f"- {text}{' (from the pilot)' * (key in seen)}." for key, text in assumptions.items()),
     ]
     if pilot:
-        lines.append(
-            f"\nThe pilot had {workers(pilot, pilot['workers'])}; its outcome is success at {pilot['outcome']}."
-        )
+        size = workers(pilot["simulated"], pilot["workers"])
+        lines.append(f"\nThe pilot had {size}; its outcome is success at {pilot['outcome']}.")
         lines.append("A small pilot's estimates are rough, so try other values too.")
     return "\n".join(lines)

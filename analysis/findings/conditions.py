@@ -1,0 +1,60 @@
+"""All that was found about one condition."""
+
+from typing import Any
+
+import pandas as pd
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
+
+from analysis.findings import effort, learning
+from analysis.findings.accounting import accounting
+from analysis.findings.bots import BotUsage, bot_usage
+from analysis.findings.predictions import OWN_POLICY, Runs
+from analysis.findings.success import Success, phases, success
+from analysis.results.model import Results
+from simulator.conditions import Condition
+
+
+class ConditionFindings(Success):
+    """A condition's success over all its dialogues, and what else the log shows of it. A CSV has only the former."""
+
+    name: str
+    settings: Condition | None = Field(exclude=True)
+    phases: dict[str, Success]
+    episodes_learnt: int | None = None
+    episodes_skipped: int | None = None
+    accounting: dict[str, int] | None = None
+    under_way: int | None = None
+    behaviour: effort.Behaviour | None = None
+    costs: effort.Costs | None = None
+    bot: BotUsage | None = None
+    curve: learning.LearningCurve | None = None
+
+    @model_serializer(mode="wrap")
+    def _with_settings(self, own_fields: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """In the JSON, the condition's settings stand beside its findings. An address may hold a secret."""
+        settings = self.settings.without_access().model_dump(exclude={"url"}) if self.settings else {}
+        return {"name": self.name, **settings, **own_fields(self)}
+
+
+def condition_findings(results: Results, name: str, failed: pd.DataFrame, runs: Runs) -> ConditionFindings:
+    """Gather one condition's findings. `failed` has the diagnosed failures, and `runs` the simulator's dialogues."""
+    dialogues = results.by_condition[name]
+    outcomes = dict(success(results, dialogues, failed, runs))
+    outcomes["phases"] = phases(results, dialogues, failed)
+    if not results.logs:
+        return ConditionFindings(**outcomes, name=name, settings=None)
+    learnt, skipped = learning.episodes(results, name)
+    fates = accounting(results.everyone[results.everyone["condition"] == name])
+    return ConditionFindings(
+        **outcomes,
+        name=name,
+        settings=results.conditions[name],
+        episodes_learnt=learnt,
+        episodes_skipped=skipped,
+        accounting=fates,
+        under_way=fates["active"],
+        behaviour=effort.behaviour(results, dialogues, runs.get(OWN_POLICY)),
+        costs=effort.costs(results, name),
+        bot=bot_usage(results, dialogues),
+        curve=learning.curve(results, name),
+    )

@@ -1,0 +1,59 @@
+"""Queries for what was asked for and said in dialogues, from which the report explains their outcomes."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pandas as pd
+
+from analysis.log.chosen import CHOSEN, Ids, about, as_frame
+from analysis.log.database import Log
+from simulator.dialogue.storage import task_from_json
+from simulator.tasks.task import Task
+
+
+class TurnTrace(NamedTuple):
+    """A turn's way through the system, as the log has it. Most are never looked into, so nothing is parsed."""
+
+    number: int
+    stage: int
+    text: str
+    parse: str
+    nbest: str
+    belief: str
+    act: str
+    offer: str | None
+    fault: str | None
+    heard: str | None = None  # the text that an outside bot received
+
+
+def tasks(log: Log, ids: Ids) -> Iterator[tuple[int, Task]]:
+    """Give each dialogue's task."""
+    sql = f"select dialogues.id, spec from dialogues join tasks on tasks.id = task where dialogues.id in {CHOSEN}"
+    return ((dialogue, task_from_json(spec)) for dialogue, spec in about(log, sql, ids))
+
+
+def traces(log: Log, ids: Ids) -> Iterator[tuple[int, TurnTrace]]:
+    """Give each turn with its dialogue, in order."""
+    sql = f"select dialogue, {', '.join(TurnTrace._fields)} from turns where dialogue in {CHOSEN} order by 1, 2"
+    return ((row[0], TurnTrace._make(row[1:])) for row in about(log, sql, ids))
+
+
+def parses(log: Log, ids: Ids) -> Iterator[tuple[int, str]]:
+    """Give the SLU's parse of each turn."""
+    return about(log, f"select dialogue, parse from turns where dialogue in {CHOSEN}", ids)
+
+
+def not_understood(log: Log, ids: Ids) -> Iterator[tuple[int, str]]:
+    """Give the text of each turn in which the SLU found nothing, or a name that it does not know."""
+    sql = f"""
+        select dialogue, text from turns
+        where dialogue in {CHOSEN} and heard is null and (parse = 'null()' or act glob '*unknown(*')"""
+    return about(log, sql, ids)
+
+
+def forwarded_turns(log: Log, ids: Ids) -> pd.DataFrame:
+    """List the turns that were sent on to an outside system, with its latency, tokens, fault, flags and reply."""
+    sql = f"""
+        select dialogue, number, respond_ms, prompt_tokens, completion_tokens, fault, flags, reply
+        from turns where dialogue in {CHOSEN} and heard not null order by 1, 2"""
+    return as_frame(about(log, sql, ids))

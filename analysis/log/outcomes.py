@@ -1,0 +1,82 @@
+"""Queries for how dialogues turned out: their verdicts, turns, costs and survey answers."""
+
+import json
+from collections.abc import Iterator
+
+import pandas as pd
+
+from analysis.log.chosen import CHOSEN, Ids, about, as_frame
+from analysis.log.database import COUNTED, EXCLUDED, PASSED, PILOT, Log
+
+
+def dialogues(log: Log) -> pd.DataFrame:
+    """List every dialogue, with its place in the design and whether it counts."""
+    sql = f"""
+        select id as dialogue, worker as worker_id, batch, condition, status, started_at, task, position,
+            policy_version, explores, {COUNTED} as counted, {EXCLUDED} as excluded, {PILOT} as pilot
+        from dialogues order by id"""
+    flags = dict.fromkeys(["explores", "counted", "excluded", "pilot"], bool)
+    return as_frame(log.execute(sql)).astype({"dialogue": int, "task": int, **flags})
+
+
+def stages(log: Log) -> pd.DataFrame:
+    """List every stage that has ended, with its verdicts."""
+    sql = f"""
+        select dialogue, stage, {PASSED} as success, success is null as unknown, ending, answer_right, opinion
+        from stages"""
+    return as_frame(log.execute(sql)).astype({"dialogue": int, "answer_right": float, "opinion": float})
+
+
+def batches(log: Log) -> pd.DataFrame:
+    """List the batches in the order in which they opened, with their terms and settings."""
+    sql = """
+        select name as batch, name, tasks, primary_outcome, pilot, reward, currency, fee_rate, settings
+        from batches order by number"""
+    return as_frame(log.execute(sql))
+
+
+def first_visit(log: Log) -> str | None:
+    """Identify the log's first visit, which its copies share and no other log has."""
+    return log.value("select code || joined_at from visits order by id") or None
+
+
+def effort(log: Log, ids: Ids) -> pd.DataFrame:
+    """Total each dialogue's turns, concepts, misheard concepts, faults and minutes, and average its reply times."""
+    # An expired dialogue is closed long after its worker left, so it ends with their last turn.
+    sql = f"""
+        select id as dialogue, count(*) as turns, sum(concepts) as concepts, sum(misheard) as misheard,
+            count(fault) as faults, avg(understand_ms + respond_ms) as reply_ms,
+            1440 * (julianday(iif(status = 'finished', closed_at, max(at))) - julianday(started_at)) as minutes
+        from dialogues join turns on dialogue = id where id in {CHOSEN} group by id"""
+    return as_frame(about(log, sql, ids))
+
+
+def costs(log: Log, ids: Ids) -> Iterator[tuple[int, float]]:
+    """Share each visit's pay, fees included, evenly among its dialogues."""
+    # `cross` and `+` fix the order of the joins, since SQLite would otherwise search every account for each dialogue.
+    sql = f"""
+        select id, due * (1 + fee_rate) / 100.0
+            / (select count(*) from dialogues own where own.worker = dialogues.worker and own.batch = dialogues.batch)
+        from accounts cross join dialogues using (worker, batch) cross join batches on name = batch
+        where +id in {CHOSEN}"""
+    return about(log, sql, ids)
+
+
+def surveys(log: Log, ids: Ids) -> Iterator[tuple[int, dict[str, str]]]:
+    """Give the answers, by question, of each dialogue that has any."""
+    sql = f"select id, survey from dialogues where survey not null and id in {CHOSEN}"
+    return ((dialogue, json.loads(answers)) for dialogue, answers in about(log, sql, ids))
+
+
+def episodes(log: Log, ids: Ids) -> pd.DataFrame:
+    """Count the episodes of each dialogue that were `learnt` from, and those that were `skipped`."""
+    sql = f"""
+        select id as dialogue, coalesce((select episodes from lessons where dialogue = id), 0) as learnt,
+            (select count(skip_reason) from stages where dialogue = id) as skipped
+        from dialogues where id in {CHOSEN}"""
+    return as_frame(about(log, sql, ids))
+
+
+def saved_versions(log: Log, condition: str) -> list[int]:
+    """List the versions of a condition's learner that can be loaded without a replay."""
+    return [version for (version,) in log.execute("select version from policies where condition = ?", [condition])]
