@@ -1,20 +1,19 @@
 import json
-import multiprocessing
-import os
-import re
 import shutil
 import time
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
+import time_machine
+from commands import run
+from commands import run_json as run_json
 from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
+from servers import Server, ServerProcess
 
-import crowdstage
-from analysis import Log
-from dm import load_city, write_whole
-from tests.preloaded import run_command
+from dm import load_city
+from webchat.chat.idleness import Idleness
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -23,8 +22,6 @@ expect.set_options(timeout=30_000)
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
-FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["tests.preloaded"])
 QUIET_STUDY = """
 [[conditions]]
 name = "baseline"
@@ -35,16 +32,6 @@ name = "learner"
 policy = "gpsarsa"
 learn = true
 """
-
-
-def run(*arguments, input=None):
-    return CliRunner().invoke(crowdstage.main, list(map(str, arguments)), input=input, catch_exceptions=False)
-
-
-def run_json(*arguments):
-    result = run(*arguments, "--json")
-    assert result.exit_code == 0, result.output
-    return json.loads(result.stdout)
 
 
 def eventually(check):
@@ -104,75 +91,30 @@ def open_page(browser):
 
 
 class Clock:
-    """Puts a server's clock ahead, through a file. Give the server its `prelude`."""
+    """The time of day for this process, and so for a server from `serve`."""
 
-    def __init__(self, folder):
-        self.minutes, self.noticed = folder / "minutes", folder / "noticed"
-        self.minutes.write_text("0")
-        self.noticed.touch()
-        self.prelude = f"""
-from datetime import datetime, timedelta
-from pathlib import Path
-import analysis.log.database, webchat.chat.idleness as idleness
-ahead = Path({str(self.minutes)!r}).read_text
-class Ahead(datetime):
-    now = staticmethod(lambda zone: datetime.now(zone) + timedelta(minutes=int(ahead())))
-def round_and_tell(self, round=idleness.Idleness.round):
-    minutes, left = ahead(), round(self)
-    Path({str(self.noticed)!r}).write_text(minutes)
-    return left
-analysis.log.database.datetime = idleness.datetime = Ahead
-idleness.Idleness.round, idleness.DOWNTIME = round_and_tell, timedelta(hours=1)
-"""
+    def __init__(self, traveller):
+        self.traveller, self.minutes, self.noticed = traveller, 0, None
 
     def skip_to(self, minutes):
         """Returns once the server has looked for idle workers. A skip of over an hour counts as downtime."""
-        write_whole(self.minutes, str(minutes).encode())
-        eventually(lambda: self.noticed.read_text() == str(minutes))
+        self.traveller.shift(timedelta(minutes=minutes - self.minutes))
+        self.minutes = minutes
+        eventually(lambda: self.noticed == minutes)
 
 
-class Server:
-    """`crowdstage serve` in a process of its own, on a free loopback port."""
+@pytest.fixture
+def clock(monkeypatch):
+    def round_and_tell(idleness, real=Idleness.round):
+        minutes, left = clock.minutes, real(idleness)
+        clock.noticed = minutes
+        return left
 
-    def __init__(self, folder, prelude=""):
-        self.folder, self.prelude, self.options, self.port = folder, prelude, (), 0
-        self.start()
-
-    def start(self):
-        self.output, theirs = FORKS.Pipe(duplex=False)
-        arguments = ["serve", self.folder, "--port", self.port, *self.options]
-        self.process = FORKS.Process(target=run_command, args=(arguments, self.prelude, dict(os.environ), theirs))
-        self.process.start()
-        theirs.close()
-        self.printed = ""
-        while not re.search("Researcher.*\n", self.printed):
-            line = os.read(self.output.fileno(), 2**16).decode()
-            assert line, "the server stopped before it was ready"
-            self.printed += line
-        self.admin = re.search(r"Researcher: (\S+)", self.printed)[1]
-        self.url = re.search(r"http://127.0.0.1:\d+", self.printed)[0]
-        self.port = int(self.url.rpartition(":")[2])
-
-    def run(self, *arguments, input=None):
-        """A command on this study."""
-        return run(*arguments, "--study", self.folder, input=input)
-
-    def json(self, *arguments):
-        return run_json(*arguments, "--study", self.folder)
-
-    def rows(self, sql, *parameters):
-        with Log.for_reading(self.folder) as log:
-            return log.rows(sql, *parameters)
-
-    def restart(self, *options):
-        self.kill()
-        self.options = options
-        self.start()
-
-    def kill(self):
-        self.process.kill()
-        self.process.join()
-        self.output.close()
+    monkeypatch.setattr(Idleness, "round", round_and_tell)
+    monkeypatch.setattr("webchat.chat.idleness.DOWNTIME", timedelta(hours=1))
+    monkeypatch.setattr("webchat.server.background_jobs.SECONDS_BETWEEN_ROUNDS", 0.1)
+    with time_machine.travel(datetime.now(UTC)) as traveller:
+        yield (clock := Clock(traveller))
 
 
 @pytest.fixture(scope="module")
@@ -186,13 +128,13 @@ def server(request, restaurants, tmp_path_factory):
 
 @pytest.fixture
 def serve(tmp_path):
-    """Serves a new study with one batch, called `main`."""
+    """Serves a new study with one batch, called `main`: in this process, or with `process`, in its own."""
     servers = []
 
-    def start(study=QUIET_STUDY, places=10, tasks=1, prelude=""):
+    def start(study=QUIET_STUDY, places=10, tasks=1, process=False, constants=None):
         (tmp_path / "study.toml").write_text(study)
         assert run("batch", "new", "main", "--study", tmp_path, "--places", places, "--tasks", tasks).exit_code == 0
-        servers.append(Server(tmp_path, prelude))
+        servers.append(ServerProcess(tmp_path, constants) if process else Server(tmp_path))
         return servers[-1]
 
     yield start

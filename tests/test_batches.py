@@ -12,6 +12,7 @@ from workers import Worker, join, request_for
 
 from analysis import Log
 from analysis.log.learners import LearnerHistory
+from webchat.chat.engine import Engine
 from webchat.review import forgetting
 
 STUDY = 'stages = ["find", "changed goal"]\npay_per_task = 1\nbatches_per_worker = 2\n'
@@ -221,14 +222,14 @@ def test_a_log_that_is_slow_to_rewrite_is_left_for_the_server_while_workers_chat
     assert "Workers are chatting" in run("rehearse", server.folder, "--workers", 400).stderr
 
 
-def test_faults_never_hold_a_worker_and_erasure_on_request_reaches_the_file(serve, restaurants):
-    break_things = """
-import webchat.chat.dialogues as dialogues, webchat.chat.engine as engine
-draw = engine.Engine.draw_task
-engine.Engine.draw_task = lambda self, position, *place: draw(self, position, *place) if position == 1 else 1 / 0
-engine.typed_turn = dialogues.end_stage = lambda *arguments: 1 / 0
-"""
-    server = serve(restaurants + STUDY + QUIET_STUDY, tasks=2, prelude=break_things)
+def test_faults_never_hold_a_worker_and_erasure_on_request_reaches_the_file(serve, restaurants, monkeypatch):
+    def draw(engine, position, *place, real=Engine.draw_task, **options):
+        return real(engine, position, *place, **options) if position == 1 else 1 / 0
+
+    monkeypatch.setattr(Engine, "draw_task", draw)
+    for broken in ("webchat.chat.engine.typed_turn", "webchat.chat.dialogues.end_stage"):
+        monkeypatch.setattr(broken, lambda *_: 1 / 0)
+    server = serve(restaurants + STUDY + QUIET_STUDY, tasks=2)
     worker = Worker(server, "ann")
     assert "went wrong on our side" in worker.say("I am Zebediah")["text"]
     assert worker.send("next", found=False)["status"] == "survey"

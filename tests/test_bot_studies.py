@@ -74,7 +74,7 @@ def test_a_slow_bot_holds_up_nobody_and_answers_each_message_once(serve):
         return look_up(body, "search", {}).json()["summary"]
 
     with Rasa(action) as bot, ThreadPoolExecutor() as pool:
-        server = serve(study(bot=rasa(bot)))
+        server = serve(study(bot=rasa(bot)), process=True)
         ann, bob = Worker(server, "ann"), Worker(server, "bob")
         tabs = [ann, Worker(server, "ann")]
         message = {"id": "same", "task": 1, "stage": 1, "text": "slow"}

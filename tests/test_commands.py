@@ -4,7 +4,8 @@ import os
 import signal
 
 import pytest
-from conftest import FORKS, ROOT, run
+from conftest import ROOT, run
+from servers import FORKS
 
 from analysis import Log, progress
 from tests.preloaded import run_command
@@ -101,16 +102,11 @@ def test_progress_is_shown_only_by_a_command_and_only_for_long_work(monkeypatch,
     ids=lambda line: line.split()[0],
 )
 def test_ctrl_c_ends_long_work_quietly_and_leaves_no_result(study, tmp_path, line):
-    own_group = """
-import os, signal, sys, analysis.progress
-os.setpgrp()
-os.dup2(sys.stdout.fileno(), 2)
-signal.signal(signal.SIGINT, signal.default_int_handler)
-analysis.progress.QUIET_SECONDS = 0
-"""
     arguments = [word.format(study=study, out=tmp_path, root=ROOT) for word in line.split()]
     output, theirs = FORKS.Pipe(duplex=False)
-    process = FORKS.Process(target=run_command, args=(arguments, own_group, dict(os.environ), theirs))
+    process = FORKS.Process(
+        target=run_command, args=(arguments, dict(os.environ), theirs, {"analysis.progress.QUIET_SECONDS": 0})
+    )
     process.start()
     theirs.close()
     with output, open(output.fileno(), closefd=False) as printed:

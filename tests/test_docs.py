@@ -7,8 +7,9 @@ from contextlib import chdir
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, Server, run
+from conftest import ROOT, run
 from feeds import write_feed
+from servers import ServerProcess
 from workers import Worker, request_for
 
 import crowdstage
@@ -50,7 +51,7 @@ def run_line(line):
 
 
 def serve_and_do_a_task(study):
-    server = Server(study)
+    server = ServerProcess(study)
     try:
         worker = Worker(server, "reader", batch=re.search(r"Workers: .*/task/(\S+)", server.printed)[1])
         for _ in range(5):  # as the page says, they correct what it mishears

@@ -1,8 +1,10 @@
 """Causes of failure, planted in dialogues with a real server."""
 
+import pytest
 from workers import Worker, request_for
 
 import analysis
+from dm.domains.transit.city import City
 
 STUDY = """
 [[conditions]]
@@ -23,22 +25,25 @@ class Stubborn:
     def decide(self, belief, ontology, rng, explore):
         return [Item("request", "from")]
 """
-# A word at the end of a turn breaks one part of the system.
-FAULTS = """
-from dm.domains.transit.city import City
-understand, look_up, last = City.understand, City.look_up, []
-def planted(city, text, *context):
-    last[:] = [word := text.split()[-1]]
-    items = understand(city, text.removesuffix("DEAF").removesuffix("EMPTY"), *context)
-    return 1 / 0 if word == "CRASH" else [item for item in items if word != "DEAF" or item.slot != "to"]
-City.understand = planted
-City.look_up = lambda *query: None if last == ["EMPTY"] else look_up(*query)
-"""
 
 
-def test_each_planted_cause_is_found_with_its_evidence(serve, tmp_path):
+@pytest.fixture
+def planted_faults(monkeypatch):
+    """A word at the end of a turn breaks one part of the system."""
+    understand, look_up, last = City.understand, City.look_up, []
+
+    def planted(city, text, *context):
+        last[:] = [word := text.split()[-1]]
+        items = understand(city, text.removesuffix("DEAF").removesuffix("EMPTY"), *context)
+        return 1 / 0 if word == "CRASH" else [item for item in items if word != "DEAF" or item.slot != "to"]
+
+    monkeypatch.setattr(City, "understand", planted)
+    monkeypatch.setattr(City, "look_up", lambda *query: None if last == ["EMPTY"] else look_up(*query))
+
+
+def test_each_planted_cause_is_found_with_its_evidence(serve, planted_faults, tmp_path):
     (tmp_path / "stubborn.py").write_text(STUBBORN)
-    server = serve(STUDY, places=24, prelude=FAULTS)
+    server = serve(STUDY, places=24)
     waiting, planted = {"sound": [], "noisy": [], "stubborn": []}, {}
 
     for name in map(str, range(24)):

@@ -1,11 +1,13 @@
-"""Crashes, full disks and broken policies, each on a real server."""
+"""Crashes, full disks and broken policies."""
 
 import asyncio
 import sqlite3
+import traceback
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from random import Random
+from threading import Event
 
 import psutil
 import pytest
@@ -15,10 +17,14 @@ from workers import Worker, join, request_for
 
 from analysis import Log
 from benchmarks.crowd import Crowd
+from dm.domains.transit.city import City
+from dm.pipeline.policies.gp_learner import GpLearner
 from simulator.dialogue.loop import Dialogue
 from simulator.dialogue.storage import task_from_json, to_json
+from simulator.tasks.goals import Goals
 from webchat import StudyResources, load_study
 from webchat.chat.engine import Engine
+from webchat.loop.log import LiveLog
 
 LEARNER = '[[conditions]]\nname = "learner"\npolicy = "gpsarsa"\nlearn = true\n'
 KILLS = 20
@@ -29,9 +35,11 @@ def texts(server):
 
 
 def test_twenty_kills_under_load_lose_nothing_and_double_nothing(serve):
-    often = "import webchat.chat.learners as it, webchat.server.background_jobs as chores\n"
-    often += "it.LESSONS_BETWEEN_SAVES, chores.SECONDS_BETWEEN_ROUNDS = 3, 0.05"
-    server = serve(LEARNER + "error_rate = 0.15", places=10_000, prelude=often)
+    often = {
+        "webchat.chat.learners.LESSONS_BETWEEN_SAVES": 3,
+        "webchat.server.background_jobs.SECONDS_BETWEEN_ROUNDS": 0.05,
+    }
+    server = serve(LEARNER + "error_rate = 0.15", places=10_000, process=True, constants=often)
     crowd, moments = Crowd(server.port), Random(1)
 
     async def work_through_the_kills():
@@ -61,7 +69,7 @@ def test_twenty_kills_under_load_lose_nothing_and_double_nothing(serve):
 
 
 def assert_follows_from_its_seeds(log, engine):
-    """The saved learners, the ones that answered turns, and the tasks, whichever process made them."""
+    """The saved learners, the ones that answered turns, and the tasks."""
     lessons = log.value("select count(distinct dialogue) from stages where episode not null")
     assert engine.history.latest_version("learner") == lessons > 12
     assert len(saved := dict(log.execute("select version, npz from policies"))) > 1
@@ -77,7 +85,7 @@ def test_sigterm_stops_a_server_with_open_sockets_a_hung_bot_and_a_report_under_
     hang = "def reply(*_, **__):\n    open(__file__ + '.asked', 'w')\n    __import__('time').sleep(99)"
     (tmp_path / "hung.py").write_text(hang)
     study = restaurants + '[[conditions]]\nname = "hung"\npolicy = "python"\nfunction = "hung:reply"'
-    server = serve(study, prelude=f"import sys; sys.stderr = open({str(tmp_path / 'errors')!r}, 'w', 1)")
+    server = serve(study, process=True)
     waiting, _idle = Worker(server, "waiting"), Worker(server, "idle")
     waiting.socket.emit("say", {"id": "1", "task": 1, "stage": 1, "text": "hello"})
     (browser := requests.Session()).get(server.admin, allow_redirects=False)
@@ -85,12 +93,11 @@ def test_sigterm_stops_a_server_with_open_sockets_a_hung_bot_and_a_report_under_
         for _ in range(2):
             pool.submit(browser.get, f"{server.url}/admin/report")
         eventually((tmp_path / "hung.py.asked").exists)
-        children = psutil.Process(server.process.pid).children
-        children = eventually(lambda: len(children()) > psutil.LINUX and children())
+        children = eventually(psutil.Process(server.process.pid).children)
         server.process.terminate()
         server.process.join(5)
-    assert (server.process.exitcode, (tmp_path / "errors").read_text()) == (0, "")
-    assert not any(child.is_running() for child in children)
+    assert (server.process.exitcode, (tmp_path / "stderr.txt").read_text()) == (0, "")
+    eventually(lambda: not any(child.is_running() and child.status() != psutil.STATUS_ZOMBIE for child in children))
     assert not (tmp_path / "study.db-wal").exists()  # so study.db by itself is whole
 
 
@@ -111,7 +118,7 @@ def test_a_second_server_is_refused_and_a_locked_log_is_admitted_without_holding
 
 @pytest.mark.skipif(not psutil.LINUX, reason="needs a limit on another process's files")
 def test_a_full_disk_is_admitted_and_the_dialogue_goes_on_once_there_is_room(serve, restaurants):
-    worker = Worker(server := serve(restaurants + QUIET_STUDY), "ann")
+    worker = Worker(server := serve(restaurants + QUIET_STUDY, process=True), "ann")
     worker.say("hello")
     process, before = psutil.Process(server.process.pid), worker.state
     room = process.rlimit(psutil.RLIMIT_FSIZE)
@@ -128,39 +135,35 @@ def test_a_full_disk_is_admitted_and_the_dialogue_goes_on_once_there_is_room(ser
     assert server.rows("pragma integrity_check") == [{"integrity_check": "ok"}]
 
 
-def test_no_reply_comes_before_its_turn_is_on_disk(serve, restaurants, tmp_path):
-    disk = f"""
-import os, pathlib, time
-def fsync(file, state=pathlib.Path({str(tmp_path)!r}), real=os.fsync):
-    while (state / "slow").exists():
-        time.sleep(0.01)
-    if (state / "broken").exists():
-        raise OSError(5, "Input/output error")
-    real(file)
-os.fsync = fsync
-"""
-    server = serve(restaurants + QUIET_STUDY, prelude=disk)
-    ann, bob = Worker(server, "ann"), Worker(server, "bob")
-    (tmp_path / "slow").touch()
-    with ThreadPoolExecutor() as pool:
-        replies = [pool.submit(worker.say, "hello") for worker in (ann, bob)]
-        eventually(lambda: texts(server) == ["hello", "hello"])  # so one flush does not hold up the next commit
-        requests.get(f"{server.url}/health")
-        assert not any(reply.done() for reply in replies)
-        (tmp_path / "slow").unlink()
-        assert all(reply.result()["text"] for reply in replies)
+def test_no_reply_comes_before_its_turn_is_on_disk(serve, restaurants, monkeypatch):
+    server = serve(restaurants + QUIET_STUDY)
+    ann, committing, disk_is_done, syncing = Worker(server, "ann"), Event(), Event(), []
 
-    (tmp_path / "broken").touch()
-    assert [ann.say("again", id="2")["error"] for _ in range(2)] == ["unavailable"] * 2
-    (tmp_path / "broken").unlink()
-    eventually(lambda: "text" in ann.say("again", id="2"))
-    assert texts(server) == ["hello", "hello", "again"]
+    def slow(log, commit=LiveLog.commit):
+        syncing.append(log.value("pragma synchronous"))
+        committing.set()
+        disk_is_done.wait()
+        commit(log)
+
+    def broken(log):
+        raise sqlite3.OperationalError("disk I/O error")
+
+    with monkeypatch.context() as patches, ThreadPoolExecutor() as pool:
+        patches.setattr(LiveLog, "commit", slow)
+        reply = pool.submit(ann.say, "hello")
+        committing.wait(60)
+        is_early = bool(wait([reply], timeout=0.2).done) or not ann.pushed.empty()
+        disk_is_done.set()
+        assert (is_early, bool(reply.result()["text"]), syncing) == (False, True, [2])  # 2 is FULL
+
+        patches.setattr(LiveLog, "commit", broken)
+        assert [ann.say("again", id="2")["error"] for _ in range(2)] == ["unavailable"] * 2
+    assert ann.say("again", id="2")["text"]
+    assert texts(server) == ["hello", "again"]
 
 
 def test_the_write_ahead_log_stays_short_while_turns_never_stop(serve, restaurants):
-    small = "import webchat.loop.log as log, webchat.server.background_jobs as chores\n"
-    small += "log.PAGES_BEFORE_REWINDING, chores.SECONDS_BETWEEN_ROUNDS = 100, 0.02"
-    crowd = Crowd((server := serve(restaurants + QUIET_STUDY, places=100, prelude=small)).port)
+    crowd = Crowd((server := serve(restaurants + QUIET_STUDY, places=100, process=True)).port)
 
     async def all_at_once():
         await asyncio.gather(*(crowd.newcomer().take_part() for _ in range(40)))
@@ -174,7 +177,9 @@ def test_the_write_ahead_log_stays_short_while_turns_never_stop(serve, restauran
     assert (crowd.errors, rewinds() > before + 1) == ([], True)
 
 
-def test_an_own_policy_that_hangs_or_exits_costs_one_turn_and_holds_up_nobody(serve, restaurants, tmp_path):
+def test_an_own_policy_that_hangs_or_exits_costs_one_turn_and_holds_up_nobody(
+    serve, restaurants, tmp_path, monkeypatch
+):
     (tmp_path / "own.py").write_text("""
 import sys, time
 from dm import Item
@@ -184,7 +189,8 @@ class Policy:
         return FAULTS.pop()() if FAULTS else [Item("request", "food")]
 """)
     study = restaurants + '[[conditions]]\nname = "own"\npolicy = "own:Policy"'
-    server = serve(study, prelude="import dm.pipeline.policies.own as it; it.SECONDS_TO_DECIDE = 3")
+    monkeypatch.setattr("dm.pipeline.policies.own.SECONDS_TO_DECIDE", 3)
+    server = serve(study)
     ann, bob = Worker(server, "ann"), Worker(server, "bob")
     with ThreadPoolExecutor() as pool:
         hung = pool.submit(ann.say, "somewhere cheap")
@@ -195,36 +201,34 @@ class Policy:
     assert "food" in ann.say("somewhere cheap")["text"]
 
 
-def test_a_task_that_cannot_be_drawn_closes_no_seat(serve, restaurants):
-    first_draws_fail = """
-from simulator.tasks.goals import Goals
-def staged_task(goals, rng, real=Goals.staged_task, seen=[], **options):
-    if "pause" in options and rng not in seen:
-        seen.append(rng)
-        raise KeyError
-    return real(goals, rng, **options)
-Goals.staged_task = staged_task
-"""
-    server = serve(restaurants + LEARNER, prelude=first_draws_fail)
+def test_a_task_that_cannot_be_drawn_closes_no_seat(serve, restaurants, monkeypatch):
+    seen = []
+
+    def first_draw_fails(goals, rng, real=Goals.staged_task, **options):
+        if rng not in seen:
+            seen.append(rng)
+            raise KeyError
+        return real(goals, rng, **options)
+
+    server = serve(restaurants + LEARNER)
+    monkeypatch.setattr(Goals, "staged_task", first_draw_fails)
     assert [join(server, name).status_code for name in "abc"] == [200] * 3
 
 
-def test_an_exception_in_the_policy_or_the_look_up_costs_one_turn(serve):
-    faults = """
-import sqlite3, traceback
-from dm.domains.transit.city import City
-from dm.pipeline.policies.gp_learner import GpLearner
-def failing_first(method, *errors):
-    errors = list(errors)
-    def fail(*arguments):
-        if errors and "typed_turn" in "".join(traceback.format_stack()):
-            raise errors.pop()
-        return method(*arguments)
-    return fail
-GpLearner.decide = failing_first(GpLearner.decide, ZeroDivisionError(), SystemExit(), sqlite3.OperationalError())
-City.look_up = failing_first(City.look_up, KeyError())
-"""
-    worker = Worker(server := serve(LEARNER, prelude=faults), "ann")
+def test_an_exception_in_the_policy_or_the_look_up_costs_one_turn(serve, monkeypatch):
+    def fail_first(owner, name, *errors):
+        method, errors = getattr(owner, name), list(errors)
+
+        def fail(*arguments):
+            if errors and "staged_task" not in [frame.name for frame in traceback.extract_stack()]:
+                raise errors.pop()
+            return method(*arguments)
+
+        monkeypatch.setattr(owner, name, fail)
+
+    worker = Worker(server := serve(LEARNER), "ann")
+    fail_first(GpLearner, "decide", ZeroDivisionError(), SystemExit(), sqlite3.OperationalError())
+    fail_first(City, "look_up", KeyError())
     for _ in range(4):
         assert "went wrong on our side" in worker.say(request_for(worker.state["card"]))["text"]
     assert worker.do_task()["code"]

@@ -189,9 +189,10 @@ def test_a_client_with_no_websocket_can_poll(server):
         assert client.call("say", {"id": "1", "task": 1, "stage": 1, "text": "hello"})["text"]
 
 
-def test_a_crowded_server_turns_newcomers_away_until_silent_connections_time_out(serve, restaurants):
-    small = "import webchat.server.http as http; http.MAX_CONNECTIONS, http.SECONDS_OF_SILENCE = 5, 2"
-    worker = Worker(server := serve(restaurants + QUIET_STUDY, prelude=small), "ann")
+def test_a_crowded_server_turns_newcomers_away_until_silent_connections_time_out(serve, restaurants, monkeypatch):
+    monkeypatch.setattr("webchat.server.http.MAX_CONNECTIONS", 5)
+    monkeypatch.setattr("webchat.server.http.SECONDS_OF_SILENCE", 2)
+    worker = Worker(server := serve(restaurants + QUIET_STUDY), "ann")
     with ExitStack() as silent:
         for _ in range(4):
             silent.enter_context(closing(socket.create_connection(("127.0.0.1", server.port))))

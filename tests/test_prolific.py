@@ -30,7 +30,7 @@ def prolific():
 
 @pytest.fixture(scope="module")
 def server(prolific, server):
-    server.restart("--public-url", server.url)
+    server.restart(public_url=server.url)
     return server
 
 

@@ -49,7 +49,7 @@ def proxy(server, tmp_path, prefix):
 @pytest.mark.skipif(not NGINX, reason="needs nginx, which `make test` could not install")
 @pytest.mark.parametrize("prefix", ["", "/chat"])
 def test_a_worker_and_the_monitor_work_behind_nginx(server, proxy, prefix, open_page):
-    server.restart("--public-url", proxy)
+    server.restart(public_url=proxy)
     name = f"batch{len(prefix)}"
     link = server.run("batch", "new", name).stdout.strip()
     assert link == f"{proxy}/task/{name}"

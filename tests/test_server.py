@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import requests
 import socketio
-from conftest import QUIET_STUDY, Clock, run, run_json
+from conftest import QUIET_STUDY, run, run_json
 from feeds import TOWN, write_feed
 from workers import Worker, join, request_for
 
@@ -110,7 +110,7 @@ def test_places_secrets_and_batch_states(serve):
 
 
 def test_overlapping_dialogues_are_learnt_once_each_across_a_crash(serve):
-    server = serve(NOISY_LEARNER)
+    server = serve(NOISY_LEARNER, process=True)
     workers = [Worker(server, f"w{number}") for number in range(6)]
     replies = [worker.say(request_for(worker.state["card"]), id="first") for worker in workers]
     for worker in workers[:3]:
@@ -149,9 +149,8 @@ def test_a_learner_freezes_after_its_number_of_dialogues(serve):
         assert rehearsal.rows("select explores from dialogues") == [{"explores": 0}]
 
 
-def test_an_idle_worker_is_a_drop_out_keeps_their_pay_and_frees_the_place(serve, restaurants, tmp_path):
-    clock = Clock(tmp_path)
-    server = serve(restaurants + QUIET_STUDY, places=2, prelude=clock.prelude)
+def test_an_idle_worker_is_a_drop_out_keeps_their_pay_and_frees_the_place(serve, restaurants, clock):
+    server = serve(restaurants + QUIET_STUDY, places=2)
     started, silent = Worker(server, "started"), Worker(server, "silent")
     started.do_stage()
     clock.skip_to(29)
@@ -181,7 +180,7 @@ def test_editing_a_condition_that_has_run_never_blends_two_versions(serve):
 def test_what_a_server_has_loaded_never_runs_under_the_name_of_an_edit(serve, restaurants, tmp_path):
     (bot := tmp_path / "bot.py").write_text("def reply(turn): return 'old'")
     study = restaurants + NOISY_LEARNER + '[[conditions]]\nname = "bot"\npolicy = "python"\nfunction = "bot:reply"'
-    server = serve(study)
+    server = serve(study, process=True)
     with Log.for_following(tmp_path) as log:
         before = (history := LearnerHistory(log)).learner("learner", 0)
         (tmp_path / "study.toml").write_text(study.replace("gpsarsa", "hla"))

@@ -2,7 +2,7 @@
 
 import re
 
-from conftest import QUIET_STUDY, Clock, eventually
+from conftest import QUIET_STUDY, eventually
 from pages import PHONE, agree, assert_accessible, consent, press, say
 from playwright.sync_api import expect
 from workers import Worker, join
@@ -148,9 +148,8 @@ def test_a_worker_can_report_a_problem_and_withdraw_and_a_paste_is_noticed(serve
     assert [row["tasks_finished"] for row in server.json("batch", "workers", "help")] == [None]
 
 
-def test_expiry_comes_after_a_warning_and_never_for_our_downtime(serve, restaurants, open_page, tmp_path):
-    clock = Clock(tmp_path)
-    server = serve(restaurants + STUDY + QUIET_STUDY, places=2, prelude=clock.prelude)
+def test_expiry_comes_after_a_warning_and_never_for_our_downtime(serve, restaurants, open_page, clock):
+    server = serve(restaurants + STUDY + QUIET_STUDY, places=2)
     typist, silent = (open_page(f"{server.url}/task/main?worker={name}") for name in ("typist", "silent"))
     consent(typist)
     consent(silent)

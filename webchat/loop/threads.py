@@ -1,9 +1,12 @@
-"""Waiting on a thread, for a file or for another machine."""
+"""Threads beside the gevent loop: to wait for a file or another machine, or to run the loop itself."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, contextmanager
 from typing import TypeVar
 
 import gevent
+from gevent.event import Event
 from gevent.threadpool import ThreadPool
 
 from webchat.loop.queues import Queues
@@ -15,7 +18,7 @@ SECONDS_IDLE = 60  # before a thread ends
 
 
 class Waiting:
-    """A `dm.waiting.Wait`, for any number of turns at once."""
+    """Waits for a task on a thread while other greenlets go on: a `dm.waiting.Wait` for many turns at once."""
 
     def __init__(self) -> None:
         self._threads, self._queues = ThreadPool(MOST_THREADS, idle_task_timeout=SECONDS_IDLE), Queues()
@@ -28,12 +31,12 @@ class Waiting:
 
 
 def give_way() -> None:
-    """After a sleep of no time at all, gevent would not look at its sockets."""
+    """Let other greenlets run, and read the sockets. After a sleep of no time at all, gevent would not."""
     gevent.sleep(gevent.get_hub().loop.approx_timer_resolution)
 
 
-def off_the_loop(work: Callable[[], T], threads: ThreadPool | None = None) -> T:
-    """`work` must not use the server's connection to the log."""
+def off_the_loop(work: Callable[[], T]) -> T:
+    """Run `work` on a thread while other greenlets go on. It must not use the server's connection to the log."""
 
     def attempt() -> list[T] | Exception:
         try:
@@ -41,7 +44,29 @@ def off_the_loop(work: Callable[[], T], threads: ThreadPool | None = None) -> T:
         except Exception as error:  # or gevent would print it, handled or not
             return error
 
-    outcome: list[T] | Exception = (gevent.get_hub().threadpool if threads is None else threads).apply(attempt)
+    outcome: list[T] | Exception = gevent.get_hub().threadpool.apply(attempt)
     if isinstance(outcome, Exception):
         raise outcome
     return outcome[0]
+
+
+@contextmanager
+def on_own_thread(context: AbstractContextManager[T]) -> Iterator[T]:
+    """Enter a context on a new thread, whose gevent loop runs until the block ends. This thread is free to block."""
+    entered, stop = Future[T](), Event()
+
+    def run() -> None:
+        with context as value:
+            entered.set_result(value)
+            stop.wait()
+
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(run)
+        try:
+            wait((entered, running), return_when=FIRST_COMPLETED)  # type: ignore[misc]
+            if not entered.done():
+                running.result()
+            yield entered.result()
+        finally:
+            stop.set()
+    running.result()

@@ -1,13 +1,15 @@
 """Keeping open monitors up to date, over Socket.IO. With none open it does nothing, and no chat ever calls it."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from time import monotonic
 from typing import Any
 
 import gevent
 from flask_socketio import SocketIO
 
-from webchat.loop.side_process import SideProcess
+from webchat.loop.processes import ProcessPool
 from webchat.monitor import large_pages
 from webchat.monitor.errors import RecentErrors
 from webchat.monitor.sign_in import is_signed_in
@@ -22,23 +24,34 @@ logger = logging.getLogger(__name__)
 
 
 class Monitor:
+    """Sends the monitor's panels to each researcher who has it open, whenever the log changes."""
+
     def __init__(self, socketio: SocketIO, batches: Batches) -> None:
         self.socketio, self.batches, self.errors, self._watchers = socketio, batches, RecentErrors(), 0
         # A report is long and large, so it holds up no other page, and its memory is soon given back.
-        self.pages, self.reports = SideProcess(idle_seconds=600), SideProcess(idle_seconds=5, is_patient=True)
+        self.pages, self.reports = ProcessPool(idle_seconds=600), ProcessPool(idle_seconds=5)
         self._sent: object = None
         socketio.on_event("connect", self._connect, NAMESPACE)
         socketio.on_event("disconnect", self._disconnect, NAMESPACE)
 
     def panels(self) -> str:
+        """Render the panels as HTML."""
         errors = {"errors": list(self.errors.latest), "error_count": self.errors.count}
         return self.pages.run(large_pages.panels, self.batches.folder, errors)
 
-    def stop(self) -> None:
-        self.pages.close()
-        self.reports.close()
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Collect the server's errors and send updates, until the block ends."""
+        logging.getLogger("webchat").addHandler(self.errors)
+        updates = gevent.spawn(self._keep_updating)
+        with closing(self.pages), closing(self.reports):
+            try:
+                yield
+            finally:
+                updates.kill()
+                logging.getLogger("webchat").removeHandler(self.errors)
 
-    def run(self) -> None:
+    def _keep_updating(self) -> None:
         while True:
             started = monotonic()
             try:

@@ -4,14 +4,10 @@ It runs on a log of its own, which is then stored whole inside the study's. So n
 results, its learners are copies, and it does not fix the settings as a worker's visit does.
 """
 
-import signal
 import tempfile
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-import gevent
 
 from analysis.log.database import Log
 from analysis.log.learners import LearnerHistory
@@ -19,9 +15,10 @@ from analysis.progress import tracked
 from dm.errors import InputError
 from simulator.metadata.loading import load_metadata
 from webchat.chat.rate_limit import RateLimit
+from webchat.loop.threads import on_own_thread
 from webchat.rehearsal.worker import SimulatedWorker
 from webchat.server.app import create_app
-from webchat.server.http import Server
+from webchat.server.running import listening
 from webchat.study.batches import Batches, Terms
 from webchat.study.resources import StudyResources
 from webchat.study.study_file import STUDY_FILE, load_study
@@ -52,37 +49,26 @@ def rehearse(folder: Path, workers: int, tasks: int = 3, seed: int = 1, users: P
         if workers * tasks > MAX_BESIDE_WORKERS and Batches(folder, live).are_in_use():
             raise InputError(f"Workers are chatting. Rehearse at most {MAX_BESIDE_WORKERS:,} dialogues, or wait.")
         with Log.for_writing(Path(scratch)) as log:
-            log.execute("pragma synchronous = off")
             log.set_setting("simulated", True)
-            app = create_app(resources, log)
-            app.config["SOCKETS"].limit = _NoLimit()
-            server = Server(("127.0.0.1", 0), app)
-            Batches(folder, log).new(BATCH, Terms(workers, tasks))
-            _copy_learners(live, log)
-            server.start()
-            try:
-                with _interrupted_here(), Log.for_following(Path(scratch)) as notes:
-                    for number in tracked(range(1, workers + 1), workers, "Rehearsing"):
-                        SimulatedWorker(number, seed, resources.domain, habits, notes).work(server.url, BATCH)
-            finally:
-                server.stop(timeout=0)
-            log.execute("delete from messages")  # they only guard against retries, and are most of the size
+            with on_own_thread(_serving(resources, Path(scratch))) as url:
+                Batches(folder, log).new(BATCH, Terms(workers, tasks))
+                _copy_learners(live, log)
+                for number in tracked(range(1, workers + 1), workers, "Rehearsing"):
+                    SimulatedWorker(number, seed, resources.domain, habits, log).work(url, BATCH)
+            log.execute("delete from messages")  # they only guard against retries
             log.execute("vacuum into ?", [str(Path(scratch) / "whole.db")])
         live.keep_rehearsal((Path(scratch) / "whole.db").read_bytes())
 
 
 @contextmanager
-def _interrupted_here() -> Iterator[None]:
-    """Ctrl-C would otherwise land in whichever greenlet was running, and gevent would print its traceback."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    loop, caller = gevent.get_hub().loop, gevent.getcurrent()
-    before = signal.signal(signal.SIGINT, lambda *_: loop.run_callback_threadsafe(caller.throw, KeyboardInterrupt))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, before)
+def _serving(resources: StudyResources, scratch: Path) -> Iterator[str]:
+    """Serve the study from the log in `scratch`, and yield the server's address."""
+    with Log.for_writing(scratch) as log:
+        log.execute("pragma synchronous = off")
+        app = create_app(resources, log)
+        app.config["SOCKETS"].limit = _NoLimit()
+        with listening(app, "127.0.0.1", 0) as server:
+            yield server.url
 
 
 def _copy_learners(live: Log, log: Log) -> None:

@@ -2,14 +2,14 @@
 
 import logging
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from time import monotonic
 
 import gevent
 
 from webchat.chat.idleness import Idleness
 from webchat.chat.sockets import Sockets
-from webchat.loop.log import LiveLog
 from webchat.review.forgetting import UNSCRUBBED, scrub
 
 SECONDS_BETWEEN_ROUNDS = 1
@@ -19,16 +19,22 @@ logger = logging.getLogger(__name__)
 
 
 class BackgroundJobs:
-    def __init__(self, sockets: Sockets, log: LiveLog) -> None:
-        self.sockets, self.live, self.log = sockets, sockets.contexts.live, log
+    """Warns and expires idle workers, saves learners, and rewrites the log after an erasure."""
+
+    def __init__(self, sockets: Sockets) -> None:
+        self.sockets, self.live, self.log = sockets, sockets.contexts.live, sockets.contexts.live.log
         self.idleness = Idleness(self.live.handler)
         self._next_scrub = monotonic()
 
-    def start(self) -> None:
-        """Each has its own greenlet, so one that is slow or keeps failing holds up no other."""
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Repeat the jobs until the block ends. Each has a greenlet, so one that is slow or fails holds up no other."""
         self.idleness.start_again()
-        for job in (self._see_to_the_idle, self.live.dialogues.tidy, self._scrub, self.log.checkpoint):
-            gevent.spawn(self._repeat, job)
+        jobs = [gevent.spawn(self._repeat, job) for job in (self._expire_idle, self.live.dialogues.tidy, self._scrub)]
+        try:
+            yield
+        finally:
+            gevent.killall(jobs)
 
     def _repeat(self, job: Callable[[], None]) -> None:
         while True:
@@ -36,11 +42,11 @@ class BackgroundJobs:
             try:
                 job()
             except Exception as error:
-                logger.exception("Housekeeping failed, and will be tried again")
+                logger.exception("A background job failed, and will be tried again")
                 if isinstance(error, sqlite3.OperationalError):  # workers' messages will have failed too
                     self.idleness.start_again()
 
-    def _see_to_the_idle(self) -> None:
+    def _expire_idle(self) -> None:
         for visit, seconds_left in self.idleness.round().items():
             if seconds_left:
                 self.sockets.warn(visit, seconds_left)
@@ -48,7 +54,7 @@ class BackgroundJobs:
                 self.sockets.push_state(self.live, visit)
 
     def _scrub(self) -> None:
-        """It would hold up every chat, so it waits until there are none."""
+        """Rewrite the log after an erasure. That would hold up every chat, so it waits until there are none."""
         is_due = self.log.setting(UNSCRUBBED) and monotonic() >= self._next_scrub
         if is_due and not self.log.value("select 1 from visits where status = 'active'"):
             self._next_scrub = monotonic() + SECONDS_BETWEEN_SCRUBS

@@ -7,10 +7,12 @@ from contextlib import suppress
 from typing import Any
 
 from flask import Flask
+from gevent.pool import Pool
 from gevent.pywsgi import WSGIHandler, WSGIServer
+from wsproto.utilities import ProtocolError
 
 from webchat.chat.protocol import crowded
-from webchat.server.websockets import SOCKET
+from webchat.server.websockets import limit_websocket
 
 MAX_CONNECTIONS = 5000
 OTHER_FILES = 200  # that the process may have open, besides one for each connection and one for its bot
@@ -18,21 +20,25 @@ SECONDS_OF_SILENCE = 60  # before a connection is closed; Socket.IO's heartbeat 
 
 
 class _Handler(WSGIHandler):
-    def get_environ(self) -> dict[str, Any]:
-        return super().get_environ() | {SOCKET: self.socket}
-
     def run_application(self) -> None:
-        super().run_application()
-        if self.headers.get("Upgrade"):  # or a WebSocket's last bytes would be read as a new request
-            self.close_connection = True
+        if not self.environ or self.headers.get("Upgrade", "").lower() != "websocket":
+            return super().run_application()
+        limit_websocket(self.environ, self.socket)
+        # The transport ends by raising: when it is closed, or when it is sent something that is not Engine.IO.
+        with suppress(OSError, ValueError, ProtocolError):
+            super().run_application()
+        self.close_connection = True  # or a WebSocket's last bytes would be read as a new request
+        return None
 
 
 class Server(WSGIServer):
+    """A web server for a study's app, which turns connections away once it holds as many as it can."""
+
     handler_class = _Handler
 
     def __init__(self, listener: tuple[str, int], app: Flask) -> None:
-        super().__init__(listener, app, backlog=2048, log=None)  # an access log would hold addresses
-        self.host, self.tools_api = listener[0], app.config["TOOLS_API"]
+        super().__init__(listener, app, backlog=2048, spawn=Pool(), log=None)  # an access log would hold addresses
+        self.app, self.host, self.tools_api = app, listener[0], app.config["TOOLS_API"]
         self.room = _claim_connections()
 
     def start(self) -> None:
@@ -41,6 +47,7 @@ class Server(WSGIServer):
 
     @property
     def url(self) -> str:
+        """The address that it listens on."""
         return f"http://{f'[{self.host}]' if ':' in self.host else self.host}:{self.server_port}"
 
     def handle(self, sock: Any, address: Any) -> None:
@@ -56,7 +63,7 @@ class Server(WSGIServer):
 
 
 def _claim_connections() -> int:
-    """How many we can hold. A process often starts with a limit of 1,024 open files, which it is allowed to raise."""
+    """Raise the limit on open files, which often starts at 1,024, and return how many connections it allows."""
     if sys.platform == "win32":
         return MAX_CONNECTIONS
     import resource
@@ -75,4 +82,4 @@ def _turn_away(sock: Any) -> None:
     with suppress(OSError):
         sock.recv(2**16)  # closing with the request unread would reset the connection
     with suppress(OSError):
-        sock.sendall(f"HTTP/1.1 503 SlotDomain Unavailable\r\nConnection: close\r\n{head}\r\n\r\n{body}".encode())
+        sock.sendall(f"HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\n{head}\r\n\r\n{body}".encode())

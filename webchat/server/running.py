@@ -3,16 +3,18 @@
 import gc
 import logging
 import signal
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import gevent
 from filelock import Timeout
 from flask import Flask
+from gevent.event import Event
 
-from analysis.log.locks import is_being_served, serving_lock
+from analysis.log.locks import serving_lock
 from dm.errors import InputError
+from dm.waiting import block
 from simulator.dialogue.typed import warm_up
 from webchat.loop.log import LiveLog
 from webchat.loop.threads import Waiting
@@ -29,41 +31,63 @@ logger = logging.getLogger(__name__)
 
 
 def serve(folder: Path, host: str, port: int, announce: Callable[[str], None], public_url: str = "") -> None:
-    """Serve until interrupted. Every acknowledged message is already on disk, so stopping needs no care."""
+    """Serve a study until SIGINT or SIGTERM. Every acknowledged message is on disk, so stopping needs no care.
+
+    Args:
+        folder: The study's folder.
+        host: The address to listen on.
+        port: The port to listen on, or 0 for any free one.
+        announce: Called with the workers' and the researcher's links, once the server is ready.
+        public_url: The address at which workers reach a proxy in front of the server.
+
+    Example:
+        serve(Path("my-study"), "127.0.0.1", 8000, print)
+    """
+    logging.basicConfig(format="%(message)s")
+    gevent.config.track_greenlet_tree = False  # or each keeps the stack that spawned it
+    with serving(folder, host, port, public_url) as server:
+        gc.freeze()  # full collections of the domain's objects would pause every chat
+        gc.set_threshold(2000, 5)  # and so would a young collection that had been put off
+        stop = Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            gevent.signal_handler(number, stop.set)
+        announce(links(server))
+        stop.wait()
+
+
+@contextmanager
+def serving(folder: Path, host: str, port: int, public_url: str = "") -> Iterator[Server]:
+    """Serve a study on this thread's gevent loop, with its background jobs, until the block ends."""
     if public_url := public_url.rstrip("/"):
         check_address("--public-url", public_url)
     resources = StudyResources(folder, load_study(folder))
-    logging.basicConfig(format="%(message)s")
-    if is_being_served(folder):
-        raise _second_server(folder)
-    _load(resources)
-    try:
-        with serving_lock(folder), LiveLog.serving(folder) as log:
-            app = create_app(resources, log, public_url)
-            server = _listen(app, host, port)
-            with log.transaction():
-                log.set_setting("address", public_url or server.url)
-                log.set_setting("is_public", bool(public_url))
-            _run(app, log, server, partial(announce, _links(app, server)))
-    except Timeout:
-        raise _second_server(folder) from None
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(serving_lock(folder))
+        except Timeout:
+            raise InputError(f"{folder} is already being served. Stop the other server first.") from None
+        warm_up(resources.domain)
+        _ = resources.goals
+        resources.domain.wait_with(Waiting())
+        stack.callback(resources.domain.wait_with, block)
+        log = stack.enter_context(LiveLog.for_serving(folder))
+        app = create_app(resources, log, public_url)
+        stack.enter_context(app.config["MONITOR"].running())
+        stack.enter_context(BackgroundJobs(app.config["SOCKETS"]).running())
+        server = stack.enter_context(listening(app, host, port))
+        with log.transaction():
+            log.set_setting("address", public_url or server.url)
+            log.set_setting("is_public", bool(public_url))
+        if not has_token() and log.value("select 1 from prolific_studies"):
+            logger.warning(
+                "%s is not set, so a place that is returned on Prolific is not freed here at once.", TOKEN_VARIABLE
+            )
+        yield server
 
 
-def _second_server(folder: Path) -> InputError:
-    return InputError(f"{folder} is already being served. Stop the other server first.")
-
-
-def _load(resources: StudyResources) -> None:
-    """Load everything that a first turn needs, and keep the garbage collector's pauses short."""
-    warm_up(resources.domain)
-    _ = resources.goals
-    gevent.config.track_greenlet_tree = False  # or each keeps the stack that spawned it
-    gc.freeze()  # full collections of the domain's objects would pause every chat
-    gc.set_threshold(2000, 5)  # and so would a young collection that had been put off
-    resources.domain.wait_with(Waiting())
-
-
-def _listen(app: Flask, host: str, port: int) -> Server:
+@contextmanager
+def listening(app: Flask, host: str, port: int) -> Iterator[Server]:
+    """Take connections for an app. When the block ends, so does every connection."""
     server = Server((host, port), app)
     try:
         server.start()
@@ -71,30 +95,18 @@ def _listen(app: Flask, host: str, port: int) -> Server:
         raise InputError(
             f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port or --host."
         ) from None
-    return server
+    try:
+        yield server
+    finally:
+        server.stop(timeout=0)
 
 
-def _links(app: Flask, server: Server) -> str:
-    batches: Batches = app.config["BATCHES"]
+def links(server: Server) -> str:
+    """List the links to the open batches and to the monitor, a line each."""
+    batches: Batches = server.app.config["BATCHES"]
     address, is_open = batches.log.setting("address"), [b["name"] for b in batches.summary() if b["status"] == "open"]
     lines = [f"Workers:    {link_to(batches.log, name)}" for name in is_open]
     lines = lines or [f"No batch is open. Start one with `crowdstage batch new NAME --study {batches.folder}`."]
     if address != server.url:
         lines.insert(0, f"Listening:  {server.url}")
-    return "\n".join([*lines, f"Researcher: {address}/admin?key={app.config['ADMIN_KEY']}"])
-
-
-def _run(app: Flask, log: LiveLog, server: Server, when_ready: Callable[[], None]) -> None:
-    monitor = app.config["MONITOR"]
-    logging.getLogger("webchat").addHandler(monitor.errors)
-    if not has_token() and log.value("select 1 from prolific_studies"):
-        logger.warning(
-            "%s is not set, so a place that is returned on Prolific is not freed here at once.", TOKEN_VARIABLE
-        )
-    BackgroundJobs(app.config["SOCKETS"], log).start()
-    gevent.spawn(monitor.run)
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        gevent.signal_handler(stop, server.close)
-    when_ready()
-    server.serve_forever(stop_timeout=0)
-    monitor.stop()
+    return "\n".join([*lines, f"Researcher: {address}/admin?key={server.app.config['ADMIN_KEY']}"])

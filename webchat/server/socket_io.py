@@ -9,7 +9,7 @@ from socketio.packet import Packet  # type: ignore[import-untyped]
 
 from simulator.dialogue.storage import to_json
 from webchat.server.origins import Site
-from webchat.server.websockets import MAX_MESSAGE, WebSocket
+from webchat.server.websockets import MAX_MESSAGE
 
 
 class _TextPacket(Packet):  # type: ignore[misc]
@@ -18,8 +18,6 @@ class _TextPacket(Packet):  # type: ignore[misc]
 
 
 def socket_io(app: Flask, site: Site) -> Any:
+    """Add Socket.IO to an app, for pages from its own site only."""
     options: dict[str, Any] = {"cors_allowed_origins": site.is_own, "serializer": _TextPacket}
-    socketio: Any = SocketIO(app, async_mode="gevent", async_handlers=True, max_http_buffer_size=MAX_MESSAGE, **options)
-    engine = socketio.server.eio
-    engine._async = engine._async | {"websocket": WebSocket}  # it has no option for this
-    return socketio
+    return SocketIO(app, async_mode="gevent", async_handlers=True, max_http_buffer_size=MAX_MESSAGE, **options)
