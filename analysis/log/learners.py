@@ -5,11 +5,11 @@ Saved policies and the cache only shorten the replay, so nothing can be learnt t
 """
 
 import json
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Collection
 from pathlib import Path
 
-from analysis.log.database import Log
+from analysis.log.database import ANALYSED, Log, timestamp
 from analysis.progress import tracked
 from dm.errors import InputError
 from dm.pipeline.policies import is_own, load_learner
@@ -19,25 +19,31 @@ from simulator.conditions import Condition
 
 
 class LearnerHistory:
+    """Gives any version of a condition's policy, and records the lessons that make new versions."""
+
     versions_held = 64
 
     def __init__(self, log: Log, folder: Path | None = None) -> None:
-        """Only with the study's `folder` is a researcher's own policy loaded."""
+        """A researcher's own policy is loaded only if the study's `folder` is given."""
         self.log, self.folder = log, folder
         self._cache: OrderedDict[tuple[str, int], Learner] = OrderedDict()
         self._fixed: dict[str, Policy] = {}
         self._revision = 0
 
     def latest_version(self, condition: str) -> int:
+        """How many dialogues the condition has learnt from."""
         return self.log.value("select max(version) from lessons where condition = ?", condition) or 0
 
     def has_learner(self, condition: str) -> bool:
+        """Whether the log holds a policy for the condition that can learn."""
         return bool(self.log.value("select 1 from policies where condition = ?", condition))
 
     def can_rebuild(self, condition: Condition) -> bool:
+        """Whether `policy` can give this condition's policy."""
         return not condition.is_bot and (self.folder is not None or not is_own(condition.policy))
 
     def policy(self, condition: Condition, version: int) -> Policy:
+        """The condition's policy at that version, whether or not it learns."""
         if (key := condition.model_dump_json()) not in self._fixed:
             if self.has_learner(condition.name):
                 return self.learner(condition.name, version)
@@ -47,7 +53,7 @@ class LearnerHistory:
         return self._fixed[key]
 
     def learner(self, condition: str, version: int) -> Learner:
-        """`version` must be committed: what is cached here outlives a rollback."""
+        """The learner at that version, which must be committed: what is cached here outlives a rollback."""
         while not (learner := self._held(condition, version)):
             revision, saved = self._revision, self._last_saved(condition, version)
             held = (other for name, other in self._cache if name == condition and saved <= other <= version)
@@ -77,11 +83,12 @@ class LearnerHistory:
         """Empty a worker's lessons, in every version. Call it in a transaction. Versions keep their numbers."""
         theirs = "dialogue in (select id from dialogues where worker = ?)"
         for condition, first in self.log.execute(
-            f"select condition, min(version) from lessons where {theirs} group by condition", [worker]
+            f"select condition, min(version) from lessons where {theirs} and episodes group by condition", [worker]
         ).fetchall():
             self.log.execute("delete from policies where condition = ? and version >= ?", [condition, first])
-        if self.log.execute(f"update lessons set episodes = 0 where {theirs}", [worker]).rowcount:
+            self.log.insert("unlearnings", {"condition": condition, "version": first, "at": timestamp()})
             self._revise()
+        self.log.execute(f"update lessons set episodes = 0 where {theirs}", [worker])
 
     def discard(self, condition: str) -> None:
         """Drop the learner of a condition that nobody has met. Call it in a transaction."""
@@ -89,10 +96,11 @@ class LearnerHistory:
             self._revise()
 
     def revision(self) -> int:
-        """It rises whenever a version changes its meaning, so that every process knows to drop what it holds."""
+        """A count that rises whenever a version changes its meaning, so that every process drops its cache."""
         return self.log.setting("learners' revision") or 0
 
     def save(self, condition: str, version: int, learner: Learner) -> None:
+        """Store a version of the learner, from which later ones are replayed."""
         self.log.insert("policies", {"condition": condition, "version": version, "npz": learner.to_bytes()})
 
     def _revise(self) -> None:
@@ -131,3 +139,30 @@ class LearnerHistory:
 
     def _after_an_episode(self) -> None:
         """Where a server lets other work go on."""
+
+
+def teachers(log: Log, condition: str, version: int) -> list[str]:
+    """The worker of each dialogue that this version of a learner has learnt from."""
+    sql = (
+        "select worker from lessons join dialogues on id = dialogue"
+        " where lessons.condition = ? and version <= ? and episodes"
+    )
+    return [worker for (worker,) in log.execute(sql, [condition, version])]
+
+
+def met_a_changed_policy(log: Log) -> list[int]:
+    """The dialogues of frozen learners that did not meet the policy which most of their condition's did.
+
+    Unlearning a worker changes a frozen policy, so dialogues before and after it cannot be pooled. The largest
+    group stands, whatever its results; of equal ones, the latest. A dialogue that met two policies is in neither.
+    """
+    unlearnt = "select count(*) from unlearnings u where u.condition = d.condition and u.version <= d.policy_version"
+    met = log.execute(
+        f"select id, condition, ({unlearnt} and u.at <= first), ({unlearnt} and u.at <= last), counts from ("
+        f" select id, condition, dialogues.policy_version, min(at) as first, max(at) as last, {ANALYSED} as counts"
+        " from dialogues join turns on dialogue = id"
+        " where not explores and condition in (select condition from unlearnings) group by id) d"
+    ).fetchall()
+    sizes = Counter((condition, first) for _, condition, first, last, counts in met if counts and first == last)
+    kept = dict(sorted(sizes, key=lambda group: (sizes[group], group[1])))
+    return [dialogue for dialogue, condition, first, last, _ in met if not first == last == kept.get(condition, first)]

@@ -5,12 +5,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from analysis.log.database import Log
-from analysis.log.learners import LearnerHistory
+from analysis.log.learners import LearnerHistory, teachers
+from analysis.log.visits import spellings_of
 from dm.errors import InputError, suggest
 from dm.pipeline.policies.learner import Learner
 
 
 class Replay(NamedTuple):
+    """A learner that was rebuilt from a log."""
+
     condition: str
     dialogues: int  # that it has learnt from
     learner: Learner
@@ -18,30 +21,42 @@ class Replay(NamedTuple):
 
 
 def replay(log: Log, condition: str | None = None, upto: int | None = None, without: Collection[str] = ()) -> Replay:
+    """Rebuild a condition's learner from its first `upto` dialogues, leaving out those of the workers in `without`.
+
+    `condition` may be left out if the log has one learner. The result holds the learner::
+
+        with Log.for_reading(Path("my-study")) as log:
+            Path("policy.npz").write_bytes(replay(log, without=["ann"]).learner.to_bytes())
+    """
     history = LearnerHistory(log)
     name = _learner_named(condition, [name for name in log.conditions() if history.has_learner(name)])
     latest = history.latest_version(name)
     if upto is not None and upto > latest:
         raise InputError(f"--upto is {upto}, but {name!r} has learnt from {latest} dialogues. Give at most that.")
-    for worker in without:
-        if not log.value("select 1 from dialogues where worker = ?", worker):
-            raise InputError(f"There is no worker {worker!r} in this log. `crowdstage batch workers` lists their IDs.")
+    without = _as_logged(log, without)
     version = latest if upto is None else upto
     learner = history.replay(name, version, without)
-    taught_by = log.execute(
-        "select worker from lessons join dialogues on id = dialogue"
-        " where lessons.condition = ? and version <= ? and episodes",
-        [name, version],
-    )
-    dialogues = sum(worker not in without for (worker,) in taught_by)
+    dialogues = sum(worker not in without for worker in teachers(log, name, version))
     return Replay(name, dialogues, learner, learner.to_bytes() == history.learner(name, latest).to_bytes())
 
 
 def unlearn(folder: Path, workers: Collection[str]) -> None:
-    """Their dialogues stay in the log and the report, but every learner is as if it had never met them."""
+    """Make every learner of the study in `folder` as it would be had it never met these workers.
+
+    Their dialogues stay in the log and the report::
+
+        unlearn(Path("my-study"), ["ann"])
+    """
     with Log.for_writing(folder) as log, log.transaction():
-        for worker in workers:
+        for worker in _as_logged(log, workers):
             LearnerHistory(log).unlearn(worker)
+
+
+def _as_logged(log: Log, workers: Collection[str]) -> list[str]:
+    for worker in workers:
+        if not spellings_of(log, worker):
+            raise InputError(f"There is no worker {worker!r} in this log. `crowdstage batch workers` lists their IDs.")
+    return [spelling for worker in workers for spelling in spellings_of(log, worker)]
 
 
 def _learner_named(name: str | None, learners: list[str]) -> str:

@@ -34,7 +34,7 @@ from webchat.chat.protocol import (
 from webchat.chat.state import can_finish, can_give_up, state_of
 from webchat.chat.turns import Answered
 from webchat.loop.queues import Queues
-from webchat.review.forgetting import erase
+from webchat.review.forgetting import clear_old_copies, erase
 from webchat.study import survey
 from webchat.study.settings import settings_of
 
@@ -70,7 +70,11 @@ class MessageHandler:
 
     def withdraw(self, visit: int, data: Any) -> Json:
         with self.queues.turn_in(visit):
-            return self._once(visit, read(Withdraw, data), self._withdraw)
+            answer = self._once(visit, message := read(Withdraw, data), self._withdraw)
+            if not message.erase:
+                return answer
+            clear_old_copies(self.log)
+            return answer and self.state(visit)  # whose notice says how far the erasure has got
 
     def here(self, visit: int, data: Any) -> Json:
         with self.log.transaction():

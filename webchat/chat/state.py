@@ -15,6 +15,7 @@ from webchat.chat.protocol import Json, released
 from webchat.chat.visits import visit_by_id
 from webchat.pay.money import shown
 from webchat.platforms.links import way_back
+from webchat.review.forgetting import erasure_notice
 from webchat.study.settings import settings_of
 
 _NOTICES = {
@@ -77,11 +78,11 @@ def _task(dialogues: Dialogues, row: Row) -> Json:
 def _ending(log: Log, visit: Visit) -> Json:
     batch = get_batch(log, visit["batch"])
     code, return_url = way_back(log, batch, visit)
-    return {"status": "done", "code": code, "return_url": return_url, "notice": _farewell(batch, visit)}
+    return {"status": "done", "code": code, "return_url": return_url, "notice": _farewell(log, batch, visit)}
 
 
-def _farewell(batch: Batch, visit: Visit) -> str | None:
-    sentences = ["What you typed has been erased."] if visit["forgotten_at"] else []
+def _farewell(log: Log, batch: Batch, visit: Visit) -> str | None:
+    sentences = [erasure_notice(log)] if visit["forgotten_at"] else []
     if visit["status"] != "done":
         share = shown(visit["earned"], batch["currency"]) if visit["earned"] else None
         owed = f"You are owed {share} for the part that you did." if share else "The part that you did is recorded."

@@ -1,0 +1,11 @@
+"""A record of each time that a learner was made to forget a worker."""
+
+from analysis.sqlite import Database
+
+
+def apply(db: Database) -> None:
+    """Add the table `unlearnings`."""
+    db.execute(
+        "create table unlearnings (condition text not null references conditions,"
+        " version integer not null, at text not null)"
+    )
