@@ -129,7 +129,8 @@ def test_every_command_setting_and_table_is_documented(tmp_path):
     for key in [*Study.model_fields, *Condition.model_fields]:
         assert f"| `{key}` |" in read("study.md")
     with Log.for_writing(tmp_path) as log:
-        for name in [*log.table_names(), *log.table("turns").columns_dict.keys() - {"dialogue", "number", "stage"}]:
+        columns = {name for (name,) in log.execute("select name from pragma_table_info('turns')")}
+        for name in [*log.table_names(), *columns - {"dialogue", "number", "stage"}]:
             assert f"`{name}`" in read("log.md")
 
 

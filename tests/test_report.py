@@ -96,6 +96,6 @@ def test_a_study_with_no_dialogues_shows_the_simulator_alone(tmp_path):
 
 def test_a_log_is_never_overwritten_and_a_newer_one_is_refused(tmp_path):
     with Log.for_writing(tmp_path) as log:
-        log.table("_sqlite_migrations").insert({"migration_set": "crowdstage", "name": "999_future"})
+        log.insert("_sqlite_migrations", {"migration_set": "crowdstage", "name": "999_future"})
     assert "would overwrite" in run("report", tmp_path, "--out", tmp_path / "study.db").stderr
     assert "newer crowdstage" in run("report", tmp_path).stderr

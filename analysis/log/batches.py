@@ -70,7 +70,8 @@ def add_batch(log: Log, columns: Mapping[str, object]) -> None:
 
 def update_batch(log: Log, name: str, /, **columns: object) -> None:
     """Set some of a batch's columns."""
-    log.table("batches").update(name, columns)
+    assignments = ", ".join(f"{column} = ?" for column in columns)
+    log.execute(f"update batches set {assignments} where name = ?", [*columns.values(), name])
 
 
 def visit_counts(log: Log, batch: str) -> VisitCounts:

@@ -3,17 +3,16 @@
 import hmac
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Self
 
+from analysis.log import migrations
 from analysis.log.connections import connect_to_read, connect_to_write, identity_of, temporary_copy
 from analysis.log.locks import is_served_elsewhere
-from analysis.log.migrations import migrations
-from analysis.sqlite import Database
 from dm.domains import from_snapshot
 from dm.errors import InputError
 from simulator.conditions import Condition
@@ -41,7 +40,7 @@ CONDITION_COLUMNS = (
 Row = dict[str, Any]
 
 
-class Log(Database):
+class Log:
     """A study's log: one SQLite file with its settings, dialogues, learners and pay. docs/log.md has the schema.
 
     Open one with `for_reading` or `for_writing`, and close it by a `with` block::
@@ -50,23 +49,31 @@ class Log(Database):
             print(list(log.conditions()))
     """
 
-    _opened: tuple[Path, tuple[int, ...]] | None = None  # a writer's path, and the identity of its files
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.conn = connection
+        self._opened: tuple[Path, tuple[int, ...]] | None = None  # a writer's path, and the identity of its files
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     @classmethod
     def for_writing(cls, folder: Path) -> Self:
         """Open a study's log, making it or bringing it up to date."""
         path = folder / LOG_NAME
         with _explained(path), ExitStack() as on_failure:
-            on_failure.enter_context(log := cls._over(connect_to_write(path)))
-            if log._require_known_format(path) and migrations.pending(log) and is_served_elsewhere(folder):
+            on_failure.enter_context(log := cls(connect_to_write(path)))
+            if log._require_known_format(path) and migrations.pending(log.conn) and is_served_elsewhere(folder):
                 raise InputError(
                     f"{folder} is being served by an earlier crowdstage, so its log cannot be upgraded. "
                     "Stop that server, and start it again with this version. Workers carry on where they were."
                 )
-            log.enable_wal()
+            log.execute("pragma journal_mode = wal")
             log.execute("pragma synchronous = full")  # a reply promises that its turn is on disk
             log.execute("pragma secure_delete = on")  # what is deleted is also overwritten
-            migrations.apply(log)
+            migrations.apply(log.conn)
             log._opened = path.resolve(), identity_of(path.resolve())
             on_failure.pop_all()
         return log
@@ -74,8 +81,8 @@ class Log(Database):
     @classmethod
     def in_memory(cls) -> "Log":
         """Make an empty log that has no file."""
-        log = cls._over(sqlite3.connect(":memory:", isolation_level=None))
-        migrations.apply(log)
+        log = cls(sqlite3.connect(":memory:", isolation_level=None))
+        migrations.apply(log.conn)
         return log
 
     @classmethod
@@ -87,11 +94,11 @@ class Log(Database):
         By default, a log that no person has typed in gives way to its rehearsal, if it has one.
         """
         log = cls.as_stored(source)
-        log.begin()  # one snapshot, however much the server writes meanwhile
+        log.execute("begin")  # one snapshot, however much the server writes meanwhile
         if not log.value("select 1 from turns") if rehearsal is None else rehearsal:
             if image := log.value("select log from rehearsal"):
                 log.close()
-                log = cls._over(sqlite3.connect(":memory:", isolation_level=None))
+                log = cls(sqlite3.connect(":memory:", isolation_level=None))
                 log.conn.deserialize(image)
             elif rehearsal:
                 log.close()
@@ -113,7 +120,7 @@ class Log(Database):
         if not path.is_file():
             raise InputError(f"{path}: no such log. A study has one once `crowdstage batch new` has run.")
         with _explained(path), ExitStack() as on_failure:
-            on_failure.enter_context(log := cls._over(connect_to_read(path)))
+            on_failure.enter_context(log := cls(connect_to_read(path)))
             log.execute("pragma query_only = true")
             if not log._require_known_format(path):
                 raise InputError(f"{path}: not a crowdstage log. Give a study's folder or its {LOG_NAME}.")
@@ -161,7 +168,36 @@ class Log(Database):
             self.require_in_place()
             self.commit()
         finally:
-            self.rollback()
+            self.conn.rollback()
+
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """Inside a transaction, undo only this block's changes if it raises."""
+        self.conn.execute("savepoint part")
+        try:
+            yield
+        except BaseException:
+            if self.conn.in_transaction:  # after some errors, SQLite has already rolled back everything
+                self.conn.execute("rollback to part")
+                self.conn.execute("release part")
+            raise
+        self.conn.execute("release part")
+
+    def commit(self) -> None:
+        """Commit the open transaction. SQLite returns once it is on disk."""
+        self.conn.commit()
+
+    def close(self) -> None:
+        """Close the connection."""
+        self.conn.close()
+
+    def execute(self, sql: str, parameters: Sequence[object] | Mapping[str, object] = ()) -> sqlite3.Cursor:
+        """Run a statement, and give its cursor."""
+        return self.conn.execute(sql, parameters)
+
+    def table_names(self) -> list[str]:
+        """The names of the log's tables."""
+        return [name for (name,) in self.execute("select name from sqlite_master where type = 'table'")]
 
     def rows(self, sql: str, *parameters: object) -> list[Row]:
         """Run a query, and give each row as a dictionary."""
@@ -212,17 +248,13 @@ class Log(Database):
             lines += [{"speaker": "user", "text": text}, {"speaker": "system", "text": reply}]
         return lines
 
-    @classmethod
-    def _over(cls, connection: sqlite3.Connection) -> Self:
-        return cls(connection, execute_plugins=False)
-
     def _up_to_date(self) -> "Log":
         """This log for reading; or, if it is from an earlier release, a migrated copy in its place."""
         log = self
-        if migrations.pending(self):
+        if migrations.pending(self.conn):
             with self:
-                log = self._over(temporary_copy(self.conn))
-            migrations.apply(log)
+                log = Log(temporary_copy(self.conn))
+            migrations.apply(log.conn)
         log.execute("pragma query_only = true")
         return log
 
@@ -235,10 +267,8 @@ class Log(Database):
 
     def _require_known_format(self, path: Path) -> bool:
         """Whether this is a log at all. One from a later release is refused."""
-        applied = {step.name for step in migrations.applied(self)}
-        with Database(memory=True) as blank:
-            known = {step.name for step in migrations.pending(blank)}
-        if applied - known:
+        applied = migrations.applied(self.conn)
+        if applied - migrations.STEPS.keys():
             raise InputError(f"{path} was written by a newer crowdstage (format {max(applied)}). Upgrade to open it.")
         return bool(applied)
 

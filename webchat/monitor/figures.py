@@ -85,14 +85,14 @@ def _active(log: Log) -> list[Row]:
 
 def _bots(log: Log) -> list[Row]:
     """Unlike the server's errors, these outlast a restart."""
-    turns = "from turns join dialogues on dialogues.id = turns.dialogue where condition = :name"
+    turns = "from turns join dialogues on dialogues.id = turns.dialogue where condition = ?1"
     health = f"""
-        select :name as name, count(*) as turns, count(fault) as failed, avg(respond_ms) / 1000 as seconds,
+        select ?1 as name, count(*) as turns, count(fault) as failed, avg(respond_ms) / 1000 as seconds,
             (select fault {turns} order by at desc) as failing,
             (select count(distinct dialogue) from stages join dialogues on id = dialogue
-             where condition = :name and ending = 'system_error') as ended
+             where condition = ?1 and ending = 'system_error') as ended
         {turns}"""
-    return [row for name, one in log.conditions().items() if one.is_bot for row in log.query(health, {"name": name})]
+    return [row for name, one in log.conditions().items() if one.is_bot for row in log.rows(health, name)]
 
 
 def _results(log: Log) -> Row:

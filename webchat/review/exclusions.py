@@ -14,7 +14,7 @@ def exclude(log: Log, visit: Visit, reason: str) -> None:
     with log.transaction():
         _lift(log, visit)
         exclusion = {"worker": visit["worker"], "batch": visit["batch"], "reason": reason.strip()}
-        log.table("exclusions").insert(exclusion | {"excluded_at": timestamp()})
+        log.insert("exclusions", exclusion | {"excluded_at": timestamp()})
 
 
 def include(log: Log, visit: Visit) -> None:

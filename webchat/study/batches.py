@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from analysis.log.batches import Batch, find_batch, prolific_study
+from analysis.log.batches import Batch, find_batch, prolific_study, update_batch
 from analysis.log.database import Log, Row, timestamp
 from analysis.log.locks import is_being_served
 from analysis.log.visits import (
@@ -71,7 +71,7 @@ class Batches:
             if part and is_being_served(self.folder):
                 raise InputError(f"{self.folder / STUDY_FILE}: {part} has changed. Restart the server first.")
             number = self.log.value("select count(*) + 1 from batches")
-            self.log.table("batches").insert(batch | {"name": name, "number": number})
+            self.log.insert("batches", batch | {"name": name, "number": number})
             edited = edited_code(self.log, resources)
             apply_study_file(self.log, resources)
             if edited and is_being_served(self.folder):  # which has loaded the old version
@@ -100,13 +100,13 @@ class Batches:
 
     def update(self, name: str, **columns: object) -> None:
         with self.log.transaction():
-            self.log.table("batches").update(self.get(name)["name"], columns)
+            update_batch(self.log, self.get(name)["name"], **columns)
 
     def add_places(self, name: str, more: int) -> None:
         with self.log.transaction():
             if (places := self.get(name)["places"] + more) > MAX_PLACES:
                 raise InputError(f"A batch has at most {MAX_PLACES:,} places. Add fewer.")
-            self.log.table("batches").update(name, {"places": places})
+            update_batch(self.log, name, places=places)
 
     def summary(self) -> list[Row]:
         rows = self.log.rows(

@@ -1,9 +1,41 @@
 """The steps that build the log's schema, in order. A released step is never edited: add another."""
 
-from analysis.log.migrations import condition_keys, first_schema, unlearnings
-from analysis.sqlite import Migrations
+from datetime import UTC, datetime
+from sqlite3 import Connection
 
-migrations = Migrations("crowdstage")
-migrations(name="001_first_schema")(first_schema.apply)
-migrations(name="002_condition_keys")(condition_keys.apply)
-migrations(name="003_unlearnings")(unlearnings.apply)
+from analysis.log.migrations import condition_keys, first_schema, unlearnings
+
+STEPS = {
+    "001_first_schema": first_schema.apply,
+    "002_condition_keys": condition_keys.apply,
+    "003_unlearnings": unlearnings.apply,
+}
+
+
+def applied(db: Connection) -> set[str]:
+    """The names of the steps that a database has had."""
+    if not db.execute("select 1 from sqlite_master where name = '_sqlite_migrations'").fetchone():
+        return set()
+    return {name for (name,) in db.execute("select name from _sqlite_migrations where migration_set = 'crowdstage'")}
+
+
+def pending(db: Connection) -> list[str]:
+    """The names of the steps that a database has not had, in order."""
+    return sorted(STEPS.keys() - applied(db))
+
+
+def apply(db: Connection) -> None:
+    """Bring a database up to date, whole or not at all."""
+    if not pending(db):
+        return
+    with db:
+        db.execute("begin immediate")
+        db.execute(
+            "create table if not exists _sqlite_migrations"
+            " (id integer primary key, migration_set text, name text, applied_at text)"
+        )
+        for name in pending(db):  # another process may have had the lock first
+            STEPS[name](db)
+            db.execute(
+                "insert into _sqlite_migrations values (null, 'crowdstage', ?, ?)", [name, str(datetime.now(UTC))]
+            )

@@ -1,8 +1,8 @@
 """Room for the keys of a condition that have no column of their own."""
 
-from analysis.sqlite import Database
+from sqlite3 import Connection
 
 
-def apply(db: Database) -> None:
+def apply(db: Connection) -> None:
     """Add `conditions.other_keys`."""
     db.execute("alter table conditions add column other_keys text not null default '{}'")

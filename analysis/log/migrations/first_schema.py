@@ -2,8 +2,7 @@
 
 import json
 import secrets
-
-from analysis.sqlite import Database
+from sqlite3 import Connection
 
 # docs/log.md says what each column holds.
 _FIRST_SCHEMA = """
@@ -111,7 +110,7 @@ create table rehearsal (log blob not null)
 """
 
 
-def apply(db: Database) -> None:
+def apply(db: Connection) -> None:
     """Make the tables of an empty log."""
     for statement in _FIRST_SCHEMA.split(";"):
         db.execute(statement)

@@ -1,9 +1,9 @@
 """A record of each time that a learner was made to forget a worker."""
 
-from analysis.sqlite import Database
+from sqlite3 import Connection
 
 
-def apply(db: Database) -> None:
+def apply(db: Connection) -> None:
     """Add the table `unlearnings`."""
     db.execute(
         "create table unlearnings (condition text not null references conditions,"
