@@ -28,7 +28,13 @@ WORKER = "worker || '-' || :copy"
 # For each table, the columns that must differ in a copy. `shift` is above every ID in the copies before.
 FRESH = {
     "tasks": {"id": "id + :shift", "block": "block + :shift"},
-    "visits": {"id": "id + :shift", "worker": WORKER, "code": "code || :copy", "seat": "seat + :shift"},
+    "visits": {
+        "id": "id + :shift",
+        "worker": WORKER,
+        "person": WORKER,
+        "code": "code || :copy",
+        "seat": "seat + :shift",
+    },
     "dialogues": {
         "id": "id + :shift",
         "worker": WORKER,

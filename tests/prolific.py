@@ -1,5 +1,10 @@
-"""A stand-in for Prolific's API on loopback. It enforces the documented contract, and keeps its own books."""
+"""A stand-in for Prolific's API on loopback. It enforces the documented contract, and keeps its own books.
 
+Transitions and fields follow Prolific's OpenAPI description; `study_type` follows its own CLI; and what a full study
+does by itself follows its help page, "Pausing & stopping a study".
+"""
+
+import json
 import math
 import re
 import secrets
@@ -20,8 +25,10 @@ REQUIRED = {
 }
 TRANSITIONS = {
     "PUBLISH": (["UNPUBLISHED"], "ACTIVE"),
+    "SCHEDULE_PUBLISH": (["UNPUBLISHED"], "SCHEDULED"),
+    "CANCEL_PUBLISH": (["SCHEDULED"], "UNPUBLISHED"),
     "PAUSE": (["ACTIVE"], "PAUSED"),
-    "START": (["PAUSED", "AWAITING REVIEW"], "ACTIVE"),
+    "START": (["PAUSED"], "ACTIVE"),
     "STOP": (["ACTIVE", "PAUSED"], "COMPLETED"),
 }
 HOLDS_A_PLACE = ("ACTIVE", "AWAITING REVIEW", "APPROVED")
@@ -30,6 +37,10 @@ HOLDS_A_PLACE = ("ACTIVE", "AWAITING REVIEW", "APPROVED")
 def require(condition, detail, status=400):
     if not condition:
         abort(make_response({"error": {"status": status, "error_code": 1, "title": "No", "detail": [detail]}}, status))
+
+
+def study_of(submission):
+    return submission["parent_study_id"] or submission["study_id"]
 
 
 class Quiet(WSGIRequestHandler):
@@ -55,16 +66,19 @@ class StandIn:
 
     def accept(self, study, participant):
         """The submission that they get, whose id is the link's SESSION_ID."""
-        held = [s for s in self.submissions.values() if s["study_id"] == study and s["status"] in HOLDS_A_PLACE]
-        assert self.studies[study]["status"] == "ACTIVE"
-        assert len(held) < self.studies[study]["total_available_places"]
+        assert self._status(study) == "ACTIVE"
+        assert len(self._held(study)) < self.studies[study]["total_available_places"]
         entry = {"id": secrets.token_hex(12), "participant": participant, "study_id": study, "status": "ACTIVE"}
+        entry["parent_study_id"] = None
+        if self.studies[study].get("study_type") == "QUOTA":
+            entry |= {"study_id": secrets.token_hex(12), "parent_study_id": study}
         entry |= {"started_at": "2027-01-01T10:00:00Z", "completed_at": None, "return_requested": None}
         return self.submissions.setdefault(entry["id"], entry | {"entered_code": None, "bonus_payments": []})
 
     def submit(self, submission, code, minutes=3):
         ended = datetime.fromisoformat(submission["started_at"]) + timedelta(minutes=minutes)
         submission |= {"status": "AWAITING REVIEW", "entered_code": code, "completed_at": ended.isoformat()}
+        self._status(study_of(submission))
 
     def show_bonuses(self):
         while self.unshown:
@@ -89,6 +103,7 @@ class StandIn:
 
     def get_study(self, study):
         require(study in self.studies, "No such study", 404)
+        self._status(study)
         return self.studies[study]
 
     def update_study(self, study):
@@ -96,7 +111,7 @@ class StandIn:
         if old["status"] != "UNPUBLISHED":
             require(changes.keys() == {"total_available_places"}, "Only the places can change once it is published")
             require(changes["total_available_places"] >= old["total_available_places"], "Places can only rise")
-            changes |= {"status": "ACTIVE"} if old["status"] == "COMPLETED" else {}
+            changes |= {"status": "ACTIVE"} if old["status"] in ("COMPLETED", "AWAITING REVIEW") else {}
         self._check_study(old | changes)
         old |= changes
         return old
@@ -109,8 +124,8 @@ class StandIn:
 
     def list_submissions(self):
         renamed = {"participant": "participant_id", "entered_code": "study_code"}
-        theirs = [entry for entry in self.submissions.values() if entry["study_id"] == request.args["study"]]
-        hidden = ("study_id", "bonus_payments")
+        theirs = [entry for entry in self.submissions.values() if study_of(entry) == request.args["study"]]
+        hidden = ("study_id", "parent_study_id", "bonus_payments")
         return self._page([{renamed.get(key, key): row[key] for key in row if key not in hidden} for row in theirs])
 
     def get_submission(self, submission):
@@ -123,7 +138,7 @@ class StandIn:
         require(entry["status"] in ("AWAITING REVIEW", "APPROVED"), f"It is {entry['status']}")
         if entry["status"] != "APPROVED":
             entry["status"] = "APPROVED"
-            self.money.append((entry["participant"], "reward", self.studies[entry["study_id"]]["reward"]))
+            self.money.append((entry["participant"], "reward", self.studies[study_of(entry)]["reward"]))
         return entry
 
     def request_return(self, submission):
@@ -133,7 +148,7 @@ class StandIn:
 
     def prepare_bonuses(self):
         lines = [line.split(",") for line in request.json["csv_bonuses"].splitlines()]
-        inside = [entry for entry in self.submissions.values() if entry["study_id"] == request.json["study_id"]]
+        inside = [entry for entry in self.submissions.values() if study_of(entry) == request.json["study_id"]]
         known = {entry[key]: entry for entry in inside for key in ("id", "participant")}
         require(all(who in known and re.fullmatch(r"\d+(\.\d\d?)?", units) for who, units in lines), "A bad line")
         bonuses = [(known[who], int(Decimal(units) * 100)) for who, units in lines]
@@ -146,7 +161,23 @@ class StandIn:
         self.unshown += self.prepared[bulk]
         return "", 202
 
+    def _held(self, study):
+        theirs = [entry["status"] for entry in self.submissions.values() if study_of(entry) == study]
+        return [status for status in theirs if status in HOLDS_A_PLACE]
+
+    def _status(self, study):
+        """A study that fills awaits review. If it then loses a submission, it pauses, and recruits no replacement."""
+        held, study = self._held(study), self.studies[study]
+        is_full = len(held) >= study["total_available_places"]
+        if study["status"] in ("ACTIVE", "AWAITING REVIEW") and is_full and "ACTIVE" not in held:
+            study["status"] = "AWAITING REVIEW" if "AWAITING REVIEW" in held else "COMPLETED"
+        elif study["status"] == "AWAITING REVIEW" and not is_full:
+            study["status"] = "PAUSED"
+        return study["status"]
+
     def _check_study(self, study):
+        is_weighted = "weightings" in json.dumps(study.get("filters"))
+        require(not is_weighted or study.get("study_type") == "QUOTA", "Weighted filters need a quota study")
         require(study.keys() >= REQUIRED, f"Missing: {REQUIRED - study.keys()}")
         minutes, codes = study["estimated_completion_time"], study["completion_codes"]
         require(all(type(study[key]) is int for key in ("reward", "total_available_places")), "Whole numbers only")

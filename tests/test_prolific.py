@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
-from prolific import TOKEN, StandIn, gateway_timeout, too_many_requests
+from prolific import TOKEN, StandIn, gateway_timeout, study_of, too_many_requests
 from workers import Worker, join, request_for
 
 STUDY = """
@@ -74,9 +74,7 @@ class Batch:
         assert process.returncode < 0
 
     def money(self):
-        people = {
-            entry["participant"] for entry in self.prolific.submissions.values() if entry["study_id"] == self.study
-        }
+        people = {entry["participant"] for entry in self.prolific.submissions.values() if study_of(entry) == self.study}
         return Counter(payment for payment in self.prolific.money if payment[0] in people)
 
 
@@ -238,3 +236,80 @@ def test_what_was_paid_without_the_ledger_is_not_paid_or_counted_again(server, p
     assert batch.money() == Counter([("slow", "reward", 150), ("by hand", "bonus", 50)])
     batch.run("pay", "--minimum", 12, "--by-hand", "--confirm", "0.50")
     assert [row["due"] for row in batch.json("review")["batches"][0]["workers"]] == [200, 200]
+
+
+def test_a_refused_approval_is_named_stays_owed_and_holds_up_nobody(server, prolific):
+    batch = Batch(server, prolific, "refused", 3)
+    for name in ("first", "second", "third"):
+        batch.finish(name, minutes=10)
+    prolific.fail("approve", lambda: ({"detail": "This submission is under review."}, 400), call=2)
+    result = batch.run("pay", "--minimum", 12, input="y\n")
+    assert result.exit_code == 2
+    assert "Not paid: $1.50 for second. Prolific answered 400: This submission is under review." in result.stderr
+    assert {worker for worker, _, _ in batch.money()} == {"first", "third"}
+    assert [(row["worker"], row["amount"]) for row in batch.json("owed")] == [("second", 150)]
+    assert batch.run("pay", "SECOND", "--minimum", 12, input="y\n").exit_code == 0
+    assert sorted(batch.money().values()) == [1] * 6
+
+    for call in (1, 3):  # the request for all three, and then the second's own
+        prolific.fail("prepare_bonuses", lambda: ({"detail": "A bad line"}, 400), call=call)
+    result = batch.run("bonus", "--amount", "0.25", "--reason", "thanks", input="y\n")
+    assert "Not paid: $0.25 for second" in result.stderr
+    assert [worker for worker, _, amount in batch.money() if amount == 25] == ["first", "third"]
+
+
+def test_a_study_with_weighted_filters_is_a_quota_study_and_admits_its_participants(server, prolific):
+    settings = server.folder / "study.toml"
+    plain, weighted = settings.read_text(), '{ filter_id = "hand", selected_values = ["1"], weightings = { 1 = 1 } }, '
+    settings.write_text(plain.replace("filters = [", f"filters = [{weighted}"))
+    try:
+        batch = Batch(server, prolific, "quota", 2)
+    finally:
+        settings.write_text(plain)
+    assert prolific.studies[batch.study]["study_type"] == "QUOTA"
+    assert batch.finish("left-handed").submission["study_id"] != batch.study
+    elsewhere = prolific.accept(Batch(server, prolific, "plain", 1).study, "astray")
+    assert join(server, "astray", secret=elsewhere["id"], batch="quota").json()["error"] == "unknown_link"
+    batch.run("pay", "--confirm", "1.50")
+    assert batch.money() == {("left-handed", "reward", 150): 1}
+
+
+def test_a_full_study_that_pauses_itself_is_a_mismatch_until_it_is_resumed(server, prolific):
+    batch = Batch(server, prolific, "fills", 1)
+    stopped, study = batch.begin("stops"), prolific.studies[batch.study]
+    prolific.submit(stopped.submission, stopped.tell("withdraw")["code"])
+    moves = prolific.calls["move_study"]
+    assert "AWAITING REVIEW. Open it with `crowdstage batch add-places`" in batch.run("resume").stderr
+    assert prolific.calls["move_study"] == moves
+    stopped.submission["status"] = "RETURNED"
+    (mismatch,) = batch.json("sync")
+    assert (mismatch["here"], mismatch["there"], "batch resume" in mismatch["advice"]) == ("open", "PAUSED", True)
+    batch.run("resume")
+    assert (study["status"], batch.json("sync")) == ("ACTIVE", [])
+    study["status"] = "PAUSED"
+    batch.run("add-places", 1, input="y\n")
+    assert study["status"] == "ACTIVE"
+
+
+def test_a_study_that_is_about_to_recruit_is_never_said_to_be_paused(server, prolific):
+    batch = Batch(server, prolific, "soon", 1)
+    study = prolific.studies[batch.study]
+    study["status"] = "PUBLISHING"
+    for verb in ("pause", "close"):
+        result = batch.run(verb)
+        assert (result.exit_code, "is unchanged" in result.stderr, "PUBLISHING" in result.stderr) == (2, True, True)
+    study["status"] = "SCHEDULED"
+    assert (batch.run("pause").exit_code, study["status"]) == (0, "UNPUBLISHED")
+    study["status"] = "SCHEDULED"  # again, on Prolific's site
+    assert "turns away" in batch.json("sync")[0]["advice"]
+    assert (batch.run("resume").exit_code, batch.json("sync")) == (0, [])
+
+
+def test_prolific_is_not_asked_for_places_that_the_budget_cannot_pay(server, prolific):
+    server.run("batch", "new", "tight", "--places", 2, "--tasks", 1, "--budget", 2)
+    study = prolific.studies[server.run("batch", "draft", "tight").stdout.strip()]
+    assert "take $3.00, and the budget has $2.00 left" in server.run("batch", "publish", "tight", input="y\n").stderr
+    server.run("batch", "budget", "tight", 3)
+    server.run("batch", "publish", "tight", input="y\n")
+    assert "batch budget tight" in server.run("batch", "add-places", "tight", 3, input="y\n").stderr
+    assert (study["status"], study["total_available_places"]) == ("ACTIVE", 2)

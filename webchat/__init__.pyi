@@ -1,12 +1,16 @@
+from .chat.ending import end_visits as end_visits
 from .pay.accounts import bonuses as bonuses
 from .pay.accounts import owed as owed
+from .pay.budget import budget_of as budget_of
 from .pay.ledger import Ledger as Ledger
 from .pay.ledger import Payment as Payment
 from .pay.ledger import one_payer_at_a_time as one_payer_at_a_time
+from .pay.under_way import WorkUnderWay as WorkUnderWay
+from .pay.under_way import work_under_way as work_under_way
 from .platforms.links import link_to as link_to
 from .platforms.prolific.client import Prolific as Prolific
+from .platforms.prolific.payroll import PaymentPlan as PaymentPlan
 from .platforms.prolific.payroll import Payroll as Payroll
-from .platforms.prolific.payroll import Plan as Plan
 from .platforms.prolific.posting import Posting as Posting
 from .platforms.results import check_results as check_results
 from .platforms.status import change_status as change_status
@@ -15,6 +19,7 @@ from .review.exclusions import exclude as exclude
 from .review.exclusions import include as include
 from .review.forgetting import UNSCRUBBED as UNSCRUBBED
 from .review.forgetting import forget as forget
+from .review.sheet import Review as Review
 from .review.sheet import review_batch as review_batch
 from .server.app import create_app as create_app
 from .server.running import serve as serve

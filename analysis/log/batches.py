@@ -26,6 +26,8 @@ class Batch(TypedDict):
     fee_rate: float
     id_parameter: str | None
     return_url: str | None
+    budget: int | None  # as stated; None for the default
+    earlier_drop_out_pay: int  # earned before batches had budgets, and so added to the default
 
 
 class VisitCounts(NamedTuple):
@@ -83,6 +85,11 @@ def visit_counts(log: Log, batch: str) -> VisitCounts:
         [batch],
     )
     return VisitCounts(*counts.fetchone())
+
+
+def earned_in(log: Log, batch: str) -> int:
+    """What a batch's ended visits have earned, in cents."""
+    return int(log.value("select total(earned) from visits where batch = ?", batch))
 
 
 def next_seat(log: Log, batch: str) -> int:

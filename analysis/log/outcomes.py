@@ -7,6 +7,8 @@ import pandas as pd
 
 from analysis.log.chosen import CHOSEN, Ids, about, as_frame
 from analysis.log.database import COUNTED, EXCLUDED, PASSED, PILOT, Log
+from analysis.log.outages import downtime_by_dialogue
+from analysis.log.payments import erased_costs
 
 
 def dialogues(log: Log) -> pd.DataFrame:
@@ -43,23 +45,27 @@ def first_visit(log: Log) -> str | None:
 def effort(log: Log, ids: Ids) -> pd.DataFrame:
     """Total each dialogue's turns, concepts, misheard concepts, faults and minutes, and average its reply times."""
     # An expired dialogue is closed long after its worker left, so it ends with their last turn.
+    # Our own downtime is left out.
     sql = f"""
         select id as dialogue, count(*) as turns, sum(concepts) as concepts, sum(misheard) as misheard,
             count(fault) as faults, avg(understand_ms + respond_ms) as reply_ms,
             1440 * (julianday(iif(status = 'finished', closed_at, max(at))) - julianday(started_at)) as minutes
         from dialogues join turns on dialogue = id where id in {CHOSEN} group by id"""
-    return as_frame(about(log, sql, ids))
+    found, downtime = as_frame(about(log, sql, ids)), downtime_by_dialogue(log)
+    return found.assign(minutes=found["minutes"] - [downtime.get(dialogue, 0) / 60 for dialogue in found["dialogue"]])
 
 
 def costs(log: Log, ids: Ids) -> Iterator[tuple[int, float]]:
-    """Share each visit's pay, fees included, evenly among its dialogues."""
+    """Share each visit's pay, fees included, evenly among its dialogues. Erased workers' pay is counted too."""
     # `cross` and `+` fix the order of the joins, since SQLite would otherwise search every account for each dialogue.
     sql = f"""
         select id, due * (1 + fee_rate) / 100.0
             / (select count(*) from dialogues own where own.worker = dialogues.worker and own.batch = dialogues.batch)
         from accounts cross join dialogues using (worker, batch) cross join batches on name = batch
         where +id in {CHOSEN}"""
-    return about(log, sql, ids)
+    yield from about(log, sql, ids)
+    erased = erased_costs(log)
+    yield from ((dialogue, erased[dialogue] / 100) for dialogue in erased.keys() & set(ids))
 
 
 def surveys(log: Log, ids: Ids) -> Iterator[tuple[int, dict[str, str]]]:

@@ -50,6 +50,12 @@ class ChatContexts:
             if learner:
                 LearnerHistory(log).save(name, 0, learner)
             own = {"name": name, "number": secrets.randbits(48), "status": "open"}  # the number seeds its tasks
-            limits = {"places": PREVIEW_PLACES, "at_once": None, "id_parameter": None, "return_url": None}
+            limits = {
+                "places": PREVIEW_PLACES,
+                "at_once": None,
+                "budget": None,
+                "id_parameter": None,
+                "return_url": None,
+            }
             log.insert("batches", dict(batch) | own | limits | {"settings": study.model_dump_json()})
         return name

@@ -1,47 +1,52 @@
-"""A visit is one worker's time in one batch. However it ends, it ends here, with what they have earned."""
+"""Ending a visit, which is one worker's time in one batch, with what they have earned."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from analysis.log.database import Log, timestamp
-from analysis.log.visits import Visit, find_visit
+from analysis.log.batches import Batch, get_batch
+from analysis.log.database import Log
+from analysis.log.visits import Visit, close_visit, find_visit, vacate_seat
+from analysis.log.work import work_done
 from webchat.chat.protocol import released
+from webchat.pay.budget import warn_if_stopped
 
 Leaving = Literal["expired", "withdrawn", "returned"]
 
 
+class Earnings(NamedTuple):
+    """What a visit would earn if it ended now."""
+
+    cents: int
+    has_begun: bool
+    has_finished: bool  # all but the last survey
+
+
 def visit_by_id(log: Log, visit: int) -> Visit:
+    """The visit with this ID. One that is gone was released, and its worker has joined again."""
     if row := find_visit(log, visit):
         return row
     raise released()
 
 
+def earnings_so_far(log: Log, batch: Batch, visit: Visit) -> Earnings:
+    """Each stage that was begun earns its share of the reward, rounded up to a cent."""
+    work, reward = work_done(log, visit), batch["reward"]
+    if work.tasks_finished >= batch["tasks"]:
+        return Earnings(reward, has_begun=True, has_finished=True)
+    share = -(-reward * work.stages_begun // (batch["tasks"] * work.stages_per_task))
+    return Earnings(min(share, reward), has_begun=work.stages_begun > 0, has_finished=False)
+
+
 def finish(log: Log, visit: Visit) -> None:
-    _close(log, visit, "done", log.value("select reward from batches where name = ?", visit["batch"]))
+    """End a visit with the whole reward."""
+    close_visit(log, visit["id"], "done", get_batch(log, visit["batch"])["reward"])
 
 
 def leave(log: Log, visit: Visit, how: Leaving) -> None:
-    """Each stage that was begun earns its share of the reward. With only the last survey left, the visit is done."""
-    last = log.rows(
-        "select dialogues.status, dialogues.position, batches.tasks, reward, json_array_length(spec, '$.stages') stages"
-        " from dialogues join batches on name = dialogues.batch join tasks on tasks.id = task where dialogues.id = ?",
-        visit["dialogue"],
-    )[0]
-    if last["status"] == "finished" and last["position"] == last["tasks"]:
-        return finish(log, visit)
-    begun = log.value(
-        "with theirs as (select id from dialogues where worker = ? and batch = ?) select count(*) from ("
-        " select dialogue, stage from turns where dialogue in theirs union"
-        " select dialogue, stage from stages where dialogue in theirs and ending in ('skipped', 'system_error'))",
-        visit["worker"],
-        visit["batch"],
-    )
-    log.insert("vacancies", {"batch": visit["batch"], "seat": visit["seat"]})
-    rounded_up = -(-last["reward"] * begun // (last["tasks"] * last["stages"]))
-    return _close(log, visit, how if begun else "released", rounded_up)
-
-
-def _close(log: Log, visit: Visit, status: str, earned: int) -> None:
-    log.execute(
-        "update visits set status = ?, earned = ?, finished_at = ? where id = ?",
-        [status, earned, timestamp(), visit["id"]],
-    )
+    """End a visit early, and free its place. With only the last survey left, it counts as done."""
+    earnings = earnings_so_far(log, batch := get_batch(log, visit["batch"]), visit)
+    if earnings.has_finished:
+        finish(log, visit)
+        return
+    vacate_seat(log, visit)
+    close_visit(log, visit["id"], how if earnings.has_begun else "released", earnings.cents)
+    warn_if_stopped(log, batch)

@@ -6,7 +6,8 @@ import click
 
 import webchat
 from simulator.commands import json_option
-from webchat.commands.common import Money, in_a_study, note, show
+from webchat.commands.common import Money, in_a_study, note, note_budget, note_loose_ends, show
+from webchat.pay.money import shown
 
 
 @click.command()
@@ -14,6 +15,7 @@ from webchat.commands.common import Money, in_a_study, note, show
 @click.option("--places", default=20, show_default=True, help="How many workers.")
 @click.option("--tasks", default=3, show_default=True, help="How many tasks each does.")
 @click.option("--reward", type=Money(), help="A worker's pay for all the tasks.  [default: from pay_per_task]")
+@click.option("--budget", type=Money(), help="The most that workers can earn.  [default: the rewards, plus a quarter]")
 @click.option("--minutes", type=click.IntRange(1, 1000), help="How long that takes.  [default: one a stage and survey]")
 @click.option("--at-once", type=click.IntRange(1, 10**6), help="The most who may work at the same time.")
 @click.option("--pilot", is_flag=True, help="Paid, but not learnt from, and left out of the report.")
@@ -30,6 +32,24 @@ def new(batches: "webchat.Batches", name: str, **terms: Any) -> None:
     click.echo(webchat.link_to(batches.log, name))
     parameter = terms["id_parameter"] or "worker"
     note(f"Add ?{parameter}=ID for each worker. The link works while `crowdstage serve {batches.folder}` runs.")
+    note_budget(batches, name)
+
+
+@click.command()
+@click.argument("name")
+@click.argument("total", metavar="[SUM]", type=Money(), required=False)
+@in_a_study
+def budget(batches: "webchat.Batches", name: str, total: int | None) -> None:
+    """Show a batch's budget, or set it to SUM. A newcomer is admitted only if their whole reward is left in it.
+
+    \b
+    crowdstage batch budget first 80 --study my-study
+    """
+    if total is not None:
+        batches.set_budget(name, total)
+    if not batches.get(name)["reward"]:
+        note(f"Batch {name} pays no reward, so no budget limits it.")
+    note_budget(batches, name)
 
 
 @click.command("list")
@@ -37,7 +57,10 @@ def new(batches: "webchat.Batches", name: str, **terms: Any) -> None:
 @in_a_study
 def list_batches(batches: "webchat.Batches", as_json: bool) -> None:
     """Show how far each batch has got."""
-    show(batches.summary(), as_json)
+    rows = batches.summary()
+    show(rows if as_json else list(map(_readable, rows)), as_json)
+    for warning in filter(None, (row["warning"] for row in rows)):
+        note(warning)
 
 
 @click.command()
@@ -58,6 +81,11 @@ def reissue(batches: "webchat.Batches", name: str, worker: str) -> None:
     click.echo(batches.reissue(name, worker))
 
 
+def _readable(summary: dict[str, Any]) -> dict[str, Any]:
+    sums = {key: shown(summary[key], summary["currency"]) for key in ("budget", "budget_left")}
+    return {key: cell for key, cell in summary.items() if key not in ("currency", "out_of_budget", "warning")} | sums
+
+
 def _status_command(verb: str, status: str, summary: str) -> click.Command:
     @click.command(verb, help=summary)
     @click.argument("name")
@@ -65,12 +93,14 @@ def _status_command(verb: str, status: str, summary: str) -> click.Command:
     def command(batches: "webchat.Batches", name: str) -> None:
         webchat.change_status(batches, name, status)
         note(f"Batch {name} is {status}.")
+        note_loose_ends(batches, name)
 
     return command
 
 
 COMMANDS = [
     new,
+    budget,
     list_batches,
     workers,
     reissue,

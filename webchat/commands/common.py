@@ -1,7 +1,7 @@
 """The options, tables and confirmation that these commands share."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -15,13 +15,16 @@ from analysis.progress import showing_progress
 from analysis.views.text import printable
 from webchat.pay.money import cents, shown, units
 
-Rows = Sequence[dict[str, Any]]
+Rows = Sequence[Mapping[str, Any]]
 
 
 class Money(click.ParamType[int]):
+    """An option that is written in units, and read as cents."""
+
     name = "sum"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        """Read the sum, or fail with how to write it."""
         try:
             return cents(value)
         except ValueError as error:
@@ -38,7 +41,7 @@ confirm_option = click.option(
 
 
 def in_a_study(command: Command) -> Command:
-    """Adds --study, and passes its batches as the first argument."""
+    """Add --study to a command, and pass it that study's batches as its first argument."""
 
     @click.option("--study", type=FOLDER, default=".", show_default=True, help="The study's folder.")
     @wraps(command)
@@ -50,6 +53,7 @@ def in_a_study(command: Command) -> Command:
 
 
 def confirm_spending(what: str, total: int, currency: str, agreed: int | None) -> None:
+    """Show a total, and stop unless the researcher agrees to it, at the prompt or by --confirm."""
     question = f"{what}: {shown(total, currency)}."
     if agreed is None:
         click.confirm(f"{question} Go ahead?", abort=True, err=True)
@@ -59,11 +63,45 @@ def confirm_spending(what: str, total: int, currency: str, agreed: int | None) -
         note(question)
 
 
+def note_budget(batches: "webchat.Batches", name: str) -> None:
+    """Say where a batch's budget stands, and warn if it will not fill the batch."""
+    budget = webchat.budget_of(batches.log, batch := batches.get(name))
+    if batch["reward"] or budget.total:
+        total, left = shown(budget.total, batch["currency"]), shown(budget.left, batch["currency"])
+        note(f"Budget: {total}, with {left} left. Top-ups, bonuses and fees are outside it.")
+    if warning := budget.warning():
+        note(warning)
+
+
+def note_loose_ends(batches: "webchat.Batches", name: str) -> None:
+    """Name what a list of payments leaves out: work under way, payments in doubt, and a budget that has run out."""
+    batch = batches.get(name)
+    if under_way := webchat.work_under_way(batches.log, batch):
+        note(f"{len(under_way)} worker(s) of batch {name} are still under way, and are owed once their visits end:")
+        show_under_way(under_way, batch["currency"])
+        note(f"To end them now, with or without a server: crowdstage batch end {name} --study {batches.folder}")
+    if in_doubt := [payment for payment in webchat.Ledger(batches.log, name).in_doubt() if not payment.is_approval]:
+        note(
+            f"{len(in_doubt)} earlier bonus(es) are in doubt, and are not sent again: those of "
+            f"{printable(', '.join(payment.worker for payment in in_doubt))}. See `crowdstage batch sync`."
+        )
+    if warning := webchat.budget_of(batches.log, batch).warning():
+        note(warning)
+
+
+def show_under_way(under_way: Sequence["webchat.WorkUnderWay"], currency: str) -> None:
+    """Print work under way, on standard error."""
+    rows = [{"worker": w.worker, "earned so far": shown(w.earned, currency), "progress": w.progress} for w in under_way]
+    show(rows, err=True)
+
+
 def note(text: str) -> None:
+    """Print a message on standard error."""
     click.echo(text, err=True)
 
 
 def show(rows: Rows, as_json: bool = False, err: bool = False, if_empty: str = "None.") -> None:
+    """Print rows as a table, or as JSON."""
     from tabulate import tabulate  # too slow an import for every command to pay
 
     if as_json:
@@ -74,4 +112,5 @@ def show(rows: Rows, as_json: bool = False, err: bool = False, if_empty: str = "
 
 
 def show_csv(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Print rows as CSV in UTF-8."""
     click.echo(as_csv([header, *rows]).encode(), nl=False)

@@ -1,6 +1,7 @@
 """Paying workers. Every command here can be run again after any failure, and pays nobody twice."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import click
 
@@ -15,8 +16,10 @@ from webchat.commands.common import (
     in_a_study,
     minimum_option,
     note,
+    note_loose_ends,
     show,
     show_csv,
+    show_under_way,
     workers_argument,
 )
 from webchat.pay.money import shown, units
@@ -37,6 +40,7 @@ def sync(batches: "webchat.Batches", name: str, as_json: bool) -> None:
         mismatches = payroll.sync()
     note(f"{len(payroll.submissions)} submission(s), {len(mismatches)} mismatch(es).")
     show([mismatch._asdict() for mismatch in mismatches], as_json)
+    note_loose_ends(batches, name)
 
 
 @click.command()
@@ -54,13 +58,38 @@ def owed(batches: "webchat.Batches", name: str, minimum: int | None, as_csv: boo
             ["worker", "amount", "kind", "reason"], [[p.worker, units(p.amount), p.kind, p.reason] for p in payments]
         )
     else:
-        show(
-            [payment._asdict() for payment in payments] if as_json else _readable(payments, batch["currency"]), as_json
-        )
+        rows = [payment._asdict() for payment in payments] if as_json else _readable(payments, batch["currency"])
+        is_final = not webchat.work_under_way(batches.log, batch)
+        show(rows, as_json, if_empty="None." if is_final else "Nothing yet, but work is under way.")
+    note_loose_ends(batches, name)
     if payments and not batches.is_on_prolific(name):
         # With the total, so that nobody who finishes in the meantime is recorded as paid.
         terms = ("" if minimum is None else f" --minimum {units(minimum)}") + f" --confirm {units(_total(payments))}"
         note(f"Once you have paid these: crowdstage batch pay {name} --study {batches.folder} --by-hand{terms}")
+
+
+@click.command()
+@click.argument("name")
+@workers_argument
+@confirm_option
+@in_a_study
+def end(batches: "webchat.Batches", name: str, workers: Sequence[str], agreed: int | None) -> None:
+    """End the visits that are under way, or those of WORKERS, so that their pay is owed. It needs no server.
+
+    One with only the last survey left earns the whole reward. The others time out, and earn their share.
+
+    \b
+    crowdstage batch end main --study my-study
+    """
+    batch = batches.get(name)
+    if not (under_way := webchat.work_under_way(batches.log, batch, workers)):
+        note("No such work is under way." if workers else "No work is under way.")
+        return
+    show_under_way(under_way, batch["currency"])
+    total = sum(work.earned for work in under_way)
+    confirm_spending(f"Stop {len(under_way)} worker(s) for good, and owe them", total, batch["currency"], agreed)
+    webchat.end_visits(batches, [work.visit for work in under_way])
+    note(f"Ended {len(under_way)} visit(s). `crowdstage batch owed {name}` lists their pay.")
 
 
 @click.command()
@@ -152,7 +181,10 @@ def request_return(batches: "webchat.Batches", name: str, workers: Sequence[str]
 def settle(batches: "webchat.Batches", name: str, workers: Sequence[str], was_paid: bool | None) -> None:
     """Decide bonuses that were cut off on their way to Prolific. Those that were not paid can be sent again."""
     if was_paid is None:
-        raise click.UsageError("Look at the bonuses on Prolific's site, then give --paid or --not-paid.")
+        raise click.UsageError(
+            "Look at the bonuses on Prolific's site, then give --paid or --not-paid. "
+            f"To settle work that is under way, run `crowdstage batch end {name}`."
+        )
     with webchat.one_payer_at_a_time(batches.folder):
         payroll = _payroll(batches, name)
         payroll.sync()  # Prolific may show them by now
@@ -174,12 +206,13 @@ def settle(batches: "webchat.Batches", name: str, workers: Sequence[str], was_pa
 @in_a_study
 def ledger(batches: "webchat.Batches", name: str, as_json: bool) -> None:
     """List a batch's payments."""
-    currency, keys = (
-        batches.get(name)["currency"],
-        ("worker", "kind", "amount", "reason", "state", "reference", "created_at"),
-    )
-    entries = [{key: entry[key] for key in keys} for entry in webchat.Ledger(batches.log, name).entries()]
+    currency = batches.get(name)["currency"]
+    keys = ("worker", "kind", "amount", "reason", "state", "reference", "created_at")
+    entries: list[dict[str, Any]] = [
+        {key: entry.get(key) for key in keys} for entry in webchat.Ledger(batches.log, name).entries()
+    ]
     show(entries if as_json else [entry | {"amount": shown(entry["amount"], currency)} for entry in entries], as_json)
+    note_loose_ends(batches, name)
 
 
 def _payroll(batches: "webchat.Batches", name: str) -> "webchat.Payroll":
@@ -196,16 +229,17 @@ def _pay(batches: "webchat.Batches", name: str, due: Callable[[], Payments], by_
             payroll = _payroll(batches, name)
             payroll.sync()
             _carry_out(payroll, payroll.plan(due()), agreed)
-        elif _agree_to(payments := due(), "Record as paid", batches.get(name)["currency"], agreed):
+            return
+        note_loose_ends(batches, name)
+        if _agree_to(payments := due(), "Record as paid", batches.get(name)["currency"], agreed):
             webchat.Ledger(batches.log, name).record(payments)
 
 
-def _carry_out(payroll: "webchat.Payroll", plan: "webchat.Plan", agreed: int | None) -> None:
+def _carry_out(payroll: "webchat.Payroll", plan: "webchat.PaymentPlan", agreed: int | None) -> None:
     batch = payroll.posting.batch
     for payment, why in plan.held_back:
         note(f"Held back: {shown(payment.amount, batch['currency'])} for {payment.worker} ({why}).")
-    if in_doubt := payroll.ledger.in_doubt():
-        note(f"{len(in_doubt)} earlier bonus(es) are in doubt, and are not sent again. See `crowdstage batch sync`.")
+    note_loose_ends(payroll.posting.batches, batch["name"])
     if _agree_to(plan.payments, f"Pay (before Prolific's fees of {batch['fee_rate']:.0%})", batch["currency"], agreed):
         sent = list(tracked(payroll.pay(plan.payments), len(plan.payments), "Paying"))
         note(f"Sent {len(sent)} payment(s).")
@@ -229,4 +263,4 @@ def _readable(payments: Payments, currency: str) -> list[dict[str, str]]:
     return [payment._asdict() | {"amount": shown(payment.amount, currency)} for payment in payments]
 
 
-COMMANDS = [sync, owed, pay, approve, bonus, request_return, settle, ledger]
+COMMANDS = [sync, owed, end, pay, approve, bonus, request_return, settle, ledger]

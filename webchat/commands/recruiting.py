@@ -7,7 +7,7 @@ import click
 
 import webchat
 from simulator.commands import json_option
-from webchat.commands.common import confirm_option, confirm_spending, in_a_study, note, show_csv
+from webchat.commands.common import confirm_option, confirm_spending, in_a_study, note, note_budget, show_csv
 from webchat.pay.money import shown, units
 
 
@@ -83,6 +83,7 @@ def add_places(batches: "webchat.Batches", name: str, more: int, agreed: int | N
     else:
         batches.add_places(name, more)
     note(f"Batch {name} has {batches.get(name)['places']} places, and is {batches.get(name)['status']}.")
+    note_budget(batches, name)
 
 
 COMMANDS = [rows, draft, cost, publish, add_places]

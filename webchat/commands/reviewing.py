@@ -3,13 +3,12 @@
 import json
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
 import click
 
 import webchat
 from simulator.commands import json_option
-from webchat.commands.common import in_a_study, minimum_option, note, show
+from webchat.commands.common import in_a_study, minimum_option, note, note_loose_ends, show
 from webchat.pay.money import shown
 
 
@@ -48,6 +47,7 @@ def review(
         return
     for sheet in sheets:
         _show_sheet(sheet)
+        note_loose_ends(batches, sheet["batch"])
     if results:
         tally = ", ".join(f"{times} {result}" for result, times in Counter(claim.result for claim in claims).items())
         click.echo(f"Codes: {tally or 'none'}")
@@ -80,27 +80,29 @@ def include(batches: "webchat.Batches", name: str, worker: str) -> None:
     note(f"{worker} is included again.")
 
 
-def _show_sheet(sheet: dict[str, Any]) -> None:
+def _show_sheet(sheet: "webchat.Review") -> None:
     def money(amount: int | None) -> str:
         return "-" if amount is None else shown(amount, sheet["currency"])
 
-    sums = ["due", "paid", "hourly", *(["top_up"] if sheet["minimum_hourly"] else [])]
     click.echo(f"Batch {sheet['batch']}")
     workers = [
-        {key: row[key] for key in ("worker", "status", "submission", "minutes")}
-        | {key: money(row[key]) for key in sums}
+        {"worker": row["worker"], "status": row["status"], "submission": row["submission"], "minutes": row["minutes"]}
+        | {"due": money(row["due"]), "paid": money(row["paid"]), "hourly": money(row["hourly"])}
+        | ({"top_up": money(row["top_up"])} if sheet["minimum_hourly"] else {})
         | {"flags": ", ".join(flag["signal"] for flag in row["flags"]), "excluded": row["excluded"]}
         for row in sheet["workers"]
     ]
-    show(workers, if_empty="Nobody has finished or left yet. `crowdstage batch workers` shows who is under way.")
+    show(workers, if_empty="Nobody has finished or left yet.")
     median = "" if sheet["median_hourly"] is None else f" Median {money(sheet['median_hourly'])} an hour."
     click.echo(f"Due {money(sheet['due'])}, paid {money(sheet['paid'])}.{median}")
     if sheet["minimum_hourly"]:
         click.echo(
             f"Bringing everyone to {money(sheet['minimum_hourly'])} an hour takes {money(sheet['top_up'])} more."
         )
-    flags = [{"worker": row["worker"], **flag} for row in sheet["workers"] for flag in row["flags"]]
-    for title, rows in {"Flags, for you to judge": flags, "Problems that workers reported": sheet["problems"]}.items():
+    unjudged = [row for row in sheet["workers"] if not row["excluded"]]
+    flags = [{"worker": row["worker"], **flag} for row in unjudged for flag in row["flags"]]
+    problems = [{"worker": one["worker"], "at": one["at"], "text": one["text"]} for one in sheet["problems"]]
+    for title, rows in {"Flags, for you to judge": flags, "Problems that workers reported": problems}.items():
         if rows:
             click.echo(f"\n{title}")
             show(rows)

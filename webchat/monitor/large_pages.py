@@ -8,6 +8,8 @@ from jinja2 import Environment, PackageLoader
 
 import analysis
 from analysis.log.database import Log, Row
+from analysis.log.exclusions import exclusion_reasons
+from analysis.log.visits import visits_in
 from webchat.monitor.figures import Figures
 from webchat.pay.money import shown
 from webchat.review.sheet import review_batch
@@ -25,14 +27,15 @@ def panels(folder: Path, context: Row) -> str:
 
 def workers(folder: Path, context: Row, name: str) -> str:
     with _snapshot(folder) as batches:
-        visits = batches.log.rows("select * from visits where batch = ? order by id", name)
-        return _render("workers", context | {"title": f"Batch {name}", "batch": batches.get(name), "visits": visits})
+        log, about = batches.log, {"title": f"Batch {name}", "batch": batches.get(name)}
+        listed = {"visits": visits_in(log, name), "excluded": exclusion_reasons(log, name)}
+        return _render("workers", {**context, **about, **listed})
 
 
 def review(folder: Path, context: Row, name: str, minimum_hourly: int | None) -> str:
     with _snapshot(folder) as batches:
         sheet = review_batch(batches.log, batches.get(name), minimum_hourly)
-    return _render("review", context | sheet | {"title": f"Review of {name}"})
+    return _render("review", {**context, **sheet, "title": f"Review of {name}"})
 
 
 def report(folder: Path) -> str:

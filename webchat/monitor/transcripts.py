@@ -4,11 +4,12 @@ import json
 from operator import itemgetter
 
 from analysis.log.database import Log, Row
+from analysis.log.exclusions import exclusion_reasons
+from analysis.log.problems import problems_of
 from analysis.log.visits import (
     Visit,
 )
 from dm.bots.look_ups import Call
-from webchat.review import exclusions
 from webchat.review.signals import flags_of
 
 GUESSES_SHOWN = 2  # for each slot
@@ -25,8 +26,8 @@ def transcripts_of(log: Log, visit: Visit) -> Row:
         "visit": visit,
         "dialogues": [_dialogue(log, dialogue) for dialogue in dialogues],
         "flags": flags_of(log, visit),
-        "excluded": exclusions.reasons(log, visit["batch"]).get(visit["worker"]),
-        "problems": log.rows("select text, at from problems where worker = ? and batch = ?", *who),
+        "excluded": exclusion_reasons(log, visit["batch"]).get(visit["worker"]),
+        "problems": problems_of(log, visit["id"]),
     }
 
 

@@ -9,6 +9,7 @@ _SIGNS = {"USD": "$", "GBP": "£", "EUR": "€"}
 
 
 def cents(amount: str | float) -> int:
+    """Read a sum such as 1.50 or $1.50 as whole cents."""
     try:
         exact = Decimal(str(amount).strip().lstrip("".join(_SIGNS.values()))) * 100
         if 0 <= exact <= 100 * MAX_UNITS and exact == int(exact):
@@ -22,8 +23,10 @@ def cents(amount: str | float) -> int:
 
 
 def units(amount: int) -> str:
+    """Write cents as units, with no sign: 1.50."""
     return f"{Decimal(amount) / 100:.2f}"
 
 
 def shown(amount: int, currency: str) -> str:
+    """Write cents for people, with the currency: $1.50."""
     return f"{_SIGNS[currency]}{units(amount)}" if currency in _SIGNS else f"{units(amount)} {currency}"

@@ -21,7 +21,18 @@ _UNFILLED = re.compile(r"\{.*\}|%\w+%|\[.*\]|\$\{.*\}")  # a platform's placehol
 
 
 def link_to(log: Log, batch: str) -> str:
-    """At the address where the study was last served."""
+    """The workers' link to a batch.
+
+    Args:
+        log: The study's log.
+        batch: The batch's name.
+
+    Returns:
+        The link, at the address where the study was last served.
+
+    Example:
+        link_to(batches.log, "main") + "?worker=ann"
+    """
     return f"{log.setting('address') or DEFAULT_ADDRESS}/task/{batch}"
 
 
@@ -34,15 +45,18 @@ def worker_in(parameters: Mapping[str, str], batch: Batch) -> str | None:
 
 
 def check_address(option: str, url: str) -> None:
+    """Refuse an option's value unless it is a whole web address."""
     if not re.fullmatch(r"https?://[^\s/?#{}\[\]]+([/?#]\S*)?", url) or not urlsplit(url).hostname:
         raise InputError(f"{option} is {url!r}. Give a whole address with no spaces, beginning with https://.")
 
 
 def is_private_in_transit(url: str) -> bool:
+    """Whether what is sent to this address is encrypted, or stays on this machine."""
     return url.startswith("https://") or urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
 
 
 def blanks_in(return_url: str | None) -> list[str]:
+    """The names of the {placeholders} in a return URL."""
     return _BLANK.findall(return_url or "")
 
 
@@ -60,5 +74,6 @@ def way_back(log: Log, batch: Batch, visit: Visit) -> tuple[str, str | None]:
 
 
 def way_back_with_no_place(log: Log, batch: str) -> str | None:
+    """Where a participant from Prolific goes if the batch has no place for them."""
     study = prolific_study(log, batch)
     return PROLIFIC_RETURN.format(study["no_place_code"]) if study else None

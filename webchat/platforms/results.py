@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from analysis.log.batches import Batch, prolific_study
-from analysis.log.database import Log, Row, timestamp
+from analysis.log.database import Log, Row
+from analysis.log.submissions import SubmissionRecord, save_submissions
 from analysis.log.visits import ended_visits
 from dm.errors import InputError, suggest
 from dm.files import MB
@@ -63,11 +64,9 @@ def check_results(
 
 def _record(log: Log, submitted: list[Row]) -> None:
     """Not for a batch on Prolific, whose submissions `sync` keeps."""
-    rows = [(visit["worker"], visit["batch"], visit["code"], timestamp()) for visit in submitted]
-    with log.transaction():
-        log.conn.executemany(
-            "replace into submissions (worker, batch, code, seen_at, status) values (?, ?, ?, ?, 'SUBMITTED')", rows
-        )
+    save_submissions(
+        log, (SubmissionRecord(one["worker"], one["batch"], "SUBMITTED", one["code"]) for one in submitted)
+    )
 
 
 class IssuedCodes:

@@ -12,7 +12,17 @@ Runner = Callable[[Callable[[], None]], object]
 
 
 def change_status(batches: Batches, name: str, status: str, run: Runner = lambda call: call()) -> None:
-    """The platform goes first, or it would send people to a closed door. A server `run`s that call on a thread."""
+    """Open, pause or close a batch. Its platform changes first, or it would send people to a closed door.
+
+    Args:
+        batches: The study's batches.
+        name: The batch's name.
+        status: `open`, `paused` or `closed`.
+        run: Makes the call to the platform. A server gives one that uses a thread.
+
+    Example:
+        change_status(batches, "main", "paused")
+    """
     if study := prolific_id(batches.log, batches.get(name)["name"]):
         try:
             run(lambda: follow_status(Prolific(), study, status))

@@ -1,10 +1,11 @@
-"""Erasing a person's data. What stays is what paying them needs: their ID, code, status, times and sums."""
+"""Erasing a person's data. What stays is what paying them needs: their ID, code, status, times, sums and flags."""
 
 from analysis.log.database import Log
 from analysis.log.erasure import UNSCRUBBED, delete_words, empty_the_wal, scrub, size_of
 from analysis.log.visits import is_anyone_working, spellings_of, visits_of
 from dm.errors import InputError
 from webchat.chat import visits
+from webchat.review.signals import keep_flags_and_counts
 
 __all__ = ["UNSCRUBBED", "clear_old_copies", "erase", "erasure_notice", "forget", "scrub"]
 
@@ -39,6 +40,7 @@ def erase(log: Log, worker: str) -> int:
     for visit in visits_of(log, worker):
         if visit["status"] == "active":
             visits.leave(log, visit, "withdrawn")
+    keep_flags_and_counts(log, worker)
     return sum(delete_words(log, spelling) for spelling in spellings_of(log, worker))
 
 

@@ -24,6 +24,8 @@ Json = dict[str, Any]
 
 
 class ProlificError(InputError):
+    """A request that Prolific refused, or did not answer."""
+
     def __init__(self, message: str, status: int | None = None, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.status, self.retry_after = status, retry_after
@@ -33,8 +35,15 @@ class ProlificError(InputError):
         """Whether the request certainly had no effect. After a time-out or a server's error, nobody knows."""
         return self.status is not None and 400 <= self.status < 500 and self.status != 408
 
+    @property
+    def is_about_the_request(self) -> bool:
+        """Whether other requests may still succeed, as they would not with a bad token or a spent rate limit."""
+        return self.was_refused and self.status not in (401, 429)
+
 
 class Submission(NamedTuple):
+    """One participant's attempt at a study, as Prolific lists it."""
+
     id: str  # it opens the worker's session here, so it is never stored
     worker: str
     status: str
@@ -44,10 +53,21 @@ class Submission(NamedTuple):
 
 
 def has_token() -> bool:
+    """Whether the environment holds a token for Prolific."""
     return bool(os.environ.get(TOKEN_VARIABLE, "").strip())
 
 
 class Prolific:
+    """A client of Prolific's API, with the token in PROLIFIC_TOKEN. Sums are in cents.
+
+    Args:
+        attempts: How often to try a request that is safe to repeat.
+        timeout: Seconds to wait for each answer.
+
+    Example:
+        total = Prolific().quote(reward=240, places=20)
+    """
+
     def __init__(self, attempts: int = 6, timeout: float = 30) -> None:
         self._token = os.environ.get(TOKEN_VARIABLE, "").strip()
         self.address = (os.environ.get(ADDRESS_VARIABLE) or ADDRESS).rstrip("/")
@@ -59,48 +79,58 @@ class Prolific:
             raise InputError(f"{ADDRESS_VARIABLE} must begin with https://, or the token would travel in the clear.")
 
     def balance(self, workspace: str) -> Json:
+        """Fetch a workspace's currency and funds."""
         return self._call("GET", f"/workspaces/{_segment(workspace)}/balance/")
 
     def quote(self, reward: int, places: int) -> int:
-        """With fees and VAT."""
+        """Fetch the cost of some places, with fees and VAT."""
         body = {"reward": reward, "total_available_places": places}
         return round(float(self._call("POST", "/study-cost-calculator/", body)["total_cost"]))
 
     def studies(self) -> list[Json]:
+        """List the account's studies."""
         return list(self._pages("/studies/", {}))
 
     def study(self, study: str) -> Json:
+        """Fetch one study."""
         return self._call("GET", f"/studies/{_segment(study)}/")
 
     def create_study(self, fields: Json) -> Json:
+        """Make a draft study."""
         return self._call("POST", "/studies/", fields, repeatable=False)
 
     def update_study(self, study: str, fields: Json) -> Json:
+        """Change some of a study's fields."""
         return self._call("PATCH", f"/studies/{_segment(study)}/", fields)
 
     def transition(self, study: str, action: str) -> Json:
+        """Publish, pause, start or stop a study, or cancel its scheduled publication."""
         return self._call("POST", f"/studies/{_segment(study)}/transition/", {"action": action}, repeatable=False)
 
     def submissions(self, study: str) -> list[Submission]:
+        """List a study's submissions, the oldest first."""
         return [_submission(row) for row in self._pages("/submissions/", {"study": study, "ordering": "started_at"})]
 
     def submission(self, submission: str) -> Json:
+        """Fetch one submission, with its bonuses."""
         return self._call("GET", f"/submissions/{_segment(submission)}/")
 
     def approve(self, submission: str) -> None:
+        """Approve a submission, which pays its reward once, however often it is asked."""
         self._call("POST", f"/submissions/{_segment(submission)}/transition/", {"action": "APPROVE"})
 
     def request_return(self, submission: str, reason: str) -> None:
+        """Ask a participant to return their submission."""
         path = f"/submissions/{_segment(submission)}/request-return/"
         self._call("POST", path, {"request_return_reasons": [reason]}, repeatable=False)
 
     def prepare_bonuses(self, study: str, amounts: Mapping[str, int]) -> Json:
-        """It moves no money. Alone in this API, it takes whole units of currency."""
+        """Set up bonuses by submission, without paying them. Alone in this API, it sends whole units of currency."""
         lines = "\n".join(f"{submission},{units(amount)}" for submission, amount in amounts.items())
         return self._call("POST", "/submissions/bonus-payments/", {"study_id": study, "csv_bonuses": lines})
 
     def pay_bonuses(self, prepared: str) -> None:
-        """Sent twice, it pays twice: so it is never retried, whatever the answer."""
+        """Pay prepared bonuses. Sent twice, it pays twice, so it is never retried."""
         self._send("POST", f"/bulk-bonus-payments/{_segment(prepared)}/pay/")
 
     def _pages(self, path: str, query: Json) -> Iterator[Json]:

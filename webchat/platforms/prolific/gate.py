@@ -13,6 +13,7 @@ import gevent
 from gevent.lock import Semaphore
 
 from analysis.log.batches import prolific_id
+from analysis.log.visits import person_of
 from dm.errors import InputError
 from webchat.chat.protocol import Refusal
 from webchat.chat.sockets import Sockets
@@ -29,13 +30,15 @@ logger = logging.getLogger(__name__)
 
 
 class Gate:
+    """Checks newcomers with Prolific, for the server."""
+
     def __init__(self, sockets: Sockets) -> None:
         self.sockets, self.live = sockets, sockets.contexts.live
         self._looking = Semaphore()
         self._looked_at: dict[str, float] = {}
 
     def check_link(self, batch: str, worker: str, submission: str) -> None:
-        """A made-up ID would take the place of someone whom Prolific is about to send."""
+        """Refuse an ID that Prolific did not send, which would take the place of someone whom it is about to."""
         if not (study := self._study(batch)):
             return
         try:
@@ -45,11 +48,13 @@ class Gate:
                 logger.warning("A link could not be checked: %s", error)
                 return
             found = {}
-        if (found.get("participant"), found.get("study_id")) != (worker, study):
+        # Prolific splits a quota or representative study into child studies, and submissions belong to those.
+        is_ours = study in (found.get("study_id"), found.get("parent_study_id"))
+        if not is_ours or person_of(found.get("participant") or "") != person_of(worker):
             raise Refusal("unknown_link", "Prolific does not know this link. Please open the study from Prolific.", 403)
 
     def free_returned_seats(self, batch: str) -> None:
-        """All who are waiting share one look, as long as it began after they asked."""
+        """Free the seats of those who returned the study. All who are waiting share the next request."""
         if not (study := self._study(batch)):
             return
         asked_at = monotonic()
@@ -59,11 +64,11 @@ class Gate:
             gevent.sleep(max(0, last + SECONDS_BETWEEN_LOOKS - monotonic()))
             self._looked_at[batch] = monotonic()
             try:
-                latest = submissions.by_worker(self._ask(lambda client: client.submissions(study)))
+                latest = self._ask(lambda client: client.submissions(study))
             except InputError as error:
                 logger.warning("Returned places could not be looked up: %s", error)
                 return
-            submissions.record(self.live.log, batch, latest.values())
+            submissions.record(self.live.log, batch, latest)
             for visit in submissions.free_returned_seats(self.live.dialogues, batch):
                 self.sockets.push_state(self.live, visit)
 

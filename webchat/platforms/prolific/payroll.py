@@ -6,59 +6,80 @@ doubt is never sent again until Prolific shows it, or the researcher says that i
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
+from analysis.log.payments import PaymentKind, bonuses_expected
+from analysis.log.visits import visits_in
 from analysis.progress import tracked
 from dm.errors import InputError
-from webchat.chat.dialogues import Dialogues
-from webchat.pay.accounts import owed, require_known
-from webchat.pay.ledger import BY_HAND, Ledger, Payment
+from webchat.chat.ending import end_visits
+from webchat.pay.accounts import known_workers, owed
+from webchat.pay.ledger import APPROVAL, BY_HAND, Ledger, Payment
+from webchat.pay.money import shown
 from webchat.platforms.prolific import submissions
 from webchat.platforms.prolific.client import ProlificError, Submission
 from webchat.platforms.prolific.posting import STOPPED_EARLY, Posting
 from webchat.platforms.prolific.submissions import APPROVED, UNPAID, WAITING, Mismatch
-from webchat.study.resources import StudyResources
-from webchat.study.study_file import load_study
 
-APPROVAL = "approval"  # the reason of a reward that is paid by approving its submission
 BONUSES_A_REQUEST = 200
+MOST_UNANSWERED = 3  # approvals in a row; after that, it is Prolific that is down
 
 
-class Plan(NamedTuple):
+class PaymentPlan(NamedTuple):
+    """Payments, split by whether Prolific can take them now.
+
+    Args:
+        payments: Those to send.
+        held_back: The others, each with why.
+
+    Example:
+        sent = list(payroll.pay(payroll.approvals().payments))
+    """
+
     payments: list[Payment]
     held_back: list[tuple[Payment, str]]  # each with why
 
 
 class Payroll:
-    """Use it under `one_payer_at_a_time`, and `sync` before anything else."""
+    """Pays a batch's workers through Prolific. Use it under `one_payer_at_a_time`, and `sync` before anything else.
+
+    Args:
+        posting: The batch's study on Prolific.
+
+    Example:
+        payroll = Payroll(Posting(batches, "main", Prolific()))
+        payroll.sync()
+        sent = list(payroll.pay(payroll.plan(owed(batches.log, batches.get("main"))).payments))
+    """
 
     def __init__(self, posting: Posting) -> None:
         self.posting, self.client, self.log, self.study = posting, posting.client, posting.log, posting.id
         self.ledger = Ledger(self.log, posting.name)
         self.submissions: dict[str, Submission] = {}
         self._shown: dict[str, list[int]] = {}  # each worker's bonuses on Prolific, as they are asked for
+        self._failures: list[tuple[Payment, ProlificError]] = []
 
     def sync(self) -> list[Mismatch]:
         """Bring the log up to date with Prolific. It moves no money."""
-        name, folder, study = self.posting.name, self.posting.batches.folder, self.posting.refresh()
-        self.submissions = submissions.by_worker(self.client.submissions(self.study))
+        name, study = self.posting.name, self.posting.refresh()
+        self.submissions = submissions.record(self.log, name, self.client.submissions(self.study))
         self._shown.clear()
-        submissions.record(self.log, name, self.submissions.values())
-        if submissions.returned_visits(self.log, name):  # judging their dialogues needs the domain, which loads slowly
-            submissions.free_returned_seats(Dialogues(self.log, StudyResources(folder, load_study(folder))), name)
+        end_visits(
+            self.posting.batches, [visit["id"] for visit in submissions.returned_visits(self.log, name)], "returned"
+        )
         self._settle_approvals()
         self._settle_bonuses()
         return list(submissions.mismatches(self.log, self.posting.batch, study, self.submissions))
 
-    def approvals(self, workers: Collection[str] = ()) -> Plan:
-        """Of all who finished here and submitted there; or of the named workers, whether or not they finished."""
-        require_known(self.log, self.posting.batch, workers)
+    def approvals(self, workers: Collection[str] = ()) -> PaymentPlan:
+        """Plan to approve all who finished here and submitted there; or the named workers, whatever they did."""
+        workers = known_workers(self.log, self.posting.batch, workers)
         finished = [payment.worker for payment in owed(self.log, self.posting.batch, 0) if payment.kind == "reward"]
         wanted = [self._approval(worker) for worker in dict.fromkeys(workers or finished)]
         return self._plan([payment for payment in wanted if not self.ledger.has(payment)])
 
-    def plan(self, payments: Sequence[Payment]) -> Plan:
-        """A reward is paid by approval where that is possible. Everything else goes as a bonus."""
+    def plan(self, payments: Sequence[Payment]) -> PaymentPlan:
+        """Plan how to send payments: a reward by approval where that is possible, and all else as a bonus."""
         return self._plan(
             [
                 self._approval(p.worker) if p.kind == "reward" and self._status(p.worker) == WAITING else p
@@ -67,44 +88,73 @@ class Payroll:
         )
 
     def pay(self, payments: Sequence[Payment]) -> Iterator[Payment]:
-        """Yields each once it is sent. After an interruption, sync and plan again."""
-        for payment in filter(_is_approval, payments):
-            self.ledger.begin([(payment, None)])
-            self.client.approve(self.submissions[payment.worker].id)
-            self.ledger.mark([payment], "paid")
-            yield payment
-        for kind in ("reward", "partial", "top_up", "bonus"):  # so that a request names each worker once
-            bonuses = [payment for payment in payments if payment.kind == kind and not _is_approval(payment)]
-            for start in range(0, len(bonuses), BONUSES_A_REQUEST):
-                yield from self._send_bonuses(bonuses[start : start + BONUSES_A_REQUEST])
+        """Send payments, and yield each once it is sent. After an interruption, sync and plan again.
+
+        One that Prolific refuses holds up no other worker's. An error at the end names all that failed.
+        """
+        self._failures.clear()
+        try:
+            yield from self._approve([payment for payment in payments if payment.is_approval])
+            unapproved = {payment.worker for payment, _ in self._failures}
+            bonuses = [payment for payment in payments if not payment.is_approval and payment.worker not in unapproved]
+            for kind in get_args(PaymentKind):  # so that a request names each worker once
+                of_a_kind = [payment for payment in bonuses if payment.kind == kind]
+                for start in range(0, len(of_a_kind), BONUSES_A_REQUEST):
+                    yield from self._send_bonuses(of_a_kind[start : start + BONUSES_A_REQUEST])
+        except InputError as error:
+            raise InputError("\n".join([*self._describe_failures(), str(error)])) from None
+        if self._failures:
+            summary = f"{len(self._failures)} payment(s) were not paid, and can be sent again by the same command."
+            raise InputError("\n".join([summary, *self._describe_failures()]))
 
     def returnable(self, workers: Collection[str] = ()) -> list[Submission]:
-        """The named workers' submissions; or all that await review though the work was not finished here."""
-        require_known(self.log, self.posting.batch, workers)
-        finishing = "select worker from visits where batch = ? and status in ('active', 'done')"
-        spared = {worker for (worker,) in self.log.execute(finishing, [self.posting.name])}
+        """The submissions to ask back: the named workers', or all that await review but were not finished here."""
+        workers = known_workers(self.log, self.posting.batch, workers)
+        spared = {v["worker"] for v in visits_in(self.log, self.posting.name) if v["status"] in ("active", "done")}
         chosen = workers or [w for w in self.submissions if w not in spared and self._status(w) == WAITING]
         if stuck := [worker for worker in chosen if self._status(worker) not in (WAITING, "ACTIVE")]:
             raise InputError(f"{stuck[0]!r} is {self._status(stuck[0])} on Prolific, so has nothing to return.")
         return [self.submissions[worker] for worker in chosen if not self.submissions[worker].return_requested]
 
     def request_returns(self, chosen: Sequence[Submission], reason: str | None = None) -> None:
+        """Ask these participants to return their submissions."""
         for submission in chosen:
             self.client.request_return(submission.id, reason or STOPPED_EARLY)
 
-    def _plan(self, payments: Sequence[Payment]) -> Plan:
+    def _approve(self, payments: Sequence[Payment]) -> Iterator[Payment]:
+        unanswered = 0
+        for payment in payments:
+            self.ledger.begin([(payment, None)])
+            try:
+                self.client.approve(self.submissions[payment.worker].id)
+            except ProlificError as error:
+                self.ledger.cancel([payment])  # if it went through after all, the next sync will record it
+                self._failures.append((payment, error))
+                unanswered = 0 if error.is_about_the_request else unanswered + 1
+                if unanswered == MOST_UNANSWERED:
+                    raise InputError("Prolific is not taking payments. Run the command again later.") from None
+            else:
+                unanswered = 0
+                self.ledger.mark([payment], "paid")
+                yield payment
+
+    def _describe_failures(self) -> list[str]:
+        currency = self.posting.batch["currency"]
+        return [f"Not paid: {shown(p.amount, currency)} for {p.worker}. {error}" for p, error in self._failures]
+
+    def _plan(self, payments: Sequence[Payment]) -> PaymentPlan:
         in_doubt = {payment.worker for payment in self.ledger.in_doubt()}
-        approving = {p.worker for p in payments if _is_approval(p)}
-        known = Counter((e["worker"], e["amount"]) for e in self.ledger.entries() if not _is_approval(Payment.of(e)))
+        approving = {p.worker for p in payments if p.is_approval}
+        known = Counter((e["worker"], e["amount"]) for e in self.ledger.entries() if not Payment.of(e).is_approval)
         reasons = [
             (payment, self._why_not(payment, in_doubt, approving) or self._paid_already(payment, known))
             for payment in tracked(payments, len(payments), "Checking with Prolific")
         ]
-        return Plan([payment for payment, why in reasons if not why], [(p, why) for p, why in reasons if why])
+        return PaymentPlan([payment for payment, why in reasons if not why], [(p, why) for p, why in reasons if why])
 
     def _why_not(self, payment: Payment, in_doubt: set[str], approving: set[str]) -> str | None:
         status = self._status(payment.worker)
-        if _is_approval(payment):
+        if payment.is_approval:
             is_ready = status == WAITING
         elif payment.worker in in_doubt:
             return "an earlier bonus is in doubt: see `batch sync`"
@@ -116,14 +166,27 @@ class Payroll:
 
     def _paid_already(self, payment: Payment, known: Counter[tuple[str, int]]) -> str | None:
         """The ledger lacks a bonus that was paid on Prolific's site, or after the backup that it was restored from."""
-        if _is_approval(payment) or self._bonuses_shown(payment) <= known[payment.worker, payment.amount]:
-            return None
+        try:
+            if payment.is_approval or self._bonuses_shown(payment) <= known[payment.worker, payment.amount]:
+                return None
+        except ProlificError as error:
+            if not error.is_about_the_request:
+                raise
+            return str(error)
         return "Prolific shows a bonus of this sum that the ledger lacks: record it with --by-hand"
 
     def _send_bonuses(self, payments: Sequence[Payment]) -> Sequence[Payment]:
         before = [(payment, self._bonuses_before(payment)) for payment in payments]
         amounts = {self.submissions[payment.worker].id: payment.amount for payment in payments}
-        prepared, total = self.client.prepare_bonuses(self.study, amounts), sum(amounts.values())
+        try:
+            prepared, total = self.client.prepare_bonuses(self.study, amounts), sum(amounts.values())
+        except ProlificError as error:
+            if not error.is_about_the_request:
+                raise
+            if len(payments) > 1:  # one bad line spoils the request, and no money has moved
+                return [sent for payment in payments for sent in self._send_bonuses([payment])]
+            self._failures.append((payments[0], error))
+            return []
         if not total <= prepared["total_amount"] <= 2 * total + len(amounts):  # fees and VAT are well under 100%
             raise InputError(
                 f"Prolific would charge {prepared['total_amount']} cents for {total}. None of it was sent."
@@ -134,7 +197,8 @@ class Payroll:
         except ProlificError as error:
             if error.was_refused:
                 self.ledger.cancel(payments)
-                raise InputError(f"{error} These bonuses were not paid. Run the command again.") from None
+                self._failures += [(payment, error) for payment in payments]
+                return []
             raise InputError(
                 f"It is not known whether {len(payments)} bonus(es) went through, so they will not be sent again. "
                 "Run `crowdstage batch sync` in a few minutes."
@@ -144,14 +208,8 @@ class Payroll:
 
     def _bonuses_before(self, payment: Payment) -> int:
         """Those of this sum that Prolific shows, or will show once those on their way have arrived."""
-        on_their_way = self.log.value(
-            "select max(bonuses_before) + 1 from payments"
-            " where batch = ? and worker = ? and amount = ? and state = 'sent'",
-            self.posting.name,
-            payment.worker,
-            payment.amount,
-        )
-        return max(self._bonuses_shown(payment), on_their_way or 0)
+        expected = bonuses_expected(self.log, self.posting.name, payment.worker, payment.amount)
+        return max(self._bonuses_shown(payment), expected)
 
     def _bonuses_shown(self, payment: Payment) -> int:
         if (worker := payment.worker) not in self._shown:
@@ -160,7 +218,7 @@ class Payroll:
 
     def _settle_approvals(self) -> None:
         """Prolific's word is final. It also covers approvals made on its site, or by its 21-day rule."""
-        self.ledger.cancel(filter(_is_approval, self.ledger.in_doubt()))
+        self.ledger.cancel(payment for payment in self.ledger.in_doubt() if payment.is_approval)
         approved = [self._approval(worker) for worker in self.submissions if self._status(worker) == APPROVED]
         # A reward that was recorded by hand was this very approval, unless it went as a bonus.
         by_hand = {e["worker"] for e in self.ledger.entries() if (e["kind"], e["reference"]) == ("reward", BY_HAND)}
@@ -174,7 +232,7 @@ class Payroll:
         arrived = [
             Payment.of(entry)
             for entry in tracked(pending, len(pending), "Looking for bonuses")
-            if self._bonuses_shown(Payment.of(entry)) > entry["bonuses_before"]
+            if self._bonuses_shown(Payment.of(entry)) > (entry["bonuses_before"] or 0)
         ]
         self.ledger.mark(arrived, "paid")
 
@@ -183,7 +241,3 @@ class Payroll:
 
     def _status(self, worker: str) -> str:
         return self.submissions[worker].status if worker in self.submissions else "absent"
-
-
-def _is_approval(payment: Payment) -> bool:
-    return (payment.kind, payment.reason) == ("reward", APPROVAL)

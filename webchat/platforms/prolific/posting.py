@@ -15,9 +15,11 @@ from analysis.log.batches import (
 )
 from dm.errors import InputError
 from webchat.chat.credentials import completion_code
+from webchat.pay.budget import budget_of
 from webchat.pay.money import shown
 from webchat.platforms.links import is_private_in_transit, link_to
 from webchat.platforms.prolific.client import Json, Prolific
+from webchat.platforms.prolific.submissions import RECRUITING
 from webchat.study.batches import Batches
 from webchat.study.settings import settings_of
 from webchat.study.study_file import ProlificSettings, load_study
@@ -32,20 +34,34 @@ Confirm = Callable[[str, int], object]  # shows what is about to be spent, and r
 
 
 class Posting:
+    """A batch's study on Prolific.
+
+    Args:
+        batches: The study's batches.
+        name: The batch's name.
+        client: Prolific's API.
+
+    Example:
+        study_id = Posting(batches, "main", Prolific()).draft()
+    """
+
     def __init__(self, batches: Batches, name: str, client: Prolific) -> None:
         self.batches, self.log, self.name, self.client = batches, batches.log, name, client
 
     @property
     def batch(self) -> Batch:
+        """The batch, as the log has it now."""
         return self.batches.get(self.name)
 
     @property
     def id(self) -> str:
+        """The study's ID on Prolific."""
         if study := prolific_id(self.log, self.batch["name"]):
             return str(study)
         raise InputError(f"Batch {self.name!r} is not on Prolific. Put it there with `crowdstage batch draft`.")
 
     def cost(self) -> int:
+        """Prolific's quote for all the places, in cents, with its fees."""
         return self.client.quote(self.batch["reward"], self.batch["places"])
 
     def draft(self) -> str:
@@ -61,34 +77,51 @@ class Posting:
         )
         if not study:
             study = self.client.create_study(fields)["id"]
-        elif self.client.study(study)["status"] == "UNPUBLISHED":
-            self.client.update_study(study, fields)
+        elif (draft := self.client.study(study))["status"] == "UNPUBLISHED":
+            was_quota = draft.get("study_type") == "QUOTA"
+            self.client.update_study(study, {"study_type": "SINGLE"} | fields if was_quota else fields)
         else:
             raise InputError(f"Batch {self.name!r} is already published. Make a new batch for any changes.")
         save_prolific_study(self.log, ours | {"id": study})
         return str(study)
 
     def publish(self, confirm: Confirm) -> None:
+        """Publish the draft, once its link opens and its cost is confirmed."""
         if (study := self.refresh())["status"] != "UNPUBLISHED":
             raise InputError(f"Batch {self.name!r} is already published: on Prolific it is {study['status']}.")
         self._check_link(study["external_study_url"].partition("?")[0])
+        self._require_budget(self.batch, self.batch["places"])
         self._confirm_places(self.batch["places"], "Publish", confirm)
         self.batches.set_status(self.name, "open")
         self.client.transition(self.id, "PUBLISH")
 
     def add_places(self, more: int, confirm: Confirm) -> None:
+        """Add places here and on Prolific, once their cost is confirmed."""
         self.refresh()
         total = self.batch["places"] + more
+        self._require_budget(self.batch | {"places": total}, more)
         self._confirm_places(more, f"Go from {self.batch['places']} to {total} places: add", confirm)
         self.client.update_study(self.id, {"total_available_places": total})  # absolute, so safe to send twice
-        if self.refresh()["status"] == "ACTIVE":  # more places reopen a completed study
+        there = self.refresh()["status"]
+        if there == "ACTIVE":  # more places reopen a completed study
             self.batches.set_status(self.name, "open")
+        elif there == "PAUSED" and self.batch["status"] == "open":  # but not one that paused itself
+            self.client.transition(self.id, "START")
 
     def refresh(self) -> Json:
-        """Prolific's copy is what workers are promised, so an edit made there applies here too."""
+        """Fetch the study, and copy its places and reward into the batch: they are what workers are promised."""
         study = self.client.study(self.id)
         self.batches.update(self.name, places=study["total_available_places"], reward=study["reward"])
         return study
+
+    def _require_budget(self, batch: Batch, places: int) -> None:
+        """Or Prolific would send people whom the batch turns away."""
+        if not (budget := budget_of(self.log, batch)).covers(places):
+            left, cost = (shown(amount, batch["currency"]) for amount in (budget.left, places * batch["reward"]))
+            raise InputError(
+                f"{places} place(s) take {cost}, and the budget has {left} left. "
+                f"Raise it with `crowdstage batch budget {self.name} SUM`."
+            )
 
     def _confirm_places(self, places: int, verb: str, confirm: Confirm) -> None:
         reward, currency = self.batch["reward"], self.batch["currency"]
@@ -143,6 +176,9 @@ class Posting:
         batch, study = self.batch, settings_of(self.batch)
         minutes = batch["minutes"]
         least_allowed = 2 + 2 * minutes + 2 * math.sqrt(minutes)  # Prolific's rule
+        optional = {"project": settings.project} if settings.project else {}
+        if _has_weightings(settings.filters):
+            optional["study_type"] = "QUOTA"
         return {
             "name": study.title,
             "internal_name": ours["internal_name"],
@@ -160,24 +196,32 @@ class Posting:
             ],
             "filters": settings.filters,
             "submissions_config": {"max_concurrent_submissions": batch["at_once"] or -1},
-        } | ({"project": settings.project} if settings.project else {})
+        } | optional
 
 
 def follow_status(client: Prolific, study: str, status: str) -> None:
     """Make Prolific send people, or stop sending them, as a batch with this status needs."""
     there = client.study(study)["status"]
     if status == "open":
-        if there in ("UNPUBLISHED", "COMPLETED"):
+        if there == "PAUSED":
+            client.transition(study, "START")
+        elif there not in RECRUITING:
             verb = "publish" if there == "UNPUBLISHED" else "add-places"
             raise InputError(f"On Prolific this study is {there}. Open it with `crowdstage batch {verb}`.")
-        if there in ("PAUSED", "AWAITING REVIEW"):
-            client.transition(study, "START")
+    elif there == "SCHEDULED":
+        client.transition(study, "CANCEL_PUBLISH")
     elif there in ("ACTIVE", "PAUSED"):
         # Only a pause is documented to let those under way finish.
         if status == "closed" and not any(entry.status in UNDER_WAY for entry in client.submissions(study)):
             client.transition(study, "STOP")
         elif there == "ACTIVE":
             client.transition(study, "PAUSE")
+    elif there not in ("UNPUBLISHED", "AWAITING REVIEW", "COMPLETED"):
+        raise InputError(f"On Prolific this study is {there}, and cannot be stopped yet. Try again in a minute.")
+
+
+def _has_weightings(filters: list[Json]) -> bool:
+    return any(one.get("weightings") or _has_weightings(one.get("selected_filters") or []) for one in filters)
 
 
 def _code(code: str, code_type: str, **action: str) -> Json:

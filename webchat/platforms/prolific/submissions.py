@@ -4,21 +4,29 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from analysis.log.batches import Batch
-from analysis.log.database import Log, Row, timestamp
+from analysis.log.database import Log
+from analysis.log.payments import LedgerEntry
+from analysis.log.submissions import SubmissionRecord, save_submissions, submissions_in
 from analysis.log.visits import (
     Visit,
     active_visits,
+    stored_spelling,
+    visits_in,
 )
 from webchat.chat.dialogues import Dialogues
+from webchat.pay.budget import Budget, budget_of
 from webchat.pay.ledger import Ledger
 from webchat.platforms.prolific.client import Json, Submission
 
 WAITING, APPROVED = "AWAITING REVIEW", "APPROVED"
 UNPAID = ("RETURNED", "TIMED-OUT", "REJECTED")  # Prolific has freed the place, and will pay nothing for it
+RECRUITING = ("ACTIVE", "PUBLISHING", "SCHEDULED")  # of a study: it sends people, or will by itself
 _ORDINARY = ("RESERVED", "ACTIVE", WAITING, APPROVED, *UNPAID)
 
 
 class Mismatch(NamedTuple):
+    """A difference between the log and Prolific, with what to do about it. One about the whole study has no worker."""
+
     worker: str
     here: str
     there: str
@@ -26,29 +34,29 @@ class Mismatch(NamedTuple):
     advice: str
 
 
-def by_worker(submissions: Iterable[Submission]) -> dict[str, Submission]:
-    """Of one person's submissions, the one that can be paid, or else the latest."""
-    return {
-        entry.worker: entry for entry in sorted(submissions, key=lambda s: (s.status == APPROVED, s.status == WAITING))
-    }
-
-
-def record(log: Log, batch: str, submissions: Iterable[Submission]) -> None:
-    with log.transaction():
-        for entry in submissions:
-            log.execute(
-                "replace into submissions values (?, ?, ?, ?, ?, ?, ?)",
-                [entry.worker, batch, entry.status, entry.code, entry.seconds, entry.return_requested, timestamp()],
-            )
+def record(log: Log, batch: str, submissions: Iterable[Submission]) -> dict[str, Submission]:
+    """Store each person's submission, and return them by worker. Of several, the one that can be paid counts."""
+    in_order = sorted(submissions, key=lambda entry: (entry.status == APPROVED, entry.status == WAITING))
+    as_ours = [entry._replace(worker=stored_spelling(log, entry.worker)) for entry in in_order]
+    by_worker = {entry.worker: entry for entry in as_ours}
+    save_submissions(
+        log,
+        (
+            SubmissionRecord(s.worker, batch, s.status, s.code, s.seconds, s.return_requested)
+            for s in by_worker.values()
+        ),
+    )
+    return by_worker
 
 
 def returned_visits(log: Log, batch: str) -> list[Visit]:
-    """They have left, but still hold a seat. One whom Prolific timed out may be typing yet, so is left to finish."""
-    statuses = dict(log.execute("select worker, status from submissions where batch = ?", [batch]))
-    return [visit for visit in active_visits(log, batch) if statuses.get(visit["worker"]) == "RETURNED"]
+    """The visits under way whose submissions were returned. One that only timed out there is left to finish."""
+    returned = {worker for worker, entry in submissions_in(log, batch).items() if entry.status == "RETURNED"}
+    return [visit for visit in active_visits(log, batch) if visit["worker"] in returned]
 
 
 def free_returned_seats(dialogues: Dialogues, batch: str) -> list[int]:
+    """End the visits whose submissions were returned, and return their IDs."""
     with dialogues.log.transaction():
         for visit in (returned := returned_visits(dialogues.log, batch)):
             dialogues.leave(visit, "returned")
@@ -56,8 +64,9 @@ def free_returned_seats(dialogues: Dialogues, batch: str) -> list[int]:
 
 
 def mismatches(log: Log, batch: Batch, study: Json, submissions: dict[str, Submission]) -> Iterator[Mismatch]:
-    visits = dict(log.execute("select worker, status from visits where batch = ?", [batch["name"]]))
-    entries: dict[str, list[Row]] = {}
+    """Compare a batch with its study on Prolific."""
+    visits = {visit["worker"]: visit["status"] for visit in visits_in(log, batch["name"])}
+    entries: dict[str, list[LedgerEntry]] = {}
     for entry in Ledger(log, batch["name"]).entries():
         entries.setdefault(entry["worker"], []).append(entry)
     for worker in {**visits, **submissions}:
@@ -65,11 +74,11 @@ def mismatches(log: Log, batch: Batch, study: Json, submissions: dict[str, Submi
         if advice := _advice(here, there, theirs := entries.get(worker, [])):
             states = ", ".join(f"{entry['kind']} {entry['state']}" for entry in theirs)
             yield Mismatch(worker, here, there, states or "none", advice)
-    if advice := _advice_on_places(batch, study, list(visits.values()), submissions):
+    if advice := _advice_on_recruiting(budget_of(log, batch), study["status"], submissions):
         yield Mismatch("", batch["status"], study["status"], "", advice)
 
 
-def _advice(here: str, there: str, entries: list[Row]) -> str | None:
+def _advice(here: str, there: str, entries: list[LedgerEntry]) -> str | None:
     for_the_work = [entry for entry in entries if entry["kind"] in ("reward", "partial")]
     if any(entry["state"] == "sending" for entry in entries):
         return "A bonus may or may not have gone through. Sync again later, or look on Prolific and `batch settle`."
@@ -88,13 +97,24 @@ def _advice(here: str, there: str, entries: list[Row]) -> str | None:
     return "Approved, but did not finish here." if there == APPROVED else None
 
 
-def _advice_on_places(batch: Batch, study: Json, visits: list[str], submissions: dict[str, Submission]) -> str | None:
-    free_there = batch["places"] - sum(entry.status not in UNPAID for entry in submissions.values())
-    free_here = batch["places"] - sum(status in ("active", "done") for status in visits)
-    if study["status"] == "ACTIVE" and free_there > 0 and (free_here <= 0 or batch["status"] != "open"):
-        return "Prolific is sending people whom this batch turns away. `batch close` it, or `batch resume`."
-    if study["status"] == WAITING and min(free_there, free_here) > 0 and batch["status"] == "open":
-        return "Places came free after the study filled. `batch resume` offers them again."
-    if study["status"] == "PAUSED" and batch["status"] == "closed":
+def _advice_on_recruiting(budget: Budget, there: str, submissions: dict[str, Submission]) -> str | None:
+    here = budget.batch["status"]
+    free_there = budget.batch["places"] - sum(entry.status not in UNPAID for entry in submissions.values())
+    if there in RECRUITING:
+        if free_there > 0 and here == "open" and budget.has_stopped_recruiting:
+            return "Prolific is sending people whom the budget cannot pay. `batch budget` raises it."
+        if free_there > 0 and (here != "open" or not budget.free_places):
+            return "Prolific is sending people whom this batch turns away. `batch close` it, or `batch resume`."
+    elif here == "open":
+        if there == "PAUSED":
+            return (
+                "Prolific has paused it, as it does when a full study loses a submission. "
+                "`batch resume` offers any free places again, and `batch close` ends it."
+            )
+        if there == "UNPUBLISHED":
+            return "Prolific has only a draft, so sends nobody. `batch publish` it."
+        if min(free_there, budget.free_places) > 0:
+            return "Prolific has stopped with places unfilled. Reopen it with `batch add-places`, or `batch close`."
+    elif (here, there) == ("closed", "PAUSED"):
         return "People were still at work when it closed. Run `batch close` again to end it on Prolific."
     return None
