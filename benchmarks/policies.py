@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from analysis.experiments.plans import Run, Series
-from analysis.experiments.running import Store, perform_all
+from analysis.experiments.running import RunStore, perform_all
 from simulator import Scenario
 
 SEED = 7  # nothing was tuned on it
@@ -30,7 +30,7 @@ def table(rows: list[Row], columns: Mapping[str, tuple[Scenario, float]], repeat
         [Series("", Run(policy, settings, *column, train, test, seed=SEED), repeats) for column in columns.values()]
         for policy, train, settings in rows
     ]
-    store = Store(Path("benchmark-runs"))
+    store = RunStore(Path("benchmark-runs"))
     store.folder.mkdir(exist_ok=True)
     perform_all(store.missing(run for row in cells for cell in row for run in cell.runs), store, None, None)
     print(f"\n| Policy | Dialogues | {' | '.join(columns)} |\n|{'---|' * (2 + len(columns))}")

@@ -13,7 +13,7 @@ from scipy.cluster.vq import kmeans2
 from dm import Belief, Ontology
 from dm.chance import pick, stream
 from dm.pipeline.policies.base import Decision, Policy, Step
-from dm.pipeline.policies.compact_summary import Compact
+from dm.pipeline.policies.compact_summary import CompactSpace
 from dm.pipeline.policies.gp import Floats
 from dm.pipeline.policies.gp_learner import PRIOR
 from dm.pipeline.policies.learner import Episode
@@ -30,7 +30,7 @@ CENTRES = 200
 WIDTHS = np.array([0.35, 0.5, 0.5, 0.6, 0.35, 0.5, 0.5, 0.7, 0.7])
 TRACE = 0.4
 RIDGE_SHARED, RIDGE_OWN = 0.03, 1.0
-ACTS = len(Compact.ACTS)
+ACTS = len(CompactSpace.ACTS)
 
 
 class Explorer(Policy):
@@ -40,7 +40,7 @@ class Explorer(Policy):
         self.prior = prior
 
     def decide(self, belief: Belief, ontology: Ontology, rng: Generator, explore: bool) -> Decision:
-        summary = Compact(belief, ontology)
+        summary = CompactSpace(belief, ontology)
         if reflex := summary.reflex():
             return Decision(reflex)
         features, applicable = summary.features(), summary.applicable()
@@ -49,8 +49,8 @@ class Explorer(Policy):
         elif self.prior:
             action = int(np.argmax(np.where(applicable, self.prior.mean(features), -np.inf)))
         else:
-            action = Compact.ACTS.index(Tuned().choose(summary))
-        return Decision(summary.expand(Compact.ACTS[action], rng), [Step([*features, *applicable], action)])
+            action = CompactSpace.ACTS.index(Tuned().choose(summary))
+        return Decision(summary.expand(CompactSpace.ACTS[action], rng), [Step([*features, *applicable], action)])
 
 
 def play(prior: Prior | None, round_: int) -> Iterator[Episode]:
@@ -65,7 +65,7 @@ def play(prior: Prior | None, round_: int) -> Iterator[Episode]:
 def fit(episodes: list[Episode]) -> Prior:
     """Ridge regression of each step's return on a part that all acts share and a part of its act's own."""
     steps, actions, rewards = (np.concatenate(column) for column in zip(*episodes, strict=True))
-    x, applicable = steps[:, : Compact.FEATURES], steps[:, Compact.FEATURES :] > 0
+    x, applicable = steps[:, : CompactSpace.FEATURES], steps[:, CompactSpace.FEATURES :] > 0
     goes_on = np.ones(len(x))
     goes_on[np.cumsum([len(episode.actions) for episode in episodes]) - 1] = 0
     distinct = np.unique((x[::5] / WIDTHS).round(1), axis=0)

@@ -22,17 +22,17 @@ EXTRA_PATIENCE = (2,)  # people may be less patient than any level that the meta
 Key = tuple[str, str]  # an act and its slot
 
 
-class Said(NamedTuple):
+class LoggedExchange(NamedTuple):
     parse: list[Item]
     reply: list[Item]  # the system's
 
 
-class Played(NamedTuple):
+class LoggedStage(NamedTuple):
     """A stage, as the log has it."""
 
     number: int
     ending: str
-    turns: list[Said]
+    turns: list[LoggedExchange]
 
 
 class _Way(NamedTuple):
@@ -53,15 +53,15 @@ def manner_name(act: str, reply: ReplyRule) -> str:
     return f"{reply_name(act, reply)}, answer in {reply.say or 'nothing'}{' again' * reply.again}"
 
 
-class Reader:
+class EvidenceReader:
     def __init__(self, simulation: Simulation) -> None:
         self.domain, self.metadata, self.rng = simulation.domain, simulation.metadata, stream(0, "unused")
         self.levels = sorted({*self.metadata.user.patience, *EXTRA_PATIENCE})
         self.turns = self.unexplained = 0
 
-    def observations(self, task: Task, stages: Sequence[Played]) -> Iterator[Observation]:
-        borne: list[int] = []  # the repeat counts that the worker put up with,
-        last_straws: list[int] = []  # and those at which they left
+    def observations(self, task: Task, stages: Sequence[LoggedStage]) -> Iterator[Observation]:
+        tolerated: list[int] = []  # the repeat counts that the worker put up with,
+        left_at: list[int] = []  # and those at which they left
         for number, ending, turns in stages:
             user = RuleBasedUser(task.stages[number - 1], self.domain, self.metadata, task.now, 0, self.rng)
             if user.stage.ask:
@@ -73,15 +73,15 @@ class Reader:
                 prompts = user.prompts(system)
                 yield from self._reply(user, prompts, parse)
                 yield from self._values(user, parse)
-                if (weariness := _weariness(user, prompts, parse)) and at >= TURNS_BEFORE_GIVING_UP:
-                    borne.append(weariness)
+                if (repeats := _max_repeats(user, prompts, parse)) and at >= TURNS_BEFORE_GIVING_UP:
+                    tolerated.append(repeats)
                 user.told.update(item.slot for item in parse if item.act == "inform")
                 user.last_reply, system = parse, reply
             prompts = user.prompts(system)
             if ending in ("gave_up", "left") and user.unmet and len(turns) >= TURNS_BEFORE_GIVING_UP:
-                last_straws.append(_weariness(user, prompts, []))
-        if last_straws or max(borne, default=0) > self.levels[0]:
-            yield tuple(_patience(level, borne, last_straws) for level in self.levels)
+                left_at.append(_max_repeats(user, prompts, []))
+        if left_at or max(tolerated, default=0) > self.levels[0]:
+            yield tuple(_patience(level, tolerated, left_at) for level in self.levels)
 
     def _reply(self, user: RuleBasedUser, prompts: list[Prompt], parse: list[Item]) -> Iterator[Observation]:
         said = _keys(parse)
@@ -135,7 +135,7 @@ def _explain(ways: Sequence[_Way], said: set[Key]) -> tuple[Explanation, int]:
     return Explanation((*(c for way in ways for c in way.choices), *sorted(volunteered))), len(strays)
 
 
-def _weariness(user: RuleBasedUser, prompts: list[Prompt], parse: list[Item]) -> int:
+def _max_repeats(user: RuleBasedUser, prompts: list[Prompt], parse: list[Item]) -> int:
     """Count the turn's repeats. A slot goes to the prompt that called for it, or else to the last."""
     max_repeats, left = 0, list(parse)
     for prompt in prompts:
@@ -146,8 +146,8 @@ def _weariness(user: RuleBasedUser, prompts: list[Prompt], parse: list[Item]) ->
     return max_repeats
 
 
-def _patience(level: int, borne: list[int], last_straws: list[int]) -> Explanation:
-    stays = [("user.hang_up", False)] * sum(count > level for count in borne)
-    leaves = [("user.hang_up", True)] * sum(count > level for count in last_straws)
-    unprovoked = len(last_straws) - len(leaves)
+def _patience(level: int, tolerated: list[int], left_at: list[int]) -> Explanation:
+    stays = [("user.hang_up", False)] * sum(count > level for count in tolerated)
+    leaves = [("user.hang_up", True)] * sum(count > level for count in left_at)
+    unprovoked = len(left_at) - len(leaves)
     return Explanation((("user.patience", level), *stays, *leaves), LEFT_FOR_NO_REASON**unprovoked)

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import tomli_w
 
-from analysis.calibration.evidence import Played, Reader, Said, manner_name, reply_name
+from analysis.calibration.evidence import EvidenceReader, LoggedExchange, LoggedStage, manner_name, reply_name
 from analysis.calibration.mixtures import Choice, Fit, fit
 from analysis.log.database import ANALYSED, Log
 from analysis.progress import tracked
@@ -20,12 +20,12 @@ from simulator.tasks.task import Task
 WELL_OBSERVED = 0.035  # the largest standard error that is called so
 LEAST_DRAWS, LARGEST_ERROR = 10, 0.2  # beyond these, the starting chances are kept
 MOST_DIALOGUES = 5000  # of a larger log, an even sample
-COIN_FLIPS = ("over_answer", "hang_up", "slu_error", "details_at_once")
+YES_OR_NO_SETTINGS = ("over_answer", "hang_up", "slu_error", "details_at_once")
 
 Status = Literal["well observed", "rough", "not estimated"]
 
 
-class Estimate(NamedTuple):
+class FittedChance(NamedTuple):
     name: str
     outcome: str
     before: float
@@ -38,7 +38,7 @@ class Estimate(NamedTuple):
 @dataclass(frozen=True)
 class Calibration:
     metadata: Metadata
-    estimates: list[Estimate]
+    estimates: list[FittedChance]
     dialogues: int
     unexplained: float  # the share of turns that were not exactly any of the replies
     simulated: bool
@@ -72,7 +72,7 @@ class Calibration:
 def calibrate(log: Log, workers: Collection[str] | None = None) -> Calibration:
     """Fit the study's own metadata to its counted dialogues, or to those of these `workers`."""
     simulation = log.simulation()
-    reader = Reader(simulation)
+    reader = EvidenceReader(simulation)
     dialogues = [list(reader.observations(*dialogue)) for dialogue in _dialogues(log, workers)]
     if not (observations := [observation for dialogue in dialogues for observation in dialogue]):
         raise InputError(
@@ -95,9 +95,11 @@ def calibrate(log: Log, workers: Collection[str] | None = None) -> Calibration:
                 is_kept = status == "not estimated"
                 place.table[place.key] = chance = place.chance if is_kept else round(chance, 3)
                 known_to = None if is_kept else round(error, 3)
-                estimates.append(Estimate(name, place.outcome, place.chance, chance, known_to, round(draws), status))
+                estimates.append(
+                    FittedChance(name, place.outcome, place.chance, chance, known_to, round(draws), status)
+                )
     if simulation.metadata.user.agenda:
-        estimates.append(Estimate("user.agenda", "", 0, 0, None, 0, "not estimated"))
+        estimates.append(FittedChance("user.agenda", "", 0, 0, None, 0, "not estimated"))
     unexplained = reader.unexplained / max(reader.turns, 1)
     return Calibration(Metadata.model_validate(data), estimates, len(dialogues), unexplained, log.is_simulated)
 
@@ -113,7 +115,7 @@ class _Place(NamedTuple):
 
 def _places(metadata: Metadata, data: dict[str, Any], levels: list[int]) -> Iterator[tuple[Choice, _Place]]:
     user = data["user"]
-    for name in COIN_FLIPS:
+    for name in YES_OR_NO_SETTINGS:
         yield (f"user.{name}", True), _Place(user, name, "", user[name])
         yield (f"user.{name}", False), _Place(user, None, "", 1 - user[name])
     for level in levels:
@@ -137,7 +139,7 @@ def _status(fits: list[Fit]) -> Status:
     return "well observed" if error <= WELL_OBSERVED else "rough"
 
 
-def _dialogues(log: Log, workers: Collection[str] | None) -> Iterator[tuple[Task, list[Played]]]:
+def _dialogues(log: Log, workers: Collection[str] | None) -> Iterator[tuple[Task, list[LoggedStage]]]:
     """Those with an outside bot are left out, since its acts are only partly known."""
     rows = log.execute(
         "select dialogues.id, worker, spec from dialogues join tasks on tasks.id = task"
@@ -148,10 +150,10 @@ def _dialogues(log: Log, workers: Collection[str] | None) -> Iterator[tuple[Task
     rows = [row for row in rows if chosen is None or row[1] in chosen]
     rows = rows[:: 1 + len(rows) // MOST_DIALOGUES]
     for dialogue, _, spec in tracked(rows, len(rows), "Reading dialogues"):
-        turns: dict[int, list[Said]] = defaultdict(list)
+        turns: dict[int, list[LoggedExchange]] = defaultdict(list)
         for stage, parse, act in log.execute(
             "select stage, parse, act from turns where dialogue = ? and fault is null order by number", [dialogue]
         ):
-            turns[stage].append(Said(read_items(parse), read_items(act)))
+            turns[stage].append(LoggedExchange(read_items(parse), read_items(act)))
         endings = log.execute("select stage, ending from stages where dialogue = ? order by stage", [dialogue])
-        yield task_from_json(spec), [Played(stage, ending, turns[stage]) for stage, ending in endings]
+        yield task_from_json(spec), [LoggedStage(stage, ending, turns[stage]) for stage, ending in endings]

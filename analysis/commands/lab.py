@@ -114,7 +114,7 @@ def experiment(
     from analysis import experiments
     from analysis.experiments.running import perform_all
 
-    plan = experiments.plan_of(name).cut(repeats, dialogues, seed)
+    plan = experiments.load_experiment(name).cut(repeats, dialogues, seed)
     page = out or Path(f"{Path(name).stem}-results.html")
     page = page if page.suffix == ".html" else page / "results.html"
     table = page.with_suffix(".csv")

@@ -4,16 +4,17 @@ from pathlib import Path
 
 from analysis.experiments.grids import read_grid
 from analysis.experiments.papers import NAMED
-from analysis.experiments.plans import Plan
+from analysis.experiments.plans import Experiment
 from analysis.experiments.points import Point, points_of
-from analysis.experiments.running import Store
+from analysis.experiments.running import RunStore
 from analysis.files.folders import make_folder
 from analysis.files.spreadsheets import as_csv
 from dm.errors import InputError, suggest
 from dm.files import write_whole
 
 
-def plan_of(name: str) -> Plan:
+def load_experiment(name: str) -> Experiment:
+    """Give a built-in experiment by its name, or read a researcher's grid from its file."""
     if name in NAMED:
         return NAMED[name]()
     if not Path(name).is_file():
@@ -21,15 +22,16 @@ def plan_of(name: str) -> Plan:
     return read_grid(Path(name))
 
 
-def store_for(page: Path) -> Store:
-    return Store(make_folder(page.with_suffix(".runs")))
+def store_for(page: Path) -> RunStore:
+    """Open the folder of finished runs that lies beside an experiment's page."""
+    return RunStore(make_folder(page.with_suffix(".runs")))
 
 
-def write_results(plan: Plan, store: Store, page: Path) -> list[Point]:
-    """The page, and beside it a CSV of every point."""
+def write_results(plan: Experiment, store: RunStore, page: Path) -> list[Point]:
+    """Write the page, and beside it a CSV of every point."""
     from analysis.experiments.page import as_html  # the processes that do the runs need no plotting library
 
-    points = [point for figure in plan.figures for point in points_of(figure, store)]
+    points = [point for chart in plan.charts for point in points_of(chart, store)]
     write_whole(page.with_suffix(".csv"), as_csv([Point._fields, *points]).encode())
     write_whole(page, as_html(plan, points).encode())
     return points

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from analysis.experiments.papers import METRICS
-from analysis.experiments.plans import Figure, Plan, Run, Series
+from analysis.experiments.plans import Chart, Experiment, Run, Series
 from dm.errors import InputError
 from dm.files.settings import Chance, Settings, read_toml, validated
 from dm.pipeline.policies import for_domain, make_policy
@@ -22,16 +22,21 @@ Dialogues = Annotated[int, Field(ge=0, le=10**6)]
 
 
 class Arm(Settings):
+    """A policy in a grid, with settings that may be swept."""
+
     policy: str
     name: str = ""
     settings: dict[str, Any] = Field(default_factory=dict)  # a list is tried value by value
 
     @property
     def swept(self) -> dict[str, list[Any]]:
+        """The settings that are lists, to be tried value by value."""
         return {key: values for key, values in self.settings.items() if isinstance(values, list)}
 
 
 class Grid(Settings):
+    """An experiment file."""
+
     version: Literal[1] = 1
     title: str = ""
     domain: str = "transit"
@@ -47,7 +52,8 @@ class Grid(Settings):
     arms: Annotated[list[Arm], Field(min_length=1)]
 
 
-def read_grid(path: Path) -> Plan:
+def read_grid(path: Path) -> Experiment:
+    """Read and check an experiment file."""
     grid, folder = validated(Grid, read_toml(path), path), path.resolve().parent
     _require_sensible(grid, path)
     domain = grid.domain if grid.domain in ("transit", "travel") else str(folder / grid.domain)
@@ -62,14 +68,14 @@ def read_grid(path: Path) -> Plan:
     }
     everything = [one for series in by_rate.values() for one in series]
     tested = [
-        Figure(f"Frozen, {metric}", f"After {grid.train} dialogues", "bars", metric, everything) for metric in METRICS
+        Chart(f"Frozen, {metric}", f"After {grid.train} dialogues", "bars", metric, everything) for metric in METRICS
     ]
     learning = [
-        Figure(f"Learning at {100 * rate:g}% errors, {metric}", "While training", "curves", metric, series)
+        Chart(f"Learning at {100 * rate:g}% errors, {metric}", "While training", "curves", metric, series)
         for rate, series in by_rate.items()
         for metric in METRICS[:2]
     ]
-    return Plan(grid.title or path.stem, [*(tested if grid.test else []), *(learning if grid.train else [])])
+    return Experiment(grid.title or path.stem, [*(tested if grid.test else []), *(learning if grid.train else [])])
 
 
 def _require_sensible(grid: Grid, path: Path) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from analysis.experiments.plans import Figure, Plan
+from analysis.experiments.plans import Chart, Experiment
 from analysis.experiments.points import Point
 from analysis.views.page import TEMPLATES
 from analysis.views.style import SERIES, Plot, series
@@ -17,25 +17,26 @@ AXIS_LABELS = {"success": "Success", "reward": "Reward a dialogue", "turns": "Tu
 _HATCHES = ("", "//", "..", "xx")  # once the colours run out
 
 
-def as_html(plan: Plan, points: Sequence[Point]) -> str:
+def as_html(plan: Experiment, points: Sequence[Point]) -> str:
+    """Draw each chart, with a table of its last points, on one page."""
     sections = []
-    for figure in plan.figures:
-        own = [point for point in points if point.figure == figure.name]
-        plot = Plot(figure.name, partial(_draw, figure=figure, points=own), 3.2, "Simulated users")
+    for chart in plan.charts:
+        own = [point for point in points if point.figure == chart.name]
+        plot = Plot(chart.name, partial(_draw, chart=chart, points=own), 3.2, "Simulated users")
         last = {(point.series, point.error_rate): point for point in own}
-        sections.append((figure, plot.as_svg(), list(last.values())))
+        sections.append((chart, plot.as_svg(), list(last.values())))
     template = TEMPLATES.get_template("experiment.html")
     return template.render(title=plan.title, sections=sections, labels=AXIS_LABELS)
 
 
-def _draw(canvas: matplotlib.figure.Figure, figure: Figure, points: list[Point]) -> None:
+def _draw(canvas: matplotlib.figure.Figure, chart: Chart, points: list[Point]) -> None:
     axes = canvas.subplots()
     by_series: dict[str, list[Point]] = {}
     for point in points:
         by_series.setdefault(point.series, []).append(point)
-    (_curves if figure.kind == "curves" else _bars)(axes, by_series)
-    axes.set_ylabel(AXIS_LABELS[figure.metric])
-    if figure.metric == "success":
+    (_curves if chart.kind == "curves" else _bars)(axes, by_series)
+    axes.set_ylabel(AXIS_LABELS[chart.metric])
+    if chart.metric == "success":
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.grid(axis="y")
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))

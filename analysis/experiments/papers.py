@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from analysis.experiments.plans import Figure, Metric, Plan, Run, Series
+from analysis.experiments.plans import Chart, Experiment, Metric, Run, Series
 from simulator.simulation import Scenario
 
 RATES = (0.15, 0.3, 0.5)
@@ -15,7 +15,9 @@ KERNELS: dict[str, dict[str, Any]] = {
 }
 
 
-def thesis() -> Plan:
+def thesis() -> Experiment:
+    """Figures 4.2 to 4.12 and 4.17 of the thesis."""
+
     def curve(label: str, error_rate: float, train: int, **settings: Any) -> Series:
         return Series(label, Run("gpsarsa-thesis", settings, error_rate=error_rate, train=train), CURVE_REPEATS)
 
@@ -35,7 +37,7 @@ def thesis() -> Plan:
     ]
     backoffs = [curve(name, 0.3, 300, backoff=name) for name in ("artificial", "nbest", "repeat")]
     kernels = [
-        Figure(
+        Chart(
             f"Figure {number}",
             f"Kernels and variance scales, with {acts} acts at {rate:.0%} errors",
             "curves",
@@ -44,26 +46,28 @@ def thesis() -> Plan:
         )
         for number, rate, acts in (("4.10", 0.15, 5), ("4.11", 0.3, 5), ("4.12", 0.3, 17))
     ]
-    return Plan(
+    return Experiment(
         "The thesis's experiments",
         [
-            Figure("Figure 4.2", "Optimal-targeted training", "curves", "success", optimal),
+            Chart("Figure 4.2", "Optimal-targeted training", "curves", "success", optimal),
             *(
-                Figure(f"Figure 4.{n}", "Usable-targeted training", "curves", m, usable)
+                Chart(f"Figure 4.{n}", "Usable-targeted training", "curves", m, usable)
                 for n, m in enumerate(METRICS, 3)
             ),
             *(
-                Figure(f"Figure 4.{n}", "Trained at 30% errors, then frozen", "bars", m, five)
+                Chart(f"Figure 4.{n}", "Trained at 30% errors, then frozen", "bars", m, five)
                 for n, m in enumerate(METRICS, 6)
             ),
-            Figure("Figure 4.9", "The same with 17 acts", "bars", "success", seventeen),
+            Chart("Figure 4.9", "The same with 17 acts", "bars", "success", seventeen),
             *kernels,
-            Figure("Figure 4.17", "The three back-offs, at 30% errors", "curves", "reward", backoffs),
+            Chart("Figure 4.17", "The three back-offs, at 30% errors", "curves", "reward", backoffs),
         ],
     )
 
 
-def automata() -> Plan:
+def automata() -> Experiment:
+    """Figures 5 and 6 of the learning-automata paper."""
+
     def curve(label: str, policy: str, **settings: Any) -> Series:
         return Series(label, Run(policy, settings, Scenario("travel"), train=2000), 10)
 
@@ -73,11 +77,11 @@ def automata() -> Plan:
         curve("hla (reward-inaction)", "hla", scheme="linear", alpha=0.05),
         *(curve(name, name) for name in ("hq", "q", "gpsarsa", "tuned")),
     ]
-    return Plan(
+    return Experiment(
         "The learning-automata paper's experiments",
         [
-            Figure("Figure 5", "Reward-inaction at several learning rates, with no noise", "curves", "reward", rates),
-            Figure("Figure 6", "The learners side by side, with no noise", "curves", "reward", learners),
+            Chart("Figure 5", "Reward-inaction at several learning rates, with no noise", "curves", "reward", rates),
+            Chart("Figure 6", "The learners side by side, with no noise", "curves", "reward", learners),
         ],
     )
 

@@ -27,18 +27,20 @@ class Run:
 
 @dataclass(frozen=True)
 class Series:
+    """One labelled line or bar: a run, and how often it is repeated."""
+
     label: str
     run: Run
     repeats: int
 
     @property
     def runs(self) -> list[Run]:
-        """Each repeat has a seed of its own, and meets the same goals as that repeat of any other series."""
+        """The repeats. Each has its own seed, and meets the same goals as that repeat of any other series."""
         return [replace(self.run, seed=1000 * self.run.seed + repeat) for repeat in range(self.repeats)]
 
 
 @dataclass(frozen=True)
-class Figure:
+class Chart:
     """Learning curves over the training dialogues; or, for each error rate, bars for the test dialogues."""
 
     name: str
@@ -49,16 +51,19 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Plan:
+class Experiment:
+    """A titled list of charts."""
+
     title: str
-    figures: list[Figure]
+    charts: list[Chart]
 
     @property
     def runs(self) -> list[Run]:
-        return [run for figure in self.figures for series in figure.series for run in series.runs]
+        """Every run that the charts need."""
+        return [run for chart in self.charts for series in chart.series for run in series.runs]
 
-    def cut(self, repeats: int | None, dialogues: int | None, seed: int | None) -> "Plan":
-        """With this many repeats, at most this many dialogues in each phase, and this seed, where given."""
+    def cut(self, repeats: int | None, dialogues: int | None, seed: int | None) -> "Experiment":
+        """Copy it with this many repeats, at most this many dialogues in each phase, and this seed, where given."""
 
         def changed(series: Series) -> Series:
             run = series.run
@@ -69,4 +74,6 @@ class Plan:
                 repeats or series.repeats,
             )
 
-        return Plan(self.title, [replace(figure, series=list(map(changed, figure.series))) for figure in self.figures])
+        return Experiment(
+            self.title, [replace(chart, series=list(map(changed, chart.series))) for chart in self.charts]
+        )

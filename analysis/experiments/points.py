@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.experiments.papers import METRICS
-from analysis.experiments.plans import Figure
-from analysis.experiments.running import Store
+from analysis.experiments.plans import Chart
+from analysis.experiments.running import RunStore
 from analysis.statistics.estimates import Floats, Interval, Sample
 
 POINTS_ON_A_CURVE = 40
 
 
 class Point(NamedTuple):
+    """One point of a chart, and one row of the CSV."""
+
     figure: str
     series: str
     metric: str
@@ -25,16 +27,17 @@ class Point(NamedTuple):
     high: float
 
 
-def points_of(figure: Figure, store: Store) -> Iterator[Point]:
-    for series in figure.series:
+def points_of(chart: Chart, store: RunStore) -> Iterator[Point]:
+    """Compute a chart's points from its finished runs."""
+    for series in chart.series:
         run, results = series.run, [store.load(run) for run in series.runs]
-        phases = [result.test if figure.kind == "bars" else result.train for result in results]
-        values = np.array(phases)[:, :, METRICS.index(figure.metric)]  # (repeats, dialogues)
-        count = 1 if figure.kind == "bars" else max(min(POINTS_ON_A_CURVE, run.train // 2), 1)
+        phases = [result.test if chart.kind == "bars" else result.train for result in results]
+        values = np.array(phases)[:, :, METRICS.index(chart.metric)]  # (repeats, dialogues)
+        count = 1 if chart.kind == "bars" else max(min(POINTS_ON_A_CURVE, run.train // 2), 1)
         for window in np.array_split(np.arange(values.shape[1]), count):
-            dialogues = run.train if figure.kind == "bars" else int(window[-1]) + 1
-            about = figure.name, series.label, figure.metric, run.error_rate, dialogues, series.repeats
-            yield Point(*about, *_estimate(values[:, window], figure.metric == "success", is_trained=run.train > 0))
+            dialogues = run.train if chart.kind == "bars" else int(window[-1]) + 1
+            about = chart.name, series.label, chart.metric, run.error_rate, dialogues, series.repeats
+            yield Point(*about, *_estimate(values[:, window], chart.metric == "success", is_trained=run.train > 0))
 
 
 def _estimate(values: Floats, is_rate: bool, is_trained: bool) -> Interval:

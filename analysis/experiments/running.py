@@ -28,15 +28,15 @@ CONNECT_SECONDS = 10
 TEST_SEEDS = 10**9  # added to a run's seed, so that it is tested on goals that it has not met
 
 
-class Result(NamedTuple):
+class RunResult(NamedTuple):
     """Each dialogue's success, reward and turns."""
 
     train: Floats  # (dialogues, 3)
     test: Floats
 
 
-def perform(run: Run) -> Result:
-    """The same in any process, since all that it draws follows from the run's seed."""
+def perform(run: Run) -> RunResult:
+    """Do one run. It is the same in any process, since all that it draws follows from its seed."""
     policy = make_policy(run.policy, run.folder, **run.settings)
     rate = run.error_rate if run.train_error_rate is None else run.train_error_rate
     trained = []
@@ -47,10 +47,10 @@ def perform(run: Run) -> Result:
             policy = latest
             trained.append(tally)
         frozen = playing(policy, run.scenario, run.error_rate, run.seed + TEST_SEEDS, learns=False)
-        return Result(_table(trained), _table(tally for _, tally in islice(frozen, run.test)))
+        return RunResult(_table(trained), _table(tally for _, tally in islice(frozen, run.test)))
 
 
-class Store:
+class RunStore:
     """Finished runs, each in a file named after all that its result depends on."""
 
     def __init__(self, folder: Path) -> None:
@@ -58,6 +58,7 @@ class Store:
         self._digest, self._version = lru_cache(_digest), version("crowdstage")
 
     def path(self, run: Run) -> Path:
+        """The file that holds a run's result, once it is done."""
         scenario = run.scenario
         own = [run.folder / f"{run.policy.rpartition(':')[0]}.py"] if is_own(run.policy) else [run.folder / run.policy]
         files = [*own, *filter(None, [scenario.users]), *sorted(Path(scenario.domain).glob("*.*"))]
@@ -65,21 +66,22 @@ class Store:
         return self.folder / f"{hashlib.sha256(repr(inputs).encode()).hexdigest()[:24]}.npz"
 
     def missing(self, runs: Iterable[Run]) -> list[Run]:
-        """The longest first, so that no core is left with one at the end."""
+        """The runs still to do, longest first, so that no core is left with one at the end."""
         distinct = {path: run for run in runs if not (path := self.path(run)).exists()}
         return sorted(distinct.values(), key=lambda run: -(run.train + run.test))
 
-    def save(self, run: Run, result: Result) -> None:
+    def save(self, run: Run, result: RunResult) -> None:
         buffer = io.BytesIO()
         np.savez_compressed(buffer, train=result.train, test=result.test)
         write_whole(self.path(run), buffer.getvalue())
 
-    def load(self, run: Run) -> Result:
+    def load(self, run: Run) -> RunResult:
         with np.load(self.path(run)) as arrays:
-            return Result(arrays["train"], arrays["test"])
+            return RunResult(arrays["train"], arrays["test"])
 
 
-def perform_all(runs: Sequence[Run], store: Store, processes: int | None, scheduler: str | None) -> None:
+def perform_all(runs: Sequence[Run], store: RunStore, processes: int | None, scheduler: str | None) -> None:
+    """Do these runs, in a pool of processes or on the Dask `scheduler`, and save each as it ends."""
     with _cluster(scheduler) if scheduler else process_pool(processes) as executor:
         pending = {executor.submit(perform, run): run for run in runs}
         for future in tracked(as_completed(pending), len(runs), "Simulating"):

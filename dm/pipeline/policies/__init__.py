@@ -35,7 +35,19 @@ FAMILIES: dict[str, type[Learner]] = {family.FAMILY: family for family in (GpLea
 
 
 def make_policy(name: str, folder: Path = Path(), /, **settings: Any) -> Policy:
-    """A new policy by name, a saved one by its path from `folder`, or the user's own as `module:Class`."""
+    """Make a policy by name, load a saved learner, or import a researcher's own class.
+
+    Args:
+        name: A key of `NAMED`, such as "tuned"; a file, as "FILE.npz"; or "module:Class".
+        folder: Where a file or a module is looked for.
+        settings: The policy's own, as docs/policies.md lists them.
+
+    Returns:
+        The policy. A `Learner` is untrained, unless it came from a file.
+
+    Example:
+        policy = make_policy("gpsarsa-thesis", kernel="sum")
+    """
     if name in NAMED:
         model, defaults, make = NAMED[name]
         if settings and not model.model_fields:
@@ -54,10 +66,12 @@ def make_policy(name: str, folder: Path = Path(), /, **settings: Any) -> Policy:
 
 
 def is_own(name: str) -> bool:
+    """Whether a policy's name is that of a researcher's own class, as module:Class."""
     return ":" in name and not name.endswith(".npz")
 
 
 def load_learner(data: bytes, source: object) -> Learner:
+    """Read a learner from the bytes of a policy file. `source` names it in an error."""
     remedy = "Make one with `crowdstage train`."
     arrays = unpack("policy", FORMAT_VERSION, data, source, remedy)
     try:
@@ -70,7 +84,18 @@ def load_learner(data: bytes, source: object) -> Learner:
 
 
 def for_domain(policy: Policy, ontology: Ontology) -> Policy:
-    """The policy, ready to run on this ontology. One that has learnt on another is refused."""
+    """Bind a policy to a domain, refusing a learner that was trained on another.
+
+    Args:
+        policy: Any policy. One that does not learn suits every domain.
+        ontology: The domain's.
+
+    Returns:
+        The policy, ready to run.
+
+    Example:
+        policy = for_domain(make_policy("trained.npz"), load_domain("travel").ontology)
+    """
     if not isinstance(policy, Learner):
         return policy
     if policy.domain not in ("", ontology.name):

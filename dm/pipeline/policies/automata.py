@@ -11,11 +11,13 @@ from dm.files.archives import Arrays
 from dm.files.settings import Chance, Settings
 from dm.pipeline.policies.hierarchy import SubTask, hierarchy
 from dm.pipeline.policies.returns import returns
-from dm.pipeline.policies.tabular import Cell, Key, Move, Tabular, best
+from dm.pipeline.policies.tabular import JointAct, Key, TableEntry, Tabular, best
 from dm.slots import Ontology
 
 
 class AutomataSettings(Settings):
+    """The settings of `hla`."""
+
     scheme: Literal["linear", "pursuit"] = "pursuit"
     alpha: Chance = 0.1  # the step on reward
     beta: Chance = 0  # the step on penalty: 0 makes the linear scheme reward-inaction
@@ -27,7 +29,7 @@ class AutomataSettings(Settings):
 
 
 def linear_update(p: list[float], chosen: int, r: float, alpha: float, beta: float) -> list[float]:
-    """Equations 1 and 2, for a reward r from 0 to 1."""
+    """Update an automaton's chances by equations 1 and 2, for a reward r from 0 to 1."""
     n = len(p)
     return [
         p_j + alpha * r * (1 - p_j) - beta * (1 - r) * p_j * (n > 1)
@@ -39,6 +41,8 @@ def linear_update(p: list[float], chosen: int, r: float, alpha: float, beta: flo
 
 @dataclass(frozen=True, kw_only=True)
 class Automata(Tabular):
+    """Hierarchical learning automata: one automaton for each sub-task in each state."""
+
     FAMILY = "automata"
 
     settings: AutomataSettings
@@ -46,16 +50,16 @@ class Automata(Tabular):
     def root(self, ontology: Ontology) -> SubTask:
         return hierarchy(ontology)
 
-    def blank(self, choices: int) -> Cell:
-        return Cell([0.0] * choices, [0.0] * choices, [1 / choices] * choices)
+    def blank(self, choices: int) -> TableEntry:
+        return TableEntry([0.0] * choices, [0.0] * choices, [1 / choices] * choices)
 
-    def choose(self, cell: Cell, rng: Generator, explore: bool) -> int:
-        """A linear automaton's policy is its chances, frozen or not. In pursuit they only serve to explore."""
+    def choose(self, cell: TableEntry, rng: Generator, explore: bool) -> int:
+        """Pick a choice. A linear automaton draws from its chances even when frozen; pursuit only explores so."""
         if self.settings.scheme == "pursuit" and not (explore and all(cell.visits)):  # it first tries every act
             return best([-visits for visits in cell.visits] if explore else cell.chances, rng)
         return choose(list(enumerate(cell.chances)), rng.random())
 
-    def update(self, cells: dict[Key, Cell], moves: list[Move]) -> None:
+    def update(self, cells: dict[Key, TableEntry], moves: list[JointAct]) -> None:
         settings = self.settings
 
         def teach(t: int, earned: float) -> float:

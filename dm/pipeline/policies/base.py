@@ -22,6 +22,8 @@ class Step(NamedTuple):
 
 @dataclass(slots=True)
 class Decision:
+    """The system's next acts, with a learner's record of how it chose them."""
+
     acts: list[Item]
     steps: Sequence[Step] = ()
     values: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # by act: the mean and variance of Q
@@ -31,6 +33,8 @@ class Decision:
 
 
 class Policy(ABC):
+    """Chooses the system's next acts from its belief, while the user's goal is still open."""
+
     @property
     def tracker(self) -> str:
         """The name of the tracker whose beliefs it expects."""
@@ -43,7 +47,7 @@ class Policy(ABC):
 
     @abstractmethod
     def decide(self, belief: Belief, ontology: Ontology, rng: Generator, explore: bool) -> Decision:
-        """The system's next acts. `offer` items are a query, which the manager then looks up."""
+        """Choose the system's next acts. `offer` items are a query, which the manager then looks up."""
 
 
 def in_play(belief: Belief, ontology: Ontology) -> list[str]:
@@ -53,15 +57,17 @@ def in_play(belief: Belief, ontology: Ontology) -> list[str]:
 
 
 def confirm(belief: Belief, slot: str) -> list[Item]:
+    """Form the question that checks a slot's best value."""
     return [Item("confirm", slot, belief.best(slot)[0])]
 
 
 def select(belief: Belief, slot: str) -> list[Item]:
+    """Form the question that gives a slot's best two values to choose from."""
     return [Item("select", slot, value) for value, _ in belief.top[slot]]
 
 
 def offer(belief: Belief, ontology: Ontology, threshold: float = 0.0) -> list[Item]:
-    """Every slot's best value that is at least as likely as `threshold`."""
+    """Form an offer from every slot's best value that is at least as likely as `threshold`."""
     guesses = ((name, belief.best(name)) for name in ontology.searchable)
     return [Item("offer", name, value) for name, (value, p) in guesses if value and p >= threshold]
 

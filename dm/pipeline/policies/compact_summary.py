@@ -11,10 +11,12 @@ from dm.pipeline.policies.summary import Summary
 from dm.slots import Ontology
 
 SURE = 0.97  # a question about a value this likely only wastes the user's time
-WEARY = 5  # repeats past this many look alike
+MAX_REPEATS = 5  # repeats past this many look alike
 
 
-class Compact(Summary):
+class CompactSpace(Summary):
+    """The summary space of `tuned` and `gpsarsa`: nine features and five acts, about the least certain slot."""
+
     ACTS = ("offer", "review", "request", "confirm", "select")
     FEATURES = 9
 
@@ -42,7 +44,7 @@ class Compact(Summary):
             belief.second(self.focus)[1],
             prod(belief.best(slot)[1] for slot in most_corrected),
         )
-        return [*chances, *(min(count, WEARY) / WEARY for count in self.repeats.values())]
+        return [*chances, *(min(count, MAX_REPEATS) / MAX_REPEATS for count in self.repeats.values())]
 
     def applicable(self) -> list[bool]:
         in_doubt = 0 < self.p < SURE

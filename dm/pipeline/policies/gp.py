@@ -36,11 +36,25 @@ _EMPTY = _Block(np.empty((0, 0)), np.empty(0, np.int64), np.empty((0, 0)), np.em
 
 
 class GPSarsa:
-    """A posterior over Q(x, a), for features x and `actions` discrete acts.
+    """Sparse GP-Sarsa: a posterior over Q(x, a), for features x and discrete acts a.
 
     The kernel is p^2 exp(-|x - y|^2 / (2 sigma_k^2)), times (or, with "sum", plus) the delta kernel on acts.
-    A point joins the dictionary when its residual variance is above `nu`, up to `max_points` (shared equally
-    between acts under the product kernel). Past that, learning goes on through the points that are there.
+
+    Args:
+        actions: How many acts there are.
+        gamma: The discount.
+        sigma: The standard deviation of the noise in a return.
+        nu: The residual variance above which a point joins the dictionary.
+        p: The Gaussian kernel's scale.
+        sigma_k: Its width.
+        kernel: "product" or "sum".
+        max_points: The dictionary's cap, shared equally between acts under the product kernel. Past it, learning
+            goes on through the points that are there.
+
+    Example:
+        q = GPSarsa(actions=2)
+        q.learn(features=[[0.1], [0.9]], actions=[0, 1], rewards=[-1, 19])
+        means, variances = q.predict([0.9])
     """
 
     def __init__(
@@ -69,10 +83,11 @@ class GPSarsa:
 
     @property
     def dictionary_size(self) -> int:
+        """How many points the dictionary holds."""
         return len(self._points)
 
     def predict(self, x: ArrayLike, acts: Sequence[int] | None = None) -> tuple[Floats, Floats]:
-        """(F,) -> the mean and variance of Q(x, a), each (actions,); or only for these `acts`."""
+        """Give the mean and variance of Q(x, a): (F,) -> (actions,), (actions,); or only for these `acts`."""
         k, means, variances = self._gaussian(self._points, self._point(x)), [], []
         for act in range(self.actions) if acts is None else acts:
             block = self._blocks[index := act % len(self._blocks)]
@@ -114,13 +129,13 @@ class GPSarsa:
         return float(phi.dot(mean))
 
     def copy(self) -> "GPSarsa":
-        """A learner that goes its own way from here. It is cheap: blocks are shared until they change."""
+        """Copy the posterior. It is cheap: blocks are shared until they change."""
         twin = copy(self)
         twin._blocks = list(self._blocks)
         return twin
 
     def to_arrays(self, prefix: str) -> Arrays:
-        """What it has learnt, without its settings."""
+        """Give what it has learnt, without its settings, as arrays whose names begin with `prefix`."""
         return {
             f"{prefix}{index}.{name}": array
             for index, block in enumerate(self._blocks)
@@ -128,7 +143,7 @@ class GPSarsa:
         }
 
     def with_arrays(self, arrays: Arrays, prefix: str, features: int) -> "GPSarsa":
-        """A copy that knows what `to_arrays` gave."""
+        """Make a copy that has learnt what `to_arrays` gave."""
         gp = self.copy()
         gp._blocks = [_read_block(arrays, f"{prefix}{index}.", features) for index in range(len(self._blocks))]
         gp._points, gp._starts = _pooled(gp._blocks)

@@ -14,7 +14,7 @@ from dm.files.settings import Chance, Settings
 from dm.pipeline.acts import Item
 from dm.pipeline.belief import Belief
 from dm.pipeline.policies.base import Decision, Step
-from dm.pipeline.policies.compact_summary import Compact
+from dm.pipeline.policies.compact_summary import CompactSpace
 from dm.pipeline.policies.gp import Floats, GPSarsa
 from dm.pipeline.policies.learner import Episode, Learner
 from dm.pipeline.policies.prior import Prior
@@ -32,7 +32,7 @@ Positive = Annotated[float, Field(ge=1e-6, le=1e6)]
 
 
 class GpSettings(Settings):
-    """The defaults are the thesis's (Table 4.9)."""
+    """The settings of a GP-Sarsa policy. The defaults are the thesis's (Table 4.9)."""
 
     features: Literal["thesis", "compact"] = "thesis"
     acts: Literal[5, 17] = 5
@@ -63,7 +63,8 @@ class GpSettings(Settings):
 
     @property
     def space(self) -> type[Summary]:
-        return Compact if self.features == "compact" else FiveActs if self.acts == 5 else SeventeenActs
+        """The summary space that these settings name."""
+        return CompactSpace if self.features == "compact" else FiveActs if self.acts == 5 else SeventeenActs
 
 
 OURS: dict[str, Any] = {
@@ -83,6 +84,8 @@ OURS: dict[str, Any] = {
 
 @dataclass(frozen=True, kw_only=True)
 class GpLearner(Learner):
+    """A policy that learns Q over a summary space by GP-Sarsa."""
+
     FAMILY = "gp"
 
     settings: GpSettings
@@ -93,6 +96,7 @@ class GpLearner(Learner):
 
     @classmethod
     def new(cls, settings: GpSettings) -> Self:
+        """Make an untrained learner."""
         kernel = settings.model_dump(include={"gamma", "sigma", "nu", "p", "sigma_k", "kernel", "max_points"})
         wider: dict[str, Any] = {"p": settings.shared_p, "nu": settings.nu * (settings.shared_p / settings.p) ** 2}
         shared = GPSarsa(1, **kernel | wider) if settings.shared_p else None
@@ -122,7 +126,7 @@ class GpLearner(Learner):
             mean += self.shared.predict(x)[0]
         values = {summary.ACTS[act]: (q, v) for act, q, v in zip(acts, mean.tolist(), variance.tolist(), strict=True)}
 
-        if self.prior and isinstance(summary, Compact):
+        if self.prior and isinstance(summary, CompactSpace):
             mean[acts.index(summary.ACTS.index(Tuned().choose(summary)))] += MARGIN
 
         steps: list[Step] = []
@@ -187,4 +191,4 @@ class GpLearner(Learner):
 @cache
 def _shipped_prior() -> Prior:
     with np.load(PRIOR) as arrays:
-        return Prior.from_arrays(arrays, Compact.FEATURES, len(Compact.ACTS))
+        return Prior.from_arrays(arrays, CompactSpace.FEATURES, len(CompactSpace.ACTS))

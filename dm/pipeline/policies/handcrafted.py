@@ -17,6 +17,8 @@ FILLERS = {"help": 0.1, "reqmore": 0.1, "not_understood": 0.1, "ask_repeat": 0.2
 
 
 class Handcrafted(Policy):
+    """The thesis's rules: select between close values, confirm a doubtful one, and offer once all are accepted."""
+
     tracker = "thesis"
 
     def decide(self, belief: Belief, ontology: Ontology, rng: Generator, explore: bool) -> Decision:
@@ -37,6 +39,7 @@ class Handcrafted(Policy):
 
 
 def accepted_aside(belief: Belief, ontology: Ontology) -> str:
+    """The side task, such as the weather, that the user has clearly come for; or ""."""
     task, p = belief.best(TASK)
     return task if p >= ACCEPT and task in ontology.asides else ""
 

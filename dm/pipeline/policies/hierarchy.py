@@ -15,18 +15,22 @@ from dm.slots import Ontology
 UNKNOWN, KNOWN, CONFIRMED = range(3)
 GROUNDED = 0.9  # a value is confirmed if it is still this likely once the user has seen it, or said it again
 MOST_ASKED = 9  # Table 1 counts to ten
-WEARY = 3  # times asked, from which a sub-task sees a slot as making no progress
+MAX_REPEATS = 3  # times asked, from which a sub-task sees a slot as making no progress
 VERBS = ("request", "implconfirm", "confirm")
 
 State = tuple[int, ...]
 
 
 class Act(NamedTuple):
+    """A primitive act: a verb, and the slots that it is about."""
+
     verb: str
     slots: tuple[str, ...] = ()
 
 
 class SubTask(NamedTuple):
+    """A node of the hierarchy, which chooses among its children."""
+
     number: int
     slots: tuple[str, ...]
     children: tuple["SubTask | Act", ...]
@@ -34,6 +38,7 @@ class SubTask(NamedTuple):
 
 @cache
 def hierarchy(ontology: Ontology) -> SubTask:
+    """Build the hierarchy: a root, a part for each group of slots, and its mandatory and optional sub-tasks."""
     groups: dict[str, list[str]] = {}
     for slot in ontology.searchable:
         groups.setdefault(ontology.slots[slot].group, []).append(slot)
@@ -55,7 +60,7 @@ def flattened(ontology: Ontology) -> SubTask:
     return SubTask(-1, ontology.searchable, tuple(_primitives(hierarchy(ontology))))
 
 
-class View:
+class SlotStatuses:
     """A belief as the paper's variables: each slot is unknown, known or confirmed, and has been asked some times."""
 
     def __init__(self, belief: Belief, ontology: Ontology) -> None:
@@ -63,11 +68,12 @@ class View:
         self.status = {slot: self._status(slot) for slot in ontology.searchable}
 
     def state(self, task: SubTask) -> State:
+        """The variables that a sub-task sees."""
         if task.number < 0:
             return tuple(n for slot in task.slots for n in (self.status[slot], min(self._asked(slot), MOST_ASKED)))
         if isinstance(task.children[0], SubTask):
             return tuple(self._progress(child.slots) for child in task.children if isinstance(child, SubTask))
-        stalled = any(self.status[slot] != CONFIRMED and self._asked(slot) >= WEARY for slot in task.slots)
+        stalled = any(self.status[slot] != CONFIRMED and self._asked(slot) >= MAX_REPEATS for slot in task.slots)
         return (*(self.status[slot] for slot in task.slots), int(stalled))
 
     def allows(self, choice: SubTask | Act) -> bool:
@@ -85,6 +91,7 @@ class View:
         return slots[0] in self.needed and (verb == "request" or bool(self._known(self.needed, besides=slots[0])))
 
     def expand(self, act: Act) -> list[Item]:
+        """Turn a primitive act into the system's items."""
         belief, (verb, slots) = self.belief, act
         if verb == "offer":
             return offer(belief, self.ontology)

@@ -20,6 +20,8 @@ _VALUES_NEEDED = {"request": 0, "confirm": 1, "implconfirm": 1, "offer": 1, "sel
 
 
 class Own(Policy):
+    """Runs a researcher's own policy class, and checks the acts that it returns."""
+
     wait: Wait | None = None  # a server sets it, so that a slow decision holds up no other chat
 
     def __init__(self, reference: str, folder: Path, settings: dict[str, Any]) -> None:

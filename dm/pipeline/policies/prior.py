@@ -10,18 +10,20 @@ from dm.pipeline.policies.gp import Floats
 
 
 class Prior(NamedTuple):
+    """A mean of Q that is linear in Gaussian basis functions of the features."""
+
     centres: Floats  # (m, F)
     widths: Floats  # (F,)
     weights: Floats  # (m, acts)
 
     def basis(self, x: ArrayLike) -> Floats:
-        """(..., F) -> (..., m)"""
+        """Evaluate each basis function: (..., F) -> (..., m)."""
         offsets = np.asarray(x)[..., None, :] - self.centres
         bumps: Floats = np.exp((offsets * offsets) @ (-0.5 / self.widths**2))
         return bumps
 
     def mean(self, x: ArrayLike) -> Floats:
-        """(..., F) -> (..., acts)"""
+        """Evaluate Q for each act: (..., F) -> (..., acts)."""
         return self.basis(x) @ self.weights
 
     def to_arrays(self) -> Arrays:

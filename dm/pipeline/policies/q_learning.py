@@ -10,12 +10,12 @@ from dm.chance import pick
 from dm.files.archives import Arrays
 from dm.files.settings import Chance, Settings
 from dm.pipeline.policies.hierarchy import SubTask, flattened, hierarchy
-from dm.pipeline.policies.tabular import Cell, Key, Move, Tabular, best
+from dm.pipeline.policies.tabular import JointAct, Key, TableEntry, Tabular, best
 from dm.slots import Ontology
 
 
 class QSettings(Settings):
-    """These defaults and `HIERARCHICAL` are the best that benchmarks/tune.py finds."""
+    """The settings of `q` and `hq`. These defaults and `HIERARCHICAL` are the best that benchmarks/tune.py finds."""
 
     hierarchical: bool = False
     alpha: Chance = 0.05  # the least step of a value
@@ -30,6 +30,8 @@ HIERARCHICAL = {"hierarchical": True, "gamma": 1, "epsilon": 0.3, "half_life": 3
 
 @dataclass(frozen=True, kw_only=True)
 class QLearning(Tabular):
+    """Tabular Q-learning, flat or with one learner for each sub-task."""
+
     FAMILY = "q"
 
     settings: QSettings
@@ -37,15 +39,15 @@ class QLearning(Tabular):
     def root(self, ontology: Ontology) -> SubTask:
         return hierarchy(ontology) if self.settings.hierarchical else flattened(ontology)
 
-    def blank(self, choices: int) -> Cell:
-        return Cell([self.settings.initial] * choices, [0.0] * choices, [0.0] * choices)
+    def blank(self, choices: int) -> TableEntry:
+        return TableEntry([self.settings.initial] * choices, [0.0] * choices, [0.0] * choices)
 
-    def choose(self, cell: Cell, rng: Generator, explore: bool) -> int:
+    def choose(self, cell: TableEntry, rng: Generator, explore: bool) -> int:
         epsilon = self.settings.epsilon / (1 + self.episodes / self.settings.half_life)
         return pick(rng, range(len(cell.values))) if explore and rng.random() < epsilon else best(cell.values, rng)
 
-    def update(self, cells: dict[Key, Cell], moves: list[Move]) -> None:
-        """Each learner looks ahead to its own next choice. Going backwards carries a reward through in one pass."""
+    def update(self, cells: dict[Key, TableEntry], moves: list[JointAct]) -> None:
+        """Update each sub-task towards its own next choice, last turn first, so that one pass carries a reward back."""
         gamma = self.settings.gamma
         ahead: dict[int, float] = {}  # by sub-task: the rewards until it next chooses, and its best value then
         to_the_end = 0.0

@@ -14,10 +14,14 @@ from dm.slots import Ontology
 
 
 class RandomSettings(Settings):
+    """The settings of `random`."""
+
     acts: Literal[5, 17] = 5
 
 
 class Random(Policy):
+    """Takes any applicable one of the thesis's acts."""
+
     tracker = "thesis"
 
     def __init__(self, settings: RandomSettings) -> None:

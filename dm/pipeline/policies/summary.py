@@ -11,6 +11,8 @@ from dm.slots import Ontology
 
 
 class Summary(ABC):
+    """A belief as a learner sees it: a vector of features, and the summary acts that it can choose from."""
+
     ACTS: ClassVar[tuple[str, ...]]
     FEATURES: ClassVar[int]  # how many
 
@@ -19,14 +21,15 @@ class Summary(ABC):
 
     @abstractmethod
     def features(self) -> list[float]:
-        """Each is from 0 to 1."""
+        """The belief as numbers, each from 0 to 1."""
 
     @abstractmethod
     def applicable(self) -> list[bool]:
         """For each act, whether it makes sense now. One always does."""
 
     @abstractmethod
-    def expand(self, act: str, rng: Generator) -> list[Item]: ...
+    def expand(self, act: str, rng: Generator) -> list[Item]:
+        """Turn a summary act into the system's items."""
 
     def reflex(self) -> list[Item]:
         """The reply, if this turn needs no decision."""

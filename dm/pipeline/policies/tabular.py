@@ -14,14 +14,14 @@ from dm.files.archives import Arrays, floats
 from dm.files.settings import Settings
 from dm.pipeline.belief import Belief
 from dm.pipeline.policies.base import Decision, Step, answers
-from dm.pipeline.policies.hierarchy import Act, SubTask, View
+from dm.pipeline.policies.hierarchy import Act, SlotStatuses, SubTask
 from dm.pipeline.policies.learner import Episode, Learner
 from dm.slots import Ontology
 
 Key = tuple[int, ...]  # a sub-task's number, how many choices are allowed, which they are, and its state
 
 
-class Cell(NamedTuple):
+class TableEntry(NamedTuple):
     """What is known of one sub-task in one state. Each list has a number for each allowed choice."""
 
     values: list[float]
@@ -29,10 +29,10 @@ class Cell(NamedTuple):
     chances: list[float]
 
 
-Table: TypeAlias = "HashTrieMap[Key, Cell]"  # versions share all but the cells that differ
+Table: TypeAlias = "HashTrieMap[Key, TableEntry]"  # versions share all but the cells that differ
 
 
-class Move(NamedTuple):
+class JointAct(NamedTuple):
     """One turn of an episode."""
 
     path: list[tuple[Key, int]]  # the choices made, from the root down
@@ -41,26 +41,31 @@ class Move(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Tabular(Learner):
+    """A learner that keeps a table entry for each sub-task and state that it has visited."""
+
     settings: Settings
     table: Table = field(default_factory=HashTrieMap)
 
     @abstractmethod
-    def root(self, ontology: Ontology) -> SubTask: ...
+    def root(self, ontology: Ontology) -> SubTask:
+        """The task at the top of the learner's hierarchy."""
 
     @abstractmethod
-    def blank(self, choices: int) -> Cell: ...
+    def blank(self, choices: int) -> TableEntry:
+        """Make the entry for a state that has not been visited."""
 
     @abstractmethod
-    def choose(self, cell: Cell, rng: Generator, explore: bool) -> int: ...
+    def choose(self, cell: TableEntry, rng: Generator, explore: bool) -> int:
+        """Pick one of an entry's choices, by its place."""
 
     @abstractmethod
-    def update(self, cells: dict[Key, Cell], moves: list[Move]) -> None:
+    def update(self, cells: dict[Key, TableEntry], moves: list[JointAct]) -> None:
         """Learn from an episode, by changing these copies of the cells that it visited."""
 
     def decide(self, belief: Belief, ontology: Ontology, rng: Generator, explore: bool) -> Decision:
         if not belief.before and (details := answers(belief, ontology)):
             return Decision(details)
-        view, steps = View(belief, ontology), []
+        view, steps = SlotStatuses(belief, ontology), []
         choice: SubTask | Act = self.root(ontology)
         while isinstance(choice, SubTask):
             allowed = [at for at, child in enumerate(choice.children) if view.allows(child)]
@@ -73,7 +78,7 @@ class Tabular(Learner):
     def after(self, episode: Episode) -> Self:
         moves = list(_moves(episode))
         visited = {key for move in moves for key, _ in move.path}
-        cells = {key: Cell(*map(list, self.table.get(key) or self.blank(key[1]))) for key in visited}
+        cells = {key: TableEntry(*map(list, self.table.get(key) or self.blank(key[1]))) for key in visited}
         self.update(cells, moves)
         return replace(self, table=self.table.update(cells), episodes=self.episodes + 1)
 
@@ -83,17 +88,18 @@ class Tabular(Learner):
         return {
             "settings": np.array(self.settings.model_dump_json()),
             "states": np.frombuffer(json.dumps(keys).encode(), np.uint8),
-            "cells": np.array(cells, float).reshape(-1, len(Cell._fields)),
+            "cells": np.array(cells, float).reshape(-1, len(TableEntry._fields)),
         }
 
     @staticmethod
     def table_from(arrays: Arrays) -> Table:
+        """Rebuild the table from what `to_arrays` gave."""
         keys = list(map(tuple, json.loads(arrays["states"].tobytes())))
         if not all(len(key) > 1 and set(map(type, key)) == {int} and key[1] > 0 for key in keys):
             raise ValueError("states should be lists of whole numbers")
         sizes = [key[1] for key in keys]
-        blocks = np.split(floats(arrays, "cells", sum(sizes), len(Cell._fields)), np.cumsum(sizes, dtype=int))
-        return HashTrieMap({key: Cell(*block.T.tolist()) for key, block in zip(keys, blocks, strict=False)})
+        blocks = np.split(floats(arrays, "cells", sum(sizes), len(TableEntry._fields)), np.cumsum(sizes, dtype=int))
+        return HashTrieMap({key: TableEntry(*block.T.tolist()) for key, block in zip(keys, blocks, strict=False)})
 
 
 def best(values: list[float], rng: Generator) -> int:
@@ -102,11 +108,11 @@ def best(values: list[float], rng: Generator) -> int:
     return tied[int(rng.random() * len(tied))] if len(tied) > 1 else tied[0]
 
 
-def _moves(episode: Episode) -> Iterator[Move]:
+def _moves(episode: Episode) -> Iterator[JointAct]:
     """A turn's steps start at the root, and its reward is on the last of them."""
     path: list[tuple[Key, int]] = []
     for at, (features, action, reward) in enumerate(zip(*episode, strict=True), start=1):
         path.append((tuple(map(int, features)), action))
         if at == len(episode.features) or episode.features[at][0] <= 0:
-            yield Move(path, reward)
+            yield JointAct(path, reward)
             path = []

@@ -19,6 +19,8 @@ FLOOR = 0.1
 
 
 class FiveActs(Summary):
+    """The thesis's summary space: the 16 features of Table 4.8, and five acts."""
+
     ACTS: ClassVar[tuple[str, ...]] = (*VERBS, "offer")
     FEATURES = 16
 
@@ -58,18 +60,19 @@ class FiveActs(Summary):
         return [*echo, request] if act == "implconfirm" else [request]
 
     def full_offer(self) -> list[Item]:
-        """Every slot's best value, however weak. In the thesis's experiment it also says "any" of the others."""
+        """Offer every slot's best value, however weak; in the thesis's experiment, with "any" for the others."""
         ontology, heard = self.ontology, offer(self.belief, self.ontology)
         searched = ontology.searchable if thesis_settings(ontology).single_goal else ()
         free = [name for name in searched if ontology.slots[name].default == ANY]
         return heard + [Item("offer", name, ANY) for name in free if not self.belief.best(name)[0]]
 
     def best_heard(self, slots: tuple[str, ...]) -> str:
+        """The one of these slots whose best value is likeliest."""
         return slots[0] if len(slots) == 1 else max(slots, key=lambda slot: self.belief.best(slot)[1])
 
 
 class SeventeenActs(FiveActs):
-    """Four verbs for each of four slots. Where a domain needs more, the fourth is the weakest of the rest."""
+    """The thesis's larger space: four verbs for each of four slots. The fourth may be the weakest of several."""
 
     ACTS = (*(f"{verb} {number}" for verb in VERBS for number in "1234"), "offer")
 

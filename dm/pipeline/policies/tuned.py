@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from dm.pipeline.belief import Belief
 from dm.pipeline.policies.base import Decision, Policy
-from dm.pipeline.policies.compact_summary import Compact
+from dm.pipeline.policies.compact_summary import CompactSpace
 from dm.slots import Ontology
 
 
@@ -22,10 +22,10 @@ class Tuned(Policy):
     questions: tuple[str, ...] = ("review", "request", "select", "confirm")  # in order of preference
 
     def decide(self, belief: Belief, ontology: Ontology, rng: Generator, explore: bool) -> Decision:
-        summary = Compact(belief, ontology)
+        summary = CompactSpace(belief, ontology)
         return Decision(summary.reflex() or summary.expand(self.choose(summary), rng))
 
-    def choose(self, summary: Compact) -> str:
+    def choose(self, summary: CompactSpace) -> str:
         chance, possible = summary.p * summary.p_others, set(compress(summary.ACTS, summary.applicable()))
         if chance >= self.insist_from:
             return "offer"

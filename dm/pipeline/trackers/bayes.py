@@ -33,6 +33,7 @@ _NO_REACTION = {"null", "silence", "repeat", "help", "negate", "deny", "hello"}
 
 
 def track(belief: Belief, nbest: Sequence[Hypothesis], system: Sequence[Item], ontology: Ontology) -> None:
+    """Update the belief by Bayes' rule, from one turn's N-best list and the system's last turn."""
     lists: dict[str, dict[str, Values]] = {"inform": defaultdict(dict), "deny": defaultdict(dict)}
     answers: Values = {}
     for (act, slot, value), score in nbest:
@@ -71,7 +72,7 @@ def track(belief: Belief, nbest: Sequence[Hypothesis], system: Sequence[Item], o
 
 
 def list_features(top: float, rest: float) -> tuple[float, float, float]:
-    """Of a list's top score, and the sum of its others."""
+    """Compute the terms of the log-odds, from a list's top score and the sum of its others."""
     return 1, log(max(top, 1e-9)), log(max(1 - top - rest, 1e-9))
 
 
