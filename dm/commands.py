@@ -1,4 +1,4 @@
-"""`route` and `timetable import`."""
+"""The commands `route` and `timetable import`."""
 
 import json
 import sys

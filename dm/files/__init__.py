@@ -60,7 +60,10 @@ def read_lines(stream: BinaryIO) -> Iterator[str]:
 
 
 def write_whole(path: Path, data: bytes) -> None:
-    """Replace `path` in one step, so that an interruption leaves the old file as it was."""
+    """Replace the file at `path` with `data` in one step, so that an interruption leaves the old file as it was.
+
+    Returns nothing, and raises InputError if the file cannot be written: `write_whole(Path("note.txt"), b"Hello")`.
+    """
     try:
         if path.exists() and not path.is_file():  # such as /dev/stdout
             path.write_bytes(data)

@@ -18,7 +18,7 @@ LARGEST = 1024 * MB  # zipped or not
 
 
 def pack(kind: str, version: int, arrays: Arrays, compression: int = zipfile.ZIP_STORED) -> bytes:
-    """An archive that `numpy.load` opens. The same arrays always give the same bytes."""
+    """Make an archive that `numpy.load` opens. The same arrays always give the same bytes."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, array in {"format": np.array(kind), "version": np.array(version), **arrays}.items():
@@ -30,7 +30,7 @@ def pack(kind: str, version: int, arrays: Arrays, compression: int = zipfile.ZIP
 
 
 def unpack(kind: str, version: int, data: bytes, source: object, remedy: str, limit: int = LARGEST) -> Arrays:
-    """The arrays of an archive of this `kind`, written by this release or an earlier one. `limit` is on their size."""
+    """Read the arrays, of at most `limit` bytes, of an archive that this release or an earlier one wrote."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > limit:
@@ -49,7 +49,7 @@ def unpack(kind: str, version: int, data: bytes, source: object, remedy: str, li
 
 
 def floats(arrays: Arrays, name: str, *shape: int) -> NDArray[np.float64]:
-    """An array that must have this shape, and only finite numbers."""
+    """Get an array that must have this shape, and only finite numbers."""
     array = arrays[name]
     if array.dtype.kind != "f" or array.shape != shape or not np.isfinite(array).all():
         raise ValueError(f"{name} should be {' x '.join(map(str, shape))} finite numbers")

@@ -15,7 +15,7 @@ _ADDED_FOLDERS: set[Path] = set()
 
 
 def load(reference: str, folder: Path) -> Any:
-    """Something callable from a file in `folder`, or else from an installed module."""
+    """Load something callable from a file in `folder`, or else from an installed module."""
     module_name, _, name = reference.rpartition(":")
     try:
         module = _module(module_name.removesuffix(".py"), folder.resolve())

@@ -32,6 +32,7 @@ class Settings(BaseModel):
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    """Read a TOML file. A mistake in it is refused with its line."""
     text = read_text(path, limit=LONGEST)
     try:
         return tomllib.loads(text)
@@ -47,6 +48,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def validated(model: type[Model], data: object, where: object) -> Model:
+    """Check `data` against a model. Each problem is refused with `where`, its key and the fix."""
     try:
         return model.model_validate(data)
     except ValidationError as error:

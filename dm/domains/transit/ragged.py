@@ -11,18 +11,18 @@ Floats = NDArray[np.float64]
 
 
 def starts(lengths: Ints) -> Ints:
-    """Where each list starts, with the total last: [2, 3] -> [0, 2, 5]."""
+    """Find where each list starts, with the total last: [2, 3] -> [0, 2, 5]."""
     return np.concatenate(([0], np.cumsum(lengths)))
 
 
 def ranges(firsts: Ints, lengths: Ints) -> Ints:
-    """Ranges laid end to end: ([10, 20], [2, 3]) -> [10, 11, 20, 21, 22]."""
+    """Lay ranges end to end: ([10, 20], [2, 3]) -> [10, 11, 20, 21, 22]."""
     shifts: Ints = (firsts - lengths.cumsum() + lengths).repeat(lengths)
     return np.arange(len(shifts)) + shifts
 
 
 def only(values: Ints, kept: Flags) -> Ints:
-    """`values[kept]`, which numpy does several times as fast this way when the flags are scattered."""
+    """Select `values[kept]`, which numpy does several times as fast this way when the flags are scattered."""
     return values[kept.nonzero()[0]]
 
 
@@ -34,6 +34,6 @@ class Groups:
         self.first = starts(self.sizes)
 
     def rows(self, keys: Ints) -> tuple[Ints, Ints]:
-        """The rows of all of `keys`, and how many each has."""
+        """List the rows of all of `keys`, and how many each has."""
         sizes = self.sizes[keys]
         return ranges(self.first[keys], sizes), sizes

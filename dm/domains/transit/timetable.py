@@ -28,8 +28,11 @@ LARGEST_UNZIPPED = 1024 * MB
 
 @dataclass(frozen=True, eq=False)
 class Timetable:
-    """A *pattern* is a route's list of *calls* at stops. A *profile* is one way of timing a pattern, in
-    seconds after its start. A *trip* is a profile, a start time, and the service that says on which days."""
+    """The stops, trips and service days of one or more feeds.
+
+    A *pattern* is a route's list of *calls* at stops. A *profile* is one way of timing a pattern, in seconds after its
+    start. A *trip* is a profile, a start time, and the service that says on which days.
+    """
 
     timezone: str
     credit: str
@@ -66,6 +69,7 @@ class Timetable:
 
     @classmethod
     def load(cls, path: Path = NEW_YORK) -> "Timetable":
+        """Read a file that `save` wrote, in this release or an earlier one."""
         remedy = "Make one with `crowdstage timetable import FEED.zip --out FILE`."
         arrays = unpack("timetable", FORMAT_VERSION, read_bytes(path, LARGEST_FILE), path, remedy, LARGEST_UNZIPPED)
         if arrays.keys() != {field.name for field in fields(cls)}:
@@ -74,6 +78,7 @@ class Timetable:
         return cls(**values)
 
     def save(self, path: Path) -> None:
+        """Write the timetable to a file, whole or not at all."""
         arrays = {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
         if sum(array.nbytes for array in arrays.values()) > LARGEST_UNZIPPED - MB or (
             len(data := pack("timetable", FORMAT_VERSION, arrays, zipfile.ZIP_DEFLATED)) > LARGEST_FILE
@@ -83,18 +88,22 @@ class Timetable:
 
     @cached_property
     def stop_position(self) -> Floats:
+        """Each stop's position in metres, as (stops, 3)."""
         return cartesian(self.stop_point)
 
     @cached_property
     def tzinfo(self) -> ZoneInfo:
+        """The time zone of the timetable's clock."""
         return ZoneInfo(self.timezone)
 
     @cached_property
     def pattern_first(self) -> Ints:
+        """Where each pattern's calls start, with the total last."""
         return starts(self.pattern_length)
 
     @cached_property
     def profile_first(self) -> Ints:
+        """Where each profile's times start, with the total last."""
         return starts(self.pattern_length[self.profile_pattern])
 
     @cached_property
@@ -107,6 +116,7 @@ class Timetable:
 
     @cached_property
     def arrives(self) -> Ints:
+        """Seconds from a profile's start to reaching each of its calls."""
         arrives: Ints = (self.departs - self.dwell_seconds).astype(self.departs.dtype)
         return arrives
 
@@ -118,6 +128,7 @@ class Timetable:
 
     @cached_property
     def days(self) -> list[date]:
+        """The dates of the columns of `service_days`."""
         first = date.fromisoformat(self.first_day)
         return [first + timedelta(days=n) for n in range(self.service_days.shape[1])]
 
@@ -130,13 +141,13 @@ class Timetable:
         return self.days[first : first + 7]
 
     def served_by(self, vehicles: Sequence[int]) -> Flags:
-        """By stop: whether one of these VEHICLES calls there."""
+        """Flag the stops at which one of these VEHICLES calls."""
         served = np.zeros(len(self.stop_name), dtype=bool)
         served[self.call_stop[np.isin(self.pattern_vehicle, vehicles).repeat(self.pattern_length)]] = True
         return served
 
     def by_call(self, extreme: np.ufunc, seconds: Ints) -> Ints:
-        """For each call of a pattern, the `np.minimum` or `np.maximum` of what its profiles have in `seconds`."""
+        """Reduce `seconds` over each pattern's profiles, call by call, with `np.minimum` or `np.maximum`."""
         calls = ranges(self.pattern_first[self.profile_pattern], np.diff(self.profile_first))
         result = np.zeros(len(self.call_stop), dtype=seconds.dtype)
         result[calls] = seconds
@@ -144,23 +155,25 @@ class Timetable:
         return result
 
     def day_number(self, day: date) -> int | None:
-        """The column of `service_days` that holds `day`, if any does."""
+        """Find the column of `service_days` that holds `day`, if any does."""
         number = (day - self.days[0]).days
         if self.repeats_weekly:
             number %= 7
         return number if 0 <= number < len(self.days) else None
 
     def timestamp(self, local: datetime) -> int:
+        """Convert a time on the timetable's clock to a Unix time."""
         return int(local.replace(tzinfo=self.tzinfo).timestamp())
 
     def local(self, timestamp: int) -> datetime:
+        """Convert a Unix time to the timetable's clock."""
         return datetime.fromtimestamp(timestamp, self.tzinfo).replace(tzinfo=None)
 
     def day_origin(self, day: date) -> int:
-        """GTFS counts from twelve hours before noon, which is not midnight when the clocks change."""
+        """Find the Unix time that a day's trips count from: noon minus 12 hours, as GTFS says, and not midnight."""
         return self.timestamp(datetime.combine(day, time(12))) - 12 * 3600
 
 
 def shortened(seconds: Ints) -> Ints:
-    """In two bytes each if they fit, as nearly all do: these are a timetable's largest arrays."""
+    """Store seconds in two bytes each if they fit, as nearly all do: these are a timetable's largest arrays."""
     return seconds.astype(np.int16 if seconds.max() < 2**15 else np.int32)

@@ -11,7 +11,7 @@ _A_DATE = "a date as YYYYMMDD"
 
 
 def service_days(feed: Feed, first: int, last: int) -> dict[str, set[int]]:
-    """Each service's days from `first` to `last`, all as ordinals."""
+    """Read each service's days from `first` to `last`, all as ordinals."""
     weekly = feed.table("calendar.txt", f"service_id start_date end_date {' '.join(WEEKDAYS)}", may_be_absent=True)
     changes = feed.table("calendar_dates.txt", "service_id date exception_type", may_be_absent=True)
     if not len(weekly) + len(changes):

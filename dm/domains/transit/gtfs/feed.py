@@ -22,7 +22,9 @@ BLANK = -1
 Note = Callable[[str], None]  # told of each fault that had one sensible reading
 
 
-class Table:
+class FeedTable:
+    """One file of a feed, whose rows keep their line numbers for notes and errors."""
+
     def __init__(self, name: str, frame: pd.DataFrame, note: Note) -> None:
         self.name, self.frame, self._note = name, frame, note
 
@@ -30,7 +32,7 @@ class Table:
         return len(self.frame)
 
     def column(self, name: str, convert: Callable[[str], Any] = str, expected: str = "") -> NDArray[Any]:
-        """The column's values, each distinct text converted once. An absent column reads as empty cells."""
+        """Convert a column's values, each distinct text once. An absent column reads as empty cells."""
         if name not in self.frame or not len(self):
             return np.full(len(self), convert("")) if len(self) else np.array([], dtype=int)
         codes, texts = pd.factorize(self.frame[name].to_numpy())
@@ -43,20 +45,24 @@ class Table:
         return np.array(values, dtype=object if convert is str else None)[codes]
 
     def references(self, name: str, rows: Mapping[str, int], table: str) -> Ints:
+        """Look up a column's ids in `rows`, which are those of another `table`."""
         return self.column(name, rows.__getitem__, f"in {table}")
 
     def rows_by(self, name: str) -> dict[str, int]:
+        """Map each value of an id column to its row."""
         return {key: row for row, key in enumerate(self.column(name))}
 
-    def only(self, rows: Flags | Ints) -> "Table":
-        return Table(self.name, self.frame.iloc[rows], self._note)
+    def only(self, rows: Flags | Ints) -> "FeedTable":
+        """Keep these rows."""
+        return FeedTable(self.name, self.frame.iloc[rows], self._note)
 
-    def without(self, rows: Flags, why: str) -> "Table":
+    def without(self, rows: Flags, why: str) -> "FeedTable":
+        """Leave out these rows, with a note."""
         self.note(rows, f"{why}, so it is left out")
         return self.only(~rows) if rows.any() else self
 
-    def unique(self, key: str) -> "Table":
-        """With one row for each id. A second row that says the same is harmless, and one that differs is not."""
+    def unique(self, key: str) -> "FeedTable":
+        """Keep one row for each id. A second row that says the same is harmless, and one that differs is refused."""
         table = self.without(self.frame.duplicated().to_numpy(), "the row repeats an earlier one")
         ids = pd.Series(table.column(key))
         if (again := np.flatnonzero(ids.duplicated())).size:
@@ -64,11 +70,13 @@ class Table:
         return table
 
     def note(self, rows: Flags, reading: str) -> None:
+        """Tell the user how these rows were read, naming the first."""
         if (found := np.flatnonzero(rows)).size:
             others = f" (and {len(found) - 1:,} more)" if len(found) > 1 else ""
             self._note(f"{self._line(found[0])}{others}: {reading}.")
 
     def fault(self, row: int, cause: str) -> InputError:
+        """Make the error for a row that stops the import."""
         return InputError(f"{self._line(row)}: {cause}. Correct the feed.")
 
     def _line(self, row: int) -> str:
@@ -76,7 +84,7 @@ class Table:
 
 
 class Feed:
-    """A zip file, or a folder that one was unzipped into."""
+    """A GTFS feed: a zip file, or a folder that one was unzipped into."""
 
     def __init__(self, path: Path, encoding: str, note: Note) -> None:
         self.path, self.encoding, self.note = path, encoding, note
@@ -92,7 +100,7 @@ class Feed:
         if sum(self._sizes[member] for member in members if member) > LARGEST_TABLES:
             raise too_large(f"{path}, once unzipped,", LARGEST_TABLES)
 
-    def table(self, name: str, required: str, optional: str = "", may_be_absent: bool = False) -> Table:
+    def table(self, name: str, required: str, optional: str = "", may_be_absent: bool = False) -> FeedTable:
         """Read the space-separated `required` and `optional` columns of one file."""
         label, member = f"{self.path}: {name}", self._members.get(name)
         try:
@@ -107,13 +115,13 @@ class Feed:
             raise InputError(f"{label} cannot be read as CSV: {error}") from None
         if frame is None:
             if may_be_absent:
-                return Table(label, pd.DataFrame(), self.note)
+                return FeedTable(label, pd.DataFrame(), self.note)
             raise InputError(f"{label} is missing or empty. Is this a GTFS feed?")
         if missing := [column for column in required.split() if column not in frame]:
             raise InputError(f"{label}, line 1: no column {missing[0]}. GTFS needs it, in a comma-separated header.")
         maybe_blank = frame[frame.iloc[:, 0].to_numpy() == ""]
         blank = maybe_blank.index[(maybe_blank.to_numpy() == "").all(axis=1)]
-        return Table(label, frame.drop(index=blank) if len(blank) else frame, self.note)
+        return FeedTable(label, frame.drop(index=blank) if len(blank) else frame, self.note)
 
     def _read(self, member: PurePosixPath, columns: Iterable[str]) -> pd.DataFrame:
         with self._open(member) as file:
@@ -135,7 +143,7 @@ class Feed:
 
 
 def whole_number(text: str) -> int:
-    """A spreadsheet may have saved 3 as 3.0."""
+    """Read an integer, which a spreadsheet may have saved as 3.0."""
     return int(text.removesuffix(".0"))
 
 

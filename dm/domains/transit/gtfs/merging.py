@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dm.domains.transit.gtfs.calendars import service_days
-from dm.domains.transit.gtfs.feed import BLANK, Feed, Note, Table
+from dm.domains.transit.gtfs.feed import BLANK, Feed, Note, FeedTable
 from dm.domains.transit.gtfs.stops import Stop, called_at, read_rules, read_stops, transfers
 from dm.domains.transit.gtfs.trips import read_calls, read_frequencies, read_routes
 from dm.domains.transit.ragged import Flags, Ints
@@ -36,7 +36,14 @@ def import_feeds(
     note: Note = lambda _: None,
     progress: Callable[[str], None] = lambda _: None,
 ) -> Timetable:
-    """Merge feeds, keeping the trips that run from `first` to `last` (by default, all of them)."""
+    """Merge GTFS feeds, each a zip file or a folder, and return their timetable.
+
+    It keeps the trips that run from `first` to `last`, or all of them. With `repeats_weekly`, those seven days stand
+    for every week. Workers see the `credit`. `note` is told of each fault that was got round, and `progress` of each
+    step.
+
+        import_feeds([Path("feed.zip")], note=print).save(Path("city.npz"))
+    """
     merged = _Merger(first, last)
     for feed in [Feed(path, encoding, note) for path in paths]:  # any that is too large is refused at once
         progress(f"Reading {feed.path}")
@@ -110,7 +117,7 @@ class _Merger:
         if _offsets(zones[0]) != _offsets(self.timezone):
             raise InputError(f"{agency.name} is in {zones[0]}, the others in {self.timezone}. Import it by itself.")
 
-    def _add_stops(self, feed: Feed, stops: Table, used: Ints) -> Ints:
+    def _add_stops(self, feed: Feed, stops: FeedTable, used: Ints) -> Ints:
         """Each row's stop number. Platforms with one name and position become one stop."""
         rules = read_rules(feed, stops)
         called = called_at(stops, used, rules)
@@ -120,7 +127,7 @@ class _Merger:
             self.transfers[self.stops[here], self.stops[there]] = seconds
         return numbers
 
-    def _add_services(self, feed: Feed, trips: Table) -> Ints:
+    def _add_services(self, feed: Feed, trips: FeedTable) -> Ints:
         """Each trip's service number, or BLANK if it never runs in the chosen dates."""
         days = service_days(feed, self.first, self.last)
         trips.note(

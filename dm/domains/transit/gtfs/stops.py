@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dm.domains.transit.geography import Point, metres_between
-from dm.domains.transit.gtfs.feed import BLANK, Feed, Table, whole_number
+from dm.domains.transit.gtfs.feed import BLANK, Feed, FeedTable, whole_number
 from dm.domains.transit.ragged import Ints
 from dm.domains.transit.routing.footpaths import CHANGE_METRES, CHANGE_SECONDS, METRES_A_SECOND, NO_TRANSFER
 
@@ -17,18 +17,21 @@ _RECOMMENDED, _TIMED, _TAKES_TIME, _IMPOSSIBLE = range(4)
 
 
 class Stop(NamedTuple):
+    """A place where vehicles call. Platforms that are alike in all of these fields are one stop."""
+
     name: str
     point: Point
     station: str  # the name of its parent station, if it has one
     ruled_as: str  # its id in transfers.txt, if any, which keeps it apart from another platform at the same spot
 
 
-def read_stops(feed: Feed) -> Table:
+def read_stops(feed: Feed) -> FeedTable:
+    """Read stops.txt."""
     return feed.table("stops.txt", "stop_id stop_name stop_lat stop_lon", "parent_station").unique("stop_id")
 
 
-def called_at(stops: Table, used: Ints, rules: Table) -> dict[int, Stop]:
-    """The stops in the `used` rows. A platform with no name or position has its station's."""
+def called_at(stops: FeedTable, used: Ints, rules: FeedTable) -> dict[int, Stop]:
+    """Describe the stops in the `used` rows. A platform with no name or position has its station's."""
     rows = stops.rows_by("stop_id")
     parent = stops.column("parent_station", lambda key: rows.get(key, BLANK) if key else BLANK)[used]
     names, is_placed = stops.column("stop_name"), stops.column("stop_lat", bool)
@@ -49,8 +52,8 @@ def called_at(stops: Table, used: Ints, rules: Table) -> dict[int, Stop]:
     }
 
 
-def transfers(rules: Table, stops: Table, called: dict[int, Stop]) -> Iterator[tuple[Stop, Stop, int]]:
-    """The seconds that a change takes where the feed has something to say. A later one outranks an earlier."""
+def transfers(rules: FeedTable, stops: FeedTable, called: dict[int, Stop]) -> Iterator[tuple[Stop, Stop, int]]:
+    """Yield the seconds that a change takes, where the feed has something to say. A later one outranks an earlier."""
     keys, parents = stops.column("stop_id"), stops.column("parent_station")
     platforms = defaultdict(list)
     for row, stop in called.items():
@@ -73,8 +76,8 @@ def transfers(rules: Table, stops: Table, called: dict[int, Stop]) -> Iterator[t
             yield here, there, _seconds(kind, least, here, there)
 
 
-def read_rules(feed: Feed, stops: Table) -> Table:
-    """The rows of transfers.txt that hold for every trip."""
+def read_rules(feed: Feed, stops: FeedTable) -> FeedTable:
+    """Read the rows of transfers.txt that hold for every trip."""
     known = stops.rows_by("stop_id")
     columns = " ".join(["from_stop_id to_stop_id min_transfer_time", *_NARROWING])
     rules = feed.table("transfers.txt", "transfer_type", columns, may_be_absent=True)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dm.domains.transit.gtfs.feed import BLANK, Feed, Table, whole_number
+from dm.domains.transit.gtfs.feed import BLANK, Feed, FeedTable, whole_number
 from dm.domains.transit.ragged import Flags, Ints
 from dm.domains.transit.timetable import VEHICLES
 from dm.errors import InputError
@@ -48,7 +48,7 @@ def read_calls(feed: Feed, trip_rows: dict[str, int], stop_rows: dict[str, int])
     return Calls(trip, bounds, stop, boards, alights, *_timings(table, bounds))
 
 
-def read_routes(feed: Feed, trips: Table) -> list[tuple[str, int]]:
+def read_routes(feed: Feed, trips: FeedTable) -> list[tuple[str, int]]:
     """The name and vehicle of each trip's route."""
     routes = feed.table("routes.txt", "route_id route_type", "route_short_name route_long_name").unique("route_id")
     names = zip(*map(routes.column, ["route_short_name", "route_long_name", "route_id"]), strict=True)
@@ -74,7 +74,7 @@ def read_frequencies(feed: Feed, trip_rows: dict[str, int]) -> dict[int, set[int
     return departures
 
 
-def _in_order(table: Table, trip: Ints) -> tuple[Table, Ints]:
+def _in_order(table: FeedTable, trip: Ints) -> tuple[FeedTable, Ints]:
     sequence = table.column("stop_sequence", lambda text: range(2**62).index(whole_number(text)), "a whole number")
     order = np.lexsort((sequence, trip))
     table, trip = table.only(order), trip[order]
@@ -86,7 +86,7 @@ def _in_order(table: Table, trip: Ints) -> tuple[Table, Ints]:
     return table.without(again, "the row repeats an earlier one"), trip[~again]
 
 
-def _timings(table: Table, bounds: Ints) -> tuple[Ints, Ints]:
+def _timings(table: FeedTable, bounds: Ints) -> tuple[Ints, Ints]:
     """Each call's arrival and its gaps. Calls without a time are spaced evenly."""
     times = np.column_stack([table.column(name, _seconds, _A_TIME) for name in ("arrival_time", "departure_time")])
     times = np.where(times == BLANK, times[:, ::-1], times)
@@ -107,7 +107,7 @@ def _timings(table: Table, bounds: Ints) -> tuple[Ints, Ints]:
     return arrivals, np.column_stack([rides, departures - arrivals]).astype(np.int32)
 
 
-def _unwrapped(table: Table, times: Ints, rows: Ints, bounds: Ints) -> Ints:
+def _unwrapped(table: FeedTable, times: Ints, rows: Ints, bounds: Ints) -> Ints:
     """The (arrival, departure) of `rows`, with 00:05 after 23:55 read as 24:05."""
     steps = np.diff(times.ravel(), prepend=0)
     steps[2 * bounds[:-1]] = 0

@@ -19,6 +19,7 @@ MINUTE = 60
 
 
 def with_bounds(table: Timetable, transfer_penalty: int = TRANSFER_PENALTY) -> Timetable:
+    """Add zones, and the lower bounds between them, to a timetable."""
     zones = _zones(table.stop_position)
     zone = np.repeat(np.arange(len(zones), dtype=np.int16), list(map(len, zones)))[np.argsort(np.concatenate(zones))]
     minutes = np.zeros((len(VEHICLES) + 1, len(zones), len(zones)), dtype=np.uint8)
@@ -31,12 +32,14 @@ def with_bounds(table: Timetable, transfer_penalty: int = TRANSFER_PENALTY) -> T
 
 
 class Bounds:
+    """Looks up a timetable's lower bounds, for searches in one direction."""
+
     def __init__(self, table: Timetable, mirrored: bool) -> None:
         self._zone, self._penalty = table.stop_zone.astype(np.intp), table.transfer_penalty
         self._minutes_to = table.zone_minutes if mirrored else table.zone_minutes.transpose(0, 2, 1).copy()
 
     def to(self, target: Access, vehicle: int | None) -> Ints:
-        """By stop: the least that it costs to reach `target` with one ride or more."""
+        """Find, by stop, the least that it costs to reach `target` with one ride or more."""
         minutes = self._minutes_to[-1 if vehicle is None else vehicle, self._zone[target.stops]]
         by_exit = np.maximum(minutes * np.int32(MINUTE), self._penalty) + target.seconds[:, None]
         least: Ints = by_exit.min(axis=0)[self._zone]

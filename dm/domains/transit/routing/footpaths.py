@@ -22,7 +22,7 @@ FAR_ACCESS_METRES = 2000  # tried only when no stop is nearer
 
 
 def every_change(points: Floats, rules: Ints) -> Ints:
-    """Rows of origins, targets and seconds: the feeds' `rules`, and a walk between any other stops that are close."""
+    """List origins, targets and seconds: the feeds' `rules`, and a walk between any other stops that are close."""
     from scipy.spatial import KDTree  # slow to load, and only an import needs it
 
     positions, count = cartesian(points), len(points)
@@ -53,23 +53,27 @@ class Changes:
         self._to = Groups(self.target, stop_count)
 
     def onward(self, stops: Ints, times: Ints) -> tuple[Ints, Ints]:
-        """Where each change from `stops` ends, and when, if it begins at `times`."""
+        """Find where each change from `stops` ends, and when, if it begins at `times`."""
         ways, counts = self._from.rows(stops)
         return self.target[ways], times.repeat(counts) + self.seconds[ways]
 
     def best_to(self, stop: int, arrived: Ints) -> tuple[int, int]:
-        """The stop that the soonest change to `stop` starts from, and its seconds."""
+        """Find the stop that the soonest change to `stop` starts from, and its seconds."""
         ways = self._by_target[self._to.first[stop] : self._to.first[stop + 1]]
         best = ways.item((arrived[self.origin[ways]] + self.seconds[ways]).argmin())
         return self.origin.item(best), self.seconds.item(best)
 
 
 class Access(NamedTuple):
+    """The stops within a walk of a place, and the seconds to each."""
+
     stops: Ints
     seconds: Ints
 
 
 class Footpaths:
+    """A timetable's walks: its changes in both directions, and the stops near any point."""
+
     def __init__(self, timetable: Timetable) -> None:
         positions, (origin, target, seconds) = timetable.stop_position, timetable.changes
         self.changes = Changes(origin, target, seconds, len(positions))
@@ -80,7 +84,7 @@ class Footpaths:
         self._sorted = positions[self._along].T.copy()
 
     def access(self, point: Point, usable: Flags) -> Access:
-        """The `usable` stops within a walk of `point`."""
+        """Find the `usable` stops within a walk of `point`."""
         position = cartesian(point)
         middle = position[self._axis]
         near = slice(*self._sorted[self._axis].searchsorted([middle - FAR_ACCESS_METRES, middle + FAR_ACCESS_METRES]))

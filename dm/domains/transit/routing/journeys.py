@@ -5,13 +5,15 @@ from itertools import pairwise, starmap
 from typing import Any, NamedTuple
 
 from dm.domains.transit.geography import Place, Point, metres_between
-from dm.domains.transit.routing.raptor import Path
+from dm.domains.transit.routing.raptor import RideSequence
 from dm.domains.transit.timetable import VEHICLES, Timetable
 
 AT_THE_STOP_METRES = 30
 
 
-class Leg(NamedTuple):
+class JourneyLeg(NamedTuple):
+    """A walk, or a ride on one trip."""
+
     mode: str  # a vehicle, or "walk"
     origin: str
     destination: str
@@ -25,25 +27,32 @@ class Leg(NamedTuple):
 
 
 class Journey(NamedTuple):
-    legs: tuple[Leg, ...]
+    """A way from one place to another, leg by leg."""
+
+    legs: tuple[JourneyLeg, ...]
 
     @property
     def departure(self) -> datetime:
+        """When the first leg starts."""
         return self.legs[0].departure
 
     @property
     def arrival(self) -> datetime:
+        """When the last leg ends."""
         return self.legs[-1].arrival
 
     @property
-    def rides(self) -> list[Leg]:
+    def rides(self) -> list[JourneyLeg]:
+        """The legs that are not walks."""
         return [leg for leg in self.legs if leg.mode != "walk"]
 
     @property
     def transfers(self) -> int:
+        """How many times one changes vehicles."""
         return max(len(self.rides) - 1, 0)
 
     def as_json(self) -> dict[str, Any]:
+        """Describe the journey as `route --json` prints it."""
         legs = [
             {
                 "mode": leg.mode,
@@ -62,14 +71,16 @@ class Journey(NamedTuple):
         return {**times, "transfers": self.transfers, "legs": legs}
 
 
-def journey_along(path: Path, table: Timetable, zero: int, origin: Place, destination: Place) -> Journey:
-    """`zero` is the timestamp that the path's times count from."""
+def journey_along(path: RideSequence, table: Timetable, zero: int, origin: Place, destination: Place) -> Journey:
+    """Turn the router's rides into a journey, with its walks. Their times count from the Unix time `zero`."""
 
-    def leg(mode: str, start: str, end: str, points: tuple[Point, ...], leaves: int, arrives: int) -> Leg:
+    def leg(mode: str, start: str, end: str, points: tuple[Point, ...], leaves: int, arrives: int) -> JourneyLeg:
         metres = int(sum(starmap(metres_between, pairwise(points))))
-        return Leg(mode, start, end, table.local(zero + leaves), table.local(zero + arrives), metres, points=points)
+        return JourneyLeg(
+            mode, start, end, table.local(zero + leaves), table.local(zero + arrives), metres, points=points
+        )
 
-    def walk(start: Place, end: Place, leaves: int, seconds: int) -> Leg:
+    def walk(start: Place, end: Place, leaves: int, seconds: int) -> JourneyLeg:
         return leg("walk", start.name, end.name, (start.point, end.point), leaves, leaves + seconds)
 
     legs = []
@@ -86,5 +97,5 @@ def journey_along(path: Path, table: Timetable, zero: int, origin: Place, destin
     return Journey(tuple(leg for leg in legs if leg.mode != "walk" or not _stays_put(leg)))
 
 
-def _stays_put(walk: Leg) -> bool:
+def _stays_put(walk: JourneyLeg) -> bool:
     return walk.metres == 0 or (walk.metres <= AT_THE_STOP_METRES and walk.origin == walk.destination)

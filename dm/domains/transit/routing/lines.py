@@ -14,7 +14,7 @@ OUT_OF_REACH = LINE_STRIDE // 4  # seconds; further off than any real trip
 
 
 class Lines(NamedTuple):
-    """Each line begins and ends with a trip that is out of reach, so that no search runs into the next line."""
+    """Trips by line. Each line begins and ends with one that is out of reach, so no search runs into the next."""
 
     pattern: Ints
     trip_count: Ints
@@ -23,6 +23,7 @@ class Lines(NamedTuple):
 
 
 def lines_on(days: ServiceDays, table: Timetable) -> Lines:
+    """Sort the trips that run on `days` into lines."""
     trip_pattern = table.profile_pattern[table.trip_profile].astype(np.int64)
     by_pattern = np.argsort(trip_pattern * LINE_STRIDE + table.trip_start, kind="stable")
     running = [(by_pattern[table.service_days[table.trip_service[by_pattern], day]], shift) for day, shift in days]

@@ -14,6 +14,8 @@ PERIOD = 1024  # seconds
 
 
 class Network:
+    """The lines of some days as flat arrays, indexed by slot and by trip."""
+
     def __init__(self, table: Timetable, lines: Lines, mirrored: bool) -> None:
         step = -1 if mirrored else 1
         calls = ranges(table.pattern_first[lines.pattern], table.pattern_length[lines.pattern])[::step]
@@ -49,28 +51,30 @@ class Network:
         self._at_stop = Groups(self.slot_stop[self._boardable], len(table.stop_name))
 
     def running(self, start: int, end: int, vehicle: int | None) -> Flags:
-        """By line: whether it is of that vehicle, and may have a trip under way between these times."""
+        """Flag the lines that are of that vehicle, and may have a trip under way between these times."""
         over = self._started_by(start - self._line_slowest, np.arange(len(self.line_pattern)))
         running: Flags = over < self._started[self._period(end + PERIOD)]
         return running if vehicle is None else running & (self._line_vehicle == vehicle)
 
     def boardable_at(self, stops: Ints, lines: Flags) -> Ints:
-        """The slots, in order."""
+        """List in order the slots at `stops` where one may board one of `lines`."""
         slots = self._boardable[self._at_stop.rows(stops)[0]]
         slots = only(slots, lines[self.slot_line[slots]])
         slots.sort()
         return slots
 
     def departure(self, trips: Ints | int, positions: Ints) -> Ints:
+        """Find when trips leave the calls at these positions in their lines."""
         times: Ints = self.trip_start[trips] + self.departs[self.trip_call[trips] + positions]
         return times
 
     def arrival(self, trip: int, slot: int) -> int:
+        """Find when a trip reaches a slot."""
         since_start = self.arrives.item(self.trip_call.item(trip) + self.slot_position.item(slot))
         return int(self.trip_start.item(trip) + since_start)
 
     def first_trips(self, slots: Ints, ready: Ints) -> tuple[Ints, Ints]:
-        """The first trip to leave each slot at `ready` or later, and when it leaves."""
+        """Find the first trip to leave each slot at `ready` or later, and when it leaves."""
         lines, positions = self.slot_line[slots], self.slot_position[slots]
         trips = self._first_trip[lines] + self._started_by(ready - self._slowest[slots], lines)
         # That guess assumed the slowest running and the start of the period, so it may be a few trips early.

@@ -16,10 +16,12 @@ from dm.domains.transit.routing.network import Network
 HORIZON = 24 * 3600
 NEVER = 2**30
 BEAM = 100  # stops that a rough search goes on from in each round
-OPTIMISM = 2.5  # about how many times its lower bound the rest of a journey costs
+COST_PER_BOUND = 2.5  # about how many times its lower bound the rest of a journey costs
 
 
 class Ride(NamedTuple):
+    """One stretch in one vehicle, in the network's own seconds."""
+
     pattern: int
     stops: Ints  # from boarding to alighting
     departure: int
@@ -27,17 +29,20 @@ class Ride(NamedTuple):
     walk_before: int  # seconds, from the origin or the ride before
 
 
-class Path(NamedTuple):
+class RideSequence(NamedTuple):
+    """What a search finds: the rides in order, and the seconds of the walk after the last."""
+
     rides: list[Ride]
     last_walk: int
 
-    def unmirrored(self) -> "Path":
+    def unmirrored(self) -> "RideSequence":
+        """Turn what was found in a mirrored network the right way round."""
         walks = [self.last_walk, *(ride.walk_before for ride in reversed(self.rides))]
         rides = [
             ride._replace(stops=ride.stops[::-1], departure=-ride.arrival, arrival=-ride.departure, walk_before=walk)
             for ride, walk in zip(reversed(self.rides), walks, strict=False)
         ]
-        return Path(rides, walks[-1])
+        return RideSequence(rides, walks[-1])
 
 
 class _Round(NamedTuple):
@@ -56,7 +61,9 @@ class _Found(NamedTuple):
 
 
 @dataclass
-class Search:
+class RaptorSearch:
+    """One search, from the stops near an origin to the stops near a target."""
+
     network: Network
     changes: Changes
     vehicle: int | None
@@ -74,8 +81,8 @@ class Search:
         self._to_finish = self.to_go.copy()  # with another ride or without
         self._to_finish[stops] = np.minimum(self.to_go[stops], walks)
 
-    def run(self, most: int = NEVER) -> Path | None:
-        """The cheapest path, unless it costs over `most` seconds.
+    def run(self, most: int = NEVER) -> RideSequence | None:
+        """Find the cheapest rides, unless they cost over `most` seconds.
 
         A rough search nearly always finds the best cost, and that budget makes the exact search small.
         """
@@ -152,9 +159,9 @@ class Search:
         if len(stops) <= width:
             return stops
         self._was_rough = True
-        return stops[(times[stops] + OPTIMISM * self.to_go[stops]).argpartition(width)[:width]]
+        return stops[(times[stops] + COST_PER_BOUND * self.to_go[stops]).argpartition(width)[:width]]
 
-    def _trace(self, found: _Found) -> Path:
+    def _trace(self, found: _Found) -> RideSequence:
         """Follow the rounds back from the target, taking each ride as late as still makes the next."""
         network, rounds = self.network, found.rounds
         stop = self.target.stops.item(found.exit)
@@ -182,4 +189,4 @@ class Search:
             pattern = network.line_pattern.item(network.slot_line[alight])
             rides.append(Ride(pattern, stops.copy(), departure, network.arrival(trip, alight), walk))
             due = departure - walk
-        return Path(rides[::-1], self.target.seconds.item(found.exit))
+        return RideSequence(rides[::-1], self.target.seconds.item(found.exit))

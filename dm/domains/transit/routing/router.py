@@ -10,10 +10,10 @@ import numpy as np
 from dm.domains.transit.geography import Place, Point, metres_between
 from dm.domains.transit.routing.bounds import Bounds
 from dm.domains.transit.routing.footpaths import METRES_A_SECOND, Access, Footpaths
-from dm.domains.transit.routing.journeys import Journey, Leg, journey_along
+from dm.domains.transit.routing.journeys import Journey, JourneyLeg, journey_along
 from dm.domains.transit.routing.lines import lines_on
 from dm.domains.transit.routing.network import Network
-from dm.domains.transit.routing.raptor import NEVER, Path, Search
+from dm.domains.transit.routing.raptor import NEVER, RideSequence, RaptorSearch
 from dm.domains.transit.routing.via import through
 from dm.domains.transit.timetable import VEHICLES, Timetable
 from dm.slots import ANY
@@ -34,10 +34,10 @@ class _Request(NamedTuple):
 
 
 class Router:
-    """All times are local and naive, on the timetable's own clock."""
+    """Finds journeys in a timetable. All times are local and naive, on the timetable's own clock."""
 
     def __init__(self, timetable: Timetable, season_days: int = SEASON_DAYS) -> None:
-        """A *season* is the days that one network serves. For a single journey, one day is quickest."""
+        """Each network that is built serves `season_days`. For a single journey, one day is quickest."""
         self.timetable, self._season_days = timetable, season_days
         self.footpaths = Footpaths(timetable)
         self._bounds = {mirrored: Bounds(timetable, mirrored) for mirrored in (False, True)}
@@ -45,7 +45,7 @@ class Router:
         self._served[ANY] = timetable.served_by(range(len(VEHICLES)))
         self._season = lru_cache(maxsize=2)(self._build_season)
         self._access = lru_cache(maxsize=2**12)(self._find_access)
-        self._paths: OrderedDict[_Request, Path] = OrderedDict()
+        self._paths: OrderedDict[_Request, RideSequence] = OrderedDict()
 
     def warm_up(self) -> None:
         """Build now what the journeys of any story need."""
@@ -62,7 +62,7 @@ class Router:
         max_transfers: int = MAX_TRANSFERS,
         via: Place | None = None,
     ) -> Journey | None:
-        """The best journey within a day of `when`; with a `vehicle`, one that rides it and nothing else."""
+        """Find the best journey within a day of `when`; with a `vehicle`, one that rides it and nothing else."""
         if via:
             search = partial(self.route, arrive_by=arrive_by, vehicle=vehicle, max_transfers=max_transfers)
             return through(search, (origin, via, destination), when, arrive_by)
@@ -71,7 +71,9 @@ class Router:
         if vehicle is None and (metres := metres_between(origin.point, destination.point)) <= WALK_ALL_THE_WAY_METRES:
             took = timedelta(seconds=int(metres / METRES_A_SECOND))
             leaves = when - took if arrive_by else when
-            options.append(Journey((Leg("walk", origin.name, destination.name, leaves, leaves + took, int(metres)),)))
+            options.append(
+                Journey((JourneyLeg("walk", origin.name, destination.name, leaves, leaves + took, int(metres)),))
+            )
 
         def cost(journey: Journey) -> float:
             spent = when - journey.departure if arrive_by else journey.arrival - when
@@ -88,12 +90,12 @@ class Router:
         within: timedelta,
         rides: int,
     ) -> bool:
-        """False if the best journey surely takes longer or has more rides: quicker to show than to find it."""
+        """Say False if the best journey surely takes longer or has more rides: quicker to show than to find it."""
         most = int(within.total_seconds()) + rides * self.timetable.transfer_penalty
         request = _Request(ends[0].point, ends[1].point, when, arrive_by, vehicle, MAX_TRANSFERS)
         return bool(self._path(request, most))
 
-    def _path(self, request: _Request, most: int = NEVER) -> Path | None:
+    def _path(self, request: _Request, most: int = NEVER) -> RideSequence | None:
         if not (path := self._paths.get(request)) and (path := self._search(request, most)):
             self._paths[request] = path
             if len(self._paths) > PATHS_KEPT:
@@ -122,7 +124,7 @@ class Router:
     def _find_access(self, point: Point, vehicle: str | None) -> Access:
         return self.footpaths.access(point, self._served[vehicle or ANY])
 
-    def _search(self, request: _Request, most: int) -> Path | None:
+    def _search(self, request: _Request, most: int) -> RideSequence | None:
         origin, destination, when, mirrored, vehicle, transfers = request
         table, footpaths = self.timetable, self.footpaths
         kind = VEHICLES.index(vehicle) if vehicle else None
@@ -132,7 +134,7 @@ class Router:
         if not (entry.stops.size and exit_.stops.size and (networks := self._season(first_day))):
             return None
         start = table.timestamp(when) - self._zero(when)
-        path = Search(
+        path = RaptorSearch(
             networks[mirrored],
             footpaths.mirrored_changes if mirrored else footpaths.changes,
             kind,

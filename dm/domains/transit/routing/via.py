@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from dm.domains.transit.geography import Place, metres_between
 from dm.domains.transit.routing.footpaths import CHANGE_SECONDS
-from dm.domains.transit.routing.journeys import Journey, Leg
+from dm.domains.transit.routing.journeys import Journey, JourneyLeg
 
 VIA_METRES = 300  # a journey that calls this close to a place goes through it
 
@@ -16,7 +16,7 @@ def through(
     when: datetime,
     arrive_by: bool,
 ) -> Journey | None:
-    """The best journey if it calls at the middle place anyway, or else one to there joined to one from there."""
+    """Find the best journey if it calls at the middle place anyway, or else join one to there and one from there."""
     origin, via, destination = places
     direct = search(origin, destination, when)
     passed = (point for leg in direct.legs for point in leg.points) if direct else ()
@@ -35,10 +35,10 @@ def through(
     )
 
 
-def _joined(one: Leg, other: Leg) -> list[Leg]:
+def _joined(one: JourneyLeg, other: JourneyLeg) -> list[JourneyLeg]:
     """Two legs, or one if the second only goes on in the same vehicle."""
     same_line = (one.route, one.headsign, one.destination) == (other.route, other.headsign, other.origin)
     if not (one.route and same_line and other.departure - one.arrival <= timedelta(seconds=CHANGE_SECONDS)):
         return [one, other]
     totals = one.metres + other.metres, one.route, one.headsign, one.stops + other.stops, one.points + other.points
-    return [Leg(one.mode, one.origin, other.destination, one.departure, other.arrival, *totals)]
+    return [JourneyLeg(one.mode, one.origin, other.destination, one.departure, other.arrival, *totals)]
