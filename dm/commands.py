@@ -52,7 +52,7 @@ def route(
     journey = dm.route(city, origin, destination, day, when.time(), bool(arrive), vehicle)
     lines = [
         f"{leg['departure'][11:16]}-{leg['arrival'][11:16]}  {leg['mode']:6} {leg['route'] or '':5} "
-        f"{leg['from']} -> {leg['to']}"
+        f"{leg['from']} -> {leg['to']}{' (stay aboard)' if leg.get('in_seat') else ''}"
         for leg in journey["legs"]
     ]
     click.echo(json.dumps(journey, indent=2) if as_json else "\n".join(lines) or "No route within 24 hours.")
@@ -73,7 +73,7 @@ def timetable() -> None:
 @click.option("--end", type=DATE, help="The last day to keep.")
 @click.option("--repeat-weekly", is_flag=True, help="Let one week stand for every other.")
 @click.option("--credit", default="", help="The publisher's credit, shown to workers.")
-@click.option("--encoding", default="utf-8", show_default=True, help="The feeds' text encoding.")
+@click.option("--encoding", default="utf-8", show_default=True, help="Such as cp1251. Windows-1252 needs no option.")
 def import_feeds(
     feeds: tuple[Path, ...],
     out: Path,
@@ -91,7 +91,9 @@ def import_feeds(
     try:
         "text".encode(encoding)
     except LookupError:
-        raise click.BadParameter(f"{encoding!r} is unknown. Try cp1252 or utf-16.", param_hint="--encoding") from None
+        raise click.BadParameter(
+            f"{encoding!r} is unknown. Try cp1251 or shift-jis.", param_hint="--encoding"
+        ) from None
     if out.resolve() in [feed.resolve() for feed in feeds]:
         raise dm.InputError(f"--out {out} would overwrite a feed. Choose another file.")
     first, last = (moment.date() if moment else None for moment in (start, end))
@@ -113,7 +115,7 @@ def import_feeds(
     table.save(out)
     for note in notes:
         click.echo(f"Note: {note}", err=True)
-    summary = f"{len(table.stop_name):,} stops and {len(table.trip_start):,} trips"
+    summary = f"{len(table.stop_name):,} stops and {table.trip_count:,} trips"
     click.echo(f"Wrote {out}: {summary}, from {table.days[0]} to {table.days[-1]}.", err=True)
 
 

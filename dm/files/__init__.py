@@ -47,7 +47,7 @@ def decode(data: bytes, encoding: str = "utf-8") -> str:
     except LookupError:
         raise InputError(f"The encoding {encoding!r} is unknown. Try cp1251 or shift-jis.") from None
     text = UnicodeDammit(data, user_encodings=encodings).unicode_markup if data else ""
-    return io.StringIO(text, newline=None).read()
+    return (text or "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_lines(stream: BinaryIO) -> Iterator[str]:

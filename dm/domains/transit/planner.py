@@ -102,10 +102,9 @@ def _vehicle(query: Query) -> str | None:
 
 
 def _facts(journey: Journey, query: Query) -> dict[str, str]:
-    # Whole minutes, so that the duration is the difference of the times that the user sees.
-    departure, arrival = (moment.replace(second=0) for moment in (journey.departure, journey.arrival))
+    departure, arrival = journey.departure, journey.arrival
     return {
-        "duration": str((arrival - departure) // _MINUTE),
+        "duration": str(journey.minutes),
         "departure_time": f"{departure:%H:%M}",
         "arrival_time": f"{arrival:%H:%M}",
         "transfers": str(journey.transfers),

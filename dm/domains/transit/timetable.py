@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -19,11 +19,20 @@ from dm.errors import InputError
 from dm.files import MB, read_bytes, write_whole
 from dm.files.archives import pack, unpack
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 NEW_YORK = DATA / "new-york.npz"
 VEHICLES = ("bus", "subway", "train", "ferry")
 LARGEST_FILE = 200 * MB
 LARGEST_UNZIPPED = 1024 * MB
+_NEW_IN_VERSION_2 = {"sign_call": int, "sign_route": str, "sign_headsign": str, "sign_in_seat": bool}
+
+
+class Sign(NamedTuple):
+    """What a vehicle shows as it leaves a stop."""
+
+    route: str
+    headsign: str
+    in_seat: bool = False  # it starts another trip here, with its riders still aboard
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +62,12 @@ class Timetable:
     call_boards: Flags
     call_alights: Flags
 
+    # The calls, in order, at which a pattern's `Sign` changes.
+    sign_call: Ints
+    sign_route: NDArray[np.str_]
+    sign_headsign: NDArray[np.str_]
+    sign_in_seat: Flags
+
     # Profiles are stored as gaps, which compress far better than running totals.
     profile_pattern: Ints
     ride_seconds: Ints  # since leaving the call before
@@ -72,6 +87,8 @@ class Timetable:
         """Read a file that `save` wrote, in this release or an earlier one."""
         remedy = "Make one with `crowdstage timetable import FEED.zip --out FILE`."
         arrays = unpack("timetable", FORMAT_VERSION, read_bytes(path, LARGEST_FILE), path, remedy, LARGEST_UNZIPPED)
+        if arrays.keys().isdisjoint(_NEW_IN_VERSION_2):
+            arrays = {name: np.array([], dtype=kind) for name, kind in _NEW_IN_VERSION_2.items()} | dict(arrays)
         if arrays.keys() != {field.name for field in fields(cls)}:
             raise InputError(f"{path}: not a whole timetable. {remedy}")
         values: dict[str, Any] = {name: array if array.ndim else array.item() for name, array in arrays.items()}
@@ -140,6 +157,21 @@ class Timetable:
         first = int(np.argmax(weekly >= 0.95 * weekly.max()))
         return self.days[first : first + 7]
 
+    @cached_property
+    def trip_count(self) -> int:
+        """How many trips the feeds have, without those that only stand for in-seat transfers."""
+        joined = self.pattern_first.searchsorted(self.sign_call[self.sign_in_seat], side="right") - 1
+        return int(np.isin(self.profile_pattern[self.trip_profile], joined, invert=True).sum())
+
+    def signs(self, pattern: int) -> dict[int, Sign]:
+        """List the sign at a pattern's first call, and at each call where it changes, by position."""
+        first, end = self.pattern_first[pattern : pattern + 2].tolist()
+        signs = {0: Sign(self.pattern_route.item(pattern), self.pattern_headsign.item(pattern))}
+        for at in range(*self.sign_call.searchsorted([first, end])):
+            sign = Sign(self.sign_route.item(at), self.sign_headsign.item(at), self.sign_in_seat.item(at))
+            signs[self.sign_call.item(at) - first] = sign
+        return signs
+
     def served_by(self, vehicles: Sequence[int]) -> Flags:
         """Flag the stops at which one of these VEHICLES calls."""
         served = np.zeros(len(self.stop_name), dtype=bool)
@@ -162,8 +194,10 @@ class Timetable:
         return number if 0 <= number < len(self.days) else None
 
     def timestamp(self, local: datetime) -> int:
-        """Convert a time on the timetable's clock to a Unix time."""
-        return int(local.replace(tzinfo=self.tzinfo).timestamp())
+        """Convert a time on the timetable's clock to a Unix time. One that the clocks skip is when they do so."""
+        while self.local(seconds := int(local.replace(tzinfo=self.tzinfo).timestamp())).hour != local.hour:
+            local = local.replace(second=0) + timedelta(minutes=1)
+        return seconds
 
     def local(self, timestamp: int) -> datetime:
         """Convert a Unix time to the timetable's clock."""

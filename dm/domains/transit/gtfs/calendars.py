@@ -16,7 +16,7 @@ def service_days(feed: Feed, first: int, last: int) -> dict[str, set[int]]:
     changes = feed.table("calendar_dates.txt", "service_id date exception_type", may_be_absent=True)
     if not len(weekly) + len(changes):
         raise InputError(f"{feed.path}: neither calendar.txt nor calendar_dates.txt has rows. GTFS needs one.")
-    weekly = weekly.without(weekly.frame.duplicated().to_numpy(), "the row repeats an earlier one")
+    weekly = weekly.distinct()
     days: dict[str, set[int]] = defaultdict(set)
     for row, (service, start, end, *runs) in enumerate(
         zip(

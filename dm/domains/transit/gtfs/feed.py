@@ -1,5 +1,7 @@
 """The tables of one GTFS feed, read as they are really published, with faults named by file and line."""
 
+import io
+import shutil
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Mapping
@@ -12,12 +14,12 @@ from numpy.typing import NDArray
 
 from dm.domains.transit.ragged import Flags, Ints
 from dm.errors import InputError
-from dm.files import MB, too_large
+from dm.files import MB, decode, too_large
 
 LARGEST_ZIP = 1024 * MB
 LARGEST_TABLES = 4096 * MB  # unzipped, together; those that are never read, such as shapes.txt, do not count
 TABLES = ("agency", "stops", "routes", "trips", "stop_times", "calendar", "calendar_dates", "frequencies", "transfers")
-BLANK = -1
+BLANK, UNREADABLE = -1, -2
 
 Note = Callable[[str], None]  # told of each fault that had one sensible reading
 
@@ -44,6 +46,17 @@ class FeedTable:
                 raise self.fault(int(np.argmax(codes == code)), f"{name} {text!r:.60} is not {expected}") from None
         return np.array(values, dtype=object if convert is str else None)[codes]
 
+    def numbers(self, name: str, convert: Callable[[str], int]) -> Ints:
+        """Convert a column as `column` does, but give UNREADABLE for a value that it would refuse."""
+
+        def lenient(text: str) -> int:
+            try:
+                return convert(text)
+            except (ValueError, KeyError):
+                return UNREADABLE
+
+        return self.column(name, lenient)
+
     def references(self, name: str, rows: Mapping[str, int], table: str) -> Ints:
         """Look up a column's ids in `rows`, which are those of another `table`."""
         return self.column(name, rows.__getitem__, f"in {table}")
@@ -61,9 +74,13 @@ class FeedTable:
         self.note(rows, f"{why}, so it is left out")
         return self.only(~rows) if rows.any() else self
 
+    def distinct(self) -> "FeedTable":
+        """Leave out each row that says the same as an earlier one."""
+        return self.without(self.frame.duplicated().to_numpy(), "the row repeats an earlier one")
+
     def unique(self, key: str) -> "FeedTable":
         """Keep one row for each id. A second row that says the same is harmless, and one that differs is refused."""
-        table = self.without(self.frame.duplicated().to_numpy(), "the row repeats an earlier one")
+        table = self.distinct()
         ids = pd.Series(table.column(key))
         if (again := np.flatnonzero(ids.duplicated())).size:
             raise table.fault(again[0], f"{key} {ids[again[0]]!r} is already used for something else")
@@ -107,8 +124,6 @@ class Feed:
             frame = self._read(member, [*required.split(), *optional.split()]) if member else None
         except pd.errors.EmptyDataError:
             frame = None
-        except UnicodeError:
-            raise InputError(f"{label} is not {self.encoding}. Name its encoding with --encoding.") from None
         except (zipfile.BadZipFile, zlib.error, EOFError):  # zipfile stops at the stated size, and then checks the CRC
             raise InputError(f"{label} is damaged, or not of the size that the zip says. Download it again.") from None
         except (ValueError, RuntimeError, OSError) as error:
@@ -124,17 +139,19 @@ class Feed:
         return FeedTable(label, frame.drop(index=blank) if len(blank) else frame, self.note)
 
     def _read(self, member: PurePosixPath, columns: Iterable[str]) -> pd.DataFrame:
+        data = io.BytesIO()
         with self._open(member) as file:
-            frame = pd.read_csv(
-                file,
-                usecols=lambda column: str(column).strip().lower() in columns,
-                dtype=object,
-                encoding=self.encoding,
-                index_col=False,
-                na_filter=False,
-                skip_blank_lines=False,  # keeps the index a line number
-                skipinitialspace=True,
-            )
+            shutil.copyfileobj(file, data)  # small steps stop a member that lies about its size
+        data = io.BytesIO(decode(data.getvalue(), self.encoding).encode())
+        frame = pd.read_csv(
+            data,
+            usecols=lambda column: str(column).strip().lower() in columns,
+            dtype=object,
+            index_col=False,
+            na_filter=False,
+            skip_blank_lines=False,  # keeps the index a line number
+            skipinitialspace=True,
+        )
         return frame.rename(columns=lambda column: column.strip().lower())
 
     def _open(self, member: PurePosixPath) -> IO[bytes]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from datetime import date, datetime
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -10,14 +11,16 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 
+from dm.domains.transit.geography import Point
 from dm.domains.transit.gtfs.calendars import service_days
-from dm.domains.transit.gtfs.feed import BLANK, Feed, Note, FeedTable
-from dm.domains.transit.gtfs.stops import Stop, called_at, read_rules, read_stops, transfers
-from dm.domains.transit.gtfs.trips import read_calls, read_frequencies, read_routes
-from dm.domains.transit.ragged import Flags, Ints
+from dm.domains.transit.gtfs.feed import BLANK, Feed, FeedTable, Note
+from dm.domains.transit.gtfs.links import Days, FeedTrip, read_links, through_trips
+from dm.domains.transit.gtfs.stops import Stop, between_stops, called_at, read_rules, read_stops, transfers
+from dm.domains.transit.gtfs.trips import DAY, TripTable, read_calls, read_frequencies, read_routes
+from dm.domains.transit.ragged import Flags, Ints, starts
 from dm.domains.transit.routing.bounds import with_bounds
 from dm.domains.transit.routing.footpaths import every_change
-from dm.domains.transit.timetable import VEHICLES, Timetable, shortened
+from dm.domains.transit.timetable import VEHICLES, Sign, Timetable, shortened
 from dm.errors import InputError
 
 Key = TypeVar("Key")
@@ -64,10 +67,15 @@ def import_feeds(
 
 
 class _Pattern(NamedTuple):
-    route: str
-    headsign: str
+    signs: tuple[tuple[int, Sign], ...]  # the first call's, and each that differs from the one before, by position
     vehicle: int
     calls: bytes  # int32 rows of (stop, boards, alights)
+
+
+class _TimedTrip(NamedTuple):
+    pattern: _Pattern
+    gaps: bytes  # int32 rows of (ride, dwell)
+    start: int
 
 
 class _Merger:
@@ -88,25 +96,66 @@ class _Merger:
     def add(self, feed: Feed) -> None:
         self._add_timezone(feed)
         stops = read_stops(feed)
-        trips = feed.table("trips.txt", "trip_id route_id service_id", "trip_headsign").unique("trip_id")
-        trip_rows = trips.rows_by("trip_id")
-        calls = read_calls(feed, trip_rows, stops.rows_by("stop_id"))
-        routes, headsigns = read_routes(feed, trips), trips.column("trip_headsign")
-        services, repeats = self._add_services(feed, trips), read_frequencies(feed, trip_rows)
-        lengths = np.bincount(calls.trip, minlength=len(trips))
-        trips.note(lengths < 2, "the trip has fewer than two stops, so it is left out")
+        trips, rules = TripTable(feed), read_rules(feed)
+        routes, repeats = read_routes(feed, trips), read_frequencies(feed, trips)
+        calls = read_calls(feed, trips, stops.rows_by("stop_id"))
+        services, headsigns = self._add_services(feed, trips.table), trips.table.column("trip_headsign")
+        lengths = np.bincount(calls.trip, minlength=len(trips.table))
+        trips.table.note((lengths < 2) & ~trips.is_faulty, "the trip has fewer than two stops, so it is left out")
 
-        stop_number = self._add_stops(feed, stops, np.unique(calls.stop))
+        stop_number = self._add_stops(between_stops(rules, stops), stops, np.unique(calls.stop))
         rows = np.column_stack([stop_number[calls.stop], calls.boards, calls.alights]).astype(np.int32)
-        for (begin, end), row in zip(pairwise(calls.bounds), calls.trip[calls.bounds[:-1]], strict=True):
+        scheduled: dict[int, _TimedTrip] = {}
+        for (begin, end), row in zip(pairwise(calls.bounds), calls.trip[calls.bounds[:-1]].tolist(), strict=True):
             if services[row] == BLANK or lengths[row] < 2:
                 continue
             route, vehicle = routes[row]
-            pattern = _number(self.patterns, _Pattern(route, headsigns[row], vehicle, rows[begin:end].tobytes()))
-            profile = _number(self.profiles, (pattern, calls.gaps[begin:end].tobytes()))
-            dwell = calls.gaps[begin, 1]
-            for leaves in repeats.get(row, [calls.arrival[begin] + dwell]):
-                self.trips.add((profile, leaves - dwell, services[row]))
+            signs = _signs(route, headsigns[row], calls.headsign[begin : end - 1].tolist())
+            pattern = _Pattern(signs, vehicle, rows[begin:end].tobytes())
+            trip = _TimedTrip(pattern, calls.gaps[begin:end].tobytes(), int(calls.arrival[begin]))
+            if row in repeats:
+                self._add_trips(trip, [leaves - calls.gaps[begin, 1] for leaves in repeats[row]], services[row])
+            else:
+                self._add_trips(trip, [trip.start], services[row])
+                scheduled[row] = trip
+        if scheduled and (len(rules) or trips.table.column("block_id", bool).any()):
+            self._add_through_trips(scheduled, trips, services, rules)
+
+    def _add_trips(self, trip: _TimedTrip, start_times: Iterable[int], service: int) -> None:
+        profile = _number(self.profiles, (_number(self.patterns, trip.pattern), trip.gaps))
+        self.trips.update((profile, start, service) for start in start_times)
+
+    def _add_through_trips(
+        self, scheduled: dict[int, _TimedTrip], trips: TripTable, services: Ints, rules: FeedTable
+    ) -> None:
+        """Add one more trip for each run of in-seat transfers, so that the router needs to know nothing of them."""
+        calendar = range(min(map(min, self.services)), max(map(max, self.services)) + 1)
+        days_of = [sum(1 << (day - calendar.start) for day in days) for days in self.services]
+        offsets = [ZoneInfo(self.timezone).utcoffset(datetime.fromordinal(day).replace(hour=12)) for day in calendar]
+        full_days = sum(1 << at for at, (today, tomorrow) in enumerate(pairwise(offsets)) if today == tomorrow)
+        points, blocks = [stop.point for stop in self.stops], trips.table.column("block_id")
+
+        @cache
+        def points_of(calls: bytes) -> list[Point]:
+            return [points[stop] for stop in _rows(calls, 3)[:, 0]]
+
+        @cache
+        def service_on(days: Days) -> int:
+            return _number(self.services, frozenset(day for at, day in enumerate(calendar) if days >> at & 1))
+
+        linkable = {
+            row: FeedTrip(
+                points_of(trip.pattern.calls),
+                *_span(trip),
+                days_of[services[row]],
+                trip.pattern.vehicle,
+                blocks[row],
+            )
+            for row, trip in scheduled.items()
+        }
+        for parts, days in through_trips(read_links(rules, trips.rows, linkable, full_days), linkable):
+            trip = _joined([scheduled[row]._replace(start=scheduled[row].start + DAY * later) for row, later in parts])
+            self._add_trips(trip, [trip.start], service_on(days))
 
     def _add_timezone(self, feed: Feed) -> None:
         agency = feed.table("agency.txt", "agency_timezone")
@@ -117,9 +166,8 @@ class _Merger:
         if _offsets(zones[0]) != _offsets(self.timezone):
             raise InputError(f"{agency.name} is in {zones[0]}, the others in {self.timezone}. Import it by itself.")
 
-    def _add_stops(self, feed: Feed, stops: FeedTable, used: Ints) -> Ints:
+    def _add_stops(self, rules: FeedTable, stops: FeedTable, used: Ints) -> Ints:
         """Each row's stop number. Platforms with one name and position become one stop."""
-        rules = read_rules(feed, stops)
         called = called_at(stops, used, rules)
         numbers = np.full(len(stops), BLANK)
         numbers[used] = [_number(self.stops, stop) for stop in called.values()]
@@ -155,6 +203,9 @@ class _Merger:
         trip_profile, trip_start, trip_service = np.array(sorted(self.trips), dtype=np.int32).T
         points = np.array([stop.point for stop in self.stops])
         rules = np.array([(*pair, least) for pair, least in self.transfers.items()], dtype=int).reshape(-1, 3)
+        lengths = np.array([len(_rows(pattern.calls, 3)) for pattern in self.patterns])
+        firsts = zip(starts(lengths).tolist(), self.patterns, strict=False)
+        signs = {first + at: sign for first, pattern in firsts for at, sign in pattern.signs[1:]}
         return Timetable(
             timezone=self.timezone,
             credit=credit,
@@ -165,13 +216,17 @@ class _Merger:
             stop_station=np.array([stop.station for stop in self.stops]),
             stop_point=points,
             changes=every_change(points, rules).astype(np.int32),
-            pattern_route=np.array([pattern.route for pattern in self.patterns]),
-            pattern_headsign=np.array([pattern.headsign for pattern in self.patterns]),
+            pattern_route=np.array([pattern.signs[0][1].route for pattern in self.patterns]),
+            pattern_headsign=np.array([pattern.signs[0][1].headsign for pattern in self.patterns]),
             pattern_vehicle=np.array([pattern.vehicle for pattern in self.patterns]),
-            pattern_length=np.array([len(_rows(pattern.calls, 3)) for pattern in self.patterns]),
+            pattern_length=lengths,
             call_stop=calls[:, 0],
             call_boards=calls[:, 1].astype(bool),
             call_alights=calls[:, 2].astype(bool),
+            sign_call=np.array(list(signs), dtype=int),
+            sign_route=np.array([sign.route for sign in signs.values()], dtype=str),
+            sign_headsign=np.array([sign.headsign for sign in signs.values()], dtype=str),
+            sign_in_seat=np.array([sign.in_seat for sign in signs.values()], dtype=bool),
             profile_pattern=np.array([pattern for pattern, _ in self.profiles]),
             ride_seconds=shortened(gaps[:, 0]),
             dwell_seconds=shortened(gaps[:, 1]),
@@ -191,6 +246,31 @@ class _Merger:
         for days, service in self.services.items():
             runs[service, [day - first for day in days]] = True
         return date.fromordinal(first), runs
+
+
+def _signs(route: str, trip_headsign: str, stop_headsigns: list[str]) -> tuple[tuple[int, Sign], ...]:
+    """List where a trip's sign changes. A `stop_headsign` holds for its own call only."""
+    shown = [headsign or trip_headsign for headsign in stop_headsigns] if any(stop_headsigns) else [trip_headsign]
+    return tuple((at, Sign(route, text)) for at, text in enumerate(shown) if not at or text != shown[at - 1])
+
+
+def _span(trip: _TimedTrip) -> tuple[int, int]:
+    """Find when a trip leaves its first stop, and when it reaches its last."""
+    gaps = np.frombuffer(trip.gaps, dtype=np.int32)
+    return trip.start + gaps.item(1), trip.start + int(gaps[:-1].sum())
+
+
+def _joined(parts: list[_TimedTrip]) -> _TimedTrip:
+    """Make one trip of several. It takes riders on only in the first, and sets them down only after that."""
+    calls = np.concatenate([_rows(part.pattern.calls, 3) for part in parts])
+    gaps = np.concatenate([_rows(part.gaps, 2) for part in parts])
+    firsts = starts(np.array([len(_rows(part.gaps, 2)) for part in parts]))[:-1].tolist()
+    signs = list(parts[0].pattern.signs)
+    for first, (before, part) in zip(firsts[1:], pairwise(parts), strict=True):
+        gaps[first - 1, 1], gaps[first] = 0, (0, _span(part)[0] - _span(before)[1])
+        signs += [(first + at, sign._replace(in_seat=not at)) for at, sign in part.pattern.signs]
+    calls[firsts[1] - 1 :, 1] = calls[: firsts[1], 2] = calls[firsts, 2] = False
+    return _TimedTrip(_Pattern(tuple(signs), parts[0].pattern.vehicle, calls.tobytes()), gaps.tobytes(), parts[0].start)
 
 
 def _offsets(zone: str) -> list[object]:

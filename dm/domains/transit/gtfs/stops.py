@@ -13,7 +13,7 @@ from dm.domains.transit.ragged import Ints
 from dm.domains.transit.routing.footpaths import CHANGE_METRES, CHANGE_SECONDS, METRES_A_SECOND, NO_TRANSFER
 
 _NARROWING = ("from_route_id", "to_route_id", "from_trip_id", "to_trip_id")
-_RECOMMENDED, _TIMED, _TAKES_TIME, _IMPOSSIBLE = range(4)
+_RECOMMENDED, _TIMED, _TAKES_TIME, _IMPOSSIBLE, IN_SEAT, MUST_ALIGHT = range(6)
 
 
 class Stop(NamedTuple):
@@ -67,7 +67,7 @@ def transfers(rules: FeedTable, stops: FeedTable, called: dict[int, Stop]) -> It
     stations = set(parents)
     listed = zip(
         *map(rules.column, ("from_stop_id", "to_stop_id")),
-        rules.column("transfer_type", lambda text: range(6).index(whole_number(text or "0")), "from 0 to 5"),
+        transfer_types(rules),
         rules.column("min_transfer_time", _least_seconds, "a number of seconds"),
         strict=True,
     )
@@ -76,11 +76,21 @@ def transfers(rules: FeedTable, stops: FeedTable, called: dict[int, Stop]) -> It
             yield here, there, _seconds(kind, least, here, there)
 
 
-def read_rules(feed: Feed, stops: FeedTable) -> FeedTable:
-    """Read the rows of transfers.txt that hold for every trip."""
-    known = stops.rows_by("stop_id")
+def read_rules(feed: Feed) -> FeedTable:
+    """Read transfers.txt."""
     columns = " ".join(["from_stop_id to_stop_id min_transfer_time", *_NARROWING])
-    rules = feed.table("transfers.txt", "transfer_type", columns, may_be_absent=True)
+    return feed.table("transfers.txt", "transfer_type", columns, may_be_absent=True)
+
+
+def transfer_types(rules: FeedTable) -> Ints:
+    """Read each rule's `transfer_type`."""
+    return rules.column("transfer_type", lambda text: range(6).index(whole_number(text or "0")), "from 0 to 5")
+
+
+def between_stops(rules: FeedTable, stops: FeedTable) -> FeedTable:
+    """Keep the rules that hold for every trip."""
+    known = stops.rows_by("stop_id")
+    rules = rules.only(transfer_types(rules) < IN_SEAT)
     narrow = np.any([rules.column(name, bool) for name in _NARROWING], axis=0)
     rules = rules.without(narrow, "the rule is for particular routes or trips")
     ends = [rules.column(name, known.__contains__) for name in ("from_stop_id", "to_stop_id")]

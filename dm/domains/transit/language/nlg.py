@@ -172,7 +172,8 @@ def _itinerary(journey: dict[str, Any], now: datetime) -> str:
             step = f"Walk to {destination}" if origin != destination else f"Change at {destination}"
         else:
             towards = f" (towards {readable(_SIGN_TRIMMINGS.sub('', leg['headsign']))})" if leg["headsign"] else ""
-            step = f"Take the {leg['route']} {leg['mode']} from {origin} to {destination}{towards}"
+            verb = "Stay aboard as it becomes" if leg.get("in_seat") else "Take"
+            step = f"{verb} the {leg['route']} {leg['mode']} from {origin} to {destination}{towards}"
         lines.append(f"\u2022 {spoken(leaves)}: {step}.")
     day = "" if arrives.date() == now.date() else f" on {WEEKDAYS[arrives.weekday()].capitalize()}"
     return "\n".join([*lines, f"You arrive at {spoken(arrives)}{day}."])

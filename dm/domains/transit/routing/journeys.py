@@ -1,12 +1,15 @@
 """What the router finds: a journey, and its legs."""
 
-from datetime import datetime
+from collections.abc import Iterator
+from datetime import datetime, timedelta
 from itertools import pairwise, starmap
 from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
 
 from dm.domains.transit.geography import Place, Point, metres_between
-from dm.domains.transit.routing.raptor import RideSequence
-from dm.domains.transit.timetable import VEHICLES, Timetable
+from dm.domains.transit.ragged import Ints
+from dm.domains.transit.routing.raptor import Ride, RideSequence
+from dm.domains.transit.timetable import VEHICLES, Sign, Timetable
 
 AT_THE_STOP_METRES = 30
 
@@ -24,12 +27,14 @@ class JourneyLeg(NamedTuple):
     headsign: str = ""
     stops: int = 0
     points: tuple[Point, ...] = ()  # of each stop on the way, and both ends
+    in_seat: bool = False  # one stays aboard from the leg before
 
 
 class Journey(NamedTuple):
     """A way from one place to another, leg by leg."""
 
     legs: tuple[JourneyLeg, ...]
+    zone: ZoneInfo  # of the clock that its times are on
 
     @property
     def departure(self) -> datetime:
@@ -42,6 +47,23 @@ class Journey(NamedTuple):
         return self.legs[-1].arrival
 
     @property
+    def clock_change(self) -> timedelta:
+        """How far the clocks go forward on the way, on a daylight-saving day."""
+        before, after = (self.zone.utcoffset(end) or timedelta() for end in (self.departure, self.arrival))
+        return after - before
+
+    @property
+    def minutes(self) -> int:
+        """How long it takes: the difference of the times that a user sees, unless the clocks change."""
+        took = self.arrival.replace(second=0) - self.departure.replace(second=0) - self.clock_change
+        return took // timedelta(minutes=1)
+
+    @property
+    def boardings(self) -> int:
+        """How many vehicles one gets on."""
+        return sum(not leg.in_seat for leg in self.rides)
+
+    @property
     def rides(self) -> list[JourneyLeg]:
         """The legs that are not walks."""
         return [leg for leg in self.legs if leg.mode != "walk"]
@@ -49,7 +71,7 @@ class Journey(NamedTuple):
     @property
     def transfers(self) -> int:
         """How many times one changes vehicles."""
-        return max(len(self.rides) - 1, 0)
+        return max(self.boardings - 1, 0)
 
     def as_json(self) -> dict[str, Any]:
         """Describe the journey as `route --json` prints it."""
@@ -65,10 +87,12 @@ class Journey(NamedTuple):
                 "stops": leg.stops,
                 "metres": leg.metres,
             }
+            | ({"in_seat": True} if leg.in_seat else {})
             for leg in self.legs
         ]
         times = {"departure": legs[0]["departure"], "arrival": legs[-1]["arrival"]}
-        return {**times, "transfers": self.transfers, "legs": legs}
+        change = {"clock_change_minutes": self.clock_change // timedelta(minutes=1)} if self.clock_change else {}
+        return {**times, **change, "transfers": self.transfers, "legs": legs}
 
 
 def journey_along(path: RideSequence, table: Timetable, zero: int, origin: Place, destination: Place) -> Journey:
@@ -85,16 +109,30 @@ def journey_along(path: RideSequence, table: Timetable, zero: int, origin: Place
 
     legs = []
     here, clock = origin, path.rides[0].departure - path.rides[0].walk_before
-    for pattern, stops, departure, arrival, walk_before in path.rides:
-        points = tuple(map(tuple, table.stop_point[stops].tolist()))
-        on, off = (Place(table.stop_name.item(stops[end]), points[end]) for end in (0, -1))
-        ride = leg(VEHICLES[table.pattern_vehicle[pattern]], on.name, off.name, points, departure, arrival)
-        route, headsign = table.pattern_route.item(pattern), table.pattern_headsign.item(pattern)
-        legs.append(walk(here, on, clock, walk_before))
-        legs.append(ride._replace(route=route, headsign=headsign, stops=len(stops) - 1))
-        here, clock = off, arrival
+    for ride in path.rides:
+        mode = VEHICLES[table.pattern_vehicle[table.profile_pattern[ride.profile]]]
+        for stops, sign, departure, arrival in _by_trip(ride, table):
+            points = tuple(map(tuple, table.stop_point[stops].tolist()))
+            on, off = (Place(table.stop_name.item(stops[end]), points[end]) for end in (0, -1))
+            if not sign.in_seat:
+                legs.append(walk(here, on, clock, ride.walk_before))
+            aboard = leg(mode, on.name, off.name, points, departure, arrival)
+            legs.append(aboard._replace(**sign._asdict(), stops=len(stops) - 1))
+            here, clock = off, arrival
     legs.append(walk(here, destination, clock, path.last_walk))
-    return Journey(tuple(leg for leg in legs if leg.mode != "walk" or not _stays_put(leg)))
+    return Journey(tuple(leg for leg in legs if leg.mode != "walk" or not _stays_put(leg)), table.tzinfo)
+
+
+def _by_trip(ride: Ride, table: Timetable) -> Iterator[tuple[Ints, Sign, int, int]]:
+    """Split a ride at its in-seat transfers. Yield each part's stops, sign, departure and arrival."""
+    signs, boarded = table.signs(table.profile_pattern.item(ride.profile)), ride.skipped[0]
+    end, times = boarded + len(ride.stops), table.profile_first.item(ride.profile)
+    start = ride.departure - table.departs.item(times + boarded)
+    cuts = [at for at, sign in signs.items() if sign.in_seat and at < end]
+    for on, after in pairwise([boarded, *cuts, end]):
+        sign = signs[max(at for at in signs if at <= on)]
+        leaves, arrives = table.departs.item(times + on), table.arrives.item(times + after - 1)
+        yield ride.stops[on - boarded : after - boarded], sign, start + leaves, start + arrives
 
 
 def _stays_put(walk: JourneyLeg) -> bool:

@@ -37,8 +37,8 @@ class Network:
             start, arrives, departs = -(start + duration[lines.trip_profile]), whole - departs, whole - arrives
             first_call = len(whole) - table.profile_first[1:]
         self.arrives, self.departs = arrives[::step], departs[::step]  # seconds after a trip's start
-        self.trip_start = start[::step]
-        self.trip_call = first_call.astype(np.int32)[lines.trip_profile[::step]]  # into `arrives` and `departs`
+        self.trip_start, self.trip_profile = start[::step], lines.trip_profile[::step]
+        self.trip_call = first_call.astype(np.int32)[self.trip_profile]  # into `arrives` and `departs`
         # No trip of the line leaves the slot longer after its start than this.
         self._slowest = table.by_call(np.maximum, departs)[calls].astype(np.int32)
 

@@ -22,11 +22,12 @@ COST_PER_BOUND = 2.5  # about how many times its lower bound the rest of a journ
 class Ride(NamedTuple):
     """One stretch in one vehicle, in the network's own seconds."""
 
-    pattern: int
+    profile: int
     stops: Ints  # from boarding to alighting
     departure: int
     arrival: int
     walk_before: int  # seconds, from the origin or the ride before
+    skipped: tuple[int, int]  # how many of the pattern's calls come before the ride, and after it
 
 
 class RideSequence(NamedTuple):
@@ -39,7 +40,7 @@ class RideSequence(NamedTuple):
         """Turn what was found in a mirrored network the right way round."""
         walks = [self.last_walk, *(ride.walk_before for ride in reversed(self.rides))]
         rides = [
-            ride._replace(stops=ride.stops[::-1], departure=-ride.arrival, arrival=-ride.departure, walk_before=walk)
+            Ride(ride.profile, ride.stops[::-1], -ride.arrival, -ride.departure, walk, ride.skipped[::-1])
             for ride, walk in zip(reversed(self.rides), walks, strict=False)
         ]
         return RideSequence(rides, walks[-1])
@@ -186,7 +187,8 @@ class RaptorSearch:
             while network.arrival(trip + 1, alight) <= due:
                 trip += 1
             departure = network.departure(trip, position).item()
-            pattern = network.line_pattern.item(network.slot_line[alight])
-            rides.append(Ride(pattern, stops.copy(), departure, network.arrival(trip, alight), walk))
+            skipped = position.item(), network.slot_last.item(alight) - alight
+            profile = network.trip_profile.item(trip)
+            rides.append(Ride(profile, stops.copy(), departure, network.arrival(trip, alight), walk, skipped))
             due = departure - walk
         return RideSequence(rides[::-1], self.target.seconds.item(found.exit))

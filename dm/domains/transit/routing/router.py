@@ -13,7 +13,7 @@ from dm.domains.transit.routing.footpaths import METRES_A_SECOND, Access, Footpa
 from dm.domains.transit.routing.journeys import Journey, JourneyLeg, journey_along
 from dm.domains.transit.routing.lines import lines_on
 from dm.domains.transit.routing.network import Network
-from dm.domains.transit.routing.raptor import NEVER, RideSequence, RaptorSearch
+from dm.domains.transit.routing.raptor import NEVER, RaptorSearch, RideSequence
 from dm.domains.transit.routing.via import through
 from dm.domains.transit.timetable import VEHICLES, Timetable
 from dm.slots import ANY
@@ -28,6 +28,7 @@ class _Request(NamedTuple):
     origin: Point
     destination: Point
     when: datetime
+    fold: int  # `when` compares equal in both of the hours that repeat as the clocks go back
     arrive_by: bool
     vehicle: str | None
     max_transfers: int
@@ -66,18 +67,19 @@ class Router:
         if via:
             search = partial(self.route, arrive_by=arrive_by, vehicle=vehicle, max_transfers=max_transfers)
             return through(search, (origin, via, destination), when, arrive_by)
-        path = self._path(_Request(origin.point, destination.point, when, arrive_by, vehicle, max_transfers))
-        options = [journey_along(path, self.timetable, self._zero(when), origin, destination)] if path else []
+        path = self._path(_Request(origin.point, destination.point, when, when.fold, arrive_by, vehicle, max_transfers))
+        table = self.timetable
+        options = [journey_along(path, table, self._zero(when), origin, destination)] if path else []
         if vehicle is None and (metres := metres_between(origin.point, destination.point)) <= WALK_ALL_THE_WAY_METRES:
-            took = timedelta(seconds=int(metres / METRES_A_SECOND))
-            leaves = when - took if arrive_by else when
-            options.append(
-                Journey((JourneyLeg("walk", origin.name, destination.name, leaves, leaves + took, int(metres)),))
-            )
+            took = int(metres / METRES_A_SECOND)
+            leaves = table.timestamp(when) - (took if arrive_by else 0)
+            times = table.local(leaves), table.local(leaves + took)
+            walk = JourneyLeg("walk", origin.name, destination.name, *times, int(metres))
+            options.append(Journey((walk,), table.tzinfo))
 
-        def cost(journey: Journey) -> float:
-            spent = when - journey.departure if arrive_by else journey.arrival - when
-            return spent.total_seconds() + self.timetable.transfer_penalty * len(journey.rides)
+        def cost(journey: Journey) -> int:
+            end = -table.timestamp(journey.departure) if arrive_by else table.timestamp(journey.arrival)
+            return end + table.transfer_penalty * journey.boardings
 
         return min(options, key=cost, default=None)
 
@@ -92,7 +94,7 @@ class Router:
     ) -> bool:
         """Say False if the best journey surely takes longer or has more rides: quicker to show than to find it."""
         most = int(within.total_seconds()) + rides * self.timetable.transfer_penalty
-        request = _Request(ends[0].point, ends[1].point, when, arrive_by, vehicle, MAX_TRANSFERS)
+        request = _Request(ends[0].point, ends[1].point, when, when.fold, arrive_by, vehicle, MAX_TRANSFERS)
         return bool(self._path(request, most))
 
     def _path(self, request: _Request, most: int = NEVER) -> RideSequence | None:
@@ -109,6 +111,10 @@ class Router:
         """The trips that can be under way within a day of the season, forwards and mirrored; or nothing."""
         table = self.timetable
         around = [first + timedelta(days=step) for step in range(-1 - table.overhang, self._season_days + 1)]
+        # As the clocks go forward, a service day begins on the evening before; and the day before it is an hour short.
+        before, after = around[0] - timedelta(days=1), around[-1] + timedelta(days=1)
+        if table.day_origin(after) - table.day_origin(before) < (after - before).total_seconds():
+            around = [before, *around, after]
         days = tuple(
             (number, table.day_origin(day) - table.day_origin(first))
             for day in around
@@ -125,7 +131,7 @@ class Router:
         return self.footpaths.access(point, self._served[vehicle or ANY])
 
     def _search(self, request: _Request, most: int) -> RideSequence | None:
-        origin, destination, when, mirrored, vehicle, transfers = request
+        origin, destination, when, _, mirrored, vehicle, transfers = request
         table, footpaths = self.timetable, self.footpaths
         kind = VEHICLES.index(vehicle) if vehicle else None
         source, sink = (destination, origin) if mirrored else (origin, destination)

@@ -29,7 +29,7 @@ def through(
         first = search(origin, via, when)
         second = search(via, destination, first.arrival) if first else None
     return (
-        Journey((*first.legs[:-1], *_joined(first.legs[-1], second.legs[0]), *second.legs[1:]))
+        first._replace(legs=(*first.legs[:-1], *_joined(first.legs[-1], second.legs[0]), *second.legs[1:]))
         if first and second
         else None
     )
@@ -41,4 +41,4 @@ def _joined(one: JourneyLeg, other: JourneyLeg) -> list[JourneyLeg]:
     if not (one.route and same_line and other.departure - one.arrival <= timedelta(seconds=CHANGE_SECONDS)):
         return [one, other]
     totals = one.metres + other.metres, one.route, one.headsign, one.stops + other.stops, one.points + other.points
-    return [JourneyLeg(one.mode, one.origin, other.destination, one.departure, other.arrival, *totals)]
+    return [JourneyLeg(one.mode, one.origin, other.destination, one.departure, other.arrival, *totals, one.in_seat)]
