@@ -70,11 +70,6 @@ class RunStore:
         distinct = {path: run for run in runs if not (path := self.path(run)).exists()}
         return sorted(distinct.values(), key=lambda run: -(run.train + run.test))
 
-    def save(self, run: Run, result: RunResult) -> None:
-        buffer = io.BytesIO()
-        np.savez_compressed(buffer, train=result.train, test=result.test)
-        write_whole(self.path(run), buffer.getvalue())
-
     def load(self, run: Run) -> RunResult:
         with np.load(self.path(run)) as arrays:
             return RunResult(arrays["train"], arrays["test"])
@@ -83,9 +78,16 @@ class RunStore:
 def perform_all(runs: Sequence[Run], store: RunStore, processes: int | None, scheduler: str | None) -> None:
     """Do these runs, in a pool of processes or on the Dask `scheduler`, and save each as it ends."""
     with _cluster(scheduler) if scheduler else process_pool(processes) as executor:
-        pending = {executor.submit(perform, run): run for run in runs}
+        pending = {executor.submit(_perform_to_npz, run): run for run in runs}
         for future in tracked(as_completed(pending), len(runs), "Simulating"):
-            store.save(pending.pop(future), future.result())
+            write_whole(store.path(pending.pop(future)), future.result())
+
+
+def _perform_to_npz(run: Run) -> bytes:
+    """Perform a run, and give its file. That is zipped in the pool, since Ctrl-C inside `savez` raises other errors."""
+    result, buffer = perform(run), io.BytesIO()
+    np.savez_compressed(buffer, train=result.train, test=result.test)
+    return buffer.getvalue()
 
 
 @contextmanager
