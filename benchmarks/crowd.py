@@ -1,24 +1,24 @@
 """Scripted workers by the thousand, for the load benchmark and the crash tests.
 
-They speak Socket.IO's frames directly, so that little of the machine goes on the clients. Like the page, they connect
-again after a break and send each message until it is answered.
+Like the page, they connect again after a break and send each message until it is answered.
 """
 
 import asyncio
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 from random import Random
 from time import monotonic
 from typing import Any, NamedTuple
 
-from websockets.asyncio.client import ClientConnection, connect
-from websockets.exceptions import WebSocketException
+import aiohttp
+import socketio  # type: ignore[import-untyped]
 
 RETRY_SECONDS = 0.05
 MOST_CORRECTIONS = 3
-_BREAKS = (OSError, EOFError, WebSocketException)
+_BREAKS = (OSError, aiohttp.ClientError, socketio.exceptions.SocketIOError)
 _WISHES = {"from": "from", "to": "to", "departure_time": "leaving at", "arrival_time": "arriving by", "vehicle": "by"}
 _QUESTIONS = {"duration": "how long does it take?", "distance": "how far is it?"}
 
@@ -33,6 +33,8 @@ class Timing(NamedTuple):
 
 @dataclass
 class Crowd:
+    """Scripted workers on one server, and what they have seen."""
+
     port: int
     pause: float = 0  # the mean time from one of a worker's turns to the next, in seconds
     timings: list[Timing] = field(default_factory=list)
@@ -42,8 +44,8 @@ class Crowd:
     dialogues: int = 0
     _numbers: Iterator[int] = field(default_factory=count)
 
-    def newcomer(self) -> "Worker":
-        return Worker(self, next(self._numbers))
+    def newcomer(self) -> "ScriptedWorker":
+        return ScriptedWorker(self, next(self._numbers))
 
     async def keep_a_place_filled(self, after: float = 0) -> None:
         """One worker after another, until cancelled."""
@@ -55,22 +57,26 @@ class Crowd:
         self.timings.append(Timing(event, monotonic() - started, reply))
 
 
-class Worker:
+class ScriptedWorker:
+    """A client that joins, types its cards' facts, and answers the surveys."""
+
     def __init__(self, crowd: Crowd, number: int) -> None:
         self.crowd, self.name, self.random, self.ids = crowd, f"w{number}", Random(number), count()
         self.state: Json = {}
+        self.url = f"http://127.0.0.1:{crowd.port}"
         self.next_turn = monotonic() + self.random.uniform(0, crowd.pause)
 
     async def take_part(self) -> None:
         started = monotonic()
-        self.token = await self._join()
-        await self._connect()
-        self.crowd.note("join", started)
-        try:
-            while self.state["status"] != "done":
-                await (self._do_stage() if self.state["status"] == "chatting" else self._do_survey())
-        finally:
-            self.socket.transport.abort()
+        async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(force_close=True)) as self.http:
+            self.token = await self._join()
+            await self._connect()
+            self.crowd.note("join", started)
+            try:
+                while self.state["status"] != "done":
+                    await (self._do_stage() if self.state["status"] == "chatting" else self._do_survey())
+            finally:
+                await self.socket.disconnect()
 
     async def _do_stage(self) -> None:
         card, step = self.state["card"], self._step
@@ -114,8 +120,8 @@ class Worker:
         started, before, resumed = monotonic(), self.state, []
         while True:
             try:
-                await self.socket.send("421" + json.dumps([event, message]))
-                answer: Json = json.loads((await self._receive("431"))[3:])[0]
+                await self.socket.emit(event, message, callback=partial(self._hear, self.heard, "answer"))
+                answer = await self._receive("answer")
             except _BREAKS:
                 self.crowd.breaks += 1
                 await self._connect()
@@ -131,50 +137,58 @@ class Worker:
         self.crowd.errors += ["resumed elsewhere" for state in resumed if state not in (before, self.state)]
         return answer
 
-    async def _receive(self, wanted: str) -> str:
+    async def _receive(self, wanted: str) -> Json:
+        """Wait for the next event of one kind, and keep the latest state."""
         while True:
-            frame = str(await self.socket.recv())
-            if frame == "2":  # Engine.IO's ping
-                await self.socket.send("3")
-            elif frame.startswith('42["state"'):
-                self.state = json.loads(frame[2:])[1]
-            elif frame.startswith("44"):
-                raise RuntimeError(f"{self.name} could not connect: {frame}")
-            if frame.startswith(wanted):
-                return frame
+            kind, content = await self.heard.get()
+            if kind == "disconnect":
+                raise ConnectionError
+            if kind == "connect_error" and isinstance(content, dict):
+                raise RuntimeError(f"{self.name} was refused: {content}")
+            if kind == "state":
+                self.state = content
+            if kind == wanted:
+                return dict(content or {})
+
+    @staticmethod
+    def _hear(heard: asyncio.Queue[tuple[str, Any]], kind: str, content: object = None) -> None:
+        heard.put_nowait((kind, content))
 
     async def _connect(self) -> None:
-        address = f"ws://127.0.0.1:{self.crowd.port}/socket.io/?EIO=4&transport=websocket"
         while True:
-            try:  # it offers compression, as browsers do
-                self.socket: ClientConnection = await connect(address, proxy=None, ping_interval=None)
-                await self._receive("0")
-                await self.socket.send("40" + json.dumps({"token": self.token}))
-                await self._receive('42["state"')
+            self.heard = asyncio.Queue[tuple[str, Any]]()
+            self.socket: Any = socketio.AsyncClient(
+                reconnection=False,
+                handle_sigint=False,
+                request_timeout=60,
+                http_session=self.http,
+                websocket_extra_options={"compress": 15},  # it offers compression, as browsers do
+            )
+            for kind in ("state", "connect", "connect_error"):
+                self.socket.on(kind, partial(self._hear, self.heard, kind))
+            # Socket.IO tells of a break only once it is connected, but Engine.IO always does.
+            self.socket.eio.on("disconnect", partial(self._hear, self.heard, "disconnect"))
+            try:
+                await self.socket.connect(self.url, auth={"token": self.token}, transports=["websocket"], wait=False)
+                await self._receive("connect")  # which comes after the first state
                 return
             except _BREAKS:
                 await self._wait_out_a_break()
 
     async def _join(self) -> str:
-        joining = json.dumps({"worker": self.name, "secret": self.name, "consent": True})
+        joining = {"worker": self.name, "secret": self.name, "consent": True}
         while True:
             try:
-                await self._http(f"GET /task/main?worker={self.name}")
-                return str(json.loads(await self._http("POST /api/batches/main/join", joining))["token"])
-            except (*_BREAKS, ValueError):  # a response may be cut short
+                await self._http("GET", f"/task/main?worker={self.name}")
+                return str(json.loads(await self._http("POST", "/api/batches/main/join", joining))["token"])
+            except _BREAKS:
                 await self._wait_out_a_break()
 
-    async def _http(self, request: str, body: str = "") -> bytes:
-        reader, writer = await asyncio.open_connection("127.0.0.1", self.crowd.port)
-        headers = f"Host: 127.0.0.1\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
-        try:
-            writer.write(f"{request} HTTP/1.0\r\n{headers}\r\n\r\n{body}".encode())
-            head, _, answer = (await reader.read()).partition(b"\r\n\r\n")
-        finally:
-            writer.close()
-        if head and b" 200 " not in head[:15]:
-            raise RuntimeError(f"{request} was refused: {answer[:200]!r}")
-        return answer
+    async def _http(self, method: str, path: str, body: Json | None = None) -> str:
+        async with self.http.request(method, self.url + path, json=body) as response:
+            if not response.ok:
+                raise RuntimeError(f"{method} {path} was refused: {await response.text():.200}")
+            return await response.text()
 
     async def _wait_out_a_break(self) -> None:
         self.crowd.breaks += 1

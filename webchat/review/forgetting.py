@@ -1,13 +1,12 @@
 """Erasing a person's data. What stays is what paying them needs: their ID, code, status, times, sums and flags."""
 
 from analysis.log.database import Log
-from analysis.log.erasure import UNSCRUBBED, delete_words, empty_the_wal, scrub, size_of
+from analysis.log.erasure import UNSCRUBBED as UNSCRUBBED
+from analysis.log.erasure import delete_words, empty_the_wal, scrub, size_of
 from analysis.log.visits import is_anyone_working, spellings_of, visits_of
 from dm.errors import InputError
 from webchat.chat import visits
 from webchat.review.signals import keep_flags_and_counts
-
-__all__ = ["UNSCRUBBED", "clear_old_copies", "erase", "erasure_notice", "forget", "scrub"]
 
 REWRITTEN_IN_A_MOMENT = 10**7  # bytes
 

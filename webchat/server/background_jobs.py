@@ -10,10 +10,10 @@ import gevent
 
 from webchat.chat.idleness import Idleness
 from webchat.chat.sockets import Sockets
-from webchat.review.forgetting import UNSCRUBBED, scrub
+from webchat.review.forgetting import clear_old_copies
 
 SECONDS_BETWEEN_ROUNDS = 1
-SECONDS_BETWEEN_SCRUBS = 30
+SECONDS_BETWEEN_CLEARINGS = 5  # of erased text from the log's files
 
 logger = logging.getLogger(__name__)
 
@@ -24,17 +24,18 @@ class BackgroundJobs:
     def __init__(self, sockets: Sockets) -> None:
         self.sockets, self.live, self.log = sockets, sockets.contexts.live, sockets.contexts.live.log
         self.idleness = Idleness(self.live.handler)
-        self._next_scrub = monotonic()
+        self._next_clearing = monotonic()
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """Repeat the jobs until the block ends. Each has a greenlet, so one that is slow or fails holds up no other."""
         self.idleness.start_again()
-        jobs = [gevent.spawn(self._repeat, job) for job in (self._expire_idle, self.live.dialogues.tidy, self._scrub)]
+        jobs = self._expire_idle, self.live.dialogues.tidy, self._clear_old_copies
+        greenlets = [gevent.spawn(self._repeat, job) for job in jobs]
         try:
             yield
         finally:
-            gevent.killall(jobs)
+            gevent.killall(greenlets)
 
     def _repeat(self, job: Callable[[], None]) -> None:
         while True:
@@ -53,9 +54,7 @@ class BackgroundJobs:
             else:
                 self.sockets.push_state(self.live, visit)
 
-    def _scrub(self) -> None:
-        """Rewrite the log after an erasure. That would hold up every chat, so it waits until there are none."""
-        is_due = self.log.setting(UNSCRUBBED) and monotonic() >= self._next_scrub
-        if is_due and not self.log.value("select 1 from visits where status = 'active'"):
-            self._next_scrub = monotonic() + SECONDS_BETWEEN_SCRUBS
-            scrub(self.log)
+    def _clear_old_copies(self) -> None:
+        if monotonic() >= self._next_clearing:
+            self._next_clearing = monotonic() + SECONDS_BETWEEN_CLEARINGS
+            clear_old_copies(self.log)
