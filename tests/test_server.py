@@ -1,7 +1,10 @@
 import csv
 import io
 import json
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import takewhile
 
 import pytest
 import requests
@@ -225,3 +228,14 @@ def test_the_researchers_pages_need_the_key(serve):
     browser = requests.Session()
     assert "&lt;i&gt;ann" in browser.get(server.admin).text
     assert "<svg" in browser.get(f"{server.url}/admin/report").text
+
+
+def test_a_server_on_a_current_log_loads_no_pandas(restaurants, tmp_path):
+    (tmp_path / "study.toml").write_text(restaurants + QUIET_STUDY)
+    assert run("batch", "new", "main", "--study", tmp_path).exit_code == 0
+    command = [sys.executable, "-X", "importtime", "-m", "crowdstage", "serve", tmp_path, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+        lines = list(takewhile(lambda line: not line.startswith("Researcher"), process.stdout))
+        process.terminate()
+    imported = {line.rpartition("|")[2].strip() for line in lines}
+    assert imported & {"flask", "pandas", "matplotlib"} == {"flask"}

@@ -144,6 +144,13 @@ class Log:
         """A name for a worker that is the same in every export of this log, and no clue to their ID."""
         return "w-" + hmac.new(self._salt, worker.encode(), "sha256").hexdigest()[:12]
 
+    def empty_copy(self) -> "Log":
+        """Make a log in memory that has this one's tables, and none of its rows."""
+        copy = Log(sqlite3.connect(":memory:", isolation_level=None))
+        for (statement,) in self.execute("select sql from sqlite_master where name not like 'sqlite%' order by rowid"):
+            copy.execute(statement)
+        return copy
+
     def copy_to(self, path: Path) -> None:
         """Write one snapshot of the log to a new or empty file, without its free pages."""
         was_query_only = self.value("pragma query_only")

@@ -27,7 +27,7 @@ class ChatContext:
 class ChatContexts:
     def __init__(self, log: Log, resources: StudyResources) -> None:
         self.live = ChatContext("live", Dialogues(log, resources))
-        self.previews = ChatContext("preview", Dialogues(Log.in_memory(), resources))
+        self.previews = ChatContext("preview", Dialogues(log.empty_copy(), resources))
 
     def of_batch(self, name: str) -> ChatContext:
         return self.previews if name.startswith(PREVIEW) else self.live

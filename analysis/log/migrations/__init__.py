@@ -1,6 +1,5 @@
 """The steps that build the log's schema, in order. A released step is never edited: add another."""
 
-from datetime import UTC, datetime
 from sqlite3 import Connection
 
 from analysis.log.migrations import budgets, condition_keys, first_schema, unlearnings
@@ -29,14 +28,11 @@ def apply(db: Connection) -> None:
     """Bring a database up to date, whole or not at all."""
     if not pending(db):
         return
+    from sqlite_utils import Database, Migrations  # it imports pandas, which a server on a current log does without
+
+    steps = Migrations("crowdstage")
+    for name, step in STEPS.items():
+        steps(name=name)(lambda _, step=step: step(db))
     with db:
-        db.execute("begin immediate")
-        db.execute(
-            "create table if not exists _sqlite_migrations"
-            " (id integer primary key, migration_set text, name text, applied_at text)"
-        )
-        for name in pending(db):  # another process may have had the lock first
-            STEPS[name](db)
-            db.execute(
-                "insert into _sqlite_migrations values (null, 'crowdstage', ?, ?)", [name, str(datetime.now(UTC))]
-            )
+        db.execute("begin immediate")  # another process may be upgrading it too
+        steps.apply(Database(db, execute_plugins=False))
