@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from dm import Belief, make_policy
 from dm.pipeline.policies import load_learner
 from dm.pipeline.policies.automata import linear_update
-from dm.pipeline.policies.hierarchy import SubTask, View, flattened, hierarchy
+from dm.pipeline.policies.hierarchy import SlotStatuses, SubTask, flattened, hierarchy
 from dm.pipeline.policies.learner import Episode
 from simulator import Scenario, simulate, train
 
@@ -29,7 +29,7 @@ def test_travel_has_the_seven_sub_tasks_of_table_3_and_each_sees_only_its_own_sl
     )
     for slot in belief.slots:
         belief.rank(slot)
-    view = View(belief, ontology)
+    view = SlotStatuses(belief, ontology)
     assert (view.state(root), view.state(flight), view.state(hotel)) == ((0, 1), (0, 0, 0, 0, False), (2, 1, False))
     assert view.state(flattened(ontology)) == (0, 0, 0, 0, 0, 2, 0, 0, 2, 0, 1, 0)
 
