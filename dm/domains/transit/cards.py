@@ -4,7 +4,7 @@ import math
 
 from dm.domains.transit.geography import Point, nearest
 from dm.domains.transit.language.slu import Slu
-from dm.domains.transit.places.gazetteer import Entry
+from dm.domains.transit.places.entries import Entry
 from dm.domains.transit.places.names import key_of
 from dm.domains.transit.routing.footpaths import ACCESS_METRES
 from dm.domains.transit.timetable import Timetable

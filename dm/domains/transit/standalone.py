@@ -8,7 +8,8 @@ from typing import Any
 from dm.domains.transit.city import City
 from dm.domains.transit.clock import WEEKDAYS
 from dm.domains.transit.geography import Place
-from dm.domains.transit.places.gazetteer import LANDMARK_REACH_METRES, distinct
+from dm.domains.transit.places.entries import distinct
+from dm.domains.transit.places.gazetteer import LANDMARK_REACH_METRES
 from dm.domains.transit.routing.router import Router
 from dm.domains.transit.timetable import Timetable
 from dm.errors import InputError

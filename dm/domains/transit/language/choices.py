@@ -3,8 +3,8 @@
 import re
 
 from dm.domains.transit.language.templates import Templates
+from dm.domains.transit.places.entries import Entry, distinct
 from dm.domains.transit.places.finder import LINKS, PlaceFinder
-from dm.domains.transit.places.gazetteer import Entry, distinct
 from dm.domains.transit.places.names import STREET_TYPES, key_of, key_words
 from dm.domains.transit.places.towns import towns
 from dm.pipeline.acts import Item
@@ -86,4 +86,5 @@ def _by_description(tokens: list[Token], value: str, places: PlaceFinder) -> str
 
 
 def _marks(entry: Entry) -> set[str]:
-    return {*key_of(entry.label), *key_of(entry.borough), *(line.lower() for line in entry.lines)}
+    name = entry.name.removesuffix(f" (near {entry.near})")
+    return {*key_of(name), *key_of(entry.borough), *(line.lower() for line in entry.lines)}

@@ -164,12 +164,16 @@ def fact_in_words(slot: str, value: str) -> str:
 
 
 def _itinerary(journey: dict[str, Any], now: datetime) -> str:
-    lines = []
-    for leg in journey["legs"]:
+    lines, legs = [], journey["legs"]
+    rides = [at for at, leg in enumerate(legs) if leg["mode"] != "walk"]
+    for at, leg in enumerate(legs):
         leaves, arrives = (datetime.fromisoformat(leg[end]) for end in ("departure", "arrival"))
         origin, destination = readable(leg["from"]), readable(leg["to"])
         if leg["mode"] == "walk":
-            step = f"Walk to {destination}" if origin != destination else f"Change at {destination}"
+            if origin != destination or not rides or at > rides[-1]:
+                step = f"Walk to {destination}"
+            else:
+                step = f"Change at {destination}" if at > rides[0] else f"Walk to the stop at {destination}"
         else:
             towards = f" (towards {readable(_SIGN_TRIMMINGS.sub('', leg['headsign']))})" if leg["headsign"] else ""
             verb = "Stay aboard as it becomes" if leg.get("in_seat") else "Take"

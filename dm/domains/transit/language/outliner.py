@@ -3,27 +3,29 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
+from dm.domains.transit.clock import WEEKDAYS
 from dm.domains.transit.geography import metres_between
 from dm.domains.transit.language.dates import find_dates, may_hold_a_date
 from dm.domains.transit.language.outline import Outline, Word
+from dm.domains.transit.language.references import find_references
 from dm.domains.transit.language.templates import Templates
 from dm.domains.transit.language.times import find_times, may_hold_a_time
 from dm.domains.transit.places.finder import Mention, PlaceFinder
-from dm.domains.transit.places.towns import TownMention, towns
+from dm.domains.transit.places.towns import SAME_TOWN_METRES, TownMention, towns
 from dm.words import Token, tokenize
 
 SHORT = 60  # characters; the outlines of such turns are kept, since many people type the same ones
-SAME_TOWN_METRES = 20_000
 BIG_TOWN_THOUSANDS = 100  # "Washington" is that city, not part of "Washington Heights"
 
 # Each word has a letter: a known (P)lace, a (T)own, (?) strange, (n) everyday but seen in names, (#) a number,
 # (o)f, a comma or (.) anything else. A name is a run of them, perhaps with a country after it.
 _NAME = re.compile(r"(?:[n#]{0,3}[?T]|#n|n(?=n|P))(?:[?Tn]|o[?Tn]|#(?=[n?]))*(?:P[?n]*)?(?:#?,[?T]+(?![n#P]))?|P\?+")
+_RUN_TOGETHER = re.compile(r"(from|to|by|how)([a-z]{3,})|([a-z]{3,})(to|by|at)")
 _DETERMINERS = ("the ", "a ", "an ", "my ", "some ", "there", "it ", "me ")
 
 
@@ -55,25 +57,57 @@ class Outliner:
         self._recall_named = lru_cache(maxsize=2**10)(self._named)
         self._recall_rest = lru_cache(maxsize=2**10)(self._rest)
 
-    def outline(self, text: str, now: datetime | None, expected: str) -> Outline:
-        """`expected` is "PLACE" or "TIME" when the system has just asked for one."""
+    def outline(self, text: str, now: datetime | None, expected: str, known: Sequence[str] = ()) -> Outline:
+        """Lift the places, times and dates out of a turn.
+
+        `expected` is "PLACE" or "TIME" when the system has just asked for one. `known` are the places in hand.
+        """
         is_short = len(text) <= SHORT
         named = (self._recall_named if is_short else self._named)(text)
+        if references := find_references(named.line, text, known, self.places, self.templates):
+            return self._rest(replace(named, line=named.line.replaced(references)), now, expected)
         return (self._recall_rest if is_short else self._rest)(named, now if named.needs_clock else None, expected)
 
     def _named(self, text: str) -> _Named:
-        tokens = tokenize(text)
+        tokens = [part for token in tokenize(text) for part in self._parted(token)]
         line = Outline([Word(self.templates.mended(word), start, end) for word, start, end in tokens])
         line = line.replaced(self._known_names(text, tokens))
         return _Named(text, tokens, line, may_hold_a_time(line.text) or may_hold_a_date(line.text))
+
+    def _parted(self, token: Token) -> list[Token]:
+        """The two words of "howfar", "fromsoho" or "sohoto", which lack their space; any other token as it is."""
+        word, start, end = token
+        if word in self.templates.vocabulary or not (match := _RUN_TOGETHER.fullmatch(word)):
+            return [token]
+        first, second = filter(None, match.groups())
+        is_known = self.places.is_in_a_name(word) or towns().may_start(word)
+        are_known = all(
+            part in self.templates.vocabulary or (len(part) > 3 and self.places.is_in_a_name(part))
+            for part in (first, second)
+        )
+        if is_known or not are_known:
+            return [token]
+        return [Token(first, start, start + len(first)), Token(second, start + len(first), end)]
 
     def _rest(self, named: _Named, now: datetime | None, expected: str) -> Outline:
         line = named.line
         if named.needs_clock:
             line = _lift(line, "DATE", find_dates(line.text, now))
-            line = _lift(line, "TIME", find_times(line.text, now, expected == "TIME"))
+            may_be_street = expected == "PLACE" and "PLACE" not in line.text
+            line = _lift(line, "TIME", find_times(line.text, now, expected == "TIME", may_be_street))
+            line = line.replaced(self._story_clock(line, now)) if now else line
         line = line.replaced((line.span(*match.span()), None) for match in self.templates.ignore.finditer(line.text))
         return line.replaced(self._strange_names(line, named.text, named.tokens, expected == "PLACE"))
+
+    def _story_clock(self, line: Outline, now: datetime) -> Iterator[tuple[slice, None]]:
+        """The words that only repeat the card's "It is Monday 8:00 am": they say so, or stand beside another time."""
+        for match in self.templates.cues["clock"].finditer(line.text) if "TIME" in line.text else ():
+            span = line.span(*match.span())
+            words = line.words[span]
+            is_now = any(word.word == "TIME" and word.value == f"{now:%H:%M}" for word in words)
+            others = {word.word for word in words} - {"TIME", ",", "at", WEEKDAYS[now.weekday()]}
+            if is_now and others.isdisjoint(WEEKDAYS) and (others or line.text.count("TIME") > 1):
+                yield span, None
 
     def _known_names(self, text: str, tokens: list[Token]) -> Iterator[tuple[slice, Word]]:
         """The longer of the local place and the town at each point. A town still has to prove to be meant."""

@@ -1,12 +1,14 @@
 """What the SLU is given besides the text, and what it gives back."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from dm.domains.transit.geography import Point
+from dm.domains.transit.ontology import PLACE_SLOTS
 from dm.pipeline.acts import Item
 from dm.pipeline.state import GREETING, QUESTIONS
+from dm.slots import NO_BELIEF, Believed, Query
 
 _BEFORE_AN_OFFER = frozenset({GREETING.act, "implconfirm", *QUESTIONS})
 _RESTATING = ("implconfirm", "offer", "no_match")
@@ -24,12 +26,18 @@ class Context(NamedTuple):
     question: list[Item]
     asked: str  # the slot that the question is about
     follows_offer: bool
-    arrives_by: bool  # whether the trip in hand has an arrival time
+    trip: Query  # the trip in hand: what the system believes, or has just said
 
     @classmethod
-    def after(cls, system: Sequence[Item], now: datetime | None, believed: Collection[str] = ()) -> "Context":
+    def after(cls, system: Sequence[Item], now: datetime | None, believed: Believed = NO_BELIEF) -> "Context":
         question = [item for item in system if item.act in QUESTIONS]
         follows_offer = not _BEFORE_AN_OFFER.issuperset([item.act for item in system])
-        restated = [item.slot for item in system if item.act in _RESTATING]
-        arrives_by = "arrival_time" in (*believed, *restated)
-        return cls(system, now, question, question[0].slot if question else "", follows_offer, arrives_by)
+        trip = {slot: max(values, key=values.__getitem__, default="") for slot, values in believed.items()}
+        trip |= {item.slot: item.value for item in system if item.act in _RESTATING}
+        return cls(system, now, question, question[0].slot if question else "", follows_offer, trip)
+
+    @property
+    def places(self) -> dict[str, str]:
+        """The places in the conversation, each with its role: those of the trip, and any just asked about."""
+        named = [(slot, self.trip.get(slot)) for slot in PLACE_SLOTS] + [item[1:] for item in self.question]
+        return {value: slot for slot, value in named if value and slot in PLACE_SLOTS}

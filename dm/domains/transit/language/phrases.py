@@ -7,7 +7,10 @@ from dm.domains.transit.clock import NOW
 from dm.domains.transit.language.outline import Outline
 from dm.domains.transit.language.parsed import Context, Parsed
 from dm.domains.transit.language.templates import Templates
+from dm.domains.transit.language.user_acts import COPY
+from dm.domains.transit.ontology import ENDS
 from dm.pipeline.acts import Item
+from dm.slots import Query
 
 PART_OF_DAY = timedelta(hours=4)
 SUBWAY, TRAIN = Item("inform", "vehicle", "subway"), Item("inform", "vehicle", "train")
@@ -20,15 +23,28 @@ def read_phrases(line: Outline, context: Context, templates: Templates) -> Itera
     other_vehicles = {item.value for item in context.system if item.slot == "vehicle" and item.act != "inform"}
     for item, span in matches:
         word, before = line.lifted(span, ""), line.around(span)[0]
-        if (item in in_passing and not templates.wish.search(before)) or (item == TRAIN and SUBWAY in items):
+        if item.value.startswith(COPY):
+            yield from (Parsed(copy, (word.start, word.end)) for copy in _copied(item, context.trip))
+            continue
+        is_the_subway = item == TRAIN and (SUBWAY in items or (in_passing and context.trip.get("vehicle") == "subway"))
+        if is_the_subway or (item in in_passing and not templates.wish.search(before)):
             continue
         if item.act == "inform" and item.slot in ("vehicle", "day"):
             # "No bus" is a refusal, unless it corrects another vehicle and only lacks its comma.
             refused = item.slot == "vehicle" and before.split()[-1:] == ["no"] and other_vehicles <= {item.value}
+            refused = refused and not line.around(span)[1].startswith(("not ", ", not "))
             item = item._replace(act="deny") if refused or templates.denial.search(before) else item
         if context.now and Item("inform", "day", "today") in items and _has_begun(item, context.now):
             item = item._replace(value=NOW)
         yield Parsed(item, (word.start, word.end))
+
+
+def _copied(item: Item, trip: Query) -> Iterator[Item]:
+    """The item with the value of the slot that it copies. An end of the trip with nothing to copy is left open."""
+    if value := trip.get(item.value.removeprefix(COPY)):
+        yield item._replace(value=value)
+    elif item.slot in ENDS and trip.get(item.slot):
+        yield Item("deny", item.slot, trip[item.slot])
 
 
 def _vehicles_in_passing(items: set[Item], line: Outline) -> set[Item]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dm.domains.transit.language.outline import Outline, Word
 from dm.domains.transit.language.parsed import Context, Parsed
@@ -19,6 +19,7 @@ class NamedPlace:
     role: str
     outright: bool  # its role is the very word before it
     nearby: bool  # it follows a word such as "in"
+    leads_on: bool  # the words after it make it a start, as "to PLACE" does
 
     def parsed(self, slot: str) -> Parsed:
         word = self.word
@@ -31,13 +32,18 @@ class NamedPlace:
 
 def named_places(line: Outline, context: Context, templates: Templates) -> list[NamedPlace]:
     """The places, each with the role that the words around it give."""
-    named = []
-    for word, before, after in line.occurrences("PLACE"):
+    named, places = [], list(line.occurrences("PLACE"))
+    # In "A is my start, B is my end", the words before B belong to A.
+    are_labelled_after = {templates.role_after(after) for _, _, after in places} == set(ENDS) and not places[0][1]
+    for word, before, after in places:
         act = "deny" if templates.denial.search(before) else "inform"
-        role = templates.role_before(before) or templates.role_after(after)
+        role = (not are_labelled_after and templates.role_before(before)) or templates.role_after(after)
         role = role or (_said_as(word, context) if act == "deny" else "")
         outright = bool(role) and before.removesuffix(" the").endswith(role)
-        named.append(NamedPlace(word, act, role, outright, bool(templates.nearby.search(before))))
+        nearby, leads_on = bool(templates.nearby.search(before)), templates.role_after(after) == "from"
+        named.append(NamedPlace(word, act, role, outright, nearby, leads_on))
+    if len(named) == 2 and (role := _said_as(named[0].word, context)) and templates.cues["replacing"].search(line.text):
+        return [replace(named[1], role=role)]
     return named
 
 
@@ -89,11 +95,12 @@ def _share_out_ends(places: list[NamedPlace]) -> None:
         return
     rivals = [place for place in places if place.role in ENDS and claims[place.role] > 1]
     differ = len({rival.word.value for rival in rivals}) > 1
-    weak = [place for place in rivals if not place.outright and differ]
+    weak = [place for place in rivals if differ and (not place.outright or (place.role == "to" and place.leads_on))]
     for place, end in zip([place for place in places if not place.role] or weak, free, strict=False):
         place.role = end
 
 
 def _said_as(word: Word, context: Context) -> str:
-    """The role that the system just gave this place."""
-    return next((item.slot for item in context.system if item.slot in PLACE_SLOTS and item.value == word.value), "")
+    """The role that this place already has in the conversation."""
+    said = (item.slot for item in context.system if item.slot in PLACE_SLOTS and item.value == word.value)
+    return next(said, context.places.get(word.value, ""))

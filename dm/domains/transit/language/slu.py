@@ -1,6 +1,6 @@
 """Understanding a turn: templates give its places and times their roles, and read the words that are left."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from dm.domains.transit.clock import TIME_SLOTS
@@ -11,11 +11,12 @@ from dm.domains.transit.language.parsed import Context, Parsed
 from dm.domains.transit.language.phrases import read_phrases
 from dm.domains.transit.language.roles import NamedPlace, named_places, of_a_trip, of_an_aside
 from dm.domains.transit.language.templates import Templates
+from dm.domains.transit.language.times import in_corrected_half
 from dm.domains.transit.ontology import ENDS, PLACE_SLOTS
 from dm.domains.transit.places.finder import PlaceFinder
 from dm.domains.transit.places.gazetteer import Gazetteer
 from dm.pipeline.acts import Item
-from dm.slots import TASK
+from dm.slots import NO_BELIEF, TASK, Believed
 from dm.words import tokenize
 
 NOTHING = Item("null")
@@ -31,9 +32,9 @@ class Slu:
         self._outliner = Outliner(self.places, templates)
 
     def understand(
-        self, text: str, system: Sequence[Item] = (), now: datetime | None = None, believed: Collection[str] = ()
+        self, text: str, system: Sequence[Item] = (), now: datetime | None = None, believed: Believed = NO_BELIEF
     ) -> list[Parsed]:
-        """The items in `text`, given the system's last turn, the time in the story and the slots heard so far."""
+        """The items in `text`, given the system's last turn, the time in the story and the values believed so far."""
         context = Context.after(system, now, believed)
         if context.question and context.question[0].act in CHOICES:
             tokens = tokenize(text)
@@ -41,7 +42,7 @@ class Slu:
                 entry = self.places.gazetteer.by_name.get(item.value)
                 return [Parsed(item, (tokens[0].start, tokens[-1].end), entry.point if entry else None)]
 
-        line = self._outliner.outline(text, now, _EXPECTED.get(context.asked, ""))
+        line = self._outliner.outline(text, now, _EXPECTED.get(context.asked, ""), list(context.places))
         phrases = list(read_phrases(line, context, self.templates))
         objects = any(parsed.item.act == "negate" for parsed in phrases)
         found = [*self._times(line, context, objects), *phrases]
@@ -54,7 +55,8 @@ class Slu:
         else:
             if places:
                 found += of_a_trip(places, context, says_more=any(parsed.item.slot in _OF_A_TRIP for parsed in found))
-            if context.follows_offer and self.templates.cues["checking"].search(line.text):
+            is_checking = context.follows_offer and self.templates.cues["checking"].search(line.text)
+            if is_checking and not _is_a_new_trip(found, context):
                 found = [parsed._replace(item=_as_a_check(parsed.item)) for parsed in found]
         found.sort(key=lambda parsed: parsed.span or (len(text), 0))
         return list({parsed.item: parsed for parsed in found if parsed.item != NOTHING}.values()) or [Parsed(NOTHING)]
@@ -71,6 +73,9 @@ class Slu:
             shared = roles.get("inform" if act == "deny" else "deny")  # "by 5, not 4"
             slot = role or shared or _unmarked_role(context, may_correct=not (is_new_trip or follows_at))
             yield Parsed(Item(act, slot, word.value), (word.start, word.end))
+        for slot in TIME_SLOTS:
+            if value := in_corrected_half(line.text, context.trip.get(slot, "")):
+                yield Parsed(Item("inform", slot, value), (line.words[0].start, line.words[-1].end))
         for word, _, _ in line.occurrences("DATE") if context.now else ():  # with no clock, a date is no weekday
             yield Parsed(Item("inform", "day", word.value), (word.start, word.end))
 
@@ -90,7 +95,7 @@ def _unmarked_role(context: Context, may_correct: bool) -> str:
     """Of a time that does not say which end it is for. "No, 5:05" corrects the one that stands."""
     if context.asked in TIME_SLOTS:
         return context.asked
-    return "arrival_time" if context.arrives_by and may_correct else "departure_time"
+    return "arrival_time" if "arrival_time" in context.trip and may_correct else "departure_time"
 
 
 def _goes_on_with_aside(found: list[Parsed], places: list[NamedPlace], context: Context) -> bool:
@@ -107,6 +112,12 @@ def _goes_on_with_aside(found: list[Parsed], places: list[NamedPlace], context: 
 
 def _is_about_a_trip(item: Item) -> bool:
     return item.act == "request" or item.slot in (*_OF_A_TRIP, "alternative") or item[1:] == (TASK, "connection")
+
+
+def _is_a_new_trip(found: list[Parsed], context: Context) -> bool:
+    """Whether the turn names both ends, and neither is a place of the trip in hand."""
+    ends = [parsed.item.value for parsed in found if parsed.item.slot in ENDS and parsed.item.value]
+    return len(ends) == len(ENDS) and bool(context.places) and context.places.keys().isdisjoint(ends)
 
 
 def _as_a_check(item: Item) -> Item:

@@ -34,6 +34,7 @@ CUES = (
     "name_part",
     "name_end",
 )
+OPTIONAL_CUES = ("asking", "replacing", "clock")
 _PHRASE = re.compile(r"<([a-z_]+)>")
 _SYNTAX = re.compile(r"PLACE|TIME|DATE|THIS|\\.|\(\?P")
 _NEVER_TYPED = re.compile(r"[a-z]*[A-Z'\u2019]\w*")
@@ -118,11 +119,16 @@ class Templates:
         self.source = source
         self._phrases = file.phrases
         self._words = {*_words_of(file.ordinary), *_words_of(file.spelling), "a", "i", ",", "PLACE", "TIME", "DATE"}
-        if wrong := sorted(file.cues.keys() ^ set(CUES)):
-            fix = "is missing. Add it." if wrong[0] in CUES else f"is not a cue. {suggest(wrong[0], CUES)}"
+        if wrong := sorted((file.cues.keys() ^ set(CUES)) - set(OPTIONAL_CUES)):
+            fix = (
+                "is missing. Add it."
+                if wrong[0] in CUES
+                else f"is not a cue. {suggest(wrong[0], CUES + OPTIONAL_CUES)}"
+            )
             raise InputError(f"{source}: cues.{wrong[0]} {fix}")
         self.ignore = self._compile("ignore", *file.ignore)
-        self.cues = {name: self._compile(f"cues.{name}", cue) for name, cue in file.cues.items() if name != "name_end"}
+        cues = dict.fromkeys(OPTIONAL_CUES, "") | file.cues
+        self.cues = {name: self._compile(f"cues.{name}", cue) for name, cue in cues.items() if name != "name_end"}
         self.denial, self.wish, self.nearby, self._infinitive = (
             self._compile(f"cues.{name}", file.cues[name], shape="(?:%s)$")
             for name in ("denial", "wish", "nearby", "infinitive")

@@ -21,13 +21,15 @@ _RELATIVE = re.compile(
 )
 _CLOCK = re.compile(
     rf"""(?<![\w.:])(?:
-        (?P<fraction>half|quarter|\d{{1,2}})(?:\ {_MINUTES})?\ (?:(?P<side>past|after|to|till|til|before)\ |(?<=half\ ))
+        (?P<fraction>half|quarter|(?<!from\ )\d{{1,2}})(?:\ {_MINUTES})?
+        \ (?:(?P<side>past|after|to|till|til|before)\ |(?<=half\ ))
         (?=(?:1[0-2]|[1-9]|noon|midnight)\b(?![:.]))
     )?(?:
         (?P<named>(?:12(?:[:.]00)?\ )?(?:noon|midday|midnight))
       | (?P<packed>\d{{3,4}})
-      | (?P<hour>\d{{1,2}})(?:(?P<separator>[:.]|\ h\ |\ (?:oh\ |o\ )?)(?P<minute>[0-5]\d|(?<=[ho]\ )\d))?
-    )(?P<oclock>\ o\ ?clock|\ hours|\ hrs|\ ish)?
+      | (?P<hour>\d{{1,2}})(?:(?P<separator>[:.]|\ h\ |\ ,\ (?=\d\d(?:$|\ [ap]\ ?m\b))|\ (?:oh\ |o\ )?)
+        (?P<minute>[0-5]\d|(?<=[ho]\ )\d))?
+    )(?:\ 00(?=$|\ [ap]\ ?m\b))?(?P<oclock>\ o\ ?clock|\ hours|\ hrs|\ ish)?
     (?:\ (?P<half>[ap]\ ?m|p|a(?=$|\ ,)))?(?![\w:.])""",
     re.VERBOSE,
 )
@@ -35,7 +37,7 @@ _CLOCK = re.compile(
 _UNIT = re.compile(rf" (?:{_MINUTES}|{_HOURS})\b")
 _FIGURE = re.compile(r"\d|noon|mid")
 _CUE = re.compile(
-    r"\b(at|by|around|about|before|after|for|till|until|than|time( is)?|leav\w+|depart\w*|arriv\w+|tomorrow"
+    r"\b(at|by|around|about|before|after|for|till|until|than|time( is)?|leav\w+|depart\w*|arriv\w*|tomorrow"
     r"|instead of|not|it|to) $"
 )
 # The words before and after a number that counts something: "a ticket for 2", "the later 1", "3 people".
@@ -47,9 +49,20 @@ _COUNTED = re.compile(
     r" (transfers?|changes?|stops?|people|persons?|seats?|tickets?|passengers?|adults?|travell?ers?|different|of"
     rf"|train|line|{_MINUTES}|{_HOURS})\b"
 )
+# The words around "855" or "10 45" with no cue: it stands alone, and so is no address, year or line.
+_BEFORE_BARE = re.compile(
+    r"(^|(?<!DATE ), |\b(PLACE|no|its|is|there|eta|nlt|bye|buy|then|b 4|like"
+    r"|said|meant?|sorry|actually|\w+day|(?P<vehicle>bus|subway|train|ferry)) )$"
+)
+_AFTER_BARE = re.compile(
+    r"$| (,|please|thanks?|not|instead|by|on|via|from|to|bus|subway|train|ferry|arriv\w+|depart\w*|leav\w+)(?![^ ])"
+)
 _ENDS = re.compile(r"$| ,| instead| not| please")
 _PART_OF_DAY = re.compile(r"(?<!good )\b(morning|afternoon|evening|tonight|night)\b")
 _ANOTHER_DAY = re.compile(r"\b(tomorrow|(mon|tues|wednes|thurs|fri|satur|sun)day|DATE)\b")
+_HALF_ALONE = re.compile(
+    r"(?:(?:no|sorry|i|meant?|said|its|not [ap]m|,) )*(?P<half>[ap])m(?<!i am)(?: ,| please| not [ap]m)*"
+)
 _NEARBY = 60  # characters on either side of a time that can say which half of the day it is in
 
 
@@ -63,8 +76,11 @@ def may_hold_a_time(sentence: str) -> bool:
     return bool(_FIGURE.search(sentence) or _UNIT.search(sentence))
 
 
-def find_times(sentence: str, now: datetime | None, expected: bool) -> list[TimeMention]:
-    """The times in a sentence of tokens, in order. When one is `expected`, a bare number will do."""
+def find_times(sentence: str, now: datetime | None, expected: bool, may_be_street: bool = False) -> list[TimeMention]:
+    """The times in a sentence of tokens, in order.
+
+    When one is `expected`, any bare number will do. Otherwise "855" and "10 45" do, unless they `may_be_street`s.
+    """
     found = [
         TimeMention(*match.span(), f"+{minutes_in(match)}")
         for match in (_RELATIVE.finditer(sentence) if _UNIT.search(sentence) else ())
@@ -78,19 +94,41 @@ def find_times(sentence: str, now: datetime | None, expected: bool) -> list[Time
     plain = [match for match in numbers if _is_a_time(match, sentence)]
     if expected and not plain and not found:
         plain = [match for match in numbers if not _is_a_count(match, sentence)]
+    elif not may_be_street:
+        plain += [match for match in numbers if match not in plain and _is_a_bare_time(match, sentence)]
     for match in plain:
         if (minutes := _minutes_after_midnight(match, sentence, clock)) is not None:
             found.append(TimeMention(*match.span(), f"{minutes // 60:02}:{minutes % 60:02}"))
     return sorted(found)
 
 
+def in_corrected_half(sentence: str, value: str) -> str:
+    """The time `value` in the half of the day that a turn such as "no, pm" names, or "" after any other turn."""
+    if ":" not in value or not (match := _HALF_ALONE.fullmatch(sentence)):
+        return ""
+    return f"{int(value[:2]) % 12 + 12 * (match['half'] == 'p'):02}{value[2:]}"
+
+
 def _is_a_time(match: re.Match[str], sentence: str) -> bool:
-    if match["named"] or match["half"] or match["oclock"] or match["fraction"] or match["separator"] in (":", "."):
+    if (
+        match["named"]
+        or match["half"]
+        or match["oclock"]
+        or match["fraction"]
+        or match["separator"] in (":", ".", " h ")
+    ):
         return True
     cue = _CUE.search(sentence, max(0, match.start() - 12), match.start())
     is_cued = cue and (cue[1] not in ("to", "it", "not") or match["minute"] or _ENDS.match(sentence, match.end()))
     is_cued = is_cued or sentence.startswith((" in the ", " tonight", " this ", " tomorrow", " at night"), match.end())
     return bool(is_cued) and not _is_a_count(match, sentence)
+
+
+def _is_a_bare_time(match: re.Match[str], sentence: str) -> bool:
+    before = _BEFORE_BARE.search(sentence[max(0, match.start() - 20) : match.start()])
+    if not (before and (match["packed"] or match["minute"]) and _AFTER_BARE.match(sentence, match.end())):
+        return False
+    return not before["vehicle"] or match[0].endswith(("0", "5"))  # "bus 104" is a line
 
 
 def _is_a_count(match: re.Match[str], sentence: str) -> bool:

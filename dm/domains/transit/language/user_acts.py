@@ -2,19 +2,23 @@
 
 import re
 
-from dm.domains.transit.clock import DAYS
+from dm.domains.transit.clock import DAYS, TIME_SLOTS
 from dm.domains.transit.ontology import REQUESTABLE
 from dm.domains.transit.timetable import VEHICLES
 from dm.errors import InputError, suggest
 from dm.pipeline.acts import Item, read_items
 from dm.slots import ANY
 
+COPY = "@"  # in `inform(from=@to)`, the value that another slot has in the trip in hand
+
 _PLAIN = ("hello", "bye", "thankyou", "affirm", "negate", "repeat", "restart", "help", "null")
 _TIME = r"([01]\d|2[0-3]):[0-5]\d|\+\d{1,4}"
 _VALUES = {
     "task": "connection|weather|time",
-    "departure_time": _TIME,
-    "arrival_time": _TIME,
+    "from": f"{COPY}to",
+    "to": f"{COPY}from",
+    "departure_time": f"{_TIME}|{COPY}arrival_time",
+    "arrival_time": f"{_TIME}|{COPY}departure_time",
     "city": ".+",
     "day": "|".join(DAYS),
     "vehicle": "|".join((*VEHICLES, ANY)),
@@ -34,6 +38,6 @@ def checked_items(written: str) -> list[Item]:
             if slot not in _VALUES:
                 raise InputError(f"{written!r} has no slot that a template can fill. {suggest(slot, _VALUES)}")
             if not re.fullmatch(_VALUES[slot], value):
-                allowed = "HH:MM or +MINUTES" if _VALUES[slot] == _TIME else _VALUES[slot].replace(r"\d", "0 to 9")
+                allowed = "HH:MM or +MINUTES" if slot in TIME_SLOTS else _VALUES[slot].replace(r"\d", "0 to 9")
                 raise InputError(f"{written!r} has no value of {slot}. Write {allowed}.")
     return items

@@ -10,8 +10,19 @@ import numpy as np
 from rapidfuzz import fuzz, process
 
 from dm.domains.transit.geography import Point, metres_across
-from dm.domains.transit.places.gazetteer import Entry, Gazetteer, distinct
-from dm.domains.transit.places.names import STREET_TYPES, Key, contractions, is_street, key_of, key_words, spelt_out
+from dm.domains.transit.places.entries import Entry, distinct
+from dm.domains.transit.places.gazetteer import Gazetteer
+from dm.domains.transit.places.names import (
+    DIRECTIONS,
+    STREET_TYPES,
+    Key,
+    contractions,
+    is_street,
+    key_of,
+    key_word,
+    key_words,
+    spelt_out,
+)
 from dm.domains.transit.places.spelling import ByLength, Speller
 from dm.domains.transit.ragged import Floats
 from dm.words import Token, ordinal, sentence, tokenize
@@ -71,6 +82,10 @@ class PlaceFinder:
             if len(street) == 1 and street[0].isdecimal():
                 self._course(street)
 
+    def is_in_a_name(self, word: str) -> bool:
+        """Whether some place has this very word in its name."""
+        return key_word(word) in self._speller.words
+
     def mentions(self, tokens: Sequence[Token]) -> list[Mention]:
         """The longest name at each point, from left to right."""
         found: list[Mention] = []
@@ -96,7 +111,8 @@ class PlaceFinder:
             return Mention(0, len(tokens), [self._contracted[typed]], words)
         near = self._phrase_list.between(len(typed) / _LONGER, len(typed) * _LONGER)
         match = process.extractOne(typed, near, scorer=fuzz.ratio, score_cutoff=_CLOSE_ENOUGH)
-        if match and _digits(match[0]) == _digits(typed):
+        # A number or a compass point is one letter of a key, and yet makes another place: East Palo Alto.
+        if match and _digits(match[0]) == _digits(typed) and (words[0] not in DIRECTIONS or match[0][0] == words[0]):
             key = self._phrases[match[0]]
             return _as_one(Mention(0, len(tokens), self.gazetteer.names[key], key))
         options = self._containing(words) if partly else []

@@ -4,12 +4,12 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 
-from dm.domains.transit.geography import Place, Point, cartesian, nearest
+from dm.domains.transit.geography import Place, cartesian, metres_between, nearest
 from dm.domains.transit.language.templates import Templates
+from dm.domains.transit.places.entries import Entry, distinct
 from dm.domains.transit.places.landmarks import Landmark, landmarks
 from dm.domains.transit.places.names import (
     Key,
@@ -20,13 +20,13 @@ from dm.domains.transit.places.names import (
     street_spellings,
     without_direction,
 )
+from dm.domains.transit.places.namesakes import name_uniquely
+from dm.domains.transit.places.towns import SAME_TOWN_METRES, towns
 from dm.domains.transit.ragged import Floats
 from dm.domains.transit.timetable import VEHICLES, Timetable
 from dm.errors import InputError
 from dm.words import tokenize
 
-# Stops of one name that are this close are one place. Manhattan's namesake stations are a block apart.
-ONE_PLACE_METRES = {"station": 200, "stop": 400, "corner": 400, "crossing": 400}
 REGULAR_SHARE = 0.3  # a line that calls less often than this, beside a station's busiest, is not one of its own
 LANDMARK_REACH_METRES = 2000  # a landmark further than this from every stop is in another city
 BOROUGH_REACH_METRES = 5000
@@ -34,32 +34,6 @@ BLOCK_METRES = (50, 130)  # numbered streets this far apart are a regular grid
 MOST_BLOCKS = 10  # between the two stops that a crossing is placed from
 _STREET_BREAK = re.compile(r"/|&|@| at ", re.IGNORECASE)
 _NAME_BREAK = re.compile(r"[-/()]")
-
-
-@dataclass(eq=False)
-class Entry:
-    """One place. `name` is unique; `label` is what it would be called if it had no namesakes."""
-
-    label: str
-    kind: str  # a landmark's kind; or station, stop, corner (with a stop) or crossing (without one)
-    point: Point
-    position: tuple[float, ...]
-    name: str = ""
-    borough: str = ""
-    near: str = ""  # the nearest landmark or neighbourhood
-    lines: list[str] = field(default_factory=list)
-
-    @property
-    def place(self) -> Place:
-        return Place(self.name, self.point)
-
-    @property
-    def is_sight(self) -> bool:
-        """Whether it comes from a list of names, and not from the timetable."""
-        return self.kind not in ONE_PLACE_METRES
-
-    def is_at(self, position: Sequence[float], metres: float | None = None) -> bool:
-        return math.dist(self.position, position) < (metres or ONE_PLACE_METRES.get(self.kind, 0))
 
 
 Named = list[tuple[str, Entry]]
@@ -84,7 +58,7 @@ class Gazetteer:
         sights = self._name_everything(timetable.stop_position, own, list(dict.fromkeys(stops)))
         self.entries = sights + [entry for group in self._groups.values() for entry in group]
         _locate(self.entries, [entry for entry in sights if entry.kind in ("landmark", "neighbourhood")])
-        _name_uniquely(self.entries)
+        name_uniquely(self.entries)
         self.by_name = {entry.name: entry for entry in self.entries}
         self._add_nicknames(templates)
 
@@ -162,7 +136,7 @@ class Gazetteer:
         brand = _brand(stations)
         self._add_names((name, entry) for name, entry in sights if entry.kind == "landmark")
         self._add_names(sights)
-        self._add_names((name, entry) for entry in stations for name in _spellings(entry.label.removesuffix(brand)))
+        self._add_names((name, entry) for entry in stations for name in _spellings(entry.label, brand))
         self._add_names((entry.label, entry) for entry in stops if entry.kind != "corner")
         for name, entry in _within(reach, landmarks("neighbourhoods.csv")):
             namesakes = self.names.get(key_of(name), [])
@@ -170,7 +144,21 @@ class Gazetteer:
             own_station = [other for other in nearby if other.label == name or len(nearby) == 1][:1]
             self.names[key_of(name)] = (own_station or [entry]) + [other for other in namesakes if other not in nearby]
             sights += [] if own_station else [(name, entry)]
+        self._add_towns(stations)
         return list(dict.fromkeys(entry for _, entry in sights))
+
+    def _add_towns(self, stations: list[Entry]) -> None:
+        """A town that begins a station's name, as in "San Jose Diridon", stands for all the stations in the town."""
+        named: dict[Key, list[Entry]] = defaultdict(list)
+        for entry in stations:
+            key = key_of(entry.label)
+            for start in (key[:length] for length in range(1, len(key)) if key[:length] not in self.names):
+                if any(metres_between(town.point, entry.point) < SAME_TOWN_METRES for town in towns().called(start)):
+                    named[start].append(entry)
+        closest = towns().nearest_to([entry.position for entry in stations]) if named else []
+        for key, namesakes in named.items():
+            in_town = [entry for entry, town in zip(stations, closest, strict=True) if town in towns().called(key)]
+            self.names[key] = distinct(namesakes + in_town)
 
     def _add_names(self, names: Iterable[tuple[str, Entry]]) -> None:
         rank: dict[Key, list[Entry]] = defaultdict(list)
@@ -189,15 +177,6 @@ class Gazetteer:
                     "timetable. Give a name as `crowdstage parse` prints it, or [lat, lon]."
                 )
             self.names[key_of(nickname)] = entries
-
-
-def distinct(entries: Iterable[Entry]) -> list[Entry]:
-    """The entries, less those that are a few steps from an earlier one."""
-    kept: list[Entry] = []
-    for entry in entries:
-        if not any(other is entry or other.is_at(entry.position) for other in kept):
-            kept.append(entry)
-    return kept
 
 
 def _corner_identity(one: Key, other: Key) -> frozenset[Key]:
@@ -250,25 +229,22 @@ def _locate(entries: list[Entry], sights: list[Entry]) -> None:
                 entry.borough, entry.near = entry.borough or sights[at].borough, sights[at].label
 
 
-def _name_uniquely(entries: list[Entry]) -> None:
-    """Namesakes are told apart by their lines, or else by where they are. Sights keep their names."""
-    labels = Counter(entry.label for entry in entries)
-    taken: Counter[str] = Counter()
-    for entry in entries:
-        name = entry.label
-        if labels[name] > 1 and not entry.is_sight:
-            name += f" ({'/'.join(entry.lines) or (f'near {entry.near}' if entry.near else entry.kind)})"
-        taken[name] += 1
-        entry.name = name if taken[name] == 1 else f"{name} {taken[name]}"
-
-
 def _brand(stations: list[Entry]) -> str:
-    """The word that most stations' names end in, such as " Station", which nobody bothers to type."""
-    endings = Counter(" " + entry.label.rpartition(" ")[2] for entry in stations)
+    """The word that most stations' names end in, such as " Caltrain", which nobody bothers to type."""
+    endings = Counter(" " + entry.label.removesuffix(" Station").rpartition(" ")[2] for entry in stations)
     return next((ending for ending, count in endings.items() if 2 * count > len(stations) > 2), "")
 
 
-def _spellings(station: str) -> list[str]:
-    """ "Times Sq-42 St" whole, the other way round, and by each of its parts that is more than a number."""
+def _spellings(label: str, brand: str) -> list[str]:
+    """The ways to write a station such as "Times Sq-42 St": whole, the other way round, and by each named part."""
+    station = label.removesuffix(f"{brand} Station").removesuffix(brand) if brand else label
     parts = [part for part in _NAME_BREAK.split(station) if any(map(str.isalpha, part))]
-    return [station, station.replace("/", " "), " ".join(reversed(parts)), *parts]
+    in_full = re.sub(r"^(No|So)\.? ", lambda short: "North " if short[1] == "No" else "South ", station)
+    return [
+        station,
+        station.removesuffix(" Station"),
+        station.replace("/", " "),
+        " ".join(reversed(parts)),
+        *parts,
+        in_full,
+    ]

@@ -30,7 +30,7 @@ _SPELLINGS = {
     "hts": "heights",
     "jct": "junction",
     "ft": "fort",
-    "mt": "mount",
+    "mt": "mount mountain mtn",
     "bldg": "building",
     "station": "sta stn",
     "terminal": "term",
@@ -55,7 +55,7 @@ _CANONICAL = {other: short for short, others in _SPELLINGS.items() for other in 
 _SHORT_FORMS = {short for short, others in _SPELLINGS.items() if len(short) < len(others.split()[0])}
 SPELT_OUT = frozenset(_CANONICAL)
 STREET_TYPES = frozenset({"st", "av", "blvd", "rd", "pl", "dr", "ln", "ct", "ter", "pkwy", "hwy", "expy", "tpke"})
-_DIRECTIONS = ("n", "s", "e", "w")
+DIRECTIONS = ("n", "s", "e", "w")
 _ENDINGS = ("sq", "burg", "town", "point", "wick", "side", "ville", "hts")
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
 _CAPITALS = frozenset({"JFK", "LGA", "LIRR", "SBS", "LTD", "FDR", "LI", "SI", "GW", "NY", "NYC", "RFK", "ACP"})
@@ -80,7 +80,7 @@ def key_of(name: str) -> Key:
 
 def without_direction(street: Key) -> Key:
     """ "W 42 St" as "42 St", but "West St" as it is."""
-    return street[1:] if len(street) > 2 and street[0] in _DIRECTIONS else street
+    return street[1:] if len(street) > 2 and street[0] in DIRECTIONS else street
 
 
 def street_spellings(street: Key) -> set[Key]:
@@ -95,7 +95,7 @@ def spelt_out(key: Key, but: frozenset[str] = frozenset()) -> Key:
 
 def is_street(key: Key) -> bool:
     """Whether the words are plainly a street's: "Canal St" and "Central Park West", but not "Canal"."""
-    return (len(key) > 1 and key[-1] in STREET_TYPES) or (len(key) > 2 and key[-1] in _DIRECTIONS)
+    return (len(key) > 1 and key[-1] in STREET_TYPES) or (len(key) > 2 and key[-1] in DIRECTIONS)
 
 
 @lru_cache(maxsize=2**14)

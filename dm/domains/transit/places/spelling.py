@@ -31,8 +31,8 @@ class Speller:
     def __init__(self, names: Collection[Key], streets: Collection[Key], ordinary_words: frozenset[str]) -> None:
         self._ordinary = ordinary_words
         self._prefixes = {key[:length] for key in (*names, *streets) for length in range(1, len(key) + 1)}
-        self._words = {key[-1] for key in self._prefixes}
-        self._correctable = ByLength(sorted(w for w in self._words | SPELT_OUT if len(w) > 3 and w.isalpha()))
+        self.words = {key[-1] for key in self._prefixes}
+        self._correctable = ByLength(sorted(w for w in self.words | SPELT_OUT if len(w) > 3 and w.isalpha()))
         self._unclipped = defaultdict(list)
         for word in sorted({word for key in names for word in key if word.isalpha()}):
             for length in range(3, len(word) - 1):
@@ -67,7 +67,7 @@ class Speller:
             return list(readings.items())
         readings.setdefault(word + "s", 1)  # "Time Square"
         if word not in self._ordinary:
-            slips = 2 if len(word) > 7 and word not in self._words else 1
+            slips = 2 if len(word) > 7 and word not in self.words else 1
             near = self._correctable.between(len(word) - slips, len(word) + slips)
             for other, distance, _ in process.extract(word, near, scorer=OSA.distance, score_cutoff=slips, limit=12):
                 readings.setdefault(key_word(other), int(distance))

@@ -8,13 +8,14 @@ from typing import NamedTuple
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from dm.domains.transit.geography import Point
+from dm.domains.transit.geography import Point, cartesian, nearest
 from dm.domains.transit.places.names import Key, key_of, key_word, key_words
 from dm.domains.transit.shipped import other_names, shipped_rows
 from dm.words import Token
 
 HERE = "here"  # the value of `city` for the timetable's own
 OUTWEIGHS = 4  # a city this many times the size of its namesakes is the one that people mean
+SAME_TOWN_METRES = 20_000  # a place further than this from a town's middle is not in it
 LONGEST_NAME = 8  # tokens, with the state
 
 
@@ -58,6 +59,15 @@ class Towns:
         mention = self._mention(0, key_of(name), state)
         return mention.options if mention else []
 
+    def called(self, key: Key) -> list[Town]:
+        """All the towns of one name, the largest first."""
+        return self._named.get(key, [])
+
+    def nearest_to(self, positions: Sequence[Sequence[float]]) -> list[Town]:
+        """The town whose middle is nearest to each position."""
+        every = [town for namesakes in self._named.values() for town in namesakes]
+        return [every[at] for at in nearest(positions, cartesian([town.point for town in every]))[1]]
+
     def may_start(self, word: str) -> bool:
         return key_word(word) in self._first_words
 
@@ -98,7 +108,7 @@ class Towns:
         return mention.value if mention else ""
 
     def _mention(self, end: int, key: Key, state: str) -> TownMention | None:
-        towns = [town for town in self._named.get(key, []) if town.name.endswith(state)]
+        towns = [town for town in self.called(key) if town.name.endswith(state)]
         if key in self._whole_states and not state and (not towns or towns[0].thousands < 500):
             return TownMention(end, *self._whole_states[key])
         if not towns:
