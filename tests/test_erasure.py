@@ -1,7 +1,7 @@
 """Erasure is done when the worker is told that it is, and never blends two policies in one comparison."""
 
 import pytest
-from conftest import QUIET_STUDY
+from conftest import QUIET_STUDY, run, run_json
 from workers import Worker
 
 from analysis import Log
@@ -38,3 +38,10 @@ def test_forgetting_a_teacher_splits_a_frozen_learners_dialogues(serve, restaura
     sql = "select id from dialogues where condition = 'learner' and worker like ?"
     with Log.for_reading(server.folder) as log:
         assert met_a_changed_policy(log) == [row["id"] for row in log.rows(sql, f"{left_out}-%")]
+
+    (exported := server.folder / "stages.csv").write_text(run("export", server.folder).stdout)
+    for report in (run_json("report", server.folder, "--simulations", 10), run_json("report", exported)):
+        (comparison,) = report["primary"]["comparisons"]
+        assert (comparison["n"], comparison["frozen_only"]) == (2, True)
+        assert comparison["control_n"] <= 3
+        assert ("changed the frozen policy of learner" in " ".join(report["notes"])) == bool(left_out)

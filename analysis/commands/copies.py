@@ -17,7 +17,7 @@ from analysis.progress import showing_progress
 @click.option(
     "--out", type=click.Path(path_type=Path), help="A file, in place of standard output; for convlab, a folder."
 )
-@click.option("--real-ids", is_flag=True, help="Give workers' own IDs in place of pseudonyms.")
+@click.option("--real-ids", is_flag=True, help="Give workers' own IDs, and their text with nothing masked.")
 @selection_options
 @showing_progress()
 def export(source: Path, form: str, out: Path | None, **options: Any) -> None:

@@ -16,7 +16,13 @@ from dm.errors import InputError
 def export_lines(
     source: str | Path, form: str = "csv", *, real_ids: bool = False, rehearsal: bool | None = None, **selection: Any
 ) -> Iterator[str]:
-    """The text of a "csv" or "jsonl" export, a piece at a time. `selection` is as for `report`."""
+    """Export the log of `source` as "csv" or "jsonl", and give the text a piece at a time.
+
+    Workers have pseudonyms and their personal details are masked, unless `real_ids` is set. `rehearsal` and
+    `selection` are as for `report`::
+
+        Path("stages.csv").write_text("".join(export_lines("my-study", batches=["main"])))
+    """
     if form == "jsonl":  # which leaves nothing out unasked
         selection["pilots"] = True
     with _records(source, real_ids, rehearsal, selection) as records:
@@ -26,7 +32,12 @@ def export_lines(
 def export_convlab(
     source: str | Path, folder: Path, *, real_ids: bool = False, rehearsal: bool | None = None, **selection: Any
 ) -> None:
-    """A dataset in ConvLab-3's unified format, named after its folder."""
+    """Write the log of `source` to `folder` as a dataset in ConvLab-3's unified format, named after that folder.
+
+    The other arguments are as for `export_lines`::
+
+        export_convlab("my-study", Path("my_study"))
+    """
     with _records(source, real_ids, rehearsal, selection) as records:
         write_folder(folder, convlab_files(records, Path(folder).resolve().name))
 
@@ -35,7 +46,7 @@ def export_convlab(
 def _records(
     source: str | Path, real_ids: bool, rehearsal: bool | None, selection: dict[str, Any]
 ) -> Iterator[Records]:
-    with open_results([Path(source)], Selection(**selection), rehearsal) as results:
+    with open_results([Path(source)], Selection(**selection), rehearsal, masked=not real_ids) as results:
         if not results.logs:
             raise InputError(f"{source} is not a log. Give a study's folder or its study.db.")
         yield Records(results, real_ids)

@@ -13,6 +13,7 @@ import msgspec
 
 from analysis.exports.records import Records
 from analysis.log.database import Row
+from analysis.log.transcripts import turns_of
 from dm.errors import InputError
 from dm.pipeline.acts import Item, read_items
 from dm.pipeline.state import GREETING
@@ -70,25 +71,22 @@ class _Dataset:
         self.speakers: dict[tuple[str, str, str], set[str]] = defaultdict(set)  # by kind, intent and slot
 
     def dialogue(self, row: Row) -> Json:
-        log = self.records.log
         turns: list[Json] = [self._turn("system", row["greeting"], [GREETING]) | {"db_results": {}}]
-        for text, parse, belief, reply, act, offer in log.execute(
-            "select text, parse, belief, reply, act, offer from turns where dialogue = ? order by number", [row["id"]]
-        ):
-            believed = msgspec.json.decode(belief)
+        for turn in turns_of(self.records.log, row["id"]):
+            believed, offer = msgspec.json.decode(turn["belief"]), turn["offer"]
             state = {slot: max(values := believed.get(slot, {}), key=values.get, default="") for slot in self.slots}
             found = {self.domain: [(made := msgspec.json.decode(offer))["query"] | made["facts"]]} if offer else {}
-            said = self._turn("user", self.records.shown(text, row), _read(parse))
+            said = self._turn("user", turn["text"], _read(turn["parse"]))
             turns += [
                 said | {"state": {self.domain: state}},
-                self._turn("system", self.records.shown(reply, row), _read(act)) | {"db_results": found},
+                self._turn("system", turn["reply"], _read(turn["act"])) | {"db_results": found},
             ]
         return {
             "dataset": self.name,
             "data_split": self.split,
             "dialogue_id": f"{self.name}-{self.split}-{row['id']}",
             "domains": [self.domain],
-            "goal": self._goal(task_from_json(log.value("select spec from tasks where id = ?", row["task"]))),
+            "goal": self._goal(task_from_json(row["spec"])),
             "turns": [turn | {"utt_idx": index} for index, turn in enumerate(turns)],
             **{key: row[key] for key in ("worker", "condition", "simulated", "stages")},
         }

@@ -8,10 +8,10 @@ import pandas as pd
 
 from analysis.files.spreadsheets import as_csv
 from analysis.log.database import Row
+from analysis.log.transcripts import dialogue_row, stages_of
 from analysis.progress import tracked
 from analysis.results.from_csv import COLUMNS, DESIGN_COLUMNS, EXPORTED_COLUMNS, UNKNOWN
 from analysis.results.model import Results
-from analysis.results.privacy import without_id
 
 _CSV_COLUMNS = [*COLUMNS, *DESIGN_COLUMNS, *EXPORTED_COLUMNS, "policy_version", "turns", "answer"]
 _VERDICTS = ("success", "answer_right", "opinion")
@@ -22,6 +22,8 @@ _JSONL_KEYS = (
 
 
 class Records:
+    """Reads one log's dialogues for an export."""
+
     def __init__(self, results: Results, real_ids: bool) -> None:
         self.results, self.real_ids = results, real_ids
         (self.log,) = results.logs
@@ -30,23 +32,10 @@ class Records:
         """The log's row for each, with its `stages`, and with `worker` as it may be shown."""
         known = dialogues[["phase", "pilot", "excluded"]].itertuples()
         for key, phase, pilot, excluded in tracked(known, len(dialogues), "Exporting"):
-            (row,) = self.log.rows("select * from dialogues where id = ?", key)
-            stages = self.log.rows(
-                "select stage, name, success, ending, turns, answer, answer_right, opinion from stages"
-                " where dialogue = ? order by stage",
-                key,
-            )
+            row, stages = dialogue_row(self.log, key), stages_of(self.log, key)
             row |= {"phase": phase, "pilot": pilot, "excluded": excluded, "simulated": self.results.simulated}
-            row |= {"worker_id": row["worker"], "stages": stages}
-            for stage in stages:
-                stage["answer"] = self.answers(stage["answer"], row)
+            row["stages"] = [stage | {"answer": json.loads(stage["answer"] or "null")} for stage in stages]
             yield row if self.real_ids else row | {"worker": self.log.pseudonym(row["worker"])}
-
-    def shown(self, text: str, dialogue: Row) -> str:
-        return text if self.real_ids else without_id(text, dialogue["worker_id"])
-
-    def answers(self, stored: str | None, dialogue: Row) -> dict[str, str] | None:
-        return {name: self.shown(text, dialogue) for name, text in json.loads(stored).items()} if stored else None
 
     def as_csv(self) -> Iterator[str]:
         """A row for each stage of each dialogue that the report counts. The control comes first, for `report`."""
@@ -70,9 +59,9 @@ class Records:
         everyone = self.results.everyone
         for row in self.each(everyone[everyone["status"] != "withdrawn"]):
             line: dict[str, Any] = {key: row[key] for key in _JSONL_KEYS}
-            line["turns"] = [turn | {"text": self.shown(turn["text"], row)} for turn in self.log.transcript(row)]
+            line["turns"] = self.log.transcript(row)
             line["stages"] = [
                 stage | {key: None if stage[key] is None else bool(stage[key]) for key in _VERDICTS}
                 for stage in row["stages"]
             ]
-            yield json.dumps(line | {"survey": self.answers(row["survey"], row)}) + "\n"
+            yield json.dumps(line | {"survey": json.loads(row["survey"] or "null")}) + "\n"

@@ -7,7 +7,6 @@ import pandas as pd
 from analysis.findings.values import Finding, Maybe, ratio
 from analysis.log import evidence
 from analysis.results.model import KEYS_FOR_A_LOG, Results
-from analysis.results.privacy import without_id
 
 EXAMPLES = 5  # of flagged replies, for each bot
 
@@ -65,7 +64,7 @@ def bot_usage(results: Results, dialogues: pd.DataFrame) -> BotUsage | None:
                 dialogue=turn["dialogue"] % KEYS_FOR_A_LOG,
                 turn=turn["number"],
                 figures=json.loads(turn["flags"]),
-                reply=without_id(turn["reply"], dialogues["worker_id"][turn["dialogue"]]),
+                reply=turn["reply"],
             )
             for turn in flagged.head(EXAMPLES).to_dict("records")
         ],

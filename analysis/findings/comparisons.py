@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.findings.values import Finding, Gap, gap, rate
 from analysis.log.database import Log
 from analysis.results.from_logs import read_logs
-from analysis.results.model import LEARNING, Results, sample, stage_column
+from analysis.results.model import CHANGED, FROZEN, LEARNING, Results, sample, stage_column
 from analysis.results.selection import Selection
 from analysis.statistics.differences import Difference, holm
 from analysis.statistics.estimates import ALPHA
@@ -96,10 +96,10 @@ def pairs(results: Results, dialogues: pd.DataFrame) -> Iterator[Pair]:
     """Crowds drift, so a condition meets the control in its own batches and, once frozen, its own time."""
     for name in list(results.conditions)[1:]:
         names = (name, results.control)
-        both = dialogues[dialogues["condition"].isin(names)]
+        assigned = results.everyone[results.everyone["condition"].isin(names)]
+        both = _under_one_policy(dialogues[dialogues["condition"].isin(names)], assigned)
         if not _has_each(both, names):
             continue
-        assigned = results.everyone[results.everyone["condition"].isin(names)]
         kinds = assigned.groupby("batch")["condition"].nunique()
         if concurrent := _has_each(together := both[both["batch"].isin(kinds.index[kinds == 2])], names):
             both = together
@@ -112,6 +112,18 @@ def pairs(results: Results, dialogues: pd.DataFrame) -> Iterator[Pair]:
             both = frozen
         treated, control = (both[both["condition"] == side] for side in names)
         yield Pair(name, treated, control, concurrent, is_settled and len(learning) > 0, not is_settled)
+
+
+def _under_one_policy(both: pd.DataFrame, assigned: pd.DataFrame) -> pd.DataFrame:
+    """Leave out what met a frozen policy that `forget` changed, with the other side's dialogues from that time."""
+    both = both[both["phase"] != CHANGED]
+    for _, own in assigned[assigned["phase"].isin([FROZEN, CHANGED])].groupby("condition"):
+        kept, changed = (own["started_at"][own["phase"] == phase] for phase in (FROZEN, CHANGED))
+        if len(kept) and len(earlier := changed[changed < kept.min()]):
+            both = both[both["started_at"] > earlier.max()]
+        if len(kept) and len(later := changed[changed > kept.max()]):
+            both = both[both["started_at"] < later.min()]
+    return both
 
 
 def _has_each(dialogues: pd.DataFrame, conditions: Sequence[str]) -> bool:

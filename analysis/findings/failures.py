@@ -11,7 +11,6 @@ from analysis.findings.values import Finding
 from analysis.log import evidence
 from analysis.progress import tracked
 from analysis.results.model import KEYS_FOR_A_LOG, WHOLE_TASK, Results
-from analysis.results.privacy import without_id
 
 COMMONEST = 15
 
@@ -46,7 +45,7 @@ def failures(results: Results) -> pd.DataFrame:
     ):
         endings.setdefault(key, {})[stage] = ending
     unknown = set(stages[stages["unknown"] == 1].set_index(["dialogue", "stage"]).index)
-    tasks, ids = dict(results.each(evidence.tasks, failed)), failed["worker_id"].to_dict()
+    tasks = dict(results.each(evidence.tasks, failed))
     rows, by_dialogue = [], groupby(results.each(evidence.traces, failed), itemgetter(0))
     for key, logged in tracked(by_dialogue, len(failed), "Finding causes"):
         turns, task = [TurnEvidence._make(trace) for _, trace in logged], tasks[key]
@@ -56,7 +55,7 @@ def failures(results: Results) -> pd.DataFrame:
             history = [turn for turn in turns if turn.stage <= stage]
             failure = FailedStage(domain, task, stage, ending, history, is_judged=(key, stage) not in unknown)
             found[stage] = failure.diagnose(found.get(stage - 1))
-            rows.append((key, stage, found[stage].cause, without_id(found[stage].evidence, ids[key])))
+            rows.append((key, stage, found[stage].cause, found[stage].evidence))
     table = pd.DataFrame(rows, columns=["dialogue", "stage", "cause", "evidence"]).astype({"dialogue": int})
     return table.join(failed["condition"], on="dialogue")
 
@@ -79,7 +78,7 @@ def not_understood(results: Results) -> list[NotUnderstood]:
     turns: Counter[str] = Counter()
     workers: dict[str, set[str]] = {}
     for key, typed in results.each(evidence.not_understood, results.dialogues):
-        text = " ".join(without_id(typed, ids[key]).lower().split())
+        text = " ".join(typed.lower().split())
         turns[text] += 1
         workers.setdefault(text, set()).add(ids[key])
     commonest = sorted(turns, key=lambda text: (-len(workers[text]), -turns[text]))[:COMMONEST]

@@ -6,7 +6,7 @@ from analysis.findings.failures import causes
 from analysis.findings.gaps import RateAndGap, beside_simulator
 from analysis.findings.predictions import Runs
 from analysis.findings.values import Finding, Rate, rate
-from analysis.results.model import FROZEN, LEARNING, WHOLE_TASK, Results, stage_column
+from analysis.results.model import CHANGED, FROZEN, LEARNING, WHOLE_TASK, Results, stage_column
 
 UNPLAYED = ("not_reached", "skipped")
 
@@ -72,7 +72,7 @@ def success(results: Results, dialogues: pd.DataFrame, failed: pd.DataFrame, run
 
 def phases(results: Results, dialogues: pd.DataFrame, failed: pd.DataFrame) -> dict[str, Success]:
     """Estimate a learner's success before and after it froze."""
-    parts = {phase: dialogues[dialogues["phase"] == phase] for phase in (LEARNING, FROZEN)}
+    parts = {phase: dialogues[dialogues["phase"] == phase] for phase in (LEARNING, FROZEN, CHANGED)}
     return {phase: success(results, part, failed, {}) for phase, part in parts.items() if len(part)}
 
 

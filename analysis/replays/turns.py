@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from analysis.log.database import Log
+from analysis.log.transcripts import task_specs, turns_of
 from analysis.progress import tracked
 from dm.pipeline.acts import Item, read_items, written
 from dm.pipeline.state import GREETING
@@ -16,12 +17,15 @@ _NOTHING = {Item("null")}
 
 
 class Reading(NamedTuple):
+    """A typed turn, with its parse in the log and its parse now."""
+
     text: str
     before: str
     after: str
 
     @property
     def change(self) -> str:
+        """How the parse differs: none, gained, lost or altered."""
         before, after = set(read_items(self.before)), set(read_items(self.after))
         if before == after:
             return "none"
@@ -49,6 +53,7 @@ def reread(log: Log, domain: SlotDomain) -> dict[str, Any]:
 
 
 def changes_as_text(result: dict[str, Any]) -> str:
+    """Set out what `reread` found, for a terminal."""
     lines = [
         f"{change['count']} x {change['text']!r}\n  - {change['before']}\n  + {change['after']}"
         for change in result["changes"]
@@ -62,14 +67,11 @@ def changes_as_text(result: dict[str, Any]) -> str:
 
 def _readings(log: Log, domain: SlotDomain) -> Iterator[Reading]:
     """Each turn is read beside what the system really said and believed before it, and on its own story's clock."""
-    dialogues = log.execute("select dialogues.id, spec from dialogues join tasks on task = tasks.id").fetchall()
-    for dialogue, spec in tracked(dialogues, len(dialogues), "Reading turns"):
+    specs = task_specs(log)
+    for dialogue, spec in tracked(specs.items(), len(specs), "Reading turns"):
         now, said, believed = task_from_json(spec).now, [GREETING], dict[str, dict[str, float]]()
-        # A turn that met a fault has no parse, and an outside bot reads for itself.
-        for turn in log.rows(
-            "select text, parse, act, belief from turns"
-            " where dialogue = ? and parse != '' and heard is null order by number",
-            dialogue,
-        ):
+        for turn in turns_of(log, dialogue):
+            if not turn["parse"] or turn["heard"] is not None:  # it met a fault, or an outside bot read it
+                continue
             yield Reading(turn["text"], turn["parse"], written(domain.understand(turn["text"], said, now, believed)))
             said, believed = read_items(turn["act"]), json.loads(turn["belief"])

@@ -9,6 +9,7 @@ from analysis.log.database import Log
 from analysis.results.from_csv import read_csvs
 from analysis.results.from_logs import read_logs
 from analysis.results.model import Results
+from analysis.results.privacy import mask_personal_details
 from analysis.results.selection import Selection
 from dm.errors import InputError
 
@@ -16,8 +17,13 @@ _SQLITE_MAGIC = b"SQLite format 3"
 
 
 @contextmanager
-def open_results(paths: Sequence[Path], selection: Selection, rehearsal: bool | None = None) -> Iterator[Results]:
-    """Read studies' folders, logs or CSVs. Logs stay open, each on one snapshot, until the block ends."""
+def open_results(
+    paths: Sequence[Path], selection: Selection, rehearsal: bool | None = None, masked: bool = True
+) -> Iterator[Results]:
+    """Read studies' folders, logs or CSVs. Logs stay open, each on one snapshot, until the block ends.
+
+    If `masked`, no query on the logs shows the personal details that workers typed.
+    """
     if not paths:
         raise InputError("Give a study's folder, its study.db, or a CSV of outcomes.")
     csvs = [path for path in paths if _is_csv(path)]
@@ -28,6 +34,8 @@ def open_results(paths: Sequence[Path], selection: Selection, rehearsal: bool | 
     with ExitStack() as stack:
         logs = [] if csvs else [stack.enter_context(Log.for_reading(path, rehearsal)) for path in paths]
         results = selection.narrow(read_csvs(csvs) if csvs else read_logs(logs, list(map(str, paths))))
+        for log in logs if masked else ():
+            mask_personal_details(log)
         yield replace(results, simulations=[log.simulation() for log in logs])
 
 

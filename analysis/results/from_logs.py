@@ -7,7 +7,9 @@ import pandas as pd
 
 from analysis.log import outcomes
 from analysis.log.database import Log
+from analysis.log.learners import met_a_changed_policy
 from analysis.results.model import (
+    CHANGED,
     FROZEN,
     KEYS_FOR_A_LOG,
     LEARNING,
@@ -30,6 +32,7 @@ def read_logs(logs: Sequence[Log], names: Sequence[str]) -> Results:
     for number, log in enumerate(logs):
         offset, suffix = number * KEYS_FOR_A_LOG, f" (log {number + 1})" if len(logs) > 1 else ""
         own = outcomes.dialogues(log)
+        own["frozen_phase"] = np.where(own["dialogue"].isin(met_a_changed_policy(log)), CHANGED, FROZEN)
         dialogues.append((own.assign(task=own["task"] + offset, batch=own["batch"] + suffix), offset))
         batches.append(outcomes.batches(log).set_index("batch").add_suffix(suffix, axis=0))
     everyone = stacked(dialogues).set_index("dialogue")
@@ -40,7 +43,9 @@ def read_logs(logs: Sequence[Log], names: Sequence[str]) -> Results:
     everyone = everyone.assign(
         worker=pd.factorize(people)[0],
         task=pd.factorize(everyone["task"])[0],
-        phase=np.where(learns, np.where(everyone["explores"] | everyone["pilot"], LEARNING, FROZEN), ""),
+        phase=np.where(
+            learns, np.where(everyone["explores"] | everyone["pilot"], LEARNING, everyone["frozen_phase"]), ""
+        ),
     )
     title = " + ".join(dict.fromkeys(log.setting("title") or name for log, name in zip(logs, names, strict=True)))
     everyone = with_success(everyone, stages, list(stage_names))

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import pandas as pd
 
-from analysis.log.chosen import Ids, about
+from analysis.log.chosen import Ids
 from analysis.log.database import Log
 from analysis.results.measures import Measure
 from analysis.statistics.estimates import Sample
@@ -17,6 +17,7 @@ from simulator.simulation import Simulation
 
 WHOLE_TASK = "whole_task"
 LEARNING, FROZEN = "learning", "frozen"
+CHANGED = "changed"  # frozen, but at a policy that differs from most dialogues', since a worker was unlearnt
 KEYS_FOR_A_LOG = 10**9  # a dialogue's key is its ID, plus this for each log before its own
 
 T = TypeVar("T")
@@ -31,7 +32,7 @@ class Results:
     worker, worker_id   a number for the person, and the platform's ID, which no report shows
     batch, condition, status, started_at
     task, position      a number for the task, and its place among the worker's; each -1 if unknown
-    phase               LEARNING, FROZEN, or empty for a policy that never learns
+    phase               LEARNING, FROZEN, CHANGED, or empty for a policy that never learns
     counted, excluded, pilot
     stage_1, stage_2, ... and whole_task: success, where a stage never reached is a failure
 
@@ -92,12 +93,6 @@ class Results:
     def frame(self, query: Callable[[Log, Ids], pd.DataFrame], dialogues: pd.DataFrame) -> pd.DataFrame:
         """Ask each log about these dialogues. The IDs in the query's column `dialogue` come back as keys."""
         return stacked([(query(log, ids), offset) for log, offset, ids in self._by_log(dialogues)])
-
-    def rows(self, sql: str, dialogues: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
-        """Ask each log about these dialogues. `sql` uses CHOSEN; its first column is an ID, and comes back as a key."""
-        for log, offset, ids in self._by_log(dialogues):
-            for row in about(log, sql, ids):
-                yield offset + row[0], *row[1:]
 
     def log_of(self, key: int) -> Log:
         """Find the log that a dialogue is in."""

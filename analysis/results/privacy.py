@@ -1,11 +1,119 @@
-"""Keeping a worker's ID out of what is shared, even when they typed it themselves."""
+"""Masking what could identify a worker: e-mail addresses, phone numbers, worker IDs and completion codes.
 
+A detail is masked throughout a dialogue if the worker typed it before the card or the system had given it. So a
+restaurant's phone number stays, and a bot's echo of the worker's own does not.
+"""
+
+import json
 import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-SHORTEST_ID = 6  # anything shorter could be an ordinary word, and is no platform's ID
+from analysis.log.database import Log
+from analysis.log.masking import completion_codes, mask_words, words_of, worker_ids, worker_of
+
+EMAIL, PHONE, WORKER_ID, CODE = "[e-mail address]", "[phone number]", "[worker ID]", "[completion code]"
+LONG_ID = 6  # a shorter ID may be part of an ordinary word, so it counts only as a word of its own
+LONGEST_DIALLING_CODE = 4  # as in 0044
+
+_EMAIL = re.compile(r"(?<![\w.%+-])[\w.%+-]++(?:'[\w.%+-]++)?@[\w-]++(?:\.[\w-]++)+")
+_GAP = r"[ \u00a0()./\u2010-\u2015-]{0,3}"
+_PHONE = re.compile(rf"(?<![\d:])\+?\(?\d(?:{_GAP}\d){{6,}}(?!:?\d)")
+_DATE = r"(?:19|20)\d\d[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-](?:19|20)?\d\d"
+_DECIMAL = r"\d{1,2}\.\d+|\d+\.\d\d?"  # a time, a price or a coordinate
+_NO_PHONE = re.compile(
+    rf"(?:{_DATE})(?: \d\d?(?:\.\d\d)?)?|(?:{_DATE}|{_DECIMAL}) ?[ /\u2013-] ?(?:{_DATE}|{_DECIMAL})|{_DECIMAL}"
+)
+_WORD = re.compile(r"[^\W_]{6,}")
 
 
-def without_id(text: str, worker: str) -> str:
-    if len(worker) < SHORTEST_ID or worker.lower() not in text.lower():
-        return text
-    return re.sub(re.escape(worker), "[worker ID]", text, flags=re.IGNORECASE)
+class Detail(NamedTuple):
+    """Something personal in a text."""
+
+    mask: str
+    value: str  # in lower case; of a phone number, the digits
+
+    def pattern(self) -> str:
+        """A regular expression for it, however it is spaced."""
+        if self.mask == PHONE:
+            return rf"(?<!\d)\+?\(?{_GAP.join(self.value)}(?!\d)"
+        if self.mask == WORKER_ID and len(self.value) < LONG_ID:
+            return rf"(?<!\w)(?<!\d[:.])(?<!\w['\u2019]){re.escape(self.value)}(?!\w|[:.]\d|['\u2019]t\b| ?[ap]m\b)"
+        return re.escape(self.value)
+
+    def is_among(self, others: set["Detail"]) -> bool:
+        """Whether it is one of them. A phone number may lack or gain its dialling code."""
+        return self in others or any(
+            self.mask == other.mask == PHONE and _same_number(self.value, other.value) for other in others
+        )
+
+
+def mask_personal_details(log: Log) -> None:
+    """Make every later query on this open log give masked text."""
+    masker = _Masker(log)
+    mask_words(log, masker.text, masker.json)
+
+
+class _Masker:
+    def __init__(self, log: Log) -> None:
+        self.log, self.typed_in = log, lru_cache(maxsize=None)(self._typed_in)
+        # Someone else's ID counts only if it could be neither a word nor a number.
+        ids = [worker for worker in worker_ids(log) if not (worker.isalpha() or worker.isdigit())]
+        self.known = {worker.lower(): WORKER_ID for worker in ids} | {c.lower(): CODE for c in completion_codes(log)}
+
+    def text(self, text: str, dialogue: int) -> str:
+        if not (details := self.typed_in(dialogue)):
+            return text
+        either = "|".join(f"({detail.pattern()})" for detail in details)
+        return re.sub(either, lambda found: details[(found.lastindex or 1) - 1].mask, text, flags=re.IGNORECASE)
+
+    def json(self, stored: str, dialogue: int) -> str:
+        value = json.loads(stored)
+        if not any(self._details("\n".join(_strings(value)), worker_of(self.log, dialogue))):
+            return stored  # as nearly every survey is, with no need to read its dialogue
+        return json.dumps(_map_strings(value, lambda text: self.text(text, dialogue)))
+
+    def _typed_in(self, dialogue: int) -> tuple[Detail, ...]:
+        """The details to mask in a dialogue, the longest first."""
+        worker, task, greeting, turns, answers = words_of(self.log, dialogue)
+        turns.append(("\n".join(text for answer in answers for text in _strings(json.loads(answer))), ""))
+        if not any(self._details("\n".join(typed for typed, _ in turns), worker)):
+            return ()
+        given, own = set(self._details("\n".join([greeting, *_strings(json.loads(task))]), worker)), set()
+        for typed, reply in turns:
+            own |= {detail for detail in self._details(typed, worker) if not detail.is_among(given)}
+            given |= {detail for detail in self._details(reply, worker) if not detail.is_among(own)}
+            own |= {detail for detail in self._details(reply, worker) if not detail.is_among(given)}  # an echo
+        return tuple(sorted(own, key=lambda detail: (-len(detail.value), detail.mask == PHONE, detail.value)))
+
+    def _details(self, text: str, worker: str) -> Iterator[Detail]:
+        text, own_id = text.lower(), Detail(WORKER_ID, worker.lower())
+        if worker and own_id.value in text and re.search(own_id.pattern(), text):
+            yield own_id
+        for word in self.known.keys() & _WORD.findall(text):
+            yield Detail(self.known[word], word)
+        if "@" in text:
+            yield from (Detail(EMAIL, address) for address in _EMAIL.findall(text))
+        for number in _PHONE.findall(text):
+            if not _NO_PHONE.fullmatch(number.lstrip("(")):
+                yield Detail(PHONE, re.sub(r"\D", "", number))
+
+
+def _same_number(one: str, other: str) -> bool:
+    shorter, longer = sorted((one.lstrip("0"), other.lstrip("0")), key=len)
+    return longer.endswith(shorter) and len(longer) - len(shorter) <= LONGEST_DIALLING_CODE
+
+
+def _map_strings(value: Any, change: Callable[[str], Any]) -> Any:
+    if isinstance(value, dict):
+        return {key: _map_strings(part, change) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_map_strings(part, change) for part in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def _strings(value: Any) -> list[str]:
+    found: list[str] = []
+    _map_strings(value, found.append)
+    return found

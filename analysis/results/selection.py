@@ -6,7 +6,7 @@ from datetime import date
 
 import pandas as pd
 
-from analysis.results.model import WHOLE_TASK, Results, stage_column
+from analysis.results.model import CHANGED, WHOLE_TASK, Results, stage_column
 from dm.errors import InputError, suggest
 
 
@@ -36,6 +36,11 @@ class Selection:
             notes += [f"Pilot dialogues left out: {pilots.sum():,}. --pilots brings them in."] * bool(pilots.any())
         elif pilots.any():
             notes.append(f"Pilot dialogues included: {pilots.sum():,}.")
+        for name, count in everyone["condition"][everyone["phase"] == CHANGED].value_counts().items():
+            notes.append(
+                f"Unlearning a worker changed the frozen policy of {name}. {count:,} of its dialogues met another "
+                "policy than the rest, and are left out of its comparisons."
+            )
         batches = results.batches[results.batches.index.isin(everyone["batch"])] if len(everyone) else results.batches
         recorded = list(dict.fromkeys(map(_column, batches.get("primary_outcome", []))))
         primary = _column(self.primary) if self.primary else next(iter(recorded), results.primary)

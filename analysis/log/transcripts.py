@@ -1,0 +1,34 @@
+"""Whole dialogues, for people to read and for other tools to load. docs/log.md says what each column holds."""
+
+from analysis.log.database import Log, Row
+
+_WITH_ITS_TASK = "select dialogues.*, spec from dialogues join tasks on tasks.id = task"
+
+
+def dialogue_row(log: Log, dialogue: int) -> Row:
+    """A row of `dialogues`, with its task's `spec`."""
+    return log.rows(f"{_WITH_ITS_TASK} where dialogues.id = ?", dialogue)[0]
+
+
+def dialogues_of(log: Log, worker: str, batch: str) -> list[Row]:
+    """A visit's dialogues in order, each with its task's `spec`."""
+    return log.rows(f"{_WITH_ITS_TASK} where worker = ? and dialogues.batch = ? order by dialogues.id", worker, batch)
+
+
+def task_specs(log: Log) -> dict[int, str]:
+    """Each dialogue's task as JSON, by the dialogue's ID."""
+    return dict(log.execute("select dialogues.id, spec from dialogues join tasks on task = tasks.id order by 1"))
+
+
+def turns_of(log: Log, dialogue: int) -> list[Row]:
+    """A dialogue's rows of `turns`, in order."""
+    return log.rows("select * from turns where dialogue = ? order by number", dialogue)
+
+
+def stages_of(log: Log, dialogue: int) -> list[Row]:
+    """How each of a dialogue's ended stages went, in order."""
+    return log.rows(
+        "select stage, name, success, ending, turns, answer, answer_right, opinion from stages"
+        " where dialogue = ? order by stage",
+        dialogue,
+    )
