@@ -1,6 +1,7 @@
 """A researcher's own templates, and reading a log again with them."""
 
 import json
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -63,7 +64,7 @@ def test_parse_shows_what_would_change_in_a_log(study):
     assert run("rehearse", study, "--workers", 2).exit_code == 0
     assert run_json("parse", study)["changes"] == []
 
-    with Log.for_reading(study) as rehearsal, Log(study / "people.db") as log:
+    with Log.for_reading(study) as rehearsal, Log(sqlite3.connect(study / "people.db", isolation_level=None)) as log:
         rehearsal.conn.backup(log.conn)
         log.execute("update turns set text = 'Is it a schlep?', parse = 'null()' where number = 1 and dialogue < 3")
         log.commit()
