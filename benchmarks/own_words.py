@@ -14,8 +14,8 @@ from numpy.random import Generator
 from dm import load_city, make_policy, written
 from dm.chance import pick, stream
 from dm.words import ordinal
-from simulator.dialogue.loop import Dialogue, Setup, end_stage
-from simulator.dialogue.typed import typed_turn
+from simulator import Chat
+from simulator.dialogue.loop import end_stage, start
 from simulator.metadata.loading import load_metadata
 from simulator.tasks.goals import Goals
 from simulator.tasks.task import card
@@ -50,11 +50,11 @@ def turns_for_trip(facts: dict[str, str], phrasings: Phrasings, rng: Generator) 
 def measure(phrasings: Phrasings, tasks: int, seed: int) -> dict[int, float]:
     """Success by stage. The turns of each failed stage go to standard error."""
     city, rng = load_city(), stream(seed, "own words")
-    setup = Setup(city, make_policy("handcrafted"), 0)
+    harness = Chat(city, make_policy("handcrafted")).harness
     goals = Goals(city, load_metadata(city))
     passed: Counter[int] = Counter()
     for _ in range(tasks):
-        dialogue = Dialogue.start(goals.staged_task(rng))
+        dialogue = start(city, goals.staged_task(rng), seed)
         facts: dict[str, str] = {}
         while not dialogue.is_over:
             stage = dialogue.stage
@@ -67,11 +67,11 @@ def measure(phrasings: Phrasings, tasks: int, seed: int) -> dict[int, float]:
                     for fact in card(dialogue.task, stage, city, goals.metadata)["facts"]
                 }
                 turns = turns_for_trip(facts, phrasings, rng)
-                if dialogue.stage_index:
+                if dialogue.outcomes:
                     turns[0] = f"{pick(rng, phrasings['change'])} {turns[0]}"
-            parses = [written(typed_turn(dialogue, text, city, setup, seed, 1).parse) for text in turns]
-            outcome = end_stage(dialogue, city, "found")[0]
-            passed[outcome.stage] += outcome.success
+            parses = [written(harness.take_turn(dialogue, text).parse) for text in turns]
+            outcome = end_stage(dialogue, city, "found")
+            passed[outcome.stage] += bool(outcome.success)
             if not outcome.success:
                 print(
                     *(f"{text}\n    {parse}" for text, parse in zip(turns, parses, strict=True)),

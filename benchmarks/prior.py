@@ -20,6 +20,7 @@ from dm.pipeline.policies.learner import Episode
 from dm.pipeline.policies.prior import Prior
 from dm.pipeline.policies.tuned import Tuned
 from simulator import Scenario
+from simulator.dialogue.rewards import episodes_of
 from simulator.simulation import Player
 
 SEED = 2000
@@ -58,8 +59,8 @@ def play(prior: Prior | None, round_: int) -> Iterator[Episode]:
         simulation, rng = scenario.load(), stream(SEED, "tasks", round_, number)
         player, setup = Player(simulation, SEED, round_, number), simulation.setup(Explorer(prior), rate)
         for _ in range(DIALOGUES[rate]):
-            outcomes = player.play(simulation.draw_task(rng), setup)
-            yield from filter(None, (outcome.episode(simulation.metadata) for outcome in outcomes))
+            dialogue = player.play(simulation.draw_task(rng), setup)
+            yield from episodes_of(dialogue, simulation.domain, simulation.metadata)
 
 
 def fit(episodes: list[Episode]) -> Prior:

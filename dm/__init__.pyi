@@ -1,5 +1,3 @@
-from .bots import BOTS as BOTS
-from .bots import make_bot as make_bot
 from .domains import load_domain as load_domain
 from .domains.table.drafting import new_domain as new_domain
 from .domains.transit.city import load_city as load_city
@@ -19,3 +17,5 @@ from .pipeline.policies import make_policy as make_policy
 from .pipeline.policies.gp import GPSarsa as GPSarsa
 from .pipeline.policies.learner import Learner as Learner
 from .slots import Ontology as Ontology
+from .systems import SYSTEMS as SYSTEMS
+from .systems import make_system as make_system

@@ -1,7 +1,6 @@
-"""What the rest of the product knows about a domain: its slots, its look-up and, for people, its language."""
+"""Slots, offers, and a slot-filling domain at act level."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -12,8 +11,6 @@ from numpy.random import Generator
 
 from dm.pipeline.acts import Item
 from dm.provider import Provider
-from dm.tools import Tool
-from dm.waiting import Wait
 
 if TYPE_CHECKING:
     from dm.pipeline.manager import Manager
@@ -112,56 +109,3 @@ class ActLevelDomain:
     def fit(self, goal: Query, earlier: Sequence[Query], now: datetime, rng: Generator) -> Query | None:
         """A drawn goal made to suit its story, or None if it cannot be solved or is too like an earlier one."""
         return None if any(other.items() <= goal.items() for other in earlier) else goal
-
-
-class SlotDomain(ActLevelDomain, ABC):
-    """A domain that people can talk to."""
-
-    credit = ""  # a line about its data, shown to workers
-
-    @abstractmethod
-    def understand(
-        self, text: str, system: Sequence[Item], now: datetime, believed: Believed = NO_BELIEF
-    ) -> list[Item]:
-        """The items in a turn, given the system's last turn and the values believed so far. The least is `null()`."""
-
-    @abstractmethod
-    def say(self, acts: Sequence[Item], offer: Offer | None, now: datetime, rng: Generator) -> str:
-        """The system's acts in words."""
-
-    @abstractmethod
-    def label(self, slot: str) -> str:
-        """What a card calls the slot."""
-
-    @abstractmethod
-    def is_right(self, slot: str, typed: str, told: str) -> bool:
-        """Whether a worker's typed answer is what the system told them."""
-
-    @abstractmethod
-    def snapshot(self) -> dict[str, Any]:
-        """JSON from which `dm.domains.from_snapshot` rebuilds the domain at act level, with no other file."""
-
-    def warm_up(self) -> None:
-        """Build now whatever would otherwise hold up the first turn that needs it."""
-
-    def wait_with(self, wait: Wait) -> None:
-        """Let a look-up that asks another machine wait in this way, so that a server's other work goes on."""
-
-    # What an outside bot needs of the domain.
-
-    @property
-    @abstractmethod
-    def tools(self) -> Sequence[Tool]:
-        """The look-ups, the main task's first."""
-
-    @abstractmethod
-    def result(self, offer: Offer) -> dict[str, Any]:
-        """What a tool tells a bot about an offer. It has `details`: each fact as people read it."""
-
-    @abstractmethod
-    def understand_with_spans(self, text: str, system: Sequence[Item], now: datetime) -> tuple[list[Item], list[Span]]:
-        """The items in a turn; and, from left to right, the values in it that noise may strike."""
-
-    @abstractmethod
-    def details_in(self, reply: str, offer: Offer, asked: Collection[str]) -> dict[str, str]:
-        """The details that a reply states, rightly or not, after the user has `asked` for some."""

@@ -1,4 +1,4 @@
-"""Tasks, their judge, the noise and the simulated user. Start with `take_turn` or `simulate`.
+"""Tasks, their judge, the noise and the simulated user. Start with `Chat` or `simulate`.
 
 `metadata` describes the `tasks`, the `users` and the `noise`; `dialogue` joins them to the system, a turn at a time;
 and a `simulation` puts a user through a whole task, which `runs` does many times.

@@ -2,47 +2,50 @@
 
 import sys
 
-from dm.bots.base import Bot
 from dm.chance import stream
 from dm.pipeline.policies.base import Policy
-from dm.slots import SlotDomain
-from simulator.dialogue.bot_turns import BotSetup, bot_turn
-from simulator.dialogue.loop import Dialogue, Setup
-from simulator.dialogue.typed import Exchange, greeting, typed_turn
+from dm.pipeline.system import Pipeline
+from dm.slot_domain import SlotDomain
+from dm.system import System
+from dm.turn import Turn
+from simulator.dialogue.loop import Harness, start
 from simulator.metadata.schema import Noise
-from simulator.noise.channel import Channel, Confusions
+from simulator.noise.channel import Confusions
+from simulator.noise.mishearing import SlotRecogniser
 from simulator.tasks.task import Stage, Task
 
 
 class Chat:
-    """It is 8 am, on a day that the domain knows."""
+    """A text dialogue with a system, outside any study. Its clock starts at 8 am.
+
+    Args:
+        domain: From `dm.load_domain` or `dm.load_city`.
+        policy: A policy for our pipeline, from `dm.make_policy`; or any system, from `dm.make_system`.
+        error_rate: The injected noise, from 0 to 1.
+        seed: For the noise and the wording.
+        confusions: Whether a value is misheard as one like it in "sound", or as any other ("uniform").
+
+    Example:
+        chat = simulator.Chat(dm.load_city(), dm.make_policy("tuned"))
+        print(chat.say("from SoHo to Harlem").reply)
+    """
 
     def __init__(
         self,
         domain: SlotDomain,
-        policy: Policy | Bot,
+        policy: Policy | System,
         error_rate: float = 0,
         seed: int = 0,
         confusions: Confusions = "sound",
     ) -> None:
-        self.domain, self.seed = domain, seed
+        system = Pipeline(policy) if isinstance(policy, Policy) else policy
+        system.check(domain)
         days = {domain.draw_clock(stream(0, "chat", draw)) for draw in range(50)}
-        self.now = min(days, key=lambda day: day.weekday()).replace(hour=8, minute=0)
-        task = Task(self.now, (Stage("chat"),), turn_limit=sys.maxsize)
-        self.setup: Setup | BotSetup
-        if isinstance(policy, Bot):
-            from dm.bots.api import ToolsApi  # Flask is slow to import
+        self.domain, self.now = domain, min(days, key=lambda day: day.weekday()).replace(hour=8, minute=0)
+        self.harness = Harness(domain, system, SlotRecogniser(domain, error_rate, Noise(), confusions))
+        self.dialogue = start(domain, Task(self.now, (Stage("chat"),), turn_limit=sys.maxsize), seed)
+        self.greeting = self.dialogue.greeting
 
-            policy.require_key()
-            self.setup = BotSetup(policy, domain, Channel(domain, error_rate, Noise(), confusions), ToolsApi())
-            self.dialogue = Dialogue.start(task, policy)
-        else:
-            self.setup, self.dialogue = Setup(domain, policy, error_rate, confusions=confusions), Dialogue.start(task)
-        self.greeting = greeting(self.dialogue, domain, seed)
-
-    def say(self, text: str) -> Exchange:
-        number = self.dialogue.progress.turns + 1
-        if isinstance(self.setup, Setup):
-            return typed_turn(self.dialogue, text, self.domain, self.setup, self.seed, number)
-        with self.setup.api.serving():
-            return bot_turn(self.dialogue, text, self.setup, self.seed, number)
+    def say(self, text: str) -> Turn:
+        """Send a message, and return the turn with its `reply`."""
+        return self.harness.take_turn(self.dialogue, text)

@@ -167,12 +167,9 @@ def chat(
     crowdstage chat --policy openai --url http://127.0.0.1:8080/v1 --model NAME
     """
     where = {key: value for key, value in bot.items() if value}
-    if where and policy not in dm.BOTS:
-        raise dm.InputError(f"--{next(iter(where))} is for an outside bot. Add --policy {' or '.join(dm.BOTS)}.")
-    outside = dm.make_bot(policy, where, settings) if policy in dm.BOTS else None
+    system = dm.make_system(policy, where, settings)
     loaded = dm.load_domain(domain, timetable=timetable)
-    chosen = outside or dm.for_domain(dm.make_policy(policy, **settings), loaded.ontology)
-    conversation = simulator.Chat(loaded, chosen, error_rate, seed, confusions or "sound")
+    conversation = simulator.Chat(loaded, system, error_rate, seed, confusions or "sound")
     click.echo(f"It is {conversation.now:%A %H:%M}. {loaded.credit}".strip(), err=True)
     click.echo(conversation.greeting)
     while True:
@@ -182,11 +179,11 @@ def chat(
         if len(line := line.strip()) > LONGEST_TURN:
             click.echo(f"That has {len(line):,} characters. Say it in {LONGEST_TURN:,} at most.", err=True)
             continue
-        exchange = conversation.say(line)
-        notes = (exchange.workings() if verbose else []) + exchange.warnings()
+        turn = conversation.say(line)
+        notes = (turn.workings() if verbose else []) + turn.warnings()
         for name, note in notes:
             click.echo(f"  {name + ':':6} {note}", err=True)
-        click.echo(exchange.reply)
+        click.echo(turn.reply)
 
 
 @contextmanager
@@ -204,7 +201,7 @@ def require_policy_path(out: Path) -> None:
 
 
 def _policy(name: str, settings: dict[str, Any], prior: str) -> "Policy":
-    if name in dm.BOTS:
+    if name in dm.SYSTEMS:
         raise dm.InputError(f"--policy {name} is an outside bot, which takes text. Use `chat` or `rehearse`.")
     # Every other policy starts with nothing learnt anyway.
     return dm.make_policy(name, **({"prior": prior} | settings if name == "gpsarsa" else settings))

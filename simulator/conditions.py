@@ -5,16 +5,16 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from dm.bots import BOTS, make_bot
-from dm.bots.base import Bot
-from dm.errors import InputError
-from dm.pipeline.policies import make_policy
-from dm.pipeline.policies.base import Policy
+from dm.pipeline.policies import NAMED
+from dm.system import System
+from dm.systems import SYSTEMS, make_system
 
 _ACCESS = ("timeout", "retries", "key_variable")  # settings that change how a bot is reached, not what it says
 
 
 class Condition(BaseModel):
+    """One arm of a study: a system, its noise, and whether it learns. docs/study.md describes each key."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
     name: Annotated[str, Field(pattern=r"\S", max_length=60)]
@@ -31,27 +31,20 @@ class Condition(BaseModel):
     function: str = ""
 
     @property
-    def is_bot(self) -> bool:
-        return self.policy in BOTS
+    def is_built_in(self) -> bool:
+        """Whether its system is wholly ours, so that the log can rebuild it with no outside code or service."""
+        return self.policy in NAMED or self.policy.endswith(".npz")
 
-    def make_bot(self, folder: Path = Path()) -> Bot:
-        return make_bot(self.policy, self._where(), self.settings, folder)
-
-    def make_policy(self, folder: Path = Path()) -> Policy:
-        if where := self._where():
-            raise InputError(
-                f"{next(iter(where))} is for an outside bot. Remove it, or choose from: {', '.join(BOTS)}."
-            )
-        return make_policy(self.policy, folder, **self.settings)
+    def make_system(self, folder: Path = Path()) -> System:
+        """Make the system as it is before any learning. `folder` has the files that the condition names."""
+        where = {key: value for key in ("url", "model", "prompt", "function") if (value := getattr(self, key))}
+        return make_system(self.policy, where, self.settings, folder)
 
     def learns_after(self, dialogues: int) -> bool:
         """Whether the policy is still learning, once it has learnt from this many dialogues."""
         return self.learn if isinstance(self.learn, bool) else dialogues < self.learn
 
     def without_access(self) -> Self:
-        """What must stay the same throughout a study. A bot may move, or be given longer."""
-        kept = {key: value for key, value in self.settings.items() if not (self.is_bot and key in _ACCESS)}
+        """Keep only what must stay the same throughout a study. A bot may move, or be given longer."""
+        kept = {key: value for key, value in self.settings.items() if not (self.policy in SYSTEMS and key in _ACCESS)}
         return self.model_copy(update={"url": "", "settings": kept})
-
-    def _where(self) -> dict[str, str]:
-        return {key: value for key in ("url", "model", "prompt", "function") if (value := getattr(self, key))}

@@ -1,6 +1,5 @@
 """The simulator as a Gymnasium environment. It needs the `gym` extra."""
 
-from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import gymnasium
@@ -16,7 +15,7 @@ from dm.pipeline.policies.base import Decision, Policy
 from dm.pipeline.policies.gp_learner import OURS, GpSettings
 from dm.pipeline.policies.summary import Summary
 from dm.slots import Ontology
-from simulator.dialogue.outcomes import Outcome
+from simulator.dialogue.record import Dialogue
 from simulator.runs import Tally
 from simulator.simulation import Player, Scenario
 
@@ -59,13 +58,13 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64]):
         if not self.action_space.contains(action):
             raise ValueError(f"The action is {action!r}; it must be from 0 to {len(self.acts) - 1}.")
         self._dialogue.parent = greenlet.getcurrent()
-        paused: Summary | Sequence[Outcome] = self._dialogue.switch(int(action))
+        paused: Summary | Dialogue = self._dialogue.switch(int(action))
         if isinstance(paused, Summary):
             self._paid += (reward := self.simulation.metadata.reward.turn)
             observation, info = self._observe(paused)
             return observation, reward, False, False, info
         # The last step settles the rest, so that an episode's return is the reward that `simulate` reports.
-        tally = Tally.of(self._task, list(paused), self.simulation.metadata)
+        tally = Tally.of(paused, self.simulation.metadata)
         info = {"action_mask": np.ones(len(self.acts), np.int8), "is_success": bool(tally.successes)}
         return np.zeros(self.settings.space.FEATURES, np.float32), tally.reward - self._paid, True, False, info
 

@@ -13,7 +13,8 @@ from dm.chance import stream
 from dm.errors import InputError
 from dm.pipeline.policies.base import Policy
 from dm.pipeline.policies.learner import Learner
-from simulator.dialogue.outcomes import Outcome
+from simulator.dialogue.record import Dialogue
+from simulator.dialogue.rewards import bonus, episodes_of
 from simulator.metadata.schema import Metadata
 from simulator.processes import in_order, process_pool
 from simulator.simulation import Player, Scenario, Simulation
@@ -39,12 +40,16 @@ class Tally:
     seconds: float = 0
 
     @classmethod
-    def of(cls, task: Task, outcomes: list[Outcome], metadata: Metadata) -> "Tally":
-        turns = 1 + sum(outcome.turns for outcome in outcomes)  # the system's, with its greeting
-        bonus = sum(outcome.bonus(metadata) for outcome in outcomes if task.stages[outcome.stage - 1].goal)
-        tally = cls(1, all(outcome.success for outcome in outcomes), bonus + metadata.reward.turn * turns, turns)
+    def of(cls, dialogue: Dialogue, metadata: Metadata) -> "Tally":
+        """Count one dialogue."""
+        outcomes, turns = dialogue.outcomes, 1 + len(dialogue.turns)  # the system's, with its greeting
+        earned = sum(bonus(one, metadata) for one in outcomes if dialogue.task.stages[one.stage - 1].goal)
+        tally = cls(1, all(outcome.success for outcome in outcomes), earned + metadata.reward.turn * turns, turns)
+        for turn in dialogue.turns:
+            tally.concepts += len(turn.parse)
+            tally.misheard += turn.misheard
         for outcome in outcomes:
-            tally.stage_successes[outcome.stage] = int(outcome.success)
+            tally.stage_successes[outcome.stage] = int(bool(outcome.success))
         return tally
 
     def add(self, other: "Tally") -> None:
@@ -95,8 +100,7 @@ def play_tasks(
     """Measure a policy on given tasks."""
     tally, player, setup = Tally(), Player(simulation, seed, *numbers), simulation.setup(policy, error_rate)
     for task in tasks:
-        tally.add(Tally.of(task, player.play(task, setup), simulation.metadata))
-    tally.concepts, tally.misheard = player.concepts, player.misheard
+        tally.add(Tally.of(player.play(task, setup), simulation.metadata))
     return tally
 
 
@@ -108,13 +112,11 @@ def playing(
     player, tasks = Player(simulation, seed), stream(seed, "training tasks")
     setup = simulation.setup(policy, error_rate, explore=learns)
     while True:
-        outcomes = player.play(task := simulation.draw_task(tasks), setup)
-        for outcome in outcomes if learns else ():
-            if (episode := outcome.episode(simulation.metadata)) and isinstance(setup.policy, Learner):
+        dialogue = player.play(simulation.draw_task(tasks), setup)
+        for episode in episodes_of(dialogue, simulation.domain, simulation.metadata) if learns else ():
+            if isinstance(setup.policy, Learner):
                 setup.use(setup.policy.after(episode))
-        tally = Tally.of(task, outcomes, simulation.metadata)
-        tally.concepts, tally.misheard, player.concepts, player.misheard = player.concepts, player.misheard, 0, 0
-        yield setup.policy, tally
+        yield setup.policy, Tally.of(dialogue, simulation.metadata)
 
 
 def train(

@@ -13,26 +13,45 @@ from dm.domains import load_at_act_level, load_domain
 from dm.errors import InputError, require_choice
 from dm.files import read_bytes
 from dm.files.settings import LONGEST
-from dm.pipeline.acts import Item
+from dm.pipeline.manager import make_manager
 from dm.pipeline.policies import for_domain
 from dm.pipeline.policies.base import Policy
-from dm.slots import ActLevelDomain, SlotDomain
-from simulator.dialogue.loop import Dialogue, Setup, end_stage, take_turn
-from simulator.dialogue.outcomes import Outcome
+from dm.pipeline.state import State
+from dm.pipeline.system import respond_to_acts
+from dm.slot_domain import SlotDomain
+from dm.slots import ActLevelDomain
+from dm.turn import Turn
+from simulator.dialogue.loop import end_stage
+from simulator.dialogue.record import Dialogue, Ending
+from simulator.dialogue.rewards import early_end
 from simulator.metadata.loading import load_metadata
 from simulator.metadata.schema import Metadata
-from simulator.noise.channel import Confusions
+from simulator.noise.channel import Channel, Confusions
 from simulator.tasks.goals import Goals
 from simulator.tasks.task import Task
 from simulator.users.agenda import make_user
-from simulator.users.rule_based import NEW_GOAL
+from simulator.users.rule_based import NEW_GOAL, RuleBasedUser
 from simulator.users.typist import Typist
 
 Level = Literal["act", "text"]
 
 
+class Setup:
+    """The pipeline from the noise to the manager, as simulated users meet it."""
+
+    def __init__(self, channel: Channel, policy: Policy, explore: bool = False) -> None:
+        self.channel, self.explore = channel, explore
+        self.use(policy)
+
+    def use(self, policy: Policy) -> None:
+        """Change the policy. Between dialogues, a learner is replaced by its next version."""
+        self.policy, self.manager = policy, make_manager(self.channel.domain, policy, self.explore)
+
+
 @dataclass(frozen=True, eq=False)
 class Simulation:
+    """A domain with its simulated users, and the kind of task that they bring."""
+
     domain: ActLevelDomain
     metadata: Metadata
     staged: bool = True
@@ -41,19 +60,28 @@ class Simulation:
 
     @cached_property
     def goals(self) -> Goals:
+        """The sampler of tasks."""
         return Goals(self.domain, self.metadata)
 
     def draw_task(self, rng: Generator) -> Task:
+        """Draw a task of the simulation's kind."""
         return self.goals.staged_task(rng) if self.staged else self.goals.single_task(rng)
 
     def setup(self, policy: Policy, error_rate: float, explore: bool = False) -> Setup:
-        ready = for_domain(policy, self.domain.ontology)
-        return Setup(self.domain, ready, error_rate, explore, self.confusions, self.metadata.noise)
+        """Put a policy behind noise at this error rate."""
+        channel = Channel(self.domain, error_rate, self.metadata.noise, self.confusions)
+        return Setup(channel, for_domain(policy, self.domain.ontology), explore)
 
 
 @dataclass(frozen=True)
 class Scenario:
-    """A simulation by the names that commands use. It is small, so it can be sent to another process."""
+    """Names a simulation as the commands do. It is small, so it can be sent to another process.
+
+    Its fields are the options of `crowdstage simulate`, and `load` gives the simulation itself.
+
+    Example:
+        scenario = simulator.Scenario(domain="travel", task="staged")
+    """
 
     domain: str = "transit"
     task: Literal["single", "staged"] = "single"
@@ -69,7 +97,7 @@ class Scenario:
         object.__setattr__(self, "users", self.users and Path(self.users))
 
     def load(self) -> Simulation:
-        """It is loaded once, and again if its files have changed."""
+        """Load the simulation: once, and again if its files have changed."""
         folder = Path(self.domain).absolute()
         settings = [*folder.glob("*.toml"), *([self.users.absolute()] if self.users else [])]
         contents = ((path, read_bytes(path, LONGEST)) for path in settings)
@@ -88,33 +116,35 @@ def _load(scenario: Scenario, _versions: Hashable) -> Simulation:
 
 
 class Player:
-    """Plays simulated users through tasks, and counts what the noise did to them."""
+    """Plays simulated users through tasks. They enter the pipeline after the SLU, or at text level just before it."""
 
     def __init__(self, simulation: Simulation, seed: int, *numbers: int) -> None:
         self.simulation = simulation
         self.habits, self.noise, self.chance = (stream(seed, use, *numbers) for use in ("user", "noise", "policy"))
-        self.concepts = self.misheard = 0
         self.typist = None
         if simulation.level == "text" and isinstance(simulation.domain, SlotDomain):
             self.typist = Typist(simulation.domain, simulation.metadata, stream(seed, "typing", *numbers))
 
-    def play(self, task: Task, setup: Setup) -> list[Outcome]:
-        domain, metadata = self.simulation.domain, self.simulation.metadata
-        dialogue, outcomes = Dialogue.start(task), []
-        patience = weighted(self.habits, metadata.user.patience)
-
-        def exchange(said: list[Item]) -> list[Item] | None:
-            if self.typist:
-                text = self.typist.type(said, dialogue.system.said)
-                said = self.typist.domain.understand(text, dialogue.system.said, task.now, dialogue.system.belief.slots)
-            turn = take_turn(dialogue, said, setup, self.noise, self.chance)
-            self.concepts += len(said)
-            self.misheard += turn.misheard
-            ends_episode = setup.explore and dialogue.progress.first_offer_right is not None
-            return None if ends_episode or dialogue.is_out_of_turns else turn.decision.acts
-
+    def play(self, task: Task, setup: Setup) -> Dialogue:
+        """Play one user through a whole task."""
+        domain, metadata = self.simulation.domain, self.simulation.metadata.draw_kind(self.habits)
+        dialogue, state, patience = Dialogue(task), State(task.now), weighted(self.habits, metadata.user.patience)
         while not dialogue.is_over:
             user = make_user(dialogue.stage, domain, metadata, task.now, patience, self.habits)
-            ending = user.play([NEW_GOAL] if dialogue.stage_index else dialogue.system.said, exchange)
-            outcomes += end_stage(dialogue, domain, ending)
-        return outcomes
+            end_stage(dialogue, domain, self._play_stage(dialogue, user, state, setup))
+        return dialogue
+
+    def _play_stage(self, dialogue: Dialogue, user: RuleBasedUser, state: State, setup: Setup) -> Ending:
+        stage, system = dialogue.stage_number, [NEW_GOAL] if dialogue.outcomes else state.said
+        for _ in range(dialogue.task.turn_limit):
+            if isinstance(said := user.move(system), str):
+                return said
+            if self.typist:
+                text = self.typist.type(said, state.said)
+                said = self.typist.domain.understand(text, state.said, state.now, state.belief.slots)
+            dialogue.turns.append(turn := Turn(stage, parse=said))
+            respond_to_acts(turn, state, setup.manager, setup.channel, self.noise, self.chance)
+            if turn.ends_episode and setup.explore and early_end(dialogue.turns_of(stage)):
+                break
+            system = state.said
+        return "turn_limit"

@@ -1,6 +1,7 @@
 import json
 import shutil
 import time
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -12,7 +13,11 @@ from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
 from servers import Server, ServerProcess
 
+from analysis import Log
+from analysis.log import records
 from dm import load_city
+from dm.pipeline.state import State
+from dm.saved_state import load_state, to_json
 from webchat.chat.idleness import Idleness
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -32,6 +37,23 @@ name = "learner"
 policy = "gpsarsa"
 learn = true
 """
+
+
+def state_of(chat):
+    """The pipeline's state after a chat's last turn."""
+    return load_state(chat.dialogue.state, State) if chat.dialogue.state else State(chat.now)
+
+
+def through_the_log(dialogue):
+    """The dialogue as a log gives it back."""
+    with Log.in_memory() as log:
+        task = log.insert("tasks", {"batch": "main", "block": 0, "position": 1, "spec": to_json(dialogue.task)})
+        records.add_dialogue(log, row := records.DialogueRow(1, "ada", "main", 1, task, "baseline", 0, False), dialogue)
+        for count in range(1, len(dialogue.turns) + 1):
+            records.add_turn(log, row, replace(dialogue, turns=dialogue.turns[:count]), pasted=None)
+        for outcome in dialogue.outcomes:
+            records.add_stage(log, row.id, dialogue.task, outcome)
+        return records.load_dialogue(log, row.id)
 
 
 def eventually(check):

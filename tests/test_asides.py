@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
-from conftest import run_json
+from conftest import run_json, state_of
 
 from dm import load_city, make_policy
 from dm.domains.transit.ontology import CITIES
@@ -63,7 +63,7 @@ def test_a_forecast_is_asked_for_in_pieces_and_says_that_it_is_made_up(chat):
     assert chat.say("and tomorrow?").reply.startswith("Tomorrow it's")
     assert "Springfield, MA" in chat.say("what about Springfield").reply
     chat.say("the one in Illinois")
-    assert chat.dialogue.system.aside.offer.query == {"task": "weather", "city": "Springfield, IL", "day": "tomorrow"}
+    assert state_of(chat).aside.offer.query == {"task": "weather", "city": "Springfield, IL", "day": "tomorrow"}
     assert "don't know that city" in chat.say("and in Paris, France?").reply
     assert "coming seven days" in chat.say("weather in Denver on March 3rd").reply
 

@@ -13,11 +13,22 @@ from functools import cache
 
 import numpy as np
 import pytest
-from conftest import ROOT, run
+from conftest import ROOT, run, state_of
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from dm import Belief, GPSarsa, InputError, Item, load_domain, make_bot, make_policy, new_domain, write_whole, written
+from dm import (
+    Belief,
+    GPSarsa,
+    InputError,
+    Item,
+    load_domain,
+    make_policy,
+    make_system,
+    new_domain,
+    write_whole,
+    written,
+)
 from dm.chance import stream
 from dm.files import MB
 from dm.files.archives import pack, unpack
@@ -55,7 +66,7 @@ def test_junk_is_refused_or_is_items(text):
 def test_a_table_domain_answers_any_text_and_hears_only_values_that_it_has(turns, policy, seed):
     chat = Chat(TRAVEL, make_policy(policy), error_rate=0.3 * (seed % 2), seed=seed)
     for text in turns:
-        _, spans = TRAVEL.understand_with_spans(text, chat.dialogue.system.said, chat.now)
+        _, spans = TRAVEL.understand_with_spans(text, state_of(chat).said, chat.now)
         assert all(0 <= span.start < span.end <= len(text) for span in spans)
         exchange = chat.say(text)
         assert exchange.reply and exchange.parse
@@ -142,7 +153,7 @@ def test_a_small_file_cannot_hold_a_table_over_the_limit(tmp_path):
 
 def test_a_python_bot_cannot_fill_the_log(tmp_path):
     (tmp_path / "hoard.py").write_text("def reply(turn):\n    turn.memory['all'] = 'x' * 2**20\n    return 'Hi'")
-    chat = Chat(TRAVEL, make_bot("python", {"function": "hoard:reply"}, {}, tmp_path))
+    chat = Chat(TRAVEL, make_system("python", {"function": "hoard:reply"}, {}, tmp_path))
     assert "over 1 MB of reply and memory" in chat.say("hello").fault
 
 

@@ -12,7 +12,7 @@ from workers import Worker, join, request_for
 
 from analysis import Log
 from analysis.log.learners import LearnerHistory
-from webchat.chat.engine import Engine
+from webchat.chat.task_supply import TaskSupply
 from webchat.review import forgetting
 
 STUDY = 'stages = ["find", "changed goal"]\npay_per_task = 1\nbatches_per_worker = 2\n'
@@ -223,11 +223,11 @@ def test_a_log_that_is_slow_to_rewrite_is_left_for_the_server_while_workers_chat
 
 
 def test_faults_never_hold_a_worker_and_erasure_on_request_reaches_the_file(serve, restaurants, monkeypatch):
-    def draw(engine, position, *place, real=Engine.draw_task, **options):
-        return real(engine, position, *place, **options) if position == 1 else 1 / 0
+    def draw(supply, key, real=TaskSupply.draw_task, **options):
+        return real(supply, key, **options) if key.position == 1 else 1 / 0
 
-    monkeypatch.setattr(Engine, "draw_task", draw)
-    for broken in ("webchat.chat.engine.typed_turn", "webchat.chat.dialogues.end_stage"):
+    monkeypatch.setattr(TaskSupply, "draw_task", draw)
+    for broken in ("simulator.dialogue.loop.Harness.take_turn", "simulator.dialogue.loop.judge"):
         monkeypatch.setattr(broken, lambda *_: 1 / 0)
     server = serve(restaurants + STUDY + QUIET_STUDY, tasks=2)
     worker = Worker(server, "ann")

@@ -8,15 +8,16 @@ from pathlib import Path
 
 import pytest
 from bots import OpenAi, Rasa, Raw, agent, call, last_result, look_up
-from conftest import run
+from conftest import run, through_the_log
 
-from dm import load_domain, make_bot, make_policy
-from dm.bots.contradictions import contradictions
-from dm.bots.look_ups import LookUps
+from dm import load_domain, make_policy, make_system
+from dm.contradictions import contradictions
+from dm.look_ups import LookUps
+from dm.saved_state import to_json
 from dm.slots import Offer
-from simulator import Chat, Dialogue
+from dm.turn import standing_offer
+from simulator import Chat
 from simulator.dialogue.loop import end_stage
-from simulator.dialogue.storage import dialogue_from_json, to_json
 from simulator.tasks.task import Stage, Task
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -38,19 +39,19 @@ def travel():
 
 def bot_at(server, **settings):
     where = {"url": server.url} | ({"model": "m"} if isinstance(server, OpenAi) else {})
-    return make_bot(type(server).__name__.lower(), where, settings)
+    return make_system(type(server).__name__.lower(), where, settings)
 
 
-def on_a_task(service, bot, goal=TRIP, ask=("duration", "stops")):
-    chat = Chat(service, bot)
-    chat.dialogue = Dialogue.start(Task(chat.now, (Stage("goal", goal), Stage("details", ask=ask))), bot)
+def on_a_task(domain, bot, goal=TRIP, ask=("duration", "stops")):
+    chat = Chat(domain, bot)
+    chat.dialogue.task = Task(chat.now, (Stage("goal", goal), Stage("details", ask=ask)))
     return chat
 
 
 def verdict(chat, ending="found", **typed):
-    chat.dialogue = dialogue_from_json(to_json(chat.dialogue))  # as the log keeps it
-    outcome = end_stage(chat.dialogue, chat.domain, ending, typed)[0]
-    return outcome.success if outcome.is_judged else "unknown"
+    chat.dialogue = through_the_log(chat.dialogue)
+    success = end_stage(chat.dialogue, chat.domain, ending, typed).success
+    return "unknown" if success is None else success
 
 
 def summary(body):
@@ -61,12 +62,12 @@ def test_a_model_that_looks_things_up_passes_both_kinds_of_stage(city):
     with OpenAi(agent(city)) as server:
         chat = on_a_task(city, bot_at(server, parameters={"temperature": 0}))
         offer = chat.say(REQUEST)
-        assert "Take the 5 subway" in offer.reply and not offer.bot.flags
-        assert (offer.bot.prompt_tokens, offer.bot.completion_tokens) == (200, 20)
+        assert "Take the 5 subway" in offer.reply and not offer.flags
+        assert (offer.prompt_tokens, offer.completion_tokens) == (200, 20)
         assert verdict(chat) is True
         chat.say("how long is it, and how many stops?")
-        facts = chat.dialogue.system.offer.facts
-        outcome = end_stage(chat.dialogue, city, "found", {"duration": facts["duration"], "stops": facts["stops"]})[0]
+        facts = standing_offer(chat.dialogue.turns).facts
+        outcome = end_stage(chat.dialogue, city, "found", {"duration": facts["duration"], "stops": facts["stops"]})
         assert outcome.success and outcome.answer_right
     roles = [message["role"] for message in server.requests[-1]["messages"]]
     assert roles == ["system", "user", "assistant", "tool", "assistant", "user"]
@@ -85,10 +86,10 @@ def test_a_model_that_invents_a_trip_fails_however_pleased_the_worker(city):
 def test_a_wrong_detail_is_flagged_and_fails_the_stage_but_not_the_workers_answer(city):
     with OpenAi(FIND, "You leave at 5:02 pm and arrive at 5:20 pm.", "It takes 19 minutes, with 8 stops.") as server:
         chat = on_a_task(city, bot_at(server))
-        assert chat.say(REQUEST).bot.flags == ["5:20 pm"]
+        assert chat.say(REQUEST).flags == ["5:20 pm"]
         assert verdict(chat) is True
-        assert chat.say("how long, and how many stops?").bot.flags == ["19 minutes"]
-        outcome = end_stage(chat.dialogue, city, "found", {"duration": "19", "stops": "8"})[0]
+        assert chat.say("how long, and how many stops?").flags == ["19 minutes"]
+        outcome = end_stage(chat.dialogue, city, "found", {"duration": "19", "stops": "8"})
         assert (outcome.success, outcome.answer_right) == (False, True)
 
 
@@ -109,7 +110,7 @@ def test_a_table_domain_is_searched_and_judged_too(travel):
         chat.say("from {dep_city} to {dest_city} at a {brand} hotel".format(**goal))
         assert verdict(chat) is True
         chat.say("what is the air fare?")
-        assert "stars" not in chat.dialogue.told
+        assert "stars" not in [item.slot for item in chat.dialogue.turns[-1].acts]
         chat.say("how many stars?")
         assert verdict(chat) is True
 
@@ -119,7 +120,7 @@ def test_an_aside_is_judged_and_leaves_the_trip_standing(city):
         chat = on_a_task(city, bot_at(server), {"task": "weather", "city": "Boston, MA", "day": "tomorrow"})
         chat.say(REQUEST)
         assert "Boston, MA" in chat.say("and the weather in Boston tomorrow?").reply
-        assert chat.dialogue.system.offer.query == TRIP
+        assert standing_offer(chat.dialogue.turns).query == TRIP
         assert verdict(chat) is True
 
 
@@ -142,7 +143,7 @@ def test_an_aside_is_judged_and_leaves_the_trip_standing(city):
 def test_a_bad_call_is_answered_with_advice(city, tool, arguments, advice):
     look_ups = LookUps(city, datetime.combine(city.days[0], datetime.min.time()))
     assert re.search(advice, look_ups.call(tool, arguments)["error"])
-    assert not look_ups.searches
+    assert not look_ups.calls[0].offer
 
 
 def test_a_tool_reads_synonyms_and_gives_further_options(travel):
@@ -191,7 +192,7 @@ def test_the_verdict_on_what_a_rasa_bot_attaches(city, attached, settings, expec
 
 def test_the_example_bot_does_a_task(city):
     assert len((EXAMPLES / "bot.py").read_text().splitlines()) <= 45
-    chat = on_a_task(city, make_bot("python", {"function": "bot:reply"}, {}, EXAMPLES))
+    chat = on_a_task(city, make_system("python", {"function": "bot:reply"}, {}, EXAMPLES))
     chat.say("I want to go from Union Square at 5 pm")
     chat.say("to the Bronx Zoo, on the subway")
     assert verdict(chat) is True
@@ -214,11 +215,11 @@ def test_a_python_bot_that_breaks_is_contained(travel, tmp_path, monkeypatch, bo
     monkeypatch.setenv("MY_TOKEN", KEY)
     (tmp_path / "mine.py").write_text(f"import os, sys, threading\ndef reply(turn):\n    {body}\n")
     chat = Chat(
-        travel, make_bot("python", {"function": "mine:reply"}, {"timeout": 0.2 if "wait" in body else 30}, tmp_path)
+        travel, make_system("python", {"function": "mine:reply"}, {"timeout": 0.2 if "wait" in body else 30}, tmp_path)
     )
-    exchange = chat.say("hello")
-    assert re.search(fault, exchange.fault) and exchange.reply.startswith("Sorry")
-    assert chat.dialogue.bot.memory == {}
+    turn = chat.say("hello")
+    assert re.search(fault, turn.fault) and turn.reply.startswith("Sorry")
+    assert chat.dialogue.state == ""
 
 
 @pytest.mark.parametrize(
@@ -243,10 +244,10 @@ def test_failures_are_retried_within_bounds(travel, monkeypatch, kind, answers, 
     monkeypatch.setattr("dm.bots.endpoint._BACK_OFF", lambda _: 0.001)
     with kind(*answers) as server:
         chat = Chat(travel, bot_at(server))
-        exchange = chat.say("hello")
+        turn = chat.say("hello")
     assert len(server.requests) == requests
-    assert re.search(fault, exchange.fault) if fault else exchange.reply == "Hello"
-    assert chat.dialogue.system.offer is None  # what the worker was never told was not offered
+    assert re.search(fault, turn.fault) if fault else turn.reply == "Hello"
+    assert standing_offer(chat.dialogue.turns) is None  # what the worker was never told was not offered
 
 
 def test_a_retry_waits_as_long_as_it_is_told(travel, monkeypatch):
@@ -277,7 +278,7 @@ def test_a_garbled_call_does_not_spoil_later_turns(travel):
     with OpenAi([call("no such tool!", '{"a": ' + "[" * 198 + "]" * 198 + "}")], "Hello") as server:
         chat = Chat(travel, bot_at(server))
         chat.say("hi")
-        chat.dialogue = dialogue_from_json(to_json(chat.dialogue))
+        chat.dialogue = through_the_log(chat.dialogue)
         assert chat.say("hi again").reply == "Hello"
     assert "no such tool!" not in str(server.requests[-1])
 
@@ -289,11 +290,11 @@ def test_a_key_goes_to_its_bot_and_nowhere_else(travel, monkeypatch):
         moved = Raw(307, headers={"Location": f"{elsewhere.url}/chat/completions"})
         with OpenAi(*echoes, moved, key=KEY) as server:
             chat = Chat(travel, bot_at(server))
-            exchanges = [chat.say("hello") for _ in range(3)] + [Chat(travel, bot_at(refusing)).say("hello")]
-    assert exchanges[0].reply == "Your key is [key]" and "Check the key in OPENAI_API_KEY" in exchanges[3].fault
-    assert "Redirects are not followed" in exchanges[2].fault and not elsewhere.requests
-    assert KEY not in repr(exchanges) + to_json(chat.dialogue)
-    assert make_bot("openai", {"url": "https://models.example/v1", "model": "m"}, {}).endpoint.key() == ""
+            turns = [chat.say("hello") for _ in range(3)] + [Chat(travel, bot_at(refusing)).say("hello")]
+    assert turns[0].reply == "Your key is [key]" and "Check the key in OPENAI_API_KEY" in turns[3].fault
+    assert "Redirects are not followed" in turns[2].fault and not elsewhere.requests
+    assert KEY not in repr(turns) + to_json(chat.dialogue)
+    assert make_system("openai", {"url": "https://models.example/v1", "model": "m"}, {}).endpoint.key() == ""
 
 
 @pytest.mark.parametrize(
@@ -309,7 +310,7 @@ def test_a_key_goes_to_its_bot_and_nowhere_else(travel, monkeypatch):
         ("--policy rasa --url http://127.0.0.1:1 --set time_out=5", "Did you mean 'timeout'"),
         ("--policy openai --url http://127.0.0.1:1 --model m --prompt none.txt", "none.txt"),
         ("--policy python --function nothing:reply", "could not be loaded"),
-        ("--url http://127.0.0.1:1", "--url is for an outside bot"),
+        ("--url http://127.0.0.1:1", "url is for an outside bot"),
     ],
 )
 def test_bad_settings_are_explained_without_the_key(arguments, message):
@@ -330,14 +331,14 @@ def test_a_bot_hears_what_our_own_system_has_at_the_top_of_its_lists(city, trave
     flight = travel.look_up({}, datetime.now()).found
     texts = {city: REQUEST, travel: "Costs < $500!  From {dep_city} to {dest_city}, on {date}.".format(**flight)}
     with Rasa("ok") as server:
-        for (service, text), seed in product(texts.items(), range(6)):
-            ours = Chat(service, make_policy("tuned"), 0.4, seed).say(text)
-            theirs = Chat(service, bot_at(server), 0.4, seed).say(text)
-            assert server.requests[-1]["message"] == theirs.bot.heard
-            assert theirs.misheard == ours.misheard and (theirs.bot.heard == text) == (not ours.misheard)
+        for (domain, text), seed in product(texts.items(), range(6)):
+            ours = Chat(domain, make_policy("tuned"), 0.4, seed).say(text)
+            theirs = Chat(domain, bot_at(server), 0.4, seed).say(text)
+            assert server.requests[-1]["message"] == theirs.heard
+            assert theirs.misheard == ours.misheard and (theirs.heard == text) == (not ours.misheard)
             tops = {item.slot: item.value for item, _ in reversed(ours.nbest)}
             for item in ours.parse:
-                assert tops[item.slot] == item.value or service.show(item.slot, tops[item.slot]) in theirs.bot.heard
+                assert tops[item.slot] == item.value or domain.show(item.slot, tops[item.slot]) in theirs.heard
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,14 @@
 from datetime import datetime
 
 import pytest
-from conftest import run
+from conftest import run, state_of
 
 from dm import Item, Manager, make_policy
 from dm.domains.transit.ontology import thesis_ontology, trip_ontology
 from dm.pipeline.acts import Hypothesis
 from dm.pipeline.belief import Belief
 from dm.pipeline.trackers import TRACKERS
+from dm.saved_state import save_state
 from simulator import Chat
 
 
@@ -17,13 +18,13 @@ def chat(request, city):
 
 
 def query(chat):
-    return chat.dialogue.system.offer.query
+    return state_of(chat).offer.query
 
 
 def test_a_trip_is_asked_for_in_pieces_and_then_asked_about(chat):
     assert chat.say("I'd like to go to Yankee Stadium").acts[-1] == Item("request", "from")
     assert "subway" in chat.say("union square").reply
-    facts = chat.dialogue.system.offer.facts
+    facts = state_of(chat).offer.facts
     reply = chat.say("how long does it take and how far is it?").reply
     assert f"{facts['duration']} minutes" in reply
     assert f"{facts['distance']} miles" in reply
@@ -38,12 +39,12 @@ def test_a_changed_goal_replaces_the_old_trip(chat):
 
 def test_thanks_goodbye_and_nonsense_leave_the_trip_standing(chat):
     chat.say("from SoHo to Harlem")
-    offer = chat.dialogue.system.offer
+    offer = state_of(chat).offer
     for text in ["thanks!", "bye", "asdf qwer", "will it rain in Astoria?", "", "help", "no"]:
         assert chat.say(text).reply
-        assert chat.dialogue.system.offer == offer
+        assert state_of(chat).offer == offer
     chat.say("start over")
-    assert chat.dialogue.system.offer is None
+    assert state_of(chat).offer is None
 
 
 def test_an_ambiguous_place_gets_a_question_and_an_unknown_one_an_apology(chat):
@@ -55,11 +56,11 @@ def test_an_ambiguous_place_gets_a_question_and_an_unknown_one_an_apology(chat):
 
 def test_the_next_trip_is_later_and_a_missing_one_is_admitted(chat):
     chat.say("from SoHo to Harlem")
-    first = chat.dialogue.system.offer.record["departure"]
+    first = state_of(chat).offer.record["departure"]
     chat.say("what about the next one")
-    assert chat.dialogue.system.offer.record["departure"] > first
+    assert state_of(chat).offer.record["departure"] > first
     assert "can't find a connection" in chat.say("by ferry").reply
-    assert chat.dialogue.system.offer is None
+    assert state_of(chat).offer is None
 
 
 def test_noise_follows_the_seed(city):
@@ -104,9 +105,9 @@ def test_a_limit_on_transfers_is_kept_if_it_can_be_and_never_blocks_a_trip(chat)
 def test_a_trip_that_has_already_left_is_not_offered(chat):
     reply = chat.say("from Coney Island to the Bronx Zoo, arriving in 10 minutes").reply
     assert "can't find a connection" in reply
-    assert chat.dialogue.system.offer is None
+    assert state_of(chat).offer is None
     chat.say("then I'll arrive in 3 hours")
-    assert datetime.fromisoformat(chat.dialogue.system.offer.record["departure"]) >= chat.dialogue.system.now
+    assert datetime.fromisoformat(state_of(chat).offer.record["departure"]) >= state_of(chat).now
 
 
 def test_an_alternative_that_misses_the_time_no_longer_claims_it(chat):
@@ -129,16 +130,17 @@ def test_an_alternative_that_misses_the_time_no_longer_claims_it(chat):
 )
 def test_a_question_about_the_trip_leaves_it_alone(chat, text):
     chat.say("from Union Square to Yankee Stadium")
-    offer = chat.dialogue.system.offer
+    offer = state_of(chat).offer
     assert [item.act for item in chat.say(text).acts if item.act != "negate"] == ["inform"]
-    assert chat.dialogue.system.offer == offer
+    assert state_of(chat).offer == offer
 
 
 def test_an_unsure_place_in_a_question_is_checked_before_it_replaces_the_trip(chat):
     chat.say("from Union Square to Yankee Stadium")
-    manager, state = Manager(chat.domain, chat.setup.policy), chat.dialogue.system
+    manager, state = Manager(chat.domain, chat.harness.system.policy), state_of(chat)
     heard = [Hypothesis(Item("request", "stops"), 0.9), Hypothesis(Item("inform", "to", "Citi Field"), 0.5)]
     assert [item[:2] for item in manager.respond(state, heard, None).acts] == [("inform", "stops"), ("confirm", "to")]
+    chat.dialogue.state = save_state(state)
     assert query(chat)["to"] == "Yankee Stadium"
     chat.say("yes")
     assert query(chat)["to"] == "Citi Field"
@@ -174,12 +176,12 @@ def test_a_question_about_an_unknown_place_says_which_trip_it_answers_for(chat):
 
 def test_a_trip_goes_through_a_place_until_that_is_taken_back(chat):
     assert "via Astoria" in chat.say("from Union Square to Yankee Stadium via Astoria").reply
-    assert "Astoria" in [leg["to"] for leg in chat.dialogue.system.offer.record["legs"]]
+    assert "Astoria" in [leg["to"] for leg in state_of(chat).offer.record["legs"]]
     chat.say("not via Astoria")
     assert "via" not in query(chat)
-    direct = chat.dialogue.system.offer.record
+    direct = state_of(chat).offer.record
     chat.say("through Grand Central")
-    assert (query(chat)["via"], chat.dialogue.system.offer.record) == ("Grand Central Terminal", direct)
+    assert (query(chat)["via"], state_of(chat).offer.record) == ("Grand Central Terminal", direct)
     chat.say("to Coney Island")
     assert "via" not in query(chat)
     assert "Which do you mean" in chat.say("via 23 St").reply
@@ -188,7 +190,7 @@ def test_a_trip_goes_through_a_place_until_that_is_taken_back(chat):
 
 def test_a_value_that_the_user_checks_gets_a_yes_or_a_no(chat):
     chat.say("from Union Square to Yankee Stadium")
-    offer = chat.dialogue.system.offer
+    offer = state_of(chat).offer
     assert chat.say("is it a subway?").reply.startswith("Yes. You take the")
     assert chat.say("does it go to Citi Field?").reply == "No. The trip ends at Yankee Stadium."
-    assert chat.dialogue.system.offer == offer
+    assert state_of(chat).offer == offer

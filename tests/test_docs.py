@@ -85,7 +85,7 @@ def follow(page):
             case "toml" | "csv":
                 save(Path(block["file"]), block["text"], block.string[block.end() :])
             case language:
-                assert language in {"console", *FOR_A_PUBLIC_SERVER}
+                assert language in {"console", "text", *FOR_A_PUBLIC_SERVER}
 
 
 @pytest.fixture(scope="module")

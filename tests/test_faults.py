@@ -16,14 +16,15 @@ from conftest import QUIET_STUDY, eventually, run, run_json
 from workers import Worker, join, request_for
 
 from analysis import Log
+from analysis.log.records import DialogueRow, load_dialogue
 from benchmarks.crowd import Crowd
 from dm.domains.transit.city import City
 from dm.pipeline.policies.gp_learner import GpLearner
-from simulator.dialogue.loop import Dialogue
-from simulator.dialogue.storage import task_from_json, to_json
+from simulator.dialogue.record import Dialogue
 from simulator.tasks.goals import Goals
 from webchat import StudyResources, load_study
-from webchat.chat.engine import Engine
+from webchat.chat.dialogues import Dialogues
+from webchat.chat.task_supply import TaskKey
 from webchat.loop.log import LiveLog
 
 LEARNER = '[[conditions]]\nname = "learner"\npolicy = "gpsarsa"\nlearn = true\n'
@@ -65,20 +66,22 @@ def test_twenty_kills_under_load_lose_nothing_and_double_nothing(serve):
         assert Counter(logged) == Counter(crowd.turns)
         assert log.value("select count(*) from visits where status = 'done'") == crowd.dialogues
         assert (log.value("pragma integrity_check"), log.rows("pragma foreign_key_check")) == ("ok", [])
-        assert_follows_from_its_seeds(log, Engine(log, StudyResources(server.folder, load_study(server.folder))))
+        assert_follows_from_its_seeds(log, Dialogues(log, StudyResources(server.folder, load_study(server.folder))))
 
 
-def assert_follows_from_its_seeds(log, engine):
+def assert_follows_from_its_seeds(log, dialogues):
     """The saved learners, the ones that answered turns, and the tasks."""
     lessons = log.value("select count(distinct dialogue) from stages where episode not null")
-    assert engine.history.latest_version("learner") == lessons > 12
+    assert dialogues.history.latest_version("learner") == lessons > 12
     assert len(saved := dict(log.execute("select version, npz from policies"))) > 1
-    assert saved == {version: engine.history.replay("learner", version).to_bytes() for version in saved}
-    for row in log.rows("select *, 1 as next_turn from dialogues join turns on dialogue = id where number = 1"):
+    assert saved == {version: dialogues.history.replay("learner", version).to_bytes() for version in saved}
+    for row in log.rows("select * from dialogues join turns on dialogue = id where number = 1"):
         (task,) = log.rows("select * from tasks where id = ?", row["task"])
-        assert task["spec"] == engine.draw_task(task["position"], task["block"], batch=1, seed=1)
-        again = engine.answer(row | {"state": to_json(Dialogue.start(task_from_json(task["spec"])))}, row["text"])
-        assert (again.columns["q_values"], again.columns["reply"]) == (row["q_values"], row["reply"])
+        assert task["spec"] == dialogues.tasks.draw_task(TaskKey(task["position"], task["block"], batch=1, seed=1))
+        logged = load_dialogue(log, row["id"])
+        harness = dialogues.harness(DialogueRow(*(row[name] for name in DialogueRow._fields[:8])))
+        again = harness.take_turn(Dialogue(logged.task, logged.seed), row["text"])
+        assert (again.q_values, again.reply) == (logged.turns[0].q_values, row["reply"])
 
 
 def test_sigterm_stops_a_server_with_open_sockets_a_hung_bot_and_a_report_under_way(serve, restaurants, tmp_path):

@@ -12,8 +12,13 @@ from dm import Belief, GPSarsa, Item, make_policy
 from dm.chance import stream
 from dm.pipeline.policies import load_learner
 from dm.pipeline.policies.learner import Episode
+from dm.pipeline.state import State
+from dm.pipeline.system import respond_to_acts
+from dm.turn import Turn
 from simulator import Scenario, simulate, train
-from simulator.dialogue.loop import Dialogue, end_stage, take_turn
+from simulator.dialogue.loop import end_stage
+from simulator.dialogue.record import Dialogue
+from simulator.dialogue.rewards import episode_of, episodes_of
 from simulator.simulation import Player
 
 SINGLE = Scenario()
@@ -143,12 +148,14 @@ def test_optimal_targeted_training_ends_the_episode_at_the_first_offer():
 
     def rewards(training):
         setup = simulation.setup(make_policy("gpsarsa", training=training), 0)
-        dialogue = Dialogue.start(simulation.draw_task(stream(0, "task")))
-        for goal in (dialogue.goal | {"to": "Narnia"}, dialogue.goal):
-            take_turn(dialogue, [Item("inform", *pair) for pair in goal.items()], setup, rng, rng)
-        (outcome,) = end_stage(dialogue, simulation.domain, "found")
+        dialogue = Dialogue(simulation.draw_task(stream(0, "task")))
+        state, wanted = State(dialogue.task.now), dialogue.stage.goal
+        for goal in (wanted | {"to": "Narnia"}, wanted):
+            dialogue.turns.append(turn := Turn(1, parse=[Item("inform", *pair) for pair in goal.items()]))
+            respond_to_acts(turn, state, setup.manager, setup.channel, rng, rng)
+        outcome = end_stage(dialogue, simulation.domain, "found")
         assert outcome.success
-        return outcome.episode(simulation.metadata).rewards
+        return episode_of(dialogue, outcome, simulation.domain, simulation.metadata).rewards
 
     assert (rewards("usable"), rewards("optimal")) == ([-1, 19], [-1])
 
@@ -212,7 +219,7 @@ def test_bad_options_are_explained(arguments, message):
 def test_one_more_version_of_a_learner_costs_little_however_much_it_knows(name):
     simulation, learner = SINGLE.load(), train(make_policy(name), SINGLE, 150, 0.4)[0]
     setup, task = simulation.setup(learner, 0.4, explore=True), simulation.draw_task(stream(1, "task"))
-    episode = Player(simulation, 1).play(task, setup)[0].episode(simulation.metadata)
+    (episode,) = episodes_of(Player(simulation, 1).play(task, setup), simulation.domain, simulation.metadata)
     saved = learner.to_bytes()
     tracemalloc.start()
     first = load_learner(saved, "saved")

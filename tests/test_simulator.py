@@ -4,20 +4,27 @@ import sys
 from datetime import datetime
 
 import pytest
-from conftest import run, run_json
+from conftest import run, run_json, through_the_log
 
 from dm import Item, make_policy
 from dm.chance import stream
 from dm.domains.transit.language.marking import is_right
 from dm.domains.transit.routing.router import Router
 from dm.domains.transit.trips import new_york
+from dm.pipeline.acts import Hypothesis
 from dm.pipeline.policies import NAMED
-from simulator import Dialogue, Scenario, Setup, simulate, take_turn
-from simulator.dialogue.loop import end_stage, lose_turn
-from simulator.dialogue.storage import dialogue_from_json, to_json
+from dm.pipeline.state import State
+from dm.pipeline.system import respond_to_acts
+from dm.saved_state import load_state, save_state, to_json
+from dm.turn import Turn
+from simulator import Scenario
+from simulator.dialogue.loop import end_stage, fail_turn
+from simulator.dialogue.record import Dialogue
+from simulator.dialogue.rewards import episode_of, skip_reason
 from simulator.metadata.loading import load_metadata
+from simulator.simulation import Player, Simulation
 from simulator.tasks.goals import Goals
-from simulator.tasks.judge import unmet
+from simulator.tasks.matching import unmet
 from simulator.tasks.task import Stage, Task
 
 WORLD = new_york()
@@ -71,23 +78,35 @@ def test_typed_answers(slot, typed, told, right):
     assert is_right(slot, typed, told) is right
 
 
-def say(dialogue, goal=None, ask=()):
-    items = [Item("inform", *pair) for pair in (goal or {}).items()] + [Item("request", slot) for slot in ask]
-    take_turn(
-        dialogue, items or [Item("null")], Setup(WORLD, make_policy("gpsarsa"), 0), stream(0, "a"), stream(0, "b")
-    )
-    assert dialogue_from_json(to_json(dialogue)) == dialogue
+class Acting:
+    """A dialogue in acts, with a GP learner and no noise."""
+
+    def __init__(self, task=TASK):
+        self.dialogue, self.state = Dialogue(task), State(task.now)
+        self.setup = Simulation(WORLD, METADATA).setup(make_policy("gpsarsa"), 0)
+
+    def say(self, goal=None, ask=()):
+        items = [Item("inform", *pair) for pair in (goal or {}).items()] + [Item("request", slot) for slot in ask]
+        self.dialogue.turns.append(turn := Turn(self.dialogue.stage_number, parse=items or [Item("null")]))
+        respond_to_acts(turn, self.state, self.setup.manager, self.setup.channel, stream(0, "a"), stream(0, "b"))
+
+    def end(self, ending="found"):
+        self.dialogue = through_the_log(self.dialogue)
+        return end_stage(self.dialogue, WORLD, ending)
+
+    def episode(self, outcome, verdict="judge"):
+        return episode_of(self.dialogue, outcome, WORLD, METADATA, verdict)
 
 
 def test_an_episode_costs_a_point_a_turn_and_pays_on_the_chosen_verdict():
-    dialogue = Dialogue.start(TASK)
-    say(dialogue, {"from": "Penn Station"})
-    say(dialogue, GOAL)
-    say(dialogue, ask=["stops"])
-    (outcome,) = end_stage(dialogue, WORLD, "gave_up")
+    acting = Acting()
+    acting.say({"from": "Penn Station"})
+    acting.say(GOAL)
+    acting.say(ask=["stops"])
+    outcome = acting.end("gave_up")
     assert (outcome.success, outcome.opinion) == (True, False)
-    assert outcome.episode(METADATA, "judge").rewards == [-1, 18]
-    assert outcome.episode(METADATA, "opinion").rewards == [-1, -2]
+    assert acting.episode(outcome, "judge").rewards == [-1, 18]
+    assert acting.episode(outcome, "opinion").rewards == [-1, -2]
 
 
 @pytest.mark.parametrize(
@@ -99,29 +118,44 @@ def test_an_episode_costs_a_point_a_turn_and_pays_on_the_chosen_verdict():
     ],
 )
 def test_details_count_only_when_both_are_about_the_right_trip(trip, asked, success):
-    dialogue = Dialogue.start(TASK)
-    say(dialogue, trip)
-    end_stage(dialogue, WORLD, "found")
-    say(dialogue, ask=asked)
-    assert end_stage(dialogue, WORLD, "found")[0].success is success
+    acting = Acting()
+    acting.say(trip)
+    acting.end()
+    acting.say(ask=asked)
+    assert acting.end().success is success
 
 
 def test_with_no_offer_the_details_are_skipped_and_an_off_task_episode_too():
-    dialogue = Dialogue.start(TASK)
-    say(dialogue)
-    first, second = end_stage(dialogue, WORLD, "found")
-    assert (first.success, first.skip_reason, second.success, second.ending) == (False, "off_task", False, "skipped")
+    acting = Acting()
+    acting.say()
+    acting.end()
+    first, second = acting.dialogue.outcomes
+    assert (first.success, second.success, second.ending) == (False, False, "skipped")
+    assert skip_reason(acting.dialogue, first, WORLD) == "off_task"
 
 
 def test_leaving_is_a_failed_episode_and_a_fault_is_no_episode():
-    left, faulted = Dialogue.start(TASK), Dialogue.start(TASK)
-    say(left, GOAL)
-    say(faulted, GOAL)
-    lose_turn(faulted)
-    outcomes = end_stage(left, WORLD, "left")
-    assert [outcome.success for outcome in outcomes] == [True, False, False]
-    assert outcomes[0].episode(METADATA).rewards == [-1]
-    assert end_stage(faulted, WORLD, "found")[0].episode(METADATA) is None
+    left, faulted = Acting(), Acting()
+    left.say(GOAL)
+    faulted.say(GOAL)
+    fail_turn(faulted.dialogue, Turn(1), "broken")
+    assert left.episode(left.end("left")).rewards == [-1]
+    assert [outcome.success for outcome in left.dialogue.outcomes] == [True, False, False]
+    assert faulted.episode(faulted.end()) is None
+
+
+def test_a_verdict_comes_with_its_evidence():
+    acting = Acting()
+    acting.say(GOAL | {"vehicle": "bus"})
+    evidence = f"In the offer that stood, vehicle is bus, not {GOAL['vehicle']}."
+    assert acting.end().scores == [("success", False, evidence)]
+
+
+def test_an_offer_no_longer_stands_once_the_user_starts_again():
+    acting = Acting()
+    acting.say(GOAL)
+    acting.dialogue.turns.append(Turn(1, nbest=[Hypothesis(Item("restart"), 1.0)]))
+    assert acting.end().success is False
 
 
 def test_drawn_tasks_are_solvable_and_really_change(city):
@@ -158,8 +192,8 @@ def test_a_seed_gives_the_same_result_in_any_process_and_any_number_of_them():
 
 
 def test_a_seed_gives_every_policy_the_same_goals(monkeypatch):
-    met, start = [], Dialogue.start
-    monkeypatch.setattr(Dialogue, "start", lambda task: met.append(task) or start(task))
+    met = []
+    monkeypatch.setattr("simulator.simulation.Dialogue", lambda task: met.append(task) or Dialogue(task))
     for policy in ("random", "tuned"):
         run_json("simulate", "--policy", policy, "--error-rate=0.3", "--dialogues=20")
     assert met[:20] == met[20:] != []
@@ -168,27 +202,36 @@ def test_a_seed_gives_every_policy_the_same_goals(monkeypatch):
 @pytest.mark.parametrize("name", [*NAMED])
 @pytest.mark.parametrize("domain", ["transit", "travel"])
 def test_a_dialogue_comes_back_from_the_log_as_it_was(name, domain, monkeypatch):
-    def turn_and_back(dialogue, *rest):
-        turn = take_turn(dialogue, *rest)
-        assert dialogue_from_json(to_json(dialogue)) == dialogue
-        return turn
+    def turn_and_back(turn, state, *rest):
+        respond_to_acts(turn, state, *rest)
+        assert load_state(save_state(state), State) == state
 
-    monkeypatch.setattr("simulator.simulation.take_turn", turn_and_back)
-    assert simulate(make_policy(name), Scenario(domain, "staged"), 2, 0.4).turns > 4
+    monkeypatch.setattr("simulator.simulation.respond_to_acts", turn_and_back)
+    simulation = Scenario(domain, "staged").load()
+    task, setup = simulation.draw_task(stream(0, "task")), simulation.setup(make_policy(name), 0.4)
+    dialogue = Player(simulation, 1).play(task, setup)
+    assert len(dialogue.turns) > 2
+    assert to_json((logged := through_the_log(dialogue)).turns) == to_json(dialogue.turns)
+    assert logged.outcomes == [outcome._replace(scores=()) for outcome in dialogue.outcomes]
 
 
 def test_the_log_takes_numpys_scalars():
-    dialogue = Dialogue.start(TASK)
-    dialogue.system.said = [Item("request", stream(0, "slot").choice(["from", "to"]))]
-    assert dialogue_from_json(to_json(dialogue)) == dialogue
+    state = State(NOW, said=[Item("request", stream(0, "slot").choice(["from", "to"]))])
+    assert load_state(save_state(state), State) == state
+
+
+@pytest.mark.parametrize(("old", "new"), [('"wanted"', '"renamed"'), ('"settled"', '"renamed"'), (":2,", ":3,")])
+def test_a_state_of_another_shape_is_refused_and_never_half_read(old, new):
+    with pytest.raises(ValueError, match=r"renamed|version"):
+        load_state(save_state(State(NOW)).replace(old, new, 1), State)
 
 
 def test_details_told_of_one_goal_do_not_count_for_the_next():
     first, details, changed = TASK.stages
-    dialogue = Dialogue.start(Task(NOW, (first, changed, details)))
-    say(dialogue, first.goal, details.ask)
-    end_stage(dialogue, WORLD, "found")
-    say(dialogue, changed.goal)
-    assert end_stage(dialogue, WORLD, "found")[0].success
-    say(dialogue)
-    assert not end_stage(dialogue, WORLD, "found")[0].success
+    acting = Acting(Task(NOW, (first, changed, details)))
+    acting.say(first.goal, details.ask)
+    acting.end()
+    acting.say(changed.goal)
+    assert acting.end().success
+    acting.say()
+    assert not acting.end().success

@@ -8,7 +8,7 @@ from itertools import permutations
 from pathlib import Path
 
 import pytest
-from conftest import run, run_json, shared
+from conftest import run, run_json, shared, state_of
 
 from dm import Item, load_domain, make_policy, written
 from dm.pipeline.acts import read_items
@@ -86,7 +86,7 @@ def test_understanding(restaurants, system, text, items):
 def test_with_no_match_the_closest_is_offered_and_called_so(restaurants):
     chat = Chat(restaurants, make_policy("tuned"))
     assert "The closest is Amber Lantern (price range: moderate)" in chat.say("cheap italian").reply
-    assert chat.dialogue.system.offer.found["price_range"] == "moderate"
+    assert state_of(chat).offer.found["price_range"] == "moderate"
 
 
 @pytest.mark.parametrize(
@@ -216,7 +216,7 @@ def test_the_travel_domain_tells_its_two_cities_apart_and_offers_an_alternative(
     )
     assert "The closest is flight" in chat.say("morning, any hotel brand, by the water").reply
     chat.say("no, not Miami, Denver")
-    assert chat.dialogue.system.offer.query["dest_city"] == "Denver"
+    assert state_of(chat).offer.query["dest_city"] == "Denver"
     assert "$" in chat.say("how much is the flight?").reply
 
 

@@ -11,7 +11,7 @@ from dm.pipeline.state import GREETING
 from dm.slots import TASK
 from simulator.metadata.schema import ReplyRule
 from simulator.simulation import Simulation
-from simulator.tasks import judge
+from simulator.tasks import matching
 from simulator.tasks.task import TURNS_BEFORE_GIVING_UP, Task
 from simulator.users.rule_based import BYE, NEW_GOAL, Prompt, RuleBasedUser
 
@@ -110,7 +110,9 @@ class EvidenceReader:
     def _values(self, user: RuleBasedUser, parse: list[Item]) -> Iterator[Observation]:
         for act, slot, value in parse:
             if act == "inform" and slot in user.goal and slot in user.slots:
-                yield _certain("user.slu_error", not judge.agrees(slot, user.goal[slot], value, self.domain, user.now))
+                yield _certain(
+                    "user.slu_error", not matching.agrees(slot, user.goal[slot], value, self.domain, user.now)
+                )
 
 
 def _certain(name: str, outcome: bool) -> Observation:

@@ -13,9 +13,8 @@ from analysis.log.database import ANALYSED, Log
 from analysis.progress import tracked
 from dm.errors import InputError
 from dm.pipeline.acts import read_items
-from simulator.dialogue.storage import task_from_json
 from simulator.metadata.schema import Metadata, alternatives
-from simulator.tasks.task import Task
+from simulator.tasks.task import Task, task_from_json
 
 WELL_OBSERVED = 0.035  # the largest standard error that is called so
 LEAST_DRAWS, LARGEST_ERROR = 10, 0.2  # beyond these, the starting chances are kept

@@ -17,8 +17,7 @@ from analysis.log.transcripts import turns_of
 from dm.errors import InputError
 from dm.pipeline.acts import Item, read_items
 from dm.pipeline.state import GREETING
-from simulator.dialogue.storage import task_from_json
-from simulator.tasks.task import Task
+from simulator.tasks.task import Task, task_from_json
 
 KINDS = ("categorical", "non-categorical", "binary")
 DUMMIES = 10

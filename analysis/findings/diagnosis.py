@@ -19,7 +19,7 @@ from analysis.log.evidence import TurnTrace
 from dm.pipeline.acts import Item, read_items
 from dm.pipeline.state import QUESTIONS
 from dm.slots import TASK, ActLevelDomain, Query
-from simulator.tasks import judge
+from simulator.tasks import matching
 from simulator.tasks.task import TURNS_BEFORE_GIVING_UP, Task
 
 # When several values went astray, the cause that comes first here is the stage's.
@@ -127,7 +127,7 @@ class FailedStage:
             return Diagnosis("bot", f"The bot did not state {' and '.join(details)} as its look-up had them.")
         if not (last := self._last_look_up):
             return Diagnosis("bot", "The bot looked nothing up in this stage, whatever it may have said.")
-        unmet = judge.unmet(self.goal, last.query, self.domain, self.task.now)
+        unmet = matching.unmet(self.goal, last.query, self.domain, self.task.now)
         diagnoses = [self._lost_to_bot(slot, last) for slot in unmet] or [_fruitless(last)]
         return min(diagnoses, key=lambda diagnosis: list(CAUSES).index(diagnosis.cause))
 
@@ -160,7 +160,7 @@ class FailedStage:
 
     def _of_goal(self) -> list[Diagnosis]:
         if last := self._last_look_up:
-            if not (unmet := judge.unmet(self.goal, last.query, self.domain, self.task.now)):
+            if not (unmet := matching.unmet(self.goal, last.query, self.domain, self.task.now)):
                 return [_fruitless(last)]
             return [self._trace(slot) or self._unused(slot) for slot in unmet]
         # With no offer, only a value that the worker tried to give, or was asked for, can have stood in the way.
@@ -225,7 +225,7 @@ class FailedStage:
         return self.goal.get(slot) or (slots[slot].default if slot in slots else "")
 
     def _agrees(self, slot: str, value: str) -> bool:
-        return judge.agrees(slot, self._wanted(slot), value, self.domain, self.task.now)
+        return matching.agrees(slot, self._wanted(slot), value, self.domain, self.task.now)
 
     def _was_asked(self, slot: str) -> bool:
         return any(Item("request", slot) in _read(turn.act) for turn in self.turns[:-1])

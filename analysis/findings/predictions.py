@@ -1,14 +1,13 @@
 """What the simulator predicts for each condition, on the log's own tasks and with the condition's noise."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.random import Generator
 
 from analysis.log import evidence, outcomes
 from analysis.log.learners import LearnerHistory
@@ -16,11 +15,9 @@ from analysis.parallel import Mapper
 from analysis.progress import tracked
 from analysis.results.model import KEYS_FOR_A_LOG, WHOLE_TASK, Results, stage_column
 from dm.chance import stream
-from dm.pipeline.acts import Item
 from dm.pipeline.policies import make_policy
 from dm.pipeline.policies.base import Policy
 from simulator.conditions import Condition
-from simulator.noise.channel import Channel, Heard
 from simulator.simulation import Player, Simulation
 from simulator.tasks.task import Task
 
@@ -88,7 +85,7 @@ class Predictions:
             name for name, other in self.conditions.items() if self._setting(other) == self._setting(condition)
         )
         runs: dict[str, RunKey] = {policy: (policy, peers) for policy in self.references}
-        if self.histories[0].can_rebuild(condition):
+        if condition.is_built_in:
             runs[OWN_POLICY] = runs.get(condition.policy, (None, (condition.name,)))
         return runs
 
@@ -124,35 +121,23 @@ class Predictions:
 def _play(job: SimulationJob) -> SimulatedRun:
     player, setup = Player(job.simulation, *job.seed), job.simulation.setup(job.policy, job.error_rate, job.explore)
     setup.explore = False  # the manager still explores, but a user does not stop at the first offer, as in training
-    setup.channel = channel = _CountingChannel(job.simulation, job.error_rate)
+    acts: Counter[str] = Counter()
     rows: list[dict[str, Any]] = []
     for task in job.tasks:
-        player.concepts = player.misheard = 0
-        stages = player.play(task, setup)
+        dialogue = player.play(task, setup)
+        stages, said = dialogue.outcomes, [item.act for turn in dialogue.turns for item in turn.parse]
+        acts.update(said)
         rows.append(
             {
                 **{stage_column(outcome.stage): outcome.success for outcome in stages},
                 WHOLE_TASK: all(outcome.success for outcome in stages),
                 "turns": sum(outcome.turns for outcome in stages),
                 "gave_up": any(outcome.ending == "gave_up" for outcome in stages),
-                "concepts": player.concepts,
-                "misheard": player.misheard,
+                "concepts": len(said),
+                "misheard": sum(turn.misheard for turn in dialogue.turns),
             }
         )
-    return SimulatedRun(pd.DataFrame(rows), channel.acts)
-
-
-class _CountingChannel(Channel):
-    """A channel that also counts the acts that are said into it."""
-
-    def __init__(self, simulation: Simulation, error_rate: float) -> None:
-        super().__init__(simulation.domain, error_rate, simulation.metadata.noise, simulation.confusions)
-        self.acts: Counter[str] = Counter()
-
-    def hear(self, items: Iterable[Item], rng: Generator) -> Heard:
-        said = list(items)
-        self.acts.update(item.act for item in said)
-        return super().hear(said, rng)
+    return SimulatedRun(pd.DataFrame(rows), acts)
 
 
 def _snapshots(tasks: pd.DataFrame, saved: Sequence[int]) -> Iterator[tuple[int, bool, list[Task]]]:

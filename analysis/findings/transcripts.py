@@ -9,7 +9,7 @@ from analysis.log.database import Row
 from analysis.log.transcripts import dialogue_row, stages_of, turns_of
 from analysis.results.model import KEYS_FOR_A_LOG, WHOLE_TASK, Results
 from dm.slots import TASK
-from simulator.dialogue.storage import task_from_json
+from simulator.tasks.task import task_from_json
 
 MOST = 150
 _TURN_KEYS = ("number", "text", "parse", "misheard", "reply", "heard")

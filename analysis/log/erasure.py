@@ -20,13 +20,14 @@ def delete_words(log: Log, worker: str) -> int:
         log.execute("delete from rehearsal")  # it may have begun from a learner that they taught
     LearnerHistory(log).unlearn(worker)
     log.execute("delete from messages where visit in (select id from visits where worker = ?)", [worker])
-    log.execute(f"delete from turns where dialogue in {_THEIRS}", [worker])
-    log.execute(f"delete from stages where dialogue in {_THEIRS}", [worker])
+    for table in ("turns", "stages", "scores"):
+        log.execute(f"delete from {table} where dialogue in {_THEIRS}", [worker])
     reports = sum(
         log.execute(f"delete from {table} where worker = ?", [worker]).rowcount for table in ("problems", "exclusions")
     )
     dialogues: int = log.execute(
-        "update dialogues set worker = '', status = 'withdrawn', survey = null, state = '' where worker = ?", [worker]
+        "update dialogues set worker = '', status = 'withdrawn', survey = null, key = '', state = '' where worker = ?",
+        [worker],
     ).rowcount
     log.execute(
         "update visits set dialogue = null, away_seconds = 0, parameters = '{}', forgotten_at = ? where worker = ?",

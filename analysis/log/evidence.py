@@ -7,8 +7,7 @@ import pandas as pd
 
 from analysis.log.chosen import CHOSEN, Ids, about, as_frame
 from analysis.log.database import Log
-from simulator.dialogue.storage import task_from_json
-from simulator.tasks.task import Task
+from simulator.tasks.task import Task, task_from_json
 
 
 class TurnTrace(NamedTuple):

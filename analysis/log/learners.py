@@ -7,12 +7,11 @@ Saved policies and the cache only shorten the replay, so nothing can be learnt t
 import json
 from collections import Counter, OrderedDict
 from collections.abc import Collection
-from pathlib import Path
 
 from analysis.log.database import ANALYSED, Log, timestamp
 from analysis.progress import tracked
 from dm.errors import InputError
-from dm.pipeline.policies import is_own, load_learner
+from dm.pipeline.policies import NAMED, load_learner, make_policy
 from dm.pipeline.policies.base import Policy
 from dm.pipeline.policies.learner import Episode, Learner
 from simulator.conditions import Condition
@@ -23,9 +22,8 @@ class LearnerHistory:
 
     versions_held = 64
 
-    def __init__(self, log: Log, folder: Path | None = None) -> None:
-        """A researcher's own policy is loaded only if the study's `folder` is given."""
-        self.log, self.folder = log, folder
+    def __init__(self, log: Log) -> None:
+        self.log = log
         self._cache: OrderedDict[tuple[str, int], Learner] = OrderedDict()
         self._fixed: dict[str, Policy] = {}
         self._revision = 0
@@ -38,18 +36,14 @@ class LearnerHistory:
         """Whether the log holds a policy for the condition that can learn."""
         return bool(self.log.value("select 1 from policies where condition = ?", condition))
 
-    def can_rebuild(self, condition: Condition) -> bool:
-        """Whether `policy` can give this condition's policy."""
-        return not condition.is_bot and (self.folder is not None or not is_own(condition.policy))
-
     def policy(self, condition: Condition, version: int) -> Policy:
         """The condition's policy at that version, whether or not it learns."""
         if (key := condition.model_dump_json()) not in self._fixed:
             if self.has_learner(condition.name):
                 return self.learner(condition.name, version)
-            if not self.can_rebuild(condition) or condition.policy.endswith(".npz"):
+            if condition.policy not in NAMED:
                 raise InputError(f"The log does not hold the policy of {condition.name!r}, {condition.policy}.")
-            self._fixed[key] = condition.make_policy(self.folder or Path())
+            self._fixed[key] = make_policy(condition.policy, **condition.settings)
         return self._fixed[key]
 
     def learner(self, condition: str, version: int) -> Learner:

@@ -10,8 +10,8 @@ from analysis.log.transcripts import task_specs, turns_of
 from analysis.progress import tracked
 from dm.pipeline.acts import Item, read_items, written
 from dm.pipeline.state import GREETING
-from dm.slots import SlotDomain
-from simulator.dialogue.storage import task_from_json
+from dm.slot_domain import SlotDomain
+from simulator.tasks.task import task_from_json
 
 _NOTHING = {Item("null")}
 

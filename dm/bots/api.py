@@ -1,7 +1,7 @@
 """A dialogue's look-ups over HTTP, for a bot in another process. They are open only while it has a turn to answer."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from threading import Thread
 from typing import Any
 
@@ -10,54 +10,56 @@ from flask.typing import ResponseReturnValue
 from pydantic_core import from_json
 from werkzeug.serving import WSGIRequestHandler, make_server
 
-from dm.bots.look_ups import LookUps
+from dm.bots.base import BotRequest
 
 _PATH = "/api/dialogues/<sender>/tools"
 _CLOSED = {"error": "No dialogue with this sender is waiting for a reply. Look things up before you answer."}, 404
 
 
 class ToolsApi:
+    """Serves the tools of every turn that is waiting for a bot."""
+
     def __init__(self) -> None:
         self.address = ""  # of the server that has the blueprint, once it is listening
-        self._open: dict[str, LookUps] = {}
+        self._open: dict[str, BotRequest] = {}
         self.blueprint = Blueprint("tools", __name__)
         self.blueprint.get(_PATH)(self._list)
         self.blueprint.post(f"{_PATH}/<tool>")(self._call)
 
     @contextmanager
-    def offering(self, sender: str, look_ups: LookUps) -> Iterator[str]:
-        """Gives the address of the dialogue's tools."""
-        self._open[sender] = look_ups
+    def offering(self, turn: BotRequest) -> Iterator[str]:
+        """Open a turn's tools, and give their address."""
+        self._open[sender := turn.context.key] = turn
         try:
-            yield self.address + _PATH.replace("<sender>", sender)
+            with nullcontext(self.address) if self.address else self._serving() as address:
+                yield address + _PATH.replace("<sender>", sender)
         finally:
             del self._open[sender]
 
     @contextmanager
-    def serving(self) -> Iterator[None]:
-        """On a loopback port of its own, where there is no study's server."""
+    def _serving(self) -> Iterator[str]:
+        """Listen on a loopback port of our own, where there is no study's server."""
         app = Flask(__name__)
         app.register_blueprint(self.blueprint)
         server = make_server("127.0.0.1", 0, app, threaded=True, request_handler=_Quiet)
-        self.address = f"http://127.0.0.1:{server.port}"
         Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         try:
-            yield
+            yield f"http://127.0.0.1:{server.port}"
         finally:
             server.shutdown()
 
     def _list(self, sender: str) -> ResponseReturnValue:
-        if not (look_ups := self._open.get(sender)):
+        if not (turn := self._open.get(sender)):
             return _CLOSED
-        return {"now": look_ups.now.isoformat(), "tools": look_ups.schemas()}
+        return {"now": turn.context.now.isoformat(), "tools": turn.tools.schemas()}
 
     def _call(self, sender: str, tool: str) -> ResponseReturnValue:
         arguments = None
         with suppress(ValueError):
             arguments = from_json(request.get_data(), allow_inf_nan=False)
-        if not (look_ups := self._open.get(sender)):
+        if not (turn := self._open.get(sender)):
             return _CLOSED
-        result = look_ups.call(tool, arguments)
+        result = turn.tools.call(tool, arguments)
         return result, 400 if "error" in result else 200
 
 

@@ -9,11 +9,12 @@ from typing import Annotated, Any, ClassVar
 from pydantic import AfterValidator, BaseModel, Field, JsonValue, TypeAdapter
 from pydantic_core import from_json
 
-from dm.bots.base import Bot, Reply, Request
+from dm.bots.base import Bot, BotReply, BotRequest
 from dm.bots.endpoint import LOOPBACK, Endpoint, EndpointSettings
-from dm.bots.look_ups import Json
+from dm.domain import Domain
 from dm.errors import BotError
 from dm.files import MB, read_text
+from dm.turn import Json
 
 PROMPT = Path(__file__).with_name("prompt.txt")
 USUAL_VARIABLE = "OPENAI_API_KEY"
@@ -70,6 +71,8 @@ _COMPLETION = TypeAdapter(_Completion)
 
 
 class OpenAiBot(Bot):
+    """Sends the whole dialogue to a chat completions API, and runs the tools that the model calls."""
+
     NEEDS: ClassVar = {"url": "https://api.openai.com/v1", "model": "the name that its server lists"}
     TAKES = ("prompt",)
     SETTINGS = OpenAiSettings
@@ -82,40 +85,43 @@ class OpenAiBot(Bot):
         if not settings.key_variable and self.endpoint.host in USUAL_HOSTS:
             self.endpoint.variable = USUAL_VARIABLE
 
-    def require_key(self) -> None:
+    def check(self, domain: Domain) -> None:
         self.endpoint.key()
 
-    def reply(self, request: Request) -> Reply:
+    def reply(self, request: BotRequest) -> BotReply:
         messages = list(self._messages(request))
         for rounds_left in range(self.settings.tool_rounds, -1, -1):
             message = self._complete(request, messages, may_call=rounds_left > 0)
             if not message.tool_calls:
-                return Reply(message.content or message.refusal or "")
+                return BotReply(message.content or message.refusal or "")
             calls = [call.model_dump() for call in message.tool_calls]
             messages.append({"role": "assistant", "content": message.content, "tool_calls": calls})
             for call in message.tool_calls if rounds_left else ():
-                result = request.look_ups.call(call.function.name, _arguments(call.function.arguments))
+                result = request.tools.call(call.function.name, _arguments(call.function.arguments))
                 messages.append(_tool_message(call.id, result))
         raise BotError(f"It was still calling tools after {self.settings.tool_rounds} rounds.")
 
-    def _complete(self, request: Request, messages: list[Json], may_call: bool) -> _Message:
-        tools = [{"type": "function", "function": schema} for schema in request.look_ups.schemas()]
+    def _complete(self, request: BotRequest, messages: list[Json], may_call: bool) -> _Message:
+        tools = [{"type": "function", "function": schema} for schema in request.tools.schemas()]
         body = {"model": self.model, "messages": messages, "tools": tools, **self.settings.parameters}
         last_word = {} if may_call else {"tool_choice": "none"}
         completion = self.endpoint.post(body | last_word, _COMPLETION, request.deadline)
         if usage := completion.usage:
-            request.prompt_tokens = (request.prompt_tokens or 0) + usage.prompt_tokens
-            request.completion_tokens = (request.completion_tokens or 0) + usage.completion_tokens
+            request.turn.prompt_tokens = (request.turn.prompt_tokens or 0) + usage.prompt_tokens
+            request.turn.completion_tokens = (request.turn.completion_tokens or 0) + usage.completion_tokens
         return completion.choices[0].message
 
-    def _messages(self, request: Request) -> Iterator[Json]:
+    def _messages(self, request: BotRequest) -> Iterator[Json]:
         """The greeting is in the prompt, since some models' templates demand that the user speaks first."""
-        story = f"It is now {request.look_ups.now:%A %Y-%m-%d, %H:%M}. You have greeted the user: {request.greeting}"
+        story = (
+            f"It is now {request.context.now:%A %Y-%m-%d, %H:%M}. You have greeted the user: {request.context.greeting}"
+        )
         yield {"role": "system", "content": f"{self.prompt}\n\n{story}"}
+        names = [schema["name"] for schema in request.tools.schemas()]
         ids = (f"call{number:05}" for number in count())
         for turn in request.history:
-            yield {"role": "user", "content": turn.text}
-            real = [call for call in turn.calls if call.tool in request.look_ups.tools]  # a made-up name may be refused
+            yield {"role": "user", "content": turn.heard}
+            real = [call for call in turn.calls if call.tool in names]  # a made-up name may be refused
             for call, call_id in zip(real, ids, strict=False):
                 function = {"name": call.tool, "arguments": json.dumps(call.arguments)}
                 calls = [{"id": call_id, "type": "function", "function": function}]

@@ -1,4 +1,4 @@
-"""A bot that is a plain Python function: it takes a `Turn`, and returns its reply."""
+"""A bot that is a plain Python function: it takes a `BotTurn`, and returns its reply."""
 
 import json
 import traceback
@@ -11,15 +11,17 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
-from dm.bots.base import Bot, BotSettings, Reply, Request
+from dm.bots.base import Bot, BotReply, BotRequest, BotSettings
 from dm.bots.keys import keys_in_environment, without
-from dm.bots.look_ups import Json
 from dm.errors import BotError
 from dm.files import MB, plugins
+from dm.turn import Json
 
 
 @dataclass
-class Turn:
+class BotTurn:
+    """What a researcher's function is given. docs/bots.md describes it."""
+
     text: str
     history: list[dict[str, str]]  # {"speaker": "system" or "user", "text"}, from the greeting on
     now: datetime  # in the story
@@ -35,26 +37,28 @@ class _Outcome(BaseModel, extra="forbid", allow_inf_nan=False):
 
 
 class PythonBot(Bot):
+    """Calls a researcher's function, on a thread of its own."""
+
     NEEDS: ClassVar = {"function": "bot:reply, for the function reply in bot.py"}
 
     def __init__(self, settings: BotSettings, folder: Path, function: str) -> None:
         super().__init__(settings, folder)
         self.name, self.function = function, plugins.load(function, folder)
 
-    def reply(self, request: Request) -> Reply:
+    def reply(self, request: BotRequest) -> BotReply:
         def look_up(tool: str, arguments: Json) -> Json:
-            return deepcopy(request.look_ups.call(tool, arguments))
+            return deepcopy(request.tools.call(tool, arguments))
 
-        history = [{"speaker": "system", "text": request.greeting}]
+        history = [{"speaker": "system", "text": request.context.greeting}]
         for past in request.history:
-            history += [{"speaker": "user", "text": past.text}, {"speaker": "system", "text": past.reply}]
-        now, tools = request.look_ups.now, request.look_ups.schemas()
-        turn = Turn(request.text, history, now, deepcopy(request.memory), tools, look_up)
+            history += [{"speaker": "user", "text": past.heard or ""}, {"speaker": "system", "text": past.reply}]
+        now, tools = request.context.now, request.tools.schemas()
+        turn = BotTurn(request.text, history, now, deepcopy(request.state.memory), tools, look_up)
         outcome = request.deadline.run(lambda: self._call(turn))
-        request.memory = outcome.memory
-        return Reply(outcome.text, outcome.offer)
+        request.state.memory = outcome.memory
+        return BotReply(outcome.text, outcome.offer)
 
-    def _call(self, turn: Turn) -> _Outcome:
+    def _call(self, turn: BotTurn) -> _Outcome:
         try:
             returned = self.function(turn)
         except (Exception, SystemExit) as error:  # it is the researcher's code, so anything may go wrong

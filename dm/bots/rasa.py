@@ -5,8 +5,10 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, TypeAdapter
 
-from dm.bots.base import Bot, Reply, Request
+from dm.bots.api import ToolsApi
+from dm.bots.base import Bot, BotReply, BotRequest
 from dm.bots.endpoint import Endpoint, EndpointSettings
+from dm.domain import Domain
 
 PICTURE = "(The assistant sent a picture, which this chat cannot show.)"
 
@@ -30,6 +32,8 @@ _MESSAGES = TypeAdapter(list[_Message])
 
 
 class RasaBot(Bot):
+    """Posts each message to Rasa's REST channel, and serves the tools over HTTP meanwhile."""
+
     NEEDS: ClassVar = {"url": "http://127.0.0.1:5005"}
     SETTINGS = EndpointSettings
 
@@ -38,16 +42,17 @@ class RasaBot(Bot):
         # Rasa keeps the conversation itself, so a message that it got twice would be said twice.
         self.endpoint = Endpoint(url, "/webhooks/rest/webhook", settings, is_repeatable=False)
 
-    def require_key(self) -> None:
+    def check(self, domain: Domain) -> None:
         self.endpoint.key()
 
-    def reply(self, request: Request) -> Reply:
-        body = {
-            "sender": request.sender,
-            "message": request.text.strip().lstrip("/ \t\n"),  # Rasa would obey "/restart" as a command
-            "metadata": {"tools_url": request.tools_url, "now": request.look_ups.now.isoformat()},
-        }
-        messages = self.endpoint.post(body, _MESSAGES, request.deadline)
+    def reply(self, request: BotRequest) -> BotReply:
+        with (request.context.tools_api or ToolsApi()).offering(request) as tools_url:
+            body = {
+                "sender": request.context.key,
+                "message": request.text.strip().lstrip("/ \t\n"),  # Rasa would obey "/restart" as a command
+                "metadata": {"tools_url": tools_url, "now": request.context.now.isoformat()},
+            }
+            messages = self.endpoint.post(body, _MESSAGES, request.deadline)
         attached = [message.custom.get("offer") for message in messages if isinstance(message.custom, dict)]
         offer = next((offer for offer in reversed(attached) if isinstance(offer, dict)), None)
-        return Reply("\n".join(line for message in messages for line in message.lines()), offer)
+        return BotReply("\n".join(line for message in messages for line in message.lines()), offer)

@@ -1,16 +1,19 @@
 """The domains, by the names that studies and commands use. Each is imported only when it is asked for."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dm.errors import InputError
-from dm.slots import ActLevelDomain, SlotDomain
+from dm.slots import ActLevelDomain
+
+if TYPE_CHECKING:
+    from dm.slot_domain import SlotDomain
 
 TRANSIT = "transit"
 TRAVEL = Path(__file__).parent / "travel"
 
 
-def load_domain(name: str | Path, folder: Path = Path(), **options: Any) -> SlotDomain:
+def load_domain(name: str | Path, folder: Path = Path(), **options: Any) -> "SlotDomain":
     """`transit`, `travel`, or the path of a domain's folder from `folder`. `options` are those of `load_city`."""
     options = {key: value for key, value in options.items() if value}
     if name == TRANSIT:
@@ -44,5 +47,5 @@ def from_snapshot(snapshot: dict[str, Any]) -> ActLevelDomain:
     return _at_act_level(TableDomain.from_snapshot(snapshot))
 
 
-def _at_act_level(domain: SlotDomain) -> ActLevelDomain:
+def _at_act_level(domain: "SlotDomain") -> ActLevelDomain:
     return ActLevelDomain(domain.ontology, domain.data, domain.users)

@@ -1,9 +1,11 @@
 """What the system believes the user wants: for each slot, a distribution over values."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import field
 
 from dm.pipeline.acts import Hypothesis, Item
+from dm.saved_state import SavedState
 from dm.slots import Ontology
 
 Guess = tuple[str, float]  # a value and its probability
@@ -11,8 +13,7 @@ Guess = tuple[str, float]  # a value and its probability
 NO_GUESS: Guess = ("", 0.0)
 
 
-@dataclass
-class Belief:
+class Belief(SavedState):
     slots: dict[str, dict[str, float]] = field(default_factory=dict)  # what is left of 1 is on values not yet heard
     top: dict[str, tuple[Guess, Guess]] = field(default_factory=dict)  # each slot's two likeliest values
     before: dict[str, Guess] = field(default_factory=dict)  # of the slots this turn touched, the old best

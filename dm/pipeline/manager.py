@@ -34,7 +34,7 @@ class Manager:
         best = _likeliest(nbest)
         heard = {item[:2]: item.value for item, _ in best}
         if ("restart", "") in heard:
-            vars(state).update(vars(State(state.now, said=[])))
+            state.restart()
         on_aside = asides.serve(self.domain, self.policy.tracker, state, nbest, heard)
         decision = Decision(on_aside) or self._on_task(state, nbest, best, heard, rng)
         if state.aside and any(item.act == "offer" for item in decision.acts):

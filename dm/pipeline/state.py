@@ -1,10 +1,12 @@
 """Where a conversation stands, between turns."""
 
-from dataclasses import dataclass, field
 from datetime import datetime
+
+from msgspec import field
 
 from dm.pipeline.acts import Item
 from dm.pipeline.belief import Belief
+from dm.saved_state import SavedState
 from dm.slots import Offer, Query
 
 GREETING, WHAT_TO_CHANGE = Item("hello"), Item("what_to_change")
@@ -13,8 +15,7 @@ QUESTIONS = ("request", "confirm", "select", "disambiguate", "which_end")
 Heard = dict[tuple[str, str], str]  # (act, slot) -> the likeliest value
 
 
-@dataclass
-class Aside:
+class Aside(SavedState):
     """A question on another topic, such as the weather."""
 
     task: str
@@ -23,8 +24,7 @@ class Aside:
     is_open: bool = True  # until the user goes back to the main task
 
 
-@dataclass
-class State:
+class State(SavedState):
     """All that the manager remembers between turns."""
 
     now: datetime
@@ -37,8 +37,14 @@ class State:
 
     @property
     def offer_in_hand(self) -> Offer | None:
-        """The one that the system's last turn is about."""
+        """The offer that the system's last turn is about."""
         return self.aside.offer if self.aside and self.aside.is_open else self.offer
 
     def offer_for(self, task: str | None) -> Offer | None:
+        """Find the offer that stands for a side task, or else for the main one."""
         return self.aside.offer if self.aside and self.aside.task == task else self.offer
+
+    def restart(self) -> None:
+        """Forget everything but the clock."""
+        self.belief, self.said, self.wanted = Belief(), [], []
+        self.offer = self.looked_up = self.aside = None

@@ -4,7 +4,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from dm.slots import TASK, Query, SlotDomain
+from msgspec import json
+
+from dm.slot_domain import SlotDomain
+from dm.slots import TASK, Query
 from simulator.metadata.schema import Metadata
 
 TURNS_BEFORE_FOUND = 1
@@ -23,13 +26,18 @@ class Stage:
 
 @dataclass(frozen=True)
 class Task:
+    """What one dialogue is for: a story's clock, and the stages to go through."""
+
     now: datetime  # the story's clock, which the dialogue runs on
     stages: tuple[Stage, ...]
     turn_limit: int = 20  # in each stage
 
 
+task_from_json = json.Decoder(Task).decode  # the log keeps tasks so, and a change of shape needs a migration
+
+
 def card(task: Task, stage: Stage, domain: SlotDomain, metadata: Metadata) -> dict[str, Any]:
-    """Labelled facts, not a sentence to copy."""
+    """Make a stage's card: labelled facts, not a sentence to copy."""
     now = task.now
     return {
         "title": metadata.stages[stage.name].title or stage.name.capitalize(),

@@ -1,6 +1,6 @@
 """The simulated user. It has one goal, knows only what the system has said, and replies as the metadata says."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -11,7 +11,7 @@ from dm.chance import choose, pick, weighted
 from dm.pipeline.acts import Item
 from dm.slots import TASK, ActLevelDomain
 from simulator.metadata.schema import Metadata, ReplyRule, Situation
-from simulator.tasks import judge
+from simulator.tasks import matching
 from simulator.tasks.task import TURNS_BEFORE_GIVING_UP, Stage
 
 # In a reply, these stand for slots: those that the system named, those that it had wrong, those that no offer has
@@ -20,9 +20,7 @@ SELECTORS = ("ASKED", "WRONG", "MISSING", "NEEDED")
 QUESTIONS, CONFIRMATIONS = ("request", "confirm", "select"), ("confirm", "implconfirm")
 BYE, NEW_GOAL = Item("bye"), Item("new_goal")
 
-# Says the user's items, and gives the system's reply; or None, if the stage has ended by itself.
-Exchange = Callable[[list[Item]], list[Item] | None]
-Verdict = Literal["found", "gave_up", "turn_limit"]
+Verdict = Literal["found", "gave_up"]
 
 
 @dataclass(slots=True)
@@ -53,15 +51,6 @@ class RuleBasedUser:
         self.took_offer = False  # right or wrong
         self.turns = 0
         self.max_repeats = 0  # the highest count in `repeats` that its last reply raised
-
-    def play(self, opening: Sequence[Item], exchange: Exchange) -> Verdict:
-        """Go through the stage, from the system's `opening` turn."""
-        system: Sequence[Item] | None = opening
-        while system is not None:
-            if isinstance(said := self.move(system), str):
-                return said
-            system = exchange(said)
-        return "turn_limit"
 
     def move(self, system: Sequence[Item]) -> list[Item] | Verdict:
         """Answer the system's turn: with the user's next items, or with how it ends the stage."""
@@ -161,7 +150,7 @@ class RuleBasedUser:
         query = {item.slot: item.value for item in items}
         if query.get(TASK, self._value(TASK)) != self._value(TASK):
             return "off_topic", []
-        self.unmet = judge.unmet(self.goal, query, self.domain, self.now)
+        self.unmet = matching.unmet(self.goal, query, self.domain, self.now)
         wrong = [item for item in items if item.slot in self.unmet]
         return "wrong" if wrong else "incomplete" if self.unmet else "right", wrong
 
@@ -256,7 +245,7 @@ class RuleBasedUser:
         return self.settings.defaults.get(slot) or (self.slots[slot].default if slot in self.slots else "")
 
     def _wants(self, item: Item) -> bool:
-        return judge.agrees(item.slot, self._value(item.slot), item.value, self.domain, self.now)
+        return matching.agrees(item.slot, self._value(item.slot), item.value, self.domain, self.now)
 
     def _turn_of(self, slot: str) -> int:
         order = self.settings.order

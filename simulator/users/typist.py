@@ -6,7 +6,8 @@ from numpy.random import Generator
 
 from dm.chance import pick
 from dm.pipeline.acts import Item
-from dm.slots import TASK, SlotDomain
+from dm.slot_domain import SlotDomain
+from dm.slots import TASK
 from simulator.metadata.schema import Metadata
 
 BARE_ANSWER = 0.6  # the chance of answering a question with little more than the value

@@ -1,203 +1,154 @@
-"""Live dialogues in the log: starting one, recording its turns and stages, and closing it.
+"""Live dialogues: starting one, taking its turns, ending its stages, and closing it.
 
-Nothing is kept in memory between messages. Each call that writes works inside its caller's transaction, so the
-belief, the noise and the learner advance with the commit or not at all.
+The log holds each dialogue whole. Each call that writes works inside its caller's transaction, so the system's state,
+the noise and the learner advance with the commit or not at all.
 """
 
-import json
 import logging
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from importlib.metadata import version
+from contextlib import contextmanager, suppress
 
 import gevent
 
+from analysis.log import records
 from analysis.log.batches import get_batch
-from analysis.log.database import Log, Row, timestamp
-from analysis.log.visits import (
-    Visit,
-)
+from analysis.log.database import Log
+from analysis.log.records import DialogueRow
+from analysis.log.visits import Visit
 from dm.chance import stream
-from dm.pipeline.policies.learner import Episode
-from simulator.dialogue.loop import Dialogue, Progress, end_stage, lose_turn
-from simulator.dialogue.outcomes import Ending, Outcome
-from simulator.dialogue.storage import dialogue_from_json, task_from_json, to_json
-from simulator.dialogue.typed import Exchange, greeting
-from simulator.tasks.judge import JUDGE_VERSION
-from simulator.tasks.task import card
+from dm.pipeline.system import Pipeline
+from dm.turn import Turn
+from simulator.dialogue import loop
+from simulator.dialogue.record import Dialogue, Ending
+from simulator.dialogue.rewards import episode_of, skip_reason
+from simulator.noise.mishearing import SlotRecogniser
+from simulator.tasks.task import card, task_from_json
 from webchat.chat import visits
-from webchat.chat.engine import Engine
+from webchat.chat.learners import LiveHistory
 from webchat.chat.pasting import pasted_from_elsewhere
-from webchat.chat.protocol import Json, Say, released
+from webchat.chat.protocol import Json, Say
 from webchat.chat.task_supply import TaskSupply
-from webchat.chat.turns import Answered, answered
+from webchat.loop.threads import Waiting
 from webchat.study.assignment import assign
 from webchat.study.resources import StudyResources
 from webchat.study.settings import settings_of
 
 APOLOGY = "Sorry, something went wrong on our side. Try again, or give up on this step. Your pay is not affected."
-PRODUCT_VERSION = version("crowdstage")
-_CURRENT = """
-    select visits.status as visit_status, visits.batch, dialogues.id, dialogues.status, position, condition, seed,
-        policy_version, explores, greeting, state,
-        (select count(*) + 1 from stages where stages.dialogue = dialogues.id) as stage,
-        (select count(*) + 1 from turns where turns.dialogue = dialogues.id) as next_turn
-    from visits left join dialogues on dialogues.id = dialogue where visits.id = ?"""
 
 logger = logging.getLogger(__name__)
 
 
 class Dialogues:
+    """Runs the dialogue loop on a study's log. Whatever breaks in a system or a judge strands no worker."""
+
     def __init__(self, log: Log, resources: StudyResources) -> None:
-        self.log, self.domain, self.metadata, self.bots = log, resources.domain, resources.metadata, resources.bots
-        self.engine = Engine(log, resources)
-        self.history, self.tasks = self.engine.history, TaskSupply(log, self.engine)
+        self.log, self.resources, self.domain, self.metadata = log, resources, resources.domain, resources.metadata
+        self.history, self.tasks, self._wait = LiveHistory(log), TaskSupply(log, resources), Waiting()
 
-    def current(self, visit: int) -> Row:
-        if row := self.log.row(_CURRENT, visit):
-            return row
-        raise released()
-
-    def card(self, dialogue: Dialogue, stage: int) -> Json:
-        return card(dialogue.task, dialogue.task.stages[stage - 1], self.domain, self.metadata)
+    def card(self, dialogue: Dialogue) -> Json:
+        """Make the card of the stage under way, or of the last one if all have ended."""
+        stage = dialogue.task.stages[-1] if dialogue.is_over else dialogue.stage
+        return card(dialogue.task, stage, self.domain, self.metadata)
 
     def try_to_start(self, visit: Visit, position: int) -> bool:
+        """Start one of a worker's tasks, and say whether that was possible."""
         with _contained(f"Task {position} of visit {visit['id']} could not be started", sqlite3.Error):
             self.start(visit, position)
             return True
         return False
 
     def start(self, visit: Visit, position: int) -> None:
-        log, batch = self.log, get_batch(self.log, visit["batch"])
+        """Start one of a worker's tasks, under the condition that their seat gives it."""
+        batch, number = get_batch(self.log, visit["batch"]), records.next_id(self.log)
         study = settings_of(batch)
         block, assigned = assign(study, batch["number"], visit["seat"], position)
-        task, condition = self.tasks.task(batch, block, position), log.conditions()[assigned.name]
-        bot = self.bots.of(condition) if condition.is_bot else None
-        dialogue = Dialogue.start(task_from_json(task["spec"]), bot)
-        number = log.value("select coalesce(max(id), 0) + 1 from dialogues")
-        seed = int(stream(study.seed, "dialogue", number).integers(2**53))
-        policy_version = self.history.latest_version(condition.name)
-        log.insert(
-            "dialogues",
-            {
-                "id": number,
-                "worker": visit["worker"],
-                "batch": batch["name"],
-                "position": position,
-                "task": task["id"],
-                "condition": condition.name,
-                "status": "active",
-                "seed": seed,
-                "policy_version": policy_version,
-                "explores": condition.learns_after(policy_version) and not batch["pilot"],
-                "product_version": PRODUCT_VERSION,
-                "judge_version": JUDGE_VERSION,
-                "greeting": greeting(dialogue, self.domain, seed),
-                "started_at": timestamp(),
-                "state": to_json(dialogue),
-            },
+        task, condition = self.tasks.task(batch, block, position), self.log.conditions()[assigned.name]
+        version = self.history.latest_version(condition.name)
+        explores = condition.learns_after(version) and not batch["pilot"]
+        row = DialogueRow(
+            number, visit["worker"], batch["name"], position, task["id"], condition.name, version, explores
         )
-        log.execute("update visits set dialogue = ? where id = ?", [number, visit["id"]])
-        if policy_version:  # while they read the card; versions then come in order, so each lesson is worked out once
-            gevent.spawn(self.engine.learn, condition.name, policy_version)
+        seed = int(stream(study.seed, "dialogue", number).integers(2**53))
+        records.add_dialogue(self.log, row, loop.start(self.domain, task_from_json(task["spec"]), seed))
+        if version:  # while they read the card; versions then come in order, so each lesson is worked out once
+            gevent.spawn(self._learn, condition.name, version)
 
-    def answer(self, row: Row, text: str) -> Answered:
-        """It writes nothing, and may wait."""
-        condition = self.engine.condition_of(row)
-        failed = f"Turn {row['next_turn']} of dialogue {row['id']} failed"
+    def harness(self, row: DialogueRow) -> loop.Harness:
+        """Set up the system that a dialogue talks to. It may wait for a learner, so call it outside a transaction."""
+        condition, resources = self.log.conditions()[row.condition], self.resources
+        recogniser = SlotRecogniser(self.domain, condition.error_rate, self.metadata.noise, condition.confusions)
+        system = (
+            Pipeline(self.history.policy(condition, row.policy_version), bool(row.explores))
+            if condition.is_built_in
+            else resources.system(condition)
+        )
+        return loop.Harness(self.domain, system, recogniser, self._wait, resources.tools_api)
+
+    def take_turn(self, row: DialogueRow, text: str) -> Dialogue:
+        """Give the dialogue with its next turn. This writes nothing, and may wait."""
+        dialogue = records.load_dialogue(self.log, row.id)
+        failed = f"Turn {row.turns + 1} of dialogue {row.id} failed"
         with _contained(failed) as faults:
-            turn = self.engine.answer(row, text)
-            if turn.columns["fault"]:
-                logger.warning("%s in the bot of %r. %s", failed, condition.name, turn.columns["fault"])
-            return turn
-        return _apology(row, faults[0])
+            if fault := self.harness(row).take_turn(dialogue, text).fault:
+                logger.warning("%s in the system of %r. %s", failed, row.condition, fault)
+        if faults:
+            loop.fail_turn(dialogue, Turn(row.stage, text), faults[0], APOLOGY)
+        return dialogue
 
-    def record(self, row: Row, message: Say, turn: Answered) -> None:
-        place = {"dialogue": row["id"], "number": row["next_turn"], "stage": row["stage"]}
-        typed = {"text": message.text, "pasted": self._pasted(row, message)}
-        self.log.insert("turns", place | typed | turn.columns | {"policy_version": row["policy_version"]})
-        if turn.ends_the_stage:
-            self.end_stage(row, dialogue_from_json(turn.state), "turn_limit", message.answer)
-        else:
-            self._save(row, turn.state)
+    def record_turn(self, row: DialogueRow, dialogue: Dialogue, message: Say) -> None:
+        """Write the turn that `take_turn` added, and end the stage if that was its last."""
+        seen = dialogue.transcript()[:-2]
+        pasted = pasted_from_elsewhere(message, self.card(dialogue), seen) if message.pasted else None
+        records.add_turn(self.log, row, dialogue, pasted)
+        if dialogue.is_out_of_turns:
+            self.end_stage(row, dialogue, "turn_limit", message.answer)
 
-    def tidy(self) -> None:
-        for unsaved in self.history.tidy():
-            self.history.keep(unsaved)
-
-    def end_stage(self, row: Row, dialogue: Dialogue, ending: Ending, answer: Mapping[str, str] | None = None) -> None:
-        condition, stage, number = self.engine.condition_of(row), dialogue.stage, dialogue.stage_index + 1
-        typed = {slot: answer.get(slot, "") for slot in stage.ask} if stage.ask and answer is not None else None
-        for outcome, episode in self._judge(row, dialogue, ending, typed):
-            self.log.insert(
-                "stages",
-                {
-                    "dialogue": row["id"],
-                    "stage": outcome.stage,
-                    "name": dialogue.task.stages[outcome.stage - 1].name,
-                    "ending": outcome.ending,
-                    "turns": outcome.turns,
-                    "success": outcome.success if outcome.is_judged else None,
-                    "answer": json.dumps(typed) if typed is not None and outcome.stage == number else None,
-                    "answer_right": outcome.answer_right,
-                    "opinion": outcome.opinion,
-                    "episode": json.dumps(episode._asdict()) if episode else None,
-                    "skip_reason": outcome.skip_reason if row["explores"] else None,
-                },
-            )
-        self._save(row, to_json(dialogue))
+    def end_stage(
+        self, row: DialogueRow, dialogue: Dialogue, ending: Ending, answer: Mapping[str, str] | None = None
+    ) -> None:
+        """Have the stage judged, and write it with any that it leaves unplayed. If judging fails, the task ends."""
+        condition, done, episode = self.log.conditions()[row.condition], len(dialogue.outcomes), None
+        with _contained(f"Stage {row.stage} of dialogue {row.id} could not be judged") as faults:
+            outcome = loop.end_stage(dialogue, self.domain, ending, answer)
+            reason = skip_reason(dialogue, outcome, self.domain)
+            episode = episode_of(dialogue, outcome, self.domain, self.metadata, condition.reward)
+        if faults:
+            records.note_fault(self.log, row.id, row.stage, faults[0])
+            del dialogue.outcomes[done:]
+            loop.abort(dialogue, ending)
+            reason = "fault"
+        played, *unplayed = dialogue.outcomes[done:]
+        records.add_stage(self.log, row.id, dialogue.task, played, episode, reason if row.explores else None)
+        for outcome in unplayed:
+            records.add_stage(self.log, row.id, dialogue.task, outcome)
         if dialogue.is_over:
-            self.log.execute(
-                "update dialogues set status = 'finished', closed_at = ? where id = ?", [timestamp(), row["id"]]
-            )
-            if row["explores"]:
-                self.history.teach(condition, row["id"])
+            records.close_dialogue(self.log, row.id, "finished")
+            if row.explores:
+                self.history.teach(condition, row.id)
 
     def leave(self, visit: Visit, how: visits.Leaving) -> None:
         """End a visit before its time. The dialogue stays in the log, with its remaining stages as failures."""
         if visit["status"] != "active":
             return
         visits.leave(self.log, visit, how)
-        if (row := self.current(visit["id"]))["status"] == "active":
-            self.end_stage(row, dialogue_from_json(row["state"]), "left")
-            status = "expired" if how == "expired" else "abandoned"
-            self.log.execute("update dialogues set status = ? where id = ?", [status, row["id"]])
+        if (row := records.current_dialogue(self.log, visit["id"])) and row.status == "active":
+            self.end_stage(row, records.load_dialogue(self.log, row.id), "left")
+            records.close_dialogue(self.log, row.id, "expired" if how == "expired" else "abandoned")
 
-    def _judge(
-        self, row: Row, dialogue: Dialogue, ending: Ending, typed: Mapping[str, str] | None
-    ) -> list[tuple[Outcome, Episode | None]]:
-        """If judging fails, the task ends there, so that the worker is not held in it."""
-        stage, stages, turns = dialogue.stage_index + 1, len(dialogue.task.stages), dialogue.progress.turns
-        with _contained(f"Stage {stage} of dialogue {row['id']} could not be judged") as faults:
-            outcomes = end_stage(dialogue, self.domain, ending, typed)
-            reward = self.engine.condition_of(row).reward
-            return [(outcome, outcome.episode(self.metadata, reward)) for outcome in outcomes]
-        self.log.execute("update turns set fault = ? where dialogue = ? and stage = ?", [*faults, row["id"], stage])
-        dialogue.stage_index, dialogue.progress = stages, Progress()
-        unplayed: Ending = "not_reached" if ending == "left" else "skipped"
-        later = [Outcome(number, unplayed, 0, False) for number in range(stage + 1, stages + 1)]
-        return [(outcome, None) for outcome in (Outcome(stage, ending, turns, False, skip_reason="fault"), *later)]
+    def tidy(self) -> None:
+        """Let go of learners' old versions, and save those that are due."""
+        for unsaved in self.history.tidy():
+            self.history.keep(unsaved)
 
-    def _save(self, row: Row, state: str) -> None:
-        self.log.execute("update dialogues set state = ? where id = ?", [state, row["id"]])
-
-    def _pasted(self, row: Row, message: Say) -> str | None:
-        if not message.pasted:
-            return None
-        shown = self.card(dialogue_from_json(row["state"]), row["stage"])
-        return pasted_from_elsewhere(message, shown, self.log.transcript(row))
-
-
-def _apology(row: Row, fault: str) -> Answered:
-    """In place of a turn that failed."""
-    lose_turn(dialogue := dialogue_from_json(row["state"]))
-    return answered(dialogue, Exchange([], [], [], APOLOGY, fault=fault))
+    def _learn(self, condition: str, version: int) -> None:
+        with suppress(Exception, SystemExit):  # the turn that needs this version will meet the error
+            self.history.learner(condition, version)
 
 
 @contextmanager
 def _contained(what_failed: str, *except_for: type[Exception]) -> Iterator[list[str]]:
-    """Whatever breaks in the system under test is noted in the list, and stops there."""
+    """Note in the list whatever breaks in the system under test, and stop it there."""
     faults: list[str] = []
     try:
         yield faults

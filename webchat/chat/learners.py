@@ -2,7 +2,6 @@
 
 from itertools import groupby
 from operator import itemgetter
-from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
 
@@ -31,8 +30,8 @@ class LiveHistory(LearnerHistory):
 
     versions_held = 10_000  # in a server, `tidy` keeps it to those in use
 
-    def __init__(self, log: Log, folder: Path) -> None:
-        super().__init__(log, folder)
+    def __init__(self, log: Log) -> None:
+        super().__init__(log)
         self._replays: dict[str, Event] = {}  # by condition: set when the one under way ends
         self._next_pause = 0.0
 

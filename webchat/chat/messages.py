@@ -1,17 +1,15 @@
 """The worker's protocol, apart from its transport: the messages that a worker sends, and what each changes."""
 
-import json
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from analysis.log.database import Row
+from analysis.log.batches import get_batch
+from analysis.log.messages import add_message, find_message
 from analysis.log.problems import add_problem, problems_of
-from analysis.log.visits import (
-    note_activity,
-)
-from simulator.dialogue.outcomes import Ending
-from simulator.dialogue.storage import dialogue_from_json, to_json
+from analysis.log.records import DialogueRow, add_survey, current_dialogue, load_dialogue
+from analysis.log.visits import note_activity
+from simulator.dialogue.record import Dialogue, Ending
 from simulator.tasks.task import TURNS_BEFORE_GIVING_UP
 from webchat.chat import visits
 from webchat.chat.dialogues import Dialogues
@@ -31,8 +29,7 @@ from webchat.chat.protocol import (
     released,
     stale,
 )
-from webchat.chat.state import can_finish, can_give_up, state_of
-from webchat.chat.turns import Answered
+from webchat.chat.state import state_of
 from webchat.loop.queues import Queues
 from webchat.review.forgetting import clear_old_copies, erase
 from webchat.study import survey
@@ -44,31 +41,39 @@ MAX_PROBLEMS = 20
 
 
 class MessageHandler:
+    """Handles each kind of message that a worker sends. docs/architecture.md gives their fields."""
+
     def __init__(self, dialogues: Dialogues) -> None:
         self.log, self.dialogues = dialogues.log, dialogues
         self.queues = Queues()  # by visit: a message waits for the same worker's earlier ones, from any tab
 
     def state(self, visit: int) -> Json:
+        """Give all that the worker's page shows."""
         return state_of(self.dialogues, visit)
 
     def say(self, visit: int, data: Any) -> Json:
+        """Take a turn, and give the system's reply."""
         message = read(Say, data)
         with self.queues.turn_in(visit):
             answered = None if self._first_answer(visit, message) else self._answer(visit, message)
             return self._once(visit, message, partial(self._record, answered))
 
     def next(self, visit: int, data: Any) -> Json:
+        """End the stage, and give the new state."""
         with self.queues.turn_in(visit):
             return self._once(visit, read(Next, data), self._next)
 
     def survey(self, visit: int, data: Any) -> Json:
+        """Take a task's survey, and give the new state."""
         with self.queues.turn_in(visit):
             return self._once(visit, read(Survey, data), self._survey)
 
     def problem(self, visit: int, data: Any) -> Json:
+        """Take a report of a problem."""
         return self._once(visit, read(Problem, data), self._problem)
 
     def withdraw(self, visit: int, data: Any) -> Json:
+        """End the visit early, and give the last state."""
         with self.queues.turn_in(visit):
             answer = self._once(visit, message := read(Withdraw, data), self._withdraw)
             if not message.erase:
@@ -77,6 +82,7 @@ class MessageHandler:
             return answer and self.state(visit)  # whose notice says how far the erasure has got
 
     def here(self, visit: int, data: Any) -> Json:
+        """Note a sign of life."""
         with self.log.transaction():
             note_activity(self.log, visit, read(Here, data or {}).away)
         return {}
@@ -89,37 +95,37 @@ class MessageHandler:
                 return first_answer
             note_activity(log, visit, message.away)
             answer = handle(visit, message)
-            log.execute("insert into messages values (?, ?, ?, ?)", [visit, message.id, message.event, to_json(answer)])
+            add_message(log, visit, message.id, message.event, answer)
         return answer
 
     def _first_answer(self, visit: int, message: Message) -> Json | None:
-        earlier = self.log.row("select event, answer from messages where visit = ? and id = ?", visit, message.id)
-        if earlier and earlier["event"] != message.event:
+        earlier = find_message(self.log, visit, message.id)
+        if earlier and earlier.event != message.event:
             raise Refusal("bad_message", "Sorry, that message's id has been used for another kind of message.")
-        return json.loads(earlier["answer"]) if earlier else None
+        return earlier.answer if earlier else None
 
-    def _answer(self, visit: int, message: Say) -> tuple[Row, Answered]:
-        """The dialogue as it stands, and its next turn. That may take its time, so it comes before the transaction."""
+    def _answer(self, visit: int, message: Say) -> tuple[DialogueRow, Dialogue]:
+        """Take the turn. That may be slow, so it comes before the transaction that records it."""
         if not message.text.strip():
             raise Refusal("empty", "Please type a message first.")
         if len(message.text) > MAX_TEXT:
             raise Refusal("too_long", f"Sorry, that is too long. Please keep a message under {MAX_TEXT} characters.")
         row = self._at_stage(visit, message)
-        return row, self.dialogues.answer(row, message.text)
+        return row, self.dialogues.take_turn(row, message.text)
 
-    def _record(self, answered: tuple[Row, Answered] | None, visit: int, message: Say) -> Json:
+    def _record(self, answered: tuple[DialogueRow, Dialogue] | None, visit: int, message: Say) -> Json:
         row = self._at_stage(visit, message)
         if answered is None or answered[0] != row:
             raise stale()
-        self.dialogues.record(row, message, answered[1])
-        return {"text": answered[1].columns["reply"]}
+        self.dialogues.record_turn(row, dialogue := answered[1], message)
+        return {"text": dialogue.turns[-1].reply}
 
     def _next(self, visit: int, message: Next) -> Json:
         row = self._at_stage(visit, message)
-        dialogue = dialogue_from_json(row["state"])
-        if message.found and not can_finish(dialogue):
+        dialogue = load_dialogue(self.log, row.id)
+        if message.found and not dialogue.can_finish:
             raise Refusal("too_soon", "Please send the assistant a message first.")
-        if not message.found and not can_give_up(dialogue):
+        if not message.found and not dialogue.can_give_up:
             raise Refusal("too_soon", f"Please try {TURNS_BEFORE_GIVING_UP} messages before you give up.")
         ending: Ending = "found" if message.found else "system_error" if dialogue.has_broken_down else "gave_up"
         self.dialogues.end_stage(row, dialogue, ending, message.answer)
@@ -128,16 +134,16 @@ class MessageHandler:
     def _survey(self, visit: int, message: Survey) -> Json:
         """Any question may be left out, since nobody is kept from their code by a survey."""
         row = self._at_task(visit, message.task)
-        if row["status"] == "active":
+        if row.status == "active":
             raise Refusal("too_soon", "The survey comes after the last step of the task.")
-        batch = self.log.rows("select tasks, settings from batches where name = ?", row["batch"])[0]
+        batch = get_batch(self.log, row.batch)
         questions = settings_of(batch).questions
         for name, answer in message.answers.items():
             if not survey.fits(questions, name, answer):
                 raise Refusal("bad_answer", f"Sorry, {answer!r:.60} is not one of the choices for {name!r}.")
-        self.log.execute("update dialogues set survey = ? where id = ?", [json.dumps(message.answers), row["id"]])
+        add_survey(self.log, row.id, message.answers)
         theirs = visits.visit_by_id(self.log, visit)
-        if row["position"] == batch["tasks"] or not self.dialogues.try_to_start(theirs, row["position"] + 1):
+        if row.position == batch["tasks"] or not self.dialogues.try_to_start(theirs, row.position + 1):
             visits.finish(self.log, theirs)
         return self.state(visit)
 
@@ -156,15 +162,15 @@ class MessageHandler:
         except Refusal:  # they had typed nothing, so there is no code to show
             return {}
 
-    def _at_task(self, visit: int, task: int) -> Row:
-        """The dialogue under way, if it is that task."""
-        row = self.dialogues.current(visit)
-        if row["visit_status"] != "active" or row["position"] != task:
-            raise released() if row["visit_status"] == "released" else stale()
+    def _at_task(self, visit: int, task: int) -> DialogueRow:
+        """Find the dialogue under way, if it is that task."""
+        status, row = visits.visit_by_id(self.log, visit)["status"], current_dialogue(self.log, visit)
+        if status != "active" or not row or row.position != task:
+            raise released() if status == "released" else stale()
         return row
 
-    def _at_stage(self, visit: int, message: InStage) -> Row:
+    def _at_stage(self, visit: int, message: InStage) -> DialogueRow:
         row = self._at_task(visit, message.task)
-        if row["status"] != "active" or row["stage"] != message.stage:
+        if row.status != "active" or row.stage != message.stage:
             raise stale()
         return row

@@ -3,13 +3,9 @@
 from functools import lru_cache
 
 from analysis.log.batches import Batch, get_batch
-from analysis.log.database import Log, Row
-from analysis.log.visits import (
-    Visit,
-)
-from simulator.dialogue.loop import Dialogue
-from simulator.dialogue.storage import dialogue_from_json
-from simulator.tasks.task import TURNS_BEFORE_FOUND, TURNS_BEFORE_GIVING_UP
+from analysis.log.database import Log
+from analysis.log.records import DialogueRow, current_dialogue, load_dialogue
+from analysis.log.visits import Visit
 from webchat.chat.dialogues import Dialogues
 from webchat.chat.protocol import Json, released
 from webchat.chat.visits import visit_by_id
@@ -26,26 +22,18 @@ _NOTICES = {
     "withdrawn": "You have stopped taking part.",
     "returned": "You gave up your place on the site that sent you here.",
 }
-_LAST_ENDING = "select ending from stages where dialogue = ? order by stage desc"
 _NO_TASK: Json = {"task": 1, "stage": 1, "stages": 1, "card": {"now": "", "facts": [], "ask": []}, "transcript": []}
 
 
-def can_finish(dialogue: Dialogue) -> bool:
-    return dialogue.progress.turns >= TURNS_BEFORE_FOUND
-
-
-def can_give_up(dialogue: Dialogue) -> bool:
-    return dialogue.progress.turns >= TURNS_BEFORE_GIVING_UP or dialogue.progress.faulted or dialogue.has_broken_down
-
-
-def state_of(dialogues: Dialogues, visit: int) -> Json:
-    log, row = dialogues.log, dialogues.current(visit)
-    if row["visit_status"] == "released":
+def state_of(dialogues: Dialogues, visit_id: int) -> Json:
+    """Make the state that a worker's page shows."""
+    log, visit = dialogues.log, visit_by_id(dialogues.log, visit_id)
+    if visit["status"] == "released":
         raise released()
-    batch = log.rows("select tasks, settings from batches where name = ?", row["batch"])[0]
-    state = _task(dialogues, row) if row["id"] else _NO_TASK  # it has been erased
+    batch, row = get_batch(log, visit["batch"]), current_dialogue(log, visit_id)
+    state = _task(dialogues, row) if row else _NO_TASK  # it has been erased
     state = state | {"tasks": batch["tasks"], "questions": _questions(batch["settings"]), "code": None}
-    return state if row["visit_status"] == "active" else state | _ending(log, visit_by_id(log, visit))
+    return state if visit["status"] == "active" else state | _ending(log, batch, visit)
 
 
 @lru_cache(maxsize=64)
@@ -53,30 +41,30 @@ def _questions(settings: str) -> list[Json]:
     return [question.model_dump() for question in settings_of({"settings": settings}).questions]
 
 
-def _task(dialogues: Dialogues, row: Row) -> Json:
-    log, dialogue = dialogues.log, dialogue_from_json(row["state"])
-    stages, turns = dialogue.task.stages, dialogue.progress.turns
-    stage = min(dialogue.stage_index + 1, len(stages))
-    last_ending = None if turns else log.value(_LAST_ENDING, row["id"])
-    first_turns = log.execute("select min(number) from turns where dialogue = ? group by stage", [row["id"]])
+def _task(dialogues: Dialogues, row: DialogueRow) -> Json:
+    dialogue = load_dialogue(dialogues.log, row.id)
+    stages, turns, stage_of_turn = (
+        len(dialogue.task.stages),
+        dialogue.turns_taken,
+        [one.stage for one in dialogue.turns],
+    )
     return {
         "status": "survey" if dialogue.is_over else "chatting",
-        "task": row["position"],
-        "stage": stage,
-        "stages": len(stages),
-        "card": dialogues.card(dialogue, stage),
-        "transcript": log.transcript(row),
-        "stage_starts": [2 * number - 1 for (number,) in first_turns],
+        "task": row.position,
+        "stage": min(row.stage, stages),
+        "stages": stages,
+        "card": dialogues.card(dialogue),
+        "transcript": dialogue.transcript(),
+        "stage_starts": [2 * stage_of_turn.index(stage) + 1 for stage in dict.fromkeys(stage_of_turn)],
         "turns": turns,
-        "can_finish": can_finish(dialogue),
-        "can_give_up": can_give_up(dialogue),
+        "can_finish": dialogue.can_finish,
+        "can_give_up": dialogue.can_give_up,
         "broken_down": dialogue.has_broken_down,
-        "notice": _NOTICES.get(last_ending or ""),
+        "notice": _NOTICES.get(dialogue.outcomes[-1].ending) if dialogue.outcomes and not turns else None,
     }
 
 
-def _ending(log: Log, visit: Visit) -> Json:
-    batch = get_batch(log, visit["batch"])
+def _ending(log: Log, batch: Batch, visit: Visit) -> Json:
     code, return_url = way_back(log, batch, visit)
     return {"status": "done", "code": code, "return_url": return_url, "notice": _farewell(log, batch, visit)}
 

@@ -1,17 +1,23 @@
 """Each block's tasks. A task follows from its place in the batch, so it can be drawn ahead of time."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
 import gevent
+from tenacity import Retrying, stop_after_attempt
 
 from analysis.log.batches import Batch
 from analysis.log.database import Log, Row
-from webchat.chat.engine import Engine
+from dm.chance import stream
+from dm.saved_state import to_json
+from simulator.tasks.task import card
 from webchat.loop.threads import give_way
+from webchat.study.resources import StudyResources
 from webchat.study.settings import files_of, settings_of
 
 BLOCKS_AHEAD = 10
+DRAWS = 3
 MOST_IN_STOCK = 10_000
 
 
@@ -25,8 +31,8 @@ class TaskKey(NamedTuple):
 
 
 class TaskSupply:
-    def __init__(self, log: Log, engine: Engine) -> None:
-        self.log, self.engine, self._is_restocking = log, engine, False
+    def __init__(self, log: Log, resources: StudyResources) -> None:
+        self.log, self.resources, self._is_restocking = log, resources, False
         self._wanted: set[TaskKey] = set()
         self._stock: dict[TaskKey, str] = {}
 
@@ -41,6 +47,16 @@ class TaskSupply:
             task = {"id": self.log.insert("tasks", where | {"spec": spec}), "spec": spec}
         return task
 
+    def draw_task(self, key: TaskKey, pause: Callable[[], object] = lambda: None) -> str:
+        """Draw a task, and again if that fails. Otherwise everyone who was given that seat would meet the failure."""
+        resources, rng = self.resources, stream(key.seed, "task", key.batch, key.block, key.position)
+        for attempt in Retrying(stop=stop_after_attempt(DRAWS), sleep=lambda _: None, reraise=True):
+            with attempt:
+                task = resources.goals.staged_task(rng, pause=pause)
+                for stage in task.stages:
+                    card(task, stage, resources.domain, resources.metadata)
+        return to_json(task)
+
     def _draw(self, batch: Batch, block: int, position: int) -> str:
         key = TaskKey(position, block, batch["number"], settings_of(batch).seed)
         following = [key._replace(position=position + 1)] if position < batch["tasks"] else []
@@ -48,7 +64,7 @@ class TaskSupply:
         self._wanted.discard(key)
         self._wanted.update(other for other in following if other not in self._stock)
         gevent.spawn(self._restock)
-        return self._stock.pop(key, None) or self.engine.draw_task(*key)
+        return self._stock.pop(key, None) or self.draw_task(key)
 
     def _restock(self) -> None:
         """One at a time and with pauses, so that turns go first. A failure is met again when the task is needed."""
@@ -58,7 +74,7 @@ class TaskSupply:
         while self._wanted:
             key = min(self._wanted)
             with suppress(Exception, SystemExit):
-                spec = self.engine.draw_task(*key, pause=give_way)
+                spec = self.draw_task(key, pause=give_way)
                 if key in self._wanted:
                     self._stock[key] = spec
             self._wanted.discard(key)

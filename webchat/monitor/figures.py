@@ -92,7 +92,7 @@ def _bots(log: Log) -> list[Row]:
             (select count(distinct dialogue) from stages join dialogues on id = dialogue
              where condition = ?1 and ending = 'system_error') as ended
         {turns}"""
-    return [row for name, one in log.conditions().items() if one.is_bot for row in log.rows(health, name)]
+    return [row for name, one in log.conditions().items() if not one.is_built_in for row in log.rows(health, name)]
 
 
 def _results(log: Log) -> Row:

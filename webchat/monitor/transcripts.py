@@ -9,7 +9,7 @@ from analysis.log.problems import problems_of
 from analysis.log.visits import (
     Visit,
 )
-from dm.bots.look_ups import Call
+from dm.turn import ToolCall
 from webchat.review.signals import flags_of
 
 GUESSES_SHOWN = 2  # for each slot
@@ -53,6 +53,6 @@ def _turn(turn: Row) -> Row:
         for value, chance in sorted(values.items(), key=itemgetter(1), reverse=True)[:GUESSES_SHOWN]
     ]
     q_values = sorted(json.loads(turn["q_values"] or "{}").items(), key=itemgetter(1), reverse=True)
-    calls = [Call(**call) for call in json.loads(turn["look_ups"] or "[]")]
+    calls = [ToolCall(**call) for call in json.loads(turn["look_ups"] or "[]")]
     of_a_bot = {"look_ups": calls, "flags": json.loads(turn["flags"] or "[]")}
     return turn | of_a_bot | {"nbest": json.loads(turn["nbest"]), "belief": belief, "q_values": q_values}

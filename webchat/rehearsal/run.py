@@ -8,12 +8,16 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from pkgutil import resolve_name
 
 from analysis.log.database import Log
 from analysis.log.learners import LearnerHistory
 from analysis.progress import tracked
-from dm.errors import InputError
+from dm.chance import stream
+from dm.errors import InputError, require_choice
 from simulator.metadata.loading import load_metadata
+from simulator.users import USERS
+from simulator.users.base import MakeUser
 from webchat.chat.rate_limit import RateLimit
 from webchat.loop.threads import on_own_thread
 from webchat.rehearsal.worker import SimulatedWorker
@@ -35,10 +39,14 @@ class _NoLimit(RateLimit):
         pass
 
 
-def rehearse(folder: Path, workers: int, tasks: int = 3, seed: int = 1, users: Path | None = None) -> None:
+def rehearse(
+    folder: Path, workers: int, tasks: int = 3, seed: int = 1, users: Path | None = None, user: str = "rules"
+) -> None:
     """Replace the study's last rehearsal. `users` is a metadata file for the workers' habits."""
     if workers * tasks > MAX_DIALOGUES:
         raise InputError(f"A rehearsal has at most {MAX_DIALOGUES:,} dialogues. Lower --workers or --tasks.")
+    require_choice("The simulated user", user, USERS)
+    make_user: MakeUser = resolve_name(USERS[user])
     resources = StudyResources(folder, load_study(folder))
     habits = (
         load_metadata(resources.domain, users, resources.study.stages, folder / STUDY_FILE)
@@ -54,7 +62,8 @@ def rehearse(folder: Path, workers: int, tasks: int = 3, seed: int = 1, users: P
                 Batches(folder, log).new(BATCH, Terms(workers, tasks))
                 _copy_learners(live, log)
                 for number in tracked(range(1, workers + 1), workers, "Rehearsing"):
-                    SimulatedWorker(number, seed, resources.domain, habits, log).work(url, BATCH)
+                    person = make_user(resources.domain, habits, rng := stream(seed, "stand-in", number))
+                    SimulatedWorker(f"simulated-{number}", person, rng, log).work(url, BATCH)
             log.execute("delete from messages")  # they only guard against retries
             log.execute("vacuum into ?", [str(Path(scratch) / "whole.db")])
         live.keep_rehearsal((Path(scratch) / "whole.db").read_bytes())

@@ -39,8 +39,8 @@ def create_app(resources: StudyResources, log: Log, public_url: str = "") -> Fla
         # With far fewer tries than a worker's task gets, so that thin data fails here, not there.
         resources.goals.staged_task(stream(study.seed, "trial"), tries=500)
     for condition in study.conditions:
-        if condition.is_bot:
-            resources.bots.of(condition).require_key()
+        if not condition.is_built_in:  # those run as the log has them, whatever has become of their files
+            resources.system(condition).check(resources.domain)
     batches, site, key = Batches(resources.folder, log), Site(public_url), secrets.token_urlsafe(18)
     _record_settings(log, resources)
 
@@ -56,10 +56,10 @@ def create_app(resources: StudyResources, log: Log, public_url: str = "") -> Fla
     sockets, monitor = Sockets(socketio.server, contexts), Monitor(socketio, batches)
     app.register_blueprint(worker_pages(contexts, Gate(sockets), resources))
     app.register_blueprint(monitor_pages(monitor, contexts, resources, key, site))
-    resources.bots.api.address = public_url
-    app.register_blueprint(resources.bots.api.blueprint)
+    resources.tools_api.address = public_url
+    app.register_blueprint(resources.tools_api.blueprint)
     app.config.update(
-        TOOLS_API=resources.bots.api,
+        TOOLS_API=resources.tools_api,
         BATCHES=batches,
         ADMIN_KEY=key,
         MONITOR=monitor,

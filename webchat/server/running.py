@@ -15,7 +15,7 @@ from gevent.event import Event
 from analysis.log.locks import serving_lock
 from dm.errors import InputError
 from dm.waiting import block
-from simulator.dialogue.typed import warm_up
+from simulator.noise.sounds import warm_up_noise
 from webchat.loop.log import LiveLog
 from webchat.loop.threads import Waiting
 from webchat.platforms.links import check_address, link_to
@@ -66,7 +66,8 @@ def serving(folder: Path, host: str, port: int, public_url: str = "") -> Iterato
             stack.enter_context(serving_lock(folder))
         except Timeout:
             raise InputError(f"{folder} is already being served. Stop the other server first.") from None
-        warm_up(resources.domain)
+        resources.domain.warm_up()
+        warm_up_noise(resources.domain)
         _ = resources.goals
         resources.domain.wait_with(Waiting())
         stack.callback(resources.domain.wait_with, block)

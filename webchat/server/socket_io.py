@@ -7,7 +7,7 @@ from flask import Flask
 from flask_socketio import SocketIO
 from socketio.packet import Packet  # type: ignore[import-untyped]
 
-from simulator.dialogue.storage import to_json
+from dm.saved_state import to_json
 from webchat.server.origins import Site
 from webchat.server.websockets import MAX_MESSAGE
 

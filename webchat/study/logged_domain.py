@@ -8,7 +8,7 @@ from dm.domains import TRANSIT
 from dm.domains.table.description import Description
 from dm.domains.table.domain import TableDomain
 from dm.errors import InputError
-from dm.slots import SlotDomain
+from dm.slot_domain import SlotDomain
 from webchat.study.resources import StudyResources
 from webchat.study.study_file import SHIPPED_DOMAINS, STUDY_FILE, Study, load_study
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,8 +13,10 @@ from dm.domains.table.description import DOMAIN_FILE
 from dm.errors import InputError
 from dm.files import MB, read_text
 from dm.files.settings import read_toml
-from dm.slots import SlotDomain
-from simulator.dialogue.storage import to_json
+from dm.saved_state import to_json
+from dm.slot_domain import SlotDomain
+from dm.system import System
+from simulator.conditions import Condition
 from simulator.metadata.loading import load_metadata
 from simulator.metadata.schema import Metadata
 from simulator.tasks.goals import Goals
@@ -23,7 +25,7 @@ from webchat.study.study_file import SHIPPED_DOMAINS, STUDY_FILE, Study
 from webchat.study.task_list import TaskList
 
 if TYPE_CHECKING:
-    from webchat.chat.bots import Bots
+    from dm.bots.api import ToolsApi
 
 MAX_WORDING = 50_000  # characters
 
@@ -42,6 +44,7 @@ class StudyResources:
 
     folder: Path
     study: Study
+    _systems: dict[str, System] = field(default_factory=dict, compare=False)
 
     @cached_property
     def domain(self) -> SlotDomain:
@@ -62,10 +65,17 @@ class StudyResources:
         return Goals(self.domain, self.metadata)
 
     @cached_property
-    def bots(self) -> "Bots":
-        from webchat.chat.bots import Bots  # only a server needs gevent and Flask, which are slow to load
+    def tools_api(self) -> "ToolsApi":
+        """The domain's tools over HTTP, for bots in other processes."""
+        from dm.bots.api import ToolsApi  # only a server needs Flask, which is slow to load
 
-        return Bots(self.folder, self.domain, self.metadata.noise)
+        return ToolsApi()
+
+    def system(self, condition: Condition) -> System:
+        """Make a condition's system: once, so that editing its prompt or its code changes nothing under way."""
+        if (key := condition.model_dump_json(exclude={"name"})) not in self._systems:
+            self._systems[key] = condition.make_system(self.folder)
+        return self._systems[key]
 
     @cached_property
     def files(self) -> BatchFiles:

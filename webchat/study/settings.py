@@ -17,8 +17,9 @@ from dm.files import read_text
 from dm.pipeline.policies import for_domain, is_own
 from dm.pipeline.policies.base import Policy
 from dm.pipeline.policies.learner import Learner
+from dm.saved_state import to_json
 from simulator.conditions import Condition
-from simulator.dialogue.storage import task_from_json, to_json
+from simulator.tasks.task import task_from_json
 from webchat.study.design import changed_design
 from webchat.study.resources import BatchFiles, StudyResources
 from webchat.study.study_file import STUDY_FILE, Study
@@ -107,13 +108,14 @@ def _record(log: Log, resources: StudyResources, condition: Condition) -> None:
         log.set_setting(f"code of {condition.name}", resources.digest(source))
     if condition.prompt:
         log.set_setting(f"prompt of {condition.name}", read_text(resources.folder / condition.prompt))
-    if not condition.is_bot and isinstance(policy := _policy(resources, condition), Learner):
+    if isinstance(policy := _policy(resources, condition), Learner):
         LearnerHistory(log).save(condition.name, 0, policy)
 
 
-def _policy(resources: StudyResources, condition: Condition) -> Policy:
+def _policy(resources: StudyResources, condition: Condition) -> Policy | None:
     try:
-        return for_domain(condition.make_policy(resources.folder), resources.domain.ontology)
+        policy = condition.make_system(resources.folder).policy
+        return policy and for_domain(policy, resources.domain.ontology)
     except InputError as error:
         raise InputError(f"{resources.folder / STUDY_FILE}: condition {condition.name!r}, policy: {error}") from None
 

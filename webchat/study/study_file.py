@@ -157,7 +157,7 @@ def _condition_problem(condition: Condition, earlier: Sequence[Condition], folde
     if condition.name.strip().casefold() in [other.name.strip().casefold() for other in earlier]:
         return f"name: {condition.name!r} is used twice. Give each condition its own."
     try:
-        policy = condition.make_bot(folder) if condition.is_bot else condition.make_policy(folder)
+        policy = condition.make_system(folder).policy
     except InputError as error:
         return f"policy: {error}"
     if condition.learn and not isinstance(policy, Learner):

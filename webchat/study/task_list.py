@@ -14,9 +14,10 @@ from dm.errors import InputError, suggest
 from dm.files import MB
 from dm.files.sheets import name_key, read_sheet, require_distinct
 from dm.pipeline.acts import Item
-from dm.slots import TASK, Query, SlotDomain
+from dm.slot_domain import SlotDomain
+from dm.slots import TASK, Query
 from simulator.metadata.schema import Metadata, StagePlan
-from simulator.tasks import judge
+from simulator.tasks import matching
 from simulator.tasks.task import Stage, Task
 
 MAX_ROWS, LARGEST_FILE = 2000, 2 * MB
@@ -106,7 +107,7 @@ class TaskList:
             raise InputError(f"{where}: {missing[0]} is empty. Fill it in.")
         goal = fixed | given
         query = {slot: value for slot, value in goal.items() if slot != TASK}
-        if not given or not (aside or judge.meets(query, self.domain.look_up(query, now), self.domain, now)):
+        if not given or not (aside or matching.meets(query, self.domain.look_up(query, now), self.domain, now)):
             raise InputError(f"{where}: this goal has no answer in the domain's data. Change it, or remove the task.")
         return goal
 

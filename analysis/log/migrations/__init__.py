@@ -2,13 +2,14 @@
 
 from sqlite3 import Connection
 
-from analysis.log.migrations import budgets, condition_keys, first_schema, unlearnings
+from analysis.log.migrations import budgets, condition_keys, dialogue_records, first_schema, unlearnings
 
 STEPS = {
     "001_first_schema": first_schema.apply,
     "002_condition_keys": condition_keys.apply,
     "003_unlearnings": unlearnings.apply,
     "004_budgets": budgets.apply,
+    "005_dialogue_records": dialogue_records.apply,
 }
 
 

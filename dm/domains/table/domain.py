@@ -20,7 +20,8 @@ from dm.files.settings import read_toml, validated
 from dm.files.tables import read_tables
 from dm.pipeline.acts import Item
 from dm.provider import Columns, Tables
-from dm.slots import ANY, TASK, Offer, Ontology, Query, Slot, SlotDomain, Span
+from dm.slot_domain import SlotDomain
+from dm.slots import ANY, TASK, Offer, Ontology, Query, Slot, Span
 from dm.tools import OPTION, WHICH_OPTION, Parameter, Tool
 
 USERS_FILE = "users.toml"

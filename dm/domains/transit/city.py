@@ -28,7 +28,8 @@ from dm.domains.transit.weather.almanac import Almanac
 from dm.domains.transit.weather.forecasts import Forecaster, Scenario
 from dm.errors import InputError, suggest
 from dm.pipeline.acts import Item
-from dm.slots import NO_BELIEF, TASK, Believed, Offer, Query, SlotDomain, Span
+from dm.slot_domain import SlotDomain
+from dm.slots import NO_BELIEF, TASK, Believed, Offer, Query, Span
 from dm.tools import Tool
 from dm.waiting import Wait
 

@@ -1,13 +1,12 @@
-"""The judge: does an offer meet a goal? One rule, for people and simulated users."""
+"""Whether an offer meets a goal. Judges and simulated users go by this one rule."""
 
 from datetime import datetime
 
 from dm.slots import ActLevelDomain, Offer, Query
 
-JUDGE_VERSION = 1  # raise it with any change that could alter a verdict
-
 
 def meets(goal: Query, offer: Offer | None, domain: ActLevelDomain, now: datetime) -> bool:
+    """Say whether there is an offer, and it meets all of the goal."""
     return offer is not None and not unmet(goal, offer.query | offer.found, domain, now)
 
 
@@ -23,4 +22,5 @@ def unmet(goal: Query, query: Query, domain: ActLevelDomain, now: datetime) -> l
 
 
 def agrees(slot: str, wanted: str, given: str, domain: ActLevelDomain, now: datetime) -> bool:
+    """Say whether a slot's value is the one wanted, however each is written."""
     return given == wanted or (bool(given and wanted) and domain.agrees(slot, wanted, given, now))

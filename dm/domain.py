@@ -1,0 +1,50 @@
+"""The Domain: what a dialogue is about. It greets the user, and gives systems the tools that reach its data."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, Protocol
+
+from numpy.random import Generator
+
+from dm.turn import Json, ToolCall, Turn
+from dm.waiting import Wait
+
+
+class Toolbox(Protocol):
+    """A domain's tools, for the length of one turn. We run the calls, so the log has all that a system was told."""
+
+    calls: list[ToolCall]
+
+    def schemas(self) -> list[Json]:
+        """Describe each tool as a function in OpenAI's chat API, the main one first."""
+
+    def call(self, tool: str, arguments: object, attached: bool = False) -> Json:
+        """Run a tool. A bad call is answered with {"error": advice}, so that the system can put it right."""
+
+
+class Domain(ABC):
+    """A subject that people can talk about, with the data behind it."""
+
+    credit = ""  # a line about its data, shown to workers
+
+    @abstractmethod
+    def greeting(self, now: datetime, rng: Generator) -> str:
+        """Open a dialogue. Every system begins with these words, so that they do not show the condition."""
+
+    @abstractmethod
+    def toolbox(self, now: datetime, earlier: Sequence[Turn]) -> Toolbox:
+        """Make the tools for the turn that follows `earlier`."""
+
+    @abstractmethod
+    def snapshot(self) -> dict[str, Any]:
+        """Describe the domain as JSON, from which `dm.domains.from_snapshot` rebuilds what a report needs of it."""
+
+    def read_reply(self, turn: Turn, earlier: Sequence[Turn], now: datetime) -> None:  # noqa: B027
+        """Fill in what a free-text reply told the user: the turn's `acts`, `offers` and `flags`."""
+
+    def warm_up(self) -> None:  # noqa: B027
+        """Build now whatever would otherwise hold up the first turn that needs it."""
+
+    def wait_with(self, wait: Wait) -> None:  # noqa: B027
+        """Let a look-up that asks another machine wait in this way, so that a server's other work goes on."""

@@ -1,0 +1,65 @@
+"""A domain whose tasks are to find something by the values of its slots. It adds an SLU and an NLG to the ontology."""
+
+from abc import abstractmethod
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any
+
+from numpy.random import Generator
+
+from dm.domain import Domain, Toolbox
+from dm.look_ups import LookUps
+from dm.pipeline.acts import Item
+from dm.pipeline.state import GREETING
+from dm.replies import read_reply
+from dm.slots import NO_BELIEF, ActLevelDomain, Believed, Offer, Span
+from dm.tools import Tool
+from dm.turn import Turn
+
+
+class SlotDomain(ActLevelDomain, Domain):
+    """A slot-filling domain that people can talk to."""
+
+    @abstractmethod
+    def understand(
+        self, text: str, system: Sequence[Item], now: datetime, believed: Believed = NO_BELIEF
+    ) -> list[Item]:
+        """Parse a turn, given the system's last turn and the values believed so far. The least is `null()`."""
+
+    @abstractmethod
+    def understand_with_spans(self, text: str, system: Sequence[Item], now: datetime) -> tuple[list[Item], list[Span]]:
+        """Parse a turn, and also find, from left to right, the values in it that noise may strike."""
+
+    @abstractmethod
+    def say(self, acts: Sequence[Item], offer: Offer | None, now: datetime, rng: Generator) -> str:
+        """Put the system's acts into words."""
+
+    @property
+    @abstractmethod
+    def tools(self) -> Sequence[Tool]:
+        """The look-ups that an outside bot can call, the main task's first."""
+
+    def label(self, slot: str) -> str:
+        """Name a slot, as a card shows it."""
+        return slot.capitalize()
+
+    def result(self, offer: Offer) -> dict[str, Any]:
+        """Describe an offer to a bot. The result has `details`: each fact as people read it."""
+        return {"details": offer.facts}
+
+    def is_right(self, slot: str, typed: str, told: str) -> bool:
+        """Say whether a worker's typed answer is what the system told them."""
+        return told.casefold() in typed.casefold()
+
+    def details_in(self, reply: str, offer: Offer, asked: Collection[str]) -> dict[str, str]:
+        """Find the details that a reply states, rightly or not, after the user has `asked` for some."""
+        return {slot: fact for slot, fact in offer.facts.items() if self.is_right(slot, reply, fact)}
+
+    def greeting(self, now: datetime, rng: Generator) -> str:
+        return self.say([GREETING], None, now, rng)
+
+    def toolbox(self, now: datetime, earlier: Sequence[Turn]) -> Toolbox:
+        return LookUps(self, now)
+
+    def read_reply(self, turn: Turn, earlier: Sequence[Turn], now: datetime) -> None:
+        read_reply(self, turn, earlier, now)

@@ -1,0 +1,106 @@
+"""The one record of a turn. A system fills it in, the log keeps it as a row of `turns`, and judges read it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from dm.pipeline.acts import Hypothesis, Item, written
+from dm.pipeline.policies.base import Step
+from dm.slots import TASK, Offer, Query
+
+Json = dict[str, Any]
+
+MAIN = ""  # the topic of the main task; a side task's topic is its name
+UNKNOWN_OFFER = Item("unknown_offer")  # something was offered, and we cannot tell what
+_RESTART = Item("restart")
+
+
+class ToolCall(Struct, omit_defaults=True):
+    """A system's call of one of the domain's tools, and its result."""
+
+    tool: str
+    arguments: Json
+    result: Json
+    query: Query | None = None  # the arguments as a slot domain read them
+    offer: Offer | None = None  # what that query found
+    attached: bool = False  # the system named it as the offer that its reply makes
+
+    def __str__(self) -> str:
+        outcome = self.result.get("error") or ("found" if self.result["found"] else "nothing found")
+        return f"{self.tool} {json.dumps(self.arguments, ensure_ascii=False)}: {outcome}"
+
+
+class Turn(Struct):
+    """A user's message, the system's reply, and how the one led to the other."""
+
+    stage: int  # from 1
+    text: str = ""
+    reply: str = ""
+    fault: str | None = None  # why the system failed, if it did
+
+    # What reached the system.
+    parse: Sequence[Item] = ()  # the SLU's clean items
+    nbest: Sequence[Hypothesis] = ()  # and those items after the noise
+    misheard: int = 0  # how many of them the noise took from the top of their lists
+    heard: str | None = None  # the text after the noise, if the system takes text
+
+    # What the reply told the user.
+    acts: Sequence[Item] = ()
+    offers: Sequence[Offer] = ()
+    flags: Sequence[str] = ()  # its times and durations that no look-up has
+
+    # The system's trace.
+    calls: Sequence[ToolCall] = ()
+    belief: Mapping[str, Mapping[str, float]] = {}
+    q_values: Mapping[str, tuple[float, float]] = {}  # by act: the mean and variance of Q
+    steps: Sequence[Step] = ()  # the choices that a learner made
+    ends_episode: bool = False  # the policy learns only up to its first look-up, and this is one
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    understand_ms: float = 0.0
+    respond_ms: float = 0.0
+
+    @property
+    def is_free_text(self) -> bool:
+        """Whether the system gave only words, so that `acts` and `offers` are our reading of them."""
+        return self.heard is not None
+
+    def workings(self) -> list[tuple[str, str]]:
+        """List how the reply came about, as labelled lines."""
+        heard = self.heard or ", ".join(f"{item} {score:.2f}" for item, score in self.nbest)
+        values = ", ".join(f"{act} {q:.1f} (var. {v:.1f})" for act, (q, v) in self.q_values.items())
+        calls = [("tool", str(call)) for call in self.calls]
+        lines = [("parse", written(self.parse)), ("heard", heard), ("Q", values), *calls, ("act", written(self.acts))]
+        return [(label, line) for label, line in lines if line]
+
+    def warnings(self) -> list[tuple[str, str]]:
+        """List the turn's fault or its flags, as labelled lines."""
+        return (
+            [("fault", self.fault)] if self.fault else [("flag", f"{words} is in no look-up") for words in self.flags]
+        )
+
+
+def topic_of(acts: Sequence[Item], act: str) -> str | None:
+    """Find the topic of a turn's `offer` or `no_match` items. None means that it has no such item."""
+    topic = None
+    for kind, slot, value in acts:
+        if kind == act:
+            topic = value if slot == TASK else topic or MAIN
+    return topic
+
+
+def standing_offer(turns: Sequence[Turn], topic: str = MAIN) -> Offer | None:
+    """Find the last offer on a topic, unless a later search found nothing or the user started again."""
+    for turn in reversed(turns):
+        for offer in turn.offers:
+            if offer.query.get(TASK, MAIN) == topic:
+                return offer
+        if (
+            topic_of(turn.acts, "no_match") == topic
+            or (topic == MAIN and UNKNOWN_OFFER in turn.acts)
+            or any(item == _RESTART for item, _ in turn.nbest)
+        ):
+            return None
+    return None

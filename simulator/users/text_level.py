@@ -1,0 +1,50 @@
+"""The rule-based simulator as a User who types."""
+
+from collections.abc import Sequence
+
+from numpy.random import Generator
+
+from dm.chance import weighted
+from dm.pipeline.acts import Item
+from dm.pipeline.state import GREETING
+from dm.slot_domain import SlotDomain
+from simulator.dialogue.record import Dialogue
+from simulator.metadata.schema import Metadata
+from simulator.users.agenda import make_user
+from simulator.users.base import EndStage, View
+from simulator.users.rule_based import NEW_GOAL
+from simulator.users.typist import Typist
+
+UNCLEAR = [Item("otherwise")]  # a reply with no acts: a bot's own words, or an apology
+
+
+class TextLevelUser:
+    """Answers the system's acts by the metadata's rules, and types its own in varied words."""
+
+    def __init__(self, domain: SlotDomain, metadata: Metadata, rng: Generator) -> None:
+        self.domain, self.metadata, self.rng = domain, metadata.draw_kind(rng), rng
+        self.typist = Typist(domain, self.metadata, rng)
+        self._last_move: list[Item] | str = []
+
+    def move(self, view: View) -> str | EndStage:
+        """Type the next message. One who is done before the page allows it sends filler until it does."""
+        record = view.record
+        system = record.turns[-1].acts or UNCLEAR if record.turns else [GREETING]
+        prompt = system if record.turns_taken else self._begin_stage(record)
+        if not isinstance(self._last_move, str):
+            self._last_move = self._rules.move(prompt)
+        if not isinstance(self._last_move, str):
+            return self.typist.type(self._last_move, system)
+        found = self._last_move == "found"
+        if not (view.can_finish if found else view.can_give_up):
+            return self.typist.type([Item("null")], system)
+        told = {item.slot: item.value for turn in record.turns for item in turn.acts if item.act == "inform"}
+        return EndStage(found, {slot: told.get(slot) or "it didn't tell me" for slot in record.stage.ask})
+
+    def _begin_stage(self, record: Dialogue) -> Sequence[Item]:
+        """Take up the stage's goal, and give the act that opens it."""
+        if not record.outcomes:
+            self._patience = weighted(self.rng, self.metadata.user.patience)
+        self._rules = make_user(record.stage, self.domain, self.metadata, record.task.now, self._patience, self.rng)
+        self._last_move = []
+        return [NEW_GOAL if record.outcomes else GREETING]
