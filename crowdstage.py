@@ -21,7 +21,9 @@ import webchat.commands
 from dm.errors import InputError
 
 
-class Refusal(click.ClickException):
+class CommandError(click.ClickException):
+    """An error that the user can put right. It is printed with no traceback."""
+
     exit_code = 2
 
 
@@ -30,13 +32,13 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except InputError as error:
-            raise Refusal(str(error)) from None
+            raise CommandError(str(error)) from None
         except sqlite3.DatabaseError as error:
-            raise Refusal(f"{error}. Check that the log is whole, not locked, and on a disk with room.") from None
+            raise CommandError(f"{error}. Check that the log is whole, not locked, and on a disk with room.") from None
         except OSError as error:
             if not error.filename:  # a closed pipe is click's to handle
                 raise
-            raise Refusal(f"{error.filename!s:.200}: {error.strerror}. Check the path.") from None
+            raise CommandError(f"{error.filename!s:.200}: {error.strerror}. Check the path.") from None
 
 
 @click.group(

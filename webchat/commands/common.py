@@ -77,9 +77,9 @@ def note_loose_ends(batches: "webchat.Batches", name: str) -> None:
     """Name what a list of payments leaves out: work under way, payments in doubt, and a budget that has run out."""
     batch = batches.get(name)
     if under_way := webchat.work_under_way(batches.log, batch):
-        note(f"{len(under_way)} worker(s) of batch {name} are still under way, and are owed once their visits end:")
+        note(f"{len(under_way)} worker(s) of batch {name} are still under way:")
         show_under_way(under_way, batch["currency"])
-        note(f"To end them now, with or without a server: crowdstage batch end {name} --study {batches.folder}")
+        note(f"To settle that now, even with no server: crowdstage batch end {name} --study {batches.folder}")
     if in_doubt := [payment for payment in webchat.Ledger(batches.log, name).in_doubt() if not payment.is_approval]:
         note(
             f"{len(in_doubt)} earlier bonus(es) are in doubt, and are not sent again: those of "

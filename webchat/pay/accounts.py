@@ -11,8 +11,9 @@ from analysis.log.database import Log
 from analysis.log.outages import downtime_by_visit
 from analysis.log.payments import balances
 from analysis.log.submissions import submissions_in
-from analysis.log.visits import Visit, ended_visits, person_of, visits_in
+from analysis.log.visits import Visit, active_visits, ended_visits, person_of, visits_in
 from dm.errors import InputError
+from webchat.chat.visits import earnings_so_far
 from webchat.pay.ledger import Ledger, Payment
 from webchat.pay.money import cents, units
 from webchat.study.settings import settings_of
@@ -71,6 +72,8 @@ def minimum_of(batch: Batch, stated: int | None) -> int:
 def owed(log: Log, batch: Batch, minimum_hourly: int | None = None, workers: Collection[str] = ()) -> list[Payment]:
     """List what ended visits have earned and have not been sent. Verdicts, flags and exclusions play no part.
 
+    Once a batch is closed, those with only the last survey left are owed their reward too.
+
     Args:
         log: The study's log.
         batch: The batch.
@@ -95,6 +98,10 @@ def owed(log: Log, batch: Batch, minimum_hourly: int | None = None, workers: Col
         # The time is part of its identity, since the platform may later show a longer one.
         reason = f"to {units(minimum)} an hour, for {account.seconds:.0f} s"
         payments.append(Payment(account.worker, "top_up", account.short_of(minimum), reason))
+    if batch["status"] == "closed":  # it may never be served again, and a survey cannot change the reward
+        for visit in active_visits(log, batch["name"]):
+            if visit["worker"] not in paid_for_work and earnings_so_far(log, batch, visit).has_finished:
+                payments.append(Payment(visit["worker"], "reward", batch["reward"]))
     return [p for p in payments if p.amount and not ledger.has(p) and (not chosen or p.worker in chosen)]
 
 
