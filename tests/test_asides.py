@@ -12,7 +12,7 @@ from conftest import run_json, state_of
 from dm import load_city, make_policy
 from dm.domains.transit.ontology import CITIES
 from dm.domains.transit.places.towns import towns
-from dm.domains.transit.weather.forecasts import Forecast, Scenario
+from dm.domains.transit.weather.forecasts import Forecast, SimulatedWeather
 from dm.domains.transit.weather.open_meteo import OpenMeteo
 from simulator import Chat
 
@@ -98,8 +98,10 @@ def test_each_cards_city_is_understood_with_or_without_its_state(city):
 
 
 def test_the_scenario_is_repeatable_and_suits_the_season():
-    assert Scenario().forecast(BOSTON, "tomorrow", TUESDAY) == Scenario().forecast(BOSTON, "today", date(2026, 10, 21))
-    winter, summer = (Scenario().forecast(BOSTON, "today", date(2027, month, 15)) for month in (1, 7))
+    assert SimulatedWeather().forecast(BOSTON, "tomorrow", TUESDAY) == SimulatedWeather().forecast(
+        BOSTON, "today", date(2026, 10, 21)
+    )
+    winter, summer = (SimulatedWeather().forecast(BOSTON, "today", date(2027, month, 15)) for month in (1, 7))
     assert winter.low < winter.high < 55 < summer.low
 
 
@@ -146,7 +148,7 @@ def test_a_forecast_is_awaited_in_the_servers_own_way_and_only_when_it_has_not_c
 def test_a_study_apologises_for_a_slow_forecast_and_gives_it_once_it_has_come(service, monkeypatch):
     monkeypatch.setenv("OPEN_METEO_URL", service.url)
     chat = Chat(load_city(weather="open-meteo"), make_policy("tuned"))
-    client = chat.domain.almanac.forecaster
+    client = chat.domain.weather_and_time.forecaster
     client.patience, client.rest = 0.01, 0
     service.may_answer.clear()
     assert "can't get the forecast in Boston, MA just now" in chat.say("weather in Boston").reply

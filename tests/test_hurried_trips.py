@@ -1,10 +1,12 @@
 """Trips as hurried workers type them. Every turn goes through the SLU and the manager, with no noise."""
 
 import pytest
-from conftest import shared
+from conftest import shared, state_of
 from feeds import TOWN, write_feed
 
 from dm import Item, import_feeds, load_city, make_policy, parse_line
+from dm.chance import stream
+from dm.slots import Offer
 from simulator import Chat
 
 TRIP = {"from": "Union Square", "to": "Bronx Zoo", "vehicle": "subway", "departure_time": "09:00"}
@@ -20,7 +22,7 @@ def chat(city):
 
 
 def offer(chat):
-    return chat.dialogue.system.offer
+    return state_of(chat).offer
 
 
 def query_after(chat, turns):
@@ -189,8 +191,9 @@ def test_only_a_walk_between_two_rides_is_a_change(chat, city):
         return {"mode": mode, "route": "1", "from": start, "to": end, "headsign": "", **times}
 
     legs = [("walk", "A", "A"), ("bus", "A", "B"), ("walk", "B", "B"), ("bus", "B", "C"), ("walk", "C", "C")]
-    offer(chat).record["legs"] = [leg(*one) for one in legs]
-    steps = [line.partition("am: ")[2] for line in chat.say("repeat").reply.splitlines()[1:-1]]
+    trip = Offer(TRIP, {}, {"legs": [leg(*one) for one in legs]})
+    reply = city.say([Item("offer", *pair) for pair in TRIP.items()], trip, chat.now, stream(0, "wording"))
+    steps = [line.partition("am: ")[2] for line in reply.splitlines()[1:-1]]
     assert steps[::2] == ["Walk to the stop at A.", "Change at B.", "Walk to C."]
 
 

@@ -3,7 +3,7 @@
 import math
 
 from dm.domains.transit.geography import Point, nearest
-from dm.domains.transit.language.slu import Slu
+from dm.domains.transit.language.slu import TripSLU
 from dm.domains.transit.places.entries import Entry
 from dm.domains.transit.places.names import key_of
 from dm.domains.transit.routing.footpaths import ACCESS_METRES
@@ -13,7 +13,8 @@ CARD_PLACES_OF_A_KIND = 200
 CITY_RADIUS_METRES = 25_000  # stations further than this from the middle make for very long tasks
 
 
-def card_places(timetable: Timetable, slu: Slu) -> dict[str, Point]:
+def card_places(timetable: Timetable, slu: TripSLU) -> dict[str, Point]:
+    """Choose the places that task cards may name, each with its point."""
     stops = timetable.stop_position
     middle = stops.mean(axis=0).tolist()
     sights = [entry for entry in slu.places.gazetteer.entries if entry.kind == "landmark"]
@@ -28,7 +29,7 @@ def card_places(timetable: Timetable, slu: Slu) -> dict[str, Point]:
     return places
 
 
-def _is_plain(entry: Entry, slu: Slu) -> bool:
+def _is_plain(entry: Entry, slu: TripSLU) -> bool:
     """Whether the entry's name, typed as it stands, is understood as that entry and nothing more.
 
     A station called "Northern Blvd" is not, since a person would take it for the whole street.

@@ -14,8 +14,8 @@ from dm.domains.transit.cards import card_places
 from dm.domains.transit.clock import TIME_SLOTS
 from dm.domains.transit.geography import Point
 from dm.domains.transit.language import marking, statements
-from dm.domains.transit.language.nlg import Nlg
-from dm.domains.transit.language.slu import Slu
+from dm.domains.transit.language.nlg import TripNLG
+from dm.domains.transit.language.slu import TripSLU
 from dm.domains.transit.language.templates import Templates, load_templates
 from dm.domains.transit.ontology import LABELS, PLACE_SLOTS
 from dm.domains.transit.places.gazetteer import Gazetteer
@@ -24,8 +24,8 @@ from dm.domains.transit.planner import Planner
 from dm.domains.transit.timetable import NEW_YORK, VEHICLES, Timetable
 from dm.domains.transit.tools import result_of, transit_tools
 from dm.domains.transit.trips import Trips
-from dm.domains.transit.weather.almanac import Almanac
-from dm.domains.transit.weather.forecasts import Forecaster, Scenario
+from dm.domains.transit.weather.asides import WeatherAndTime
+from dm.domains.transit.weather.forecasts import Forecaster, SimulatedWeather
 from dm.errors import InputError, suggest
 from dm.pipeline.acts import Item
 from dm.slot_domain import SlotDomain
@@ -37,13 +37,15 @@ _PART_OF_DAY = re.compile(r"(?i)morning|afternoon|evening|(?<!mid)night")
 
 
 class City(Trips, SlotDomain):
+    """The transit domain on one timetable, with its SLU, NLG, trip planner and weather."""
+
     def __init__(self, timetable: Timetable, templates: Templates, forecaster: Forecaster) -> None:
         self.timetable, self.credit = timetable, timetable.credit
         self.gazetteer = Gazetteer(timetable, templates)
-        self.slu = Slu(self.gazetteer, templates)
-        self.nlg = Nlg(self.slu.places)
+        self.slu = TripSLU(self.gazetteer, templates)
+        self.nlg = TripNLG(self.slu.places)
         self.planner = Planner(timetable, self.gazetteer)
-        self.almanac = Almanac(timetable, self.slu.places, forecaster)
+        self.weather_and_time = WeatherAndTime(timetable, self.slu.places, forecaster)
 
     @cached_property
     def card_places(self) -> dict[str, Point]:
@@ -63,7 +65,7 @@ class City(Trips, SlotDomain):
         _ = self.ontology, self.data, self.vehicles, self.tools, towns()
 
     def wait_with(self, wait: Wait) -> None:
-        self.almanac.wait = wait
+        self.weather_and_time.wait = wait
 
     def understand(
         self, text: str, system: Sequence[Item], now: datetime, believed: Believed = NO_BELIEF
@@ -111,7 +113,7 @@ class City(Trips, SlotDomain):
         return slot in PLACE_SLOTS and bool(value) and len(self.slu.places.options(value)) > 1
 
     def look_up(self, query: Query, now: datetime) -> Offer | None:
-        return (self.almanac if TASK in query else self.planner).look_up(query, now)
+        return (self.weather_and_time if TASK in query else self.planner).look_up(query, now)
 
     def alternative(self, offer: Offer, which: str, now: datetime) -> Offer | None:
         return self.planner.alternative(offer, which, now)
@@ -122,14 +124,26 @@ class City(Trips, SlotDomain):
 
 @cache
 def load_city(timetable: Path | None = None, templates: Path | None = None, weather: str = "scenario") -> City:
-    """The city of a timetable file; by default, New York. `weather` is "scenario" or "open-meteo"."""
+    """Load the transit domain for a timetable.
+
+    Args:
+        timetable: A file from `timetable import`. The default is New York.
+        templates: A researcher's own SLU templates.
+        weather: "scenario" for made-up weather, or "open-meteo" for real forecasts.
+
+    Returns:
+        The domain. The same arguments give the same object.
+
+    Example:
+        city = load_city(Path("caltrain.npz"))
+    """
     forecaster = _forecaster(weather)
     return City(Timetable.load(timetable or NEW_YORK), load_templates(templates), forecaster)
 
 
 def _forecaster(weather: str) -> Forecaster:
     if weather == "scenario":
-        return Scenario()
+        return SimulatedWeather()
     if weather != "open-meteo":
         raise InputError(f"weather cannot be {weather!r}. {suggest(weather, ['scenario', 'open-meteo'])}")
     from dm.domains.transit.weather.open_meteo import URL, OpenMeteo  # `requests` is slow to import

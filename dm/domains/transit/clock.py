@@ -12,6 +12,7 @@ JUST_PAST = timedelta(minutes=30)  # a time this recent means today's, not tomor
 
 
 def day_meant(day: str, today: date) -> date:
+    """The date that a value of the `day` slot stands for."""
     ahead = (WEEKDAYS.index(day) - today.weekday()) % 7 if day in WEEKDAYS else DAYS.index(day)
     return today + timedelta(days=ahead)
 
@@ -35,4 +36,5 @@ def timing(query: Query, now: datetime) -> tuple[str, datetime]:
 
 
 def spoken(clock: time | datetime) -> str:
+    """A time as people read it, such as "5:05 pm"."""
     return f"{(clock.hour - 1) % 12 + 1}:{clock.minute:02} {'am' if clock.hour < 12 else 'pm'}"

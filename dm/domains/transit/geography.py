@@ -14,12 +14,14 @@ EARTH_RADIUS_METRES = 6_371_000
 
 
 class Place(NamedTuple):
+    """A name and a point on the map."""
+
     name: str
     point: Point
 
 
 def cartesian(points: ArrayLike) -> Floats:
-    """A point or a list of them, from degrees to metres in space. Across a city, a chord is as long as its arc."""
+    """Convert a point, or a list of them, from degrees to metres in space. In a city, chords are as long as arcs."""
     radians = np.radians(np.asarray(points, dtype=float))
     lat, lon = radians[..., 0], radians[..., 1]
     unit: Floats = np.array([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]).T
@@ -27,13 +29,13 @@ def cartesian(points: ArrayLike) -> Floats:
 
 
 def metres_between(here: Point, there: Point) -> float:
-    """For one pair of points, which the judge asks about too often to pay for arrays."""
+    """The distance between two points. It uses no arrays, since the judge asks for it often."""
     north, east = math.radians(there[0] - here[0]), math.radians(there[1] - here[1])
     return EARTH_RADIUS_METRES * math.hypot(north, east * math.cos(math.radians(here[0] + there[0]) / 2))
 
 
 def metres_across(these: ArrayLike, those: ArrayLike) -> Floats:
-    """(these, those): how far each position is from each."""
+    """The distance from each of these positions to each of those, with shape (these, those)."""
     here, there = np.asarray(these), np.asarray(those)
     squares = _squares_less_own(here - there[0], there - there[0])
     squares += np.square(here - there[0]).sum(axis=1, keepdims=True)

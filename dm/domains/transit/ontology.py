@@ -36,6 +36,7 @@ def _asides(cities: Sequence[str]) -> dict[str, Ontology]:
 
 
 def trip_ontology(places: Sequence[str]) -> Ontology:
+    """The slots of a live study, whose noise confuses `places` with one another."""
     slots = {
         "from": Slot(places, required=True),
         "to": Slot(places, required=True),
@@ -50,6 +51,7 @@ def trip_ontology(places: Sequence[str]) -> Ontology:
 
 
 def thesis_ontology(places: Sequence[str]) -> Ontology:
+    """The slots of the thesis's experiment, in which the task is a slot too."""
     cities = CITIES[:10]
     asides = _asides(cities)
     slots = {

@@ -20,14 +20,18 @@ _MINUTE = timedelta(minutes=1)
 
 
 class Planner:
+    """Turns a query about a trip into an offer, by way of the router."""
+
     def __init__(self, timetable: Timetable, gazetteer: Gazetteer) -> None:
         self.timetable, self.gazetteer = timetable, gazetteer
 
     @cached_property
     def router(self) -> Router:
+        """The router, which is built when it is first needed."""
         return Router(self.timetable)
 
     def look_up(self, query: Query, now: datetime) -> Offer | None:
+        """The best trip for `query`, unless there is none or it has already left."""
         slot, when = timing(query, now)
         searched = {name: value for name, value in query.items() if name == slot or name not in TIME_SLOTS}
         offer = self._offer(searched, when, arrive_by=slot == "arrival_time")
@@ -35,6 +39,7 @@ class Planner:
         return None if has_already_left else offer
 
     def is_solvable(self, goal: Query, now: datetime) -> bool:
+        """Whether a goal has a trip that suits a task: with a ride, not too long, and not yet gone."""
         slot, asked = timing(goal, now)
         arrive_by = slot == "arrival_time"
         within = min(LONGEST_TRIP, asked - now) if arrive_by else LONGEST_TRIP
@@ -51,7 +56,7 @@ class Planner:
         return in_good_time and offer.facts["stops"] != "0" and int(offer.facts["transfers"]) < MOST_RIDES
 
     def alternative(self, offer: Offer, which: str, now: datetime) -> Offer | None:
-        """One that no longer fits the time that was asked for carries its own, for the user and the judge."""
+        """Another trip for the same query. One that no longer fits the time asked for carries its own time."""
         other = self._neighbour(offer, which, now)
         if other is None:
             return None

@@ -20,6 +20,18 @@ _COORDINATES = re.compile(r"\s*(-?\d+(?:\.\d*)?)\s*,\s*(-?\d+(?:\.\d*)?)\s*")
 
 
 def parse_line(city: City, line: bytes) -> dict[str, Any]:
+    """Understand one turn, as `crowdstage parse` does.
+
+    Args:
+        city: The transit domain.
+        line: JSON with a "text" and, perhaps, the "system" act before it.
+
+    Returns:
+        {"items": [{"act", "slot", "value", "span", "lat", "lon"}]}
+
+    Example:
+        parse_line(load_city(), b'{"text": "union square", "system": "request(to)"}')
+    """
     try:
         turn = json.loads(line)
     except ValueError as error:
@@ -44,6 +56,23 @@ def parse_line(city: City, line: bytes) -> dict[str, Any]:
 def route(
     city: City, origin: str, destination: str, day: str, clock: time, arrive_by: bool, vehicle: str
 ) -> dict[str, Any]:
+    """Plan one journey, as `crowdstage route` does.
+
+    Args:
+        city: The transit domain.
+        origin: A place's name, or "lat,lon".
+        destination: The same, for the other end.
+        day: A weekday, or a date as YYYY-MM-DD.
+        clock: When to leave.
+        arrive_by: Whether `clock` is when to arrive instead.
+        vehicle: The one kind to ride, or "any".
+
+    Returns:
+        {"departure", "arrival", "transfers", "legs"}, with no legs if there is no route.
+
+    Example:
+        route(load_city(), "SoHo", "Harlem", "friday", time(9), arrive_by=False, vehicle="any")
+    """
     when = datetime.combine(_date(day, city.timetable), clock)
     ends = _place(city, origin), _place(city, destination)
     router = Router(city.timetable, season_days=1)

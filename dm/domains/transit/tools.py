@@ -26,6 +26,7 @@ _TIME = "as 24-hour HH:MM, or +N for N minutes from now"
 
 
 def transit_tools(places: PlaceFinder) -> list[Tool]:
+    """The tools that an outside bot can call: trips, the weather and the time."""
     place = partial(_place, places)
     day = Parameter("today, tomorrow or a weekday. Leave it out unless the user names one.", _day)
     city = Parameter(f'A US city, such as "Boston, MA", or "{HERE}".', partial(_city, places), required=True)
@@ -50,6 +51,7 @@ def transit_tools(places: PlaceFinder) -> list[Tool]:
 
 
 def result_of(offer: Offer) -> dict[str, Any]:
+    """What a tool tells a bot about an offer: its details and, for a trip, its legs."""
     if TASK in offer.query:
         return {"details": offer.facts}
     legs = offer.record["legs"]

@@ -26,6 +26,8 @@ THESIS_PLACES_OF_A_KIND = 100
 
 
 class Trips(ActLevelDomain):
+    """The transit domain at act level: places and the rules for goals, with no timetable."""
+
     users = DATA / "users.toml"
     manager = TripManager
 
@@ -34,14 +36,17 @@ class Trips(ActLevelDomain):
 
     @cached_property
     def card_places(self) -> Mapping[str, Point]:
+        """The places that task cards name, each with its point."""
         return self._places
 
     @cached_property
     def days(self) -> Sequence[date]:
+        """The dates that a task's story can be set on."""
         return [date(2026, 10, 20)]  # with no timetable, the date makes no difference
 
     @cached_property
     def vehicles(self) -> Sequence[str]:
+        """The kinds of vehicle that a goal can ask for."""
         return "bus", "subway", "train"
 
     @cached_property
@@ -57,10 +62,11 @@ class Trips(ActLevelDomain):
         return self.card_places.get(name)
 
     def is_solvable(self, goal: Query, now: datetime) -> bool:
+        """Whether a trip meets the goal. With no timetable, one always does."""
         return True
 
     def agrees(self, slot: str, wanted: str, given: str, now: datetime) -> bool:
-        """Places agree by where they are, and times and days by the moment that they mean."""
+        """Whether two values mean the same: places by where they are, and times and days by their moment."""
         if slot in TIME_SLOTS:
             return abs(moment(wanted, "", now) - moment(given, "", now)) <= TIME_TOLERANCE
         if slot == "day":
@@ -78,7 +84,7 @@ class Trips(ActLevelDomain):
         return datetime.combine(pick(rng, self.days), time(7)) + _five_minutes(rng, 0, 11 * 60)
 
     def fit(self, goal: Query, earlier: Sequence[Query], now: datetime, rng: Generator) -> Query | None:
-        """A time becomes one in the story's next few hours."""
+        """Move a goal's time into the story's next few hours, or refuse a goal that makes a poor task."""
         if goal.get(TASK) in self.ontology.asides:
             return super().fit(goal, earlier, now, rng)
         ends = [goal["from"], goal["to"]]
@@ -97,11 +103,12 @@ class Trips(ActLevelDomain):
 
 
 def new_york() -> Trips:
+    """The act-level domain whose places are New York's landmarks."""
     return Trips(dict(landmark.place for landmark in landmarks() if not landmark.is_area))
 
 
 def thesis() -> ActLevelDomain:
-    """The thesis's experiment. Only the number of names matters there, so landmarks stand in for its stops."""
+    """The domain of the thesis's experiment. Only the number of names matters, so landmarks stand in for stops."""
     count = THESIS_PLACES_OF_A_KIND
     names = [landmark.place.name for landmark in sorted(landmarks(), key=lambda landmark: landmark.is_area)]
     kinds = {

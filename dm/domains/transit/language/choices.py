@@ -21,7 +21,7 @@ _BY_POSITION = re.compile(
 )
 
 
-def choice(
+def read_choice(
     typed: str, tokens: list[Token], question: list[Item], places: PlaceFinder, templates: Templates
 ) -> Item | None:
     """What the turn picks out of the options that the system's question gave, if that is all it does."""

@@ -26,6 +26,7 @@ _DATE = re.compile(
 
 
 def may_hold_a_date(sentence: str) -> bool:
+    """A quick test that passes every sentence with a date in it."""
     return bool(_SIGN.search(sentence))
 
 

@@ -25,12 +25,15 @@ _SIGN_TRIMMINGS = re.compile(r"^(?:LIMITED|LTD|SELECT BUS|RUSH) (?=.)| (?i:via) 
 _PHRASE_ORDER = ("from", "to", "via", "vehicle", "transfers", "departure_time", "arrival_time", "day")
 
 
-class Nlg:
+class TripNLG:
+    """Words the system's acts about trips, the weather and the time."""
+
     def __init__(self, places: PlaceFinder) -> None:
         self.places = places
         self.replies = tomllib.loads(REPLIES.read_text(encoding="utf-8"))
 
     def say(self, acts: Sequence[Item], offer: Offer | None, now: datetime, rng: Generator) -> str:
+        """The reply for `acts`. `offer` is the one that they are about, and `rng` picks among wordings."""
         parts = []
         for act, group in groupby(acts, key=lambda item: item.act):
             items = list(group)
@@ -152,6 +155,7 @@ def _trip(query: Query, now: datetime) -> str:
 
 
 def fact_in_words(slot: str, value: str) -> str:
+    """A detail of an offer as people read it, such as "1 hour 5 minutes"."""
     if slot in TIME_SLOTS:
         return spoken(time.fromisoformat(value))
     if slot == "duration":

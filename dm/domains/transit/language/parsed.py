@@ -14,13 +14,17 @@ _BEFORE_AN_OFFER = frozenset({GREETING.act, "implconfirm", *QUESTIONS})
 _RESTATING = ("implconfirm", "offer", "no_match")
 
 
-class Parsed(NamedTuple):
+class ParsedItem(NamedTuple):
+    """An item that the SLU found, with where it was typed and, for a place, where it is."""
+
     item: Item
     span: tuple[int, int] | None = None  # in characters of the text
     point: Point | None = None
 
 
-class Context(NamedTuple):
+class TurnContext(NamedTuple):
+    """What a turn is read against: the system's last turn, the story's clock and the trip in hand."""
+
     system: Sequence[Item]  # its last turn
     now: datetime | None  # in the story
     question: list[Item]
@@ -29,7 +33,8 @@ class Context(NamedTuple):
     trip: Query  # the trip in hand: what the system believes, or has just said
 
     @classmethod
-    def after(cls, system: Sequence[Item], now: datetime | None, believed: Believed = NO_BELIEF) -> "Context":
+    def after(cls, system: Sequence[Item], now: datetime | None, believed: Believed = NO_BELIEF) -> "TurnContext":
+        """The context of the turn that answers `system`."""
         question = [item for item in system if item.act in QUESTIONS]
         follows_offer = not _BEFORE_AN_OFFER.issuperset([item.act for item in system])
         trip = {slot: max(values, key=values.__getitem__, default="") for slot, values in believed.items()}

@@ -1,11 +1,11 @@
-"""The items that the templates' rules find in an outline."""
+"""The items that the templates' rules find in a delexicalised turn."""
 
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 
 from dm.domains.transit.clock import NOW
-from dm.domains.transit.language.outline import Outline
-from dm.domains.transit.language.parsed import Context, Parsed
+from dm.domains.transit.language.delexicalised import DelexicalisedTurn
+from dm.domains.transit.language.parsed import ParsedItem, TurnContext
 from dm.domains.transit.language.templates import Templates
 from dm.domains.transit.language.user_acts import COPY
 from dm.domains.transit.ontology import ENDS
@@ -16,15 +16,16 @@ PART_OF_DAY = timedelta(hours=4)
 SUBWAY, TRAIN = Item("inform", "vehicle", "subway"), Item("inform", "vehicle", "train")
 
 
-def read_phrases(line: Outline, context: Context, templates: Templates) -> Iterator[Parsed]:
-    matches = [(item, line.span(*at)) for item, at in templates.matches(line.text, context.system)]
+def read_phrases(turn: DelexicalisedTurn, context: TurnContext, templates: Templates) -> Iterator[ParsedItem]:
+    """Find the items that come from set phrases, and not from a place or a time."""
+    matches = [(item, turn.span(*at)) for item, at in templates.matches(turn.text, context.system)]
     items = {item for item, _ in matches}
-    in_passing = _vehicles_in_passing(items, line) if context.follows_offer else set()
+    in_passing = _vehicles_in_passing(items, turn) if context.follows_offer else set()
     other_vehicles = {item.value for item in context.system if item.slot == "vehicle" and item.act != "inform"}
     for item, span in matches:
-        word, before = line.lifted(span, ""), line.around(span)[0]
+        word, before = turn.lifted(span, ""), turn.around(span)[0]
         if item.value.startswith(COPY):
-            yield from (Parsed(copy, (word.start, word.end)) for copy in _copied(item, context.trip))
+            yield from (ParsedItem(copy, (word.start, word.end)) for copy in _copied(item, context.trip))
             continue
         is_the_subway = item == TRAIN and (SUBWAY in items or (in_passing and context.trip.get("vehicle") == "subway"))
         if is_the_subway or (item in in_passing and not templates.wish.search(before)):
@@ -32,11 +33,11 @@ def read_phrases(line: Outline, context: Context, templates: Templates) -> Itera
         if item.act == "inform" and item.slot in ("vehicle", "day"):
             # "No bus" is a refusal, unless it corrects another vehicle and only lacks its comma.
             refused = item.slot == "vehicle" and before.split()[-1:] == ["no"] and other_vehicles <= {item.value}
-            refused = refused and not line.around(span)[1].startswith(("not ", ", not "))
+            refused = refused and not turn.around(span)[1].startswith(("not ", ", not "))
             item = item._replace(act="deny") if refused or templates.denial.search(before) else item
         if context.now and Item("inform", "day", "today") in items and _has_begun(item, context.now):
             item = item._replace(value=NOW)
-        yield Parsed(item, (word.start, word.end))
+        yield ParsedItem(item, (word.start, word.end))
 
 
 def _copied(item: Item, trip: Query) -> Iterator[Item]:
@@ -47,10 +48,10 @@ def _copied(item: Item, trip: Query) -> Iterator[Item]:
         yield Item("deny", item.slot, trip[item.slot])
 
 
-def _vehicles_in_passing(items: set[Item], line: Outline) -> set[Item]:
+def _vehicles_in_passing(items: set[Item], turn: DelexicalisedTurn) -> set[Item]:
     """In "when does the train arrive?" or "a later train?", the train is the one on offer, and may be a subway."""
     is_question = any(item.act == "request" for item in items)
-    if is_question and "PLACE" not in line.text:
+    if is_question and "PLACE" not in turn.text:
         return {item for item in items if item[:2] == TRAIN[:2]}
     return {TRAIN} if is_question or any(item.slot == "alternative" for item in items) else set()
 

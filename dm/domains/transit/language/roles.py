@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from dm.domains.transit.language.outline import Outline, Word
-from dm.domains.transit.language.parsed import Context, Parsed
+from dm.domains.transit.language.delexicalised import DelexicalisedTurn, Word
+from dm.domains.transit.language.parsed import ParsedItem, TurnContext
 from dm.domains.transit.language.templates import Templates
 from dm.domains.transit.ontology import ENDS, PLACE_SLOTS
 from dm.domains.transit.places.towns import towns
@@ -14,52 +14,55 @@ from dm.pipeline.acts import Item
 
 @dataclass
 class NamedPlace:
+    """A place in a turn, with what the words around it say of its role."""
+
     word: Word
     act: str
     role: str
-    outright: bool  # its role is the very word before it
+    is_explicit: bool  # its role is the very word before it
     nearby: bool  # it follows a word such as "in"
     leads_on: bool  # the words after it make it a start, as "to PLACE" does
 
-    def parsed(self, slot: str) -> Parsed:
+    def parsed(self, slot: str) -> ParsedItem:
+        """The item that gives this place as the value of `slot`."""
         word = self.word
         value, point = word.value, word.point
         if slot == "city" and word.town:
             options = towns().options(word.town)
             value, point = word.town, options[0].point if len(options) == 1 else None
-        return Parsed(Item(self.act, slot, value), (word.start, word.end), point)
+        return ParsedItem(Item(self.act, slot, value), (word.start, word.end), point)
 
 
-def named_places(line: Outline, context: Context, templates: Templates) -> list[NamedPlace]:
+def named_places(turn: DelexicalisedTurn, context: TurnContext, templates: Templates) -> list[NamedPlace]:
     """The places, each with the role that the words around it give."""
-    named, places = [], list(line.occurrences("PLACE"))
+    named, places = [], list(turn.occurrences("PLACE"))
     # In "A is my start, B is my end", the words before B belong to A.
     are_labelled_after = {templates.role_after(after) for _, _, after in places} == set(ENDS) and not places[0][1]
     for word, before, after in places:
         act = "deny" if templates.denial.search(before) else "inform"
         role = (not are_labelled_after and templates.role_before(before)) or templates.role_after(after)
         role = role or (_said_as(word, context) if act == "deny" else "")
-        outright = bool(role) and before.removesuffix(" the").endswith(role)
+        is_explicit = bool(role) and before.removesuffix(" the").endswith(role)
         nearby, leads_on = bool(templates.nearby.search(before)), templates.role_after(after) == "from"
-        named.append(NamedPlace(word, act, role, outright, nearby, leads_on))
-    if len(named) == 2 and (role := _said_as(named[0].word, context)) and templates.cues["replacing"].search(line.text):
+        named.append(NamedPlace(word, act, role, is_explicit, nearby, leads_on))
+    if len(named) == 2 and (role := _said_as(named[0].word, context)) and templates.cues["replacing"].search(turn.text):
         return [replace(named[1], role=role)]
     return named
 
 
-def of_an_aside(named: list[NamedPlace]) -> Iterator[Parsed]:
-    """The city, and the ends of a trip if the turn plainly plans one as well."""
-    ends = [place for place in named if place.outright] if len(named) > 1 else []
+def aside_items(named: list[NamedPlace]) -> Iterator[ParsedItem]:
+    """The places as items of an aside: its city, and the ends of a trip if the turn plainly plans one too."""
+    ends = [place for place in named if place.is_explicit] if len(named) > 1 else []
     yield from (place.parsed(place.role) for place in ends)
-    cities = [place for place in named if not (ends and place.outright)]
+    cities = [place for place in named if not (ends and place.is_explicit)]
     if cities:
         yield max(cities, key=lambda place: (place.act == "inform", bool(place.word.value or place.word.town))).parsed(
             "city"
         )
 
 
-def of_a_trip(named: list[NamedPlace], context: Context, says_more: bool) -> Iterator[Parsed]:
-    """`says_more` is whether the turn has anything else about a trip, such as a time."""
+def trip_items(named: list[NamedPlace], context: TurnContext, says_more: bool) -> Iterator[ParsedItem]:
+    """The places as items of a trip. `says_more` is whether the turn has more about one, such as a time."""
     named = _without_remarks(named)
     _share_out_ends([place for place in named if place.act == "inform"])
     corrected = next((place.role for place in named if place.act == "deny" and place.role), context.asked)
@@ -73,15 +76,15 @@ def of_a_trip(named: list[NamedPlace], context: Context, says_more: bool) -> Ite
 
 def _without_remarks(named: list[NamedPlace]) -> list[NamedPlace]:
     """A vague or unknown place gives way to exact ones: "I'm visiting New York, and going to SoHo"."""
-    exact = [place for place in named if place.act == "inform" and place.word.value and not place.word.is_vast]
+    exact = [place for place in named if place.act == "inform" and place.word.value and not place.word.is_wide_area]
     filled = {place.role for place in exact}
-    taken_outright = {place.role for place in exact if place.outright}
+    taken_explicitly = {place.role for place in exact if place.is_explicit}
 
     def is_remark(place: NamedPlace) -> bool:
-        if place.act == "deny" or (place.word.value and not place.word.is_vast):
+        if place.act == "deny" or (place.word.value and not place.word.is_wide_area):
             return False
-        if place.outright:
-            return place.role in taken_outright
+        if place.is_explicit:
+            return place.role in taken_explicitly
         return len(exact) > 1 or place.role in filled - {""}
 
     return [place for place in named if not is_remark(place)]
@@ -95,12 +98,12 @@ def _share_out_ends(places: list[NamedPlace]) -> None:
         return
     rivals = [place for place in places if place.role in ENDS and claims[place.role] > 1]
     differ = len({rival.word.value for rival in rivals}) > 1
-    weak = [place for place in rivals if differ and (not place.outright or (place.role == "to" and place.leads_on))]
+    weak = [place for place in rivals if differ and (not place.is_explicit or (place.role == "to" and place.leads_on))]
     for place, end in zip([place for place in places if not place.role] or weak, free, strict=False):
         place.role = end
 
 
-def _said_as(word: Word, context: Context) -> str:
+def _said_as(word: Word, context: TurnContext) -> str:
     """The role that this place already has in the conversation."""
     said = (item.slot for item in context.system if item.slot in PLACE_SLOTS and item.value == word.value)
     return next(said, context.places.get(word.value, ""))

@@ -89,7 +89,7 @@ class _File(Settings):
         return self.model_copy(update=merged)
 
 
-class Rules(NamedTuple):
+class RuleGroup(NamedTuple):
     """Templates that are tried under one set of conditions."""
 
     templates: list[tuple[list[Item], Pattern]]
@@ -109,12 +109,14 @@ class Rules(NamedTuple):
         return cue.start() if cue else 0
 
     def struck_out(self, match: re.Match[str]) -> str:
-        """Blanks of the same length, so that each word stays where it was."""
+        """The blanks that replace a match. They are as long as its words, so that the others stay in place."""
         words = match[0].split(" ")
         return " ".join(word if self.keep and self.keep.fullmatch(word) else "_" * len(word) for word in words)
 
 
 class Templates:
+    """The compiled templates of one file, and the vocabulary of everyday words that they define."""
+
     def __init__(self, file: _File, source: Path) -> None:
         self.source = source
         self._phrases = file.phrases
@@ -154,14 +156,14 @@ class Templates:
             "".join(_words_of(short)): "".join(_words_of(word)) or word for short, word in file.shorthand.items()
         }
         self._spelling = _words_of(file.spelling)
-        self.mended = lru_cache(maxsize=2**14)(self._mend)
+        self.corrected = lru_cache(maxsize=2**14)(self._correct)
         self._matches = lru_cache(maxsize=2**11)(self._find_matches)  # with places and times lifted out, turns repeat
         self._in_force = lru_cache(maxsize=2**11)(self._find_in_force)
         self.role_before = lru_cache(maxsize=2**11)(self._find_role_before)
         self.time_role = lru_cache(maxsize=2**11)(self._find_time_role)
 
     def matches(self, text: str, system: Sequence[Item]) -> list[Match]:
-        """The items that the rules find in an outline's text, after the system's act."""
+        """The items that the rules find in a delexicalised turn's text, after the system's act."""
         return self._matches(text, self._in_force(tuple(system)))
 
     def _find_in_force(self, system: tuple[Item, ...]) -> tuple[bool, ...]:
@@ -185,6 +187,7 @@ class Templates:
         return next((role for role, cue in self._before_place.items() if cue.search(before)), "")
 
     def role_after(self, after: str) -> str:
+        """The role that the words after a place give it, or ""."""
         return next((role for role, cue in self._after_place.items() if cue.match(after)), "")
 
     def _find_time_role(self, before: str, after: str) -> str:
@@ -192,16 +195,17 @@ class Templates:
         return next((slot for slot, rule in self._time_roles if rule.search(context)), "")
 
     def expects_place(self, before: str) -> bool:
+        """Whether these words call for a place next, as "from" does and "want to" does not."""
         return bool(self.role_before(before)) and not self._infinitive.search(before)
 
-    def _mend(self, word: str) -> str:
+    def _correct(self, word: str) -> str:
         """The word that a shorthand or a slip stands for."""
         if word in self._shorthand or word in self.vocabulary or len(word) < 4:
             return self._shorthand.get(word, word)
         close = process.extractOne(word, self._spelling, scorer=OSA.distance, score_cutoff=1 + (len(word) > 8))
         return close[0] if close else word
 
-    def _rules(self, table: _RuleTable) -> Rules:
+    def _rules(self, table: _RuleTable) -> RuleGroup:
         templates = []
         for key, listed in (table.model_extra or {}).items():
             try:
@@ -211,7 +215,7 @@ class Templates:
             templates.append((items, self._compile(key, *([listed] if isinstance(listed, str) else listed))))
         system = self._compile("rules.system", table.system, whole_words=False) if table.system else None
         conditions = (table.when, table.unless, table.since, table.keep)
-        return Rules(templates, system, *(self._compile("rules", cue) if cue else None for cue in conditions))
+        return RuleGroup(templates, system, *(self._compile("rules", cue) if cue else None for cue in conditions))
 
     def _compile(self, key: str, *templates: str, shape: str = "%s", whole_words: bool = True) -> Pattern:
         """One pattern for all the templates, whose words become part of the vocabulary."""
@@ -236,6 +240,14 @@ def load_templates(path: Path | None = None) -> Templates:
 
 
 def shipped_templates() -> str:
+    """Read the shipped SLU templates, as a start for a researcher's own.
+
+    Returns:
+        The text of the TOML file, with its comments.
+
+    Example:
+        Path("own.toml").write_text(shipped_templates())
+    """
     return read_text(SHIPPED)
 
 

@@ -67,12 +67,15 @@ _NEARBY = 60  # characters on either side of a time that can say which half of t
 
 
 class TimeMention(NamedTuple):
+    """Where a sentence gives a time or a date, and the slot value that it stands for."""
+
     start: int  # in characters of the sentence
     end: int
     value: str
 
 
 def may_hold_a_time(sentence: str) -> bool:
+    """A quick test that passes every sentence with a time in it."""
     return bool(_FIGURE.search(sentence) or _UNIT.search(sentence))
 
 
@@ -137,6 +140,7 @@ def _is_a_count(match: re.Match[str], sentence: str) -> bool:
 
 
 def minutes_in(length: re.Match[str]) -> int:
+    """The minutes that a match of `LENGTH` stands for."""
     if length["half_hour"] or length["quarter_hour"]:
         return 30 if length["half_hour"] else 15
     hours, minutes = (_amount(length[unit] or "0") for unit in ("hours", "minutes"))

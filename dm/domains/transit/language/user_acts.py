@@ -28,6 +28,7 @@ _VALUES = {
 
 
 def checked_items(written: str) -> list[Item]:
+    """Read the items that a template gives, and refuse any that the manager could not act on."""
     items = read_items(written)
     for act, slot, value in items:
         if act not in (acts := (*_PLAIN, "inform", "deny", "confirm", "request")):

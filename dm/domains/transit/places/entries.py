@@ -25,6 +25,7 @@ class Entry:
 
     @property
     def place(self) -> Place:
+        """Its name and its point, as the router takes them."""
         return Place(self.name, self.point)
 
     @property
@@ -33,6 +34,7 @@ class Entry:
         return self.kind not in ONE_PLACE_METRES
 
     def is_at(self, position: Sequence[float], metres: float | None = None) -> bool:
+        """Whether `position` is within `metres`; by default, near enough to be the same place."""
         return math.dist(self.position, position) < (metres or ONE_PLACE_METRES.get(self.kind, 0))
 
 

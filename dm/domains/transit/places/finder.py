@@ -23,7 +23,7 @@ from dm.domains.transit.places.names import (
     key_words,
     spelt_out,
 )
-from dm.domains.transit.places.spelling import ByLength, Speller
+from dm.domains.transit.places.spelling import LengthIndex, Speller
 from dm.domains.transit.ragged import Floats
 from dm.words import Token, ordinal, sentence, tokenize
 
@@ -36,7 +36,9 @@ _CLOSE_ENOUGH = 88  # per cent
 _LONGER = 200 / _CLOSE_ENOUGH - 1 + 1e-9  # the most times longer that one of two close texts can be
 
 
-class Mention(NamedTuple):
+class PlaceMention(NamedTuple):
+    """A run of tokens that names a place, with the places that it may mean."""
+
     start: int  # in tokens
     end: int
     options: list[Entry]  # one place, the several that the words may mean, or none for a corner that we lack
@@ -44,7 +46,8 @@ class Mention(NamedTuple):
     typos: int = 0
 
     @property
-    def is_vast(self) -> bool:
+    def is_wide_area(self) -> bool:
+        """Whether it names a whole borough or city."""
         return any(entry.kind in ("borough", "city") for entry in self.options[:1])
 
     @property
@@ -58,13 +61,15 @@ class Mention(NamedTuple):
 
 
 class PlaceFinder:
+    """Finds a gazetteer's places in typed text."""
+
     def __init__(self, gazetteer: Gazetteer, ordinary_words: frozenset[str]) -> None:
         """`ordinary_words` are never taken for typos, and never name a place by themselves."""
         self.gazetteer = gazetteer
         self._ordinary = ordinary_words
         self._speller = Speller(gazetteer.names, gazetteer.streets, ordinary_words)
         self._phrases = {"".join(form): key for key in gazetteer.names for form in (key, spelt_out(key))}
-        self._phrase_list = ByLength(self._phrases)
+        self._phrase_list = LengthIndex(self._phrases)
         self._contracted = _contracted(gazetteer)
         self._names_with: dict[str, set[Key]] = defaultdict(set)
         for key in gazetteer.names:
@@ -77,7 +82,7 @@ class PlaceFinder:
         self._course = lru_cache(maxsize=2**10)(self._find_course)
 
     def warm_up(self) -> None:
-        """Numbered streets have the most corners, and one turn can name dozens."""
+        """Work out the courses of numbered streets now. They have the most corners, and a turn can name dozens."""
         for street in self.gazetteer.streets:
             if len(street) == 1 and street[0].isdecimal():
                 self._course(street)
@@ -86,9 +91,9 @@ class PlaceFinder:
         """Whether some place has this very word in its name."""
         return key_word(word) in self._speller.words
 
-    def mentions(self, tokens: Sequence[Token]) -> list[Mention]:
-        """The longest name at each point, from left to right."""
-        found: list[Mention] = []
+    def mentions(self, tokens: Sequence[Token]) -> list[PlaceMention]:
+        """Find the longest name at each point, from left to right."""
+        found: list[PlaceMention] = []
         at = 0
         while at < len(tokens):
             best = self._longest_at(tokens, at) if self._speller.may_start(tokens[at].word) else None
@@ -101,24 +106,24 @@ class PlaceFinder:
             at = best.end if best else at + 1
         return found
 
-    def closest(self, tokens: Sequence[Token], partly: bool = True) -> Mention | None:
-        """For words that must be a place: the name that they shorten, nearly spell or, if `partly`, are part of."""
+    def closest(self, tokens: Sequence[Token], partly: bool = True) -> PlaceMention | None:
+        """Find the name that words which must be a place shorten, nearly spell or, if `partly`, are part of."""
         words = tuple(key_words(tokens))
         typed = "".join(words)
         if (*words, "st") in self.gazetteer.names and words[-1:] and words[-1].isdecimal():  # "42nd"
             typed += "st"
         if typed in self._contracted and typed not in self._phrases:
-            return Mention(0, len(tokens), [self._contracted[typed]], words)
+            return PlaceMention(0, len(tokens), [self._contracted[typed]], words)
         near = self._phrase_list.between(len(typed) / _LONGER, len(typed) * _LONGER)
         match = process.extractOne(typed, near, scorer=fuzz.ratio, score_cutoff=_CLOSE_ENOUGH)
         # A number or a compass point is one letter of a key, and yet makes another place: East Palo Alto.
         if match and _digits(match[0]) == _digits(typed) and (words[0] not in DIRECTIONS or match[0][0] == words[0]):
             key = self._phrases[match[0]]
-            return _as_one(Mention(0, len(tokens), self.gazetteer.names[key], key))
+            return _as_one(PlaceMention(0, len(tokens), self.gazetteer.names[key], key))
         options = self._containing(words) if partly else []
-        return Mention(0, len(tokens), options, words) if options else None
+        return PlaceMention(0, len(tokens), options, words) if options else None
 
-    def likeliest_point(self, mention: Mention) -> Point | None:
+    def likeliest_point(self, mention: PlaceMention) -> Point | None:
         """Where a mention is. Of namesake corners, one with far more landmarks round it than the rest stands out."""
         if len(mention.options) == 1:
             return mention.options[0].point
@@ -151,24 +156,24 @@ class PlaceFinder:
         closest = self.closest(tokens[begin:])
         return closest.options if closest else []
 
-    def _longest_at(self, tokens: Sequence[Token], start: int) -> Mention | None:
+    def _longest_at(self, tokens: Sequence[Token], start: int) -> PlaceMention | None:
         candidates = [self._narrowed(mention, tokens) for mention in self._starting_at(tokens, start)]
         best = max(candidates, key=lambda found: (found.end, bool(found.options), -found.typos), default=None)
         return best and _as_one(best)
 
-    def _starting_at(self, tokens: Sequence[Token], start: int) -> Iterator[Mention]:
+    def _starting_at(self, tokens: Sequence[Token], start: int) -> Iterator[PlaceMention]:
         gazetteer = self.gazetteer
         for key, end, typos in self._speller.keys_at(tokens, start):
             ordinary = self._ordinary.issuperset([token.word for token in tokens[start:end]])
             # One misspelt word is too little to go on, unless it stands where a place must.
             sound = len(key) > 1 or not typos
             if key in gazetteer.names and sound and (not ordinary or self._is_famous(key, typos)):
-                yield Mention(start, end, gazetteer.names[key], key, typos)
+                yield PlaceMention(start, end, gazetteer.names[key], key, typos)
             if key in gazetteer.streets:
                 if not ordinary or sentence(tokens[end : end + 1]) == "and":
-                    yield from self._corners(tokens, Mention(start, end, [], key, typos))
+                    yield from self._corners(tokens, PlaceMention(start, end, [], key, typos))
                 if is_street(key) and key not in gazetteer.names and not ordinary:
-                    yield Mention(start, end, self._along(key), key, typos)
+                    yield PlaceMention(start, end, self._along(key), key, typos)
 
     def _is_famous(self, key: Key, typos: int) -> bool:
         """Whether a name made of everyday words, such as "High Line", is still more likely the place."""
@@ -190,7 +195,7 @@ class PlaceFinder:
         entries = self._along(street) + self.gazetteer.names.get((*street, "st"), [])
         return entries, np.array([entry.position for entry in entries])
 
-    def _corners(self, tokens: Sequence[Token], street: Mention) -> Iterator[Mention]:
+    def _corners(self, tokens: Sequence[Token], street: PlaceMention) -> Iterator[PlaceMention]:
         """The corners of `street` with a street named just after it."""
         gazetteer = self.gazetteer
         link = tokens[street.end].word if street.end < len(tokens) else ""
@@ -214,9 +219,9 @@ class PlaceFinder:
                 if options or plainly_a_corner:
                     options.sort(key=lambda entry: entry.kind == "crossing")
                     both = (*street.key, "and", *key)
-                    yield Mention(street.start, end, distinct(options), both, street.typos + typos)
+                    yield PlaceMention(street.start, end, distinct(options), both, street.typos + typos)
 
-    def _narrowed(self, mention: Mention, tokens: Sequence[Token]) -> Mention:
+    def _narrowed(self, mention: PlaceMention, tokens: Sequence[Token]) -> PlaceMention:
         """Take in a following "in Brooklyn", "near Macy's", ", New York" or "on the 6"."""
         at = mention.end
         while at < min(len(tokens), mention.end + 3) and tokens[at].word in LINKS - {"at", "and"}:
@@ -235,10 +240,10 @@ class PlaceFinder:
             inside = [entry for entry in mention.options if entry.borough == area.borough]
             key = (*mention.key, "in", *key_of(area.borough))
             return mention._replace(end=following.end, options=inside, key=key) if inside else mention
-        spot = None if mention.is_vast else _beside(mention.options, area, link)
+        spot = None if mention.is_wide_area else _beside(mention.options, area, link)
         return mention._replace(end=following.end, options=[spot]) if spot else mention
 
-    def _on_line(self, mention: Mention, tokens: Sequence[Token], at: int) -> Mention | None:
+    def _on_line(self, mention: PlaceMention, tokens: Sequence[Token], at: int) -> PlaceMention | None:
         """The one of several stations that the lines named from `at` on pick out."""
         words = [token.word for token in tokens[at : at + 12]] if len(mention.options) > 1 else []
         if not words or _NOT_AFTER_A_LINE.intersection(key_words(tokens[at + 1 : at + 2])):
@@ -252,12 +257,12 @@ class PlaceFinder:
         return mention._replace(end=at + taken + (words[taken : taken + 1] in (["train"], ["line"])), options=on_line)
 
 
-def _is_prefix(mention: Mention, link: str) -> bool:
+def _is_prefix(mention: PlaceMention, link: str) -> bool:
     """Whether the mention only says where the next one is: "NYC City Hall", "in Manhattan at Houston St"."""
-    return mention.is_vast and (link == "at" or (not link and mention.options[0].kind == "city"))
+    return mention.is_wide_area and (link == "at" or (not link and mention.options[0].kind == "city"))
 
 
-def _as_one(mention: Mention) -> Mention:
+def _as_one(mention: PlaceMention) -> PlaceMention:
     if len(mention.options) < 2:
         return mention
     first = mention.options[:1]

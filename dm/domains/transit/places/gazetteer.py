@@ -40,6 +40,8 @@ Named = list[tuple[str, Entry]]
 
 
 class Gazetteer:
+    """All the places of one timetable, indexed by every spelling of their names and streets."""
+
     def __init__(self, timetable: Timetable, templates: Templates) -> None:
         self.names: dict[Key, list[Entry]] = {}
         self.streets: dict[Key, set[Key]] = defaultdict(set)  # a spelling -> the streets that it may mean

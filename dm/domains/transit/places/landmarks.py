@@ -8,6 +8,8 @@ from dm.domains.transit.shipped import other_names, shipped_rows
 
 
 class Landmark(NamedTuple):
+    """A named place that comes from a shipped list, and not from a timetable."""
+
     place: Place
     other_names: tuple[str, ...]
     borough: str
@@ -15,12 +17,13 @@ class Landmark(NamedTuple):
 
     @property
     def is_area(self) -> bool:
-        """Too wide to be one end of a task."""
+        """Whether it is too wide to be one end of a task."""
         return self.kind != "landmark"
 
 
 @cache
 def landmarks(table: str = "landmarks.csv") -> list[Landmark]:
+    """Read one of the shipped lists of landmarks."""
     return [
         Landmark(
             Place(row["name"], (float(row["lat"]), float(row["lon"]))), other_names(row), row["borough"], row["kind"]

@@ -64,22 +64,25 @@ _WORD = re.compile(r"[\w']+")
 
 @lru_cache(maxsize=2**14)
 def key_word(word: str) -> str:
+    """The form of a word that keys use: "st" for "street", and "42" for "42nd"."""
     if word[0].isdigit() and (match := _ORDINAL.fullmatch(word)):
         return match[1]
     return _CANONICAL.get(word, word)
 
 
 def key_words(tokens: Iterable[Token]) -> list[str]:
+    """The tokens' words in the form that keys use."""
     return [key_word(token.word) for token in tokens]
 
 
 @lru_cache(maxsize=2**14)
 def key_of(name: str) -> Key:
+    """The key that all spellings of a name share."""
     return tuple(word for word in key_words(tokenize(name)) if word != ",")
 
 
 def without_direction(street: Key) -> Key:
-    """ "W 42 St" as "42 St", but "West St" as it is."""
+    """Drop a street's compass point: "W 42 St" gives "42 St", but "West St" stays as it is."""
     return street[1:] if len(street) > 2 and street[0] in DIRECTIONS else street
 
 
@@ -90,6 +93,7 @@ def street_spellings(street: Key) -> set[Key]:
 
 
 def spelt_out(key: Key, but: frozenset[str] = frozenset()) -> Key:
+    """The key with its short forms written in full, apart from those in `but`."""
     return tuple(_SPELLINGS[word].split()[0] if word in _SHORT_FORMS and word not in but else word for word in key)
 
 
@@ -100,7 +104,7 @@ def is_street(key: Key) -> bool:
 
 @lru_cache(maxsize=2**14)
 def numbered(street: Key) -> tuple[int, str] | None:
-    """ "W 42 St" as (42, "st")."""
+    """The number and type of a numbered street, such as (42, "st") for "W 42 St"; otherwise None."""
     *name, kind = without_direction(street)
     return (int(name[0]), kind) if len(name) == 1 and name[0].isdecimal() and kind in STREET_TYPES else None
 
@@ -113,7 +117,7 @@ def contractions(name: Key) -> set[str]:
 
 
 def readable(name: str) -> str:
-    """A feed's "WILLIS AV/E 138 ST" as "Willis Av & E 138 St". A name in mixed case is left alone."""
+    """Rewrite a feed's "WILLIS AV/E 138 ST" as "Willis Av & E 138 St". A name in mixed case is left alone."""
     if not name.isupper():
         return name
     return " & ".join(map(_titled, name.split("/")))

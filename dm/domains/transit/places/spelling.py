@@ -15,8 +15,8 @@ LONGEST_NAME = 16  # tokens
 CLIPPED = 2  # what a clipped word costs, in typos
 
 
-class ByLength:
-    """Texts to match against. Those of a far different length need not be tried."""
+class LengthIndex:
+    """Texts to match against, picked by length, since those of a far different length need not be tried."""
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._texts = np.array(list(texts), dtype=object)
@@ -28,11 +28,13 @@ class ByLength:
 
 
 class Speller:
+    """Reads typed words as the words of known names."""
+
     def __init__(self, names: Collection[Key], streets: Collection[Key], ordinary_words: frozenset[str]) -> None:
         self._ordinary = ordinary_words
         self._prefixes = {key[:length] for key in (*names, *streets) for length in range(1, len(key) + 1)}
         self.words = {key[-1] for key in self._prefixes}
-        self._correctable = ByLength(sorted(w for w in self.words | SPELT_OUT if len(w) > 3 and w.isalpha()))
+        self._correctable = LengthIndex(sorted(w for w in self.words | SPELT_OUT if len(w) > 3 and w.isalpha()))
         self._unclipped = defaultdict(list)
         for word in sorted({word for key in names for word in key if word.isalpha()}):
             for length in range(3, len(word) - 1):

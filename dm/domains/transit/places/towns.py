@@ -20,6 +20,8 @@ LONGEST_NAME = 8  # tokens, with the state
 
 
 class Town(NamedTuple):
+    """A city of the United States."""
+
     name: str  # "Portland, OR"
     point: Point
     timezone: str
@@ -27,6 +29,8 @@ class Town(NamedTuple):
 
 
 class TownMention(NamedTuple):
+    """A run of tokens that names a town or a state, with the towns that it may mean."""
+
     end: int  # in tokens
     value: str  # the town's name or, for several, words that find the same several again
     options: list[Town]
@@ -34,6 +38,8 @@ class TownMention(NamedTuple):
 
 
 class Towns:
+    """The shipped list of towns, indexed by name."""
+
     def __init__(self) -> None:
         states = {row["code"]: row["name"] for row in shipped_rows("us-states.csv")}
         self._states = {key_of(name): code for code, state in states.items() for name in (code, state)}
@@ -69,6 +75,7 @@ class Towns:
         return [every[at] for at in nearest(positions, cartesian([town.point for town in every]))[1]]
 
     def may_start(self, word: str) -> bool:
+        """Whether some town's or state's name begins with this word."""
         return key_word(word) in self._first_words
 
     def starting_at(self, tokens: Sequence[Token], start: int, text: str) -> TownMention | None:
@@ -119,4 +126,5 @@ class Towns:
 
 @cache
 def towns() -> Towns:
+    """The shipped towns, which are read once."""
     return Towns()

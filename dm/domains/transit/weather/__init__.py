@@ -1,1 +1,1 @@
-"""The asides: the weather and the time in a city. Start at `almanac`."""
+"""The asides: the weather and the time in a city. Start at `asides`."""

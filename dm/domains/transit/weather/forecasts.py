@@ -14,6 +14,8 @@ _HOTTEST_DAY = 200  # of the year, north of the equator
 
 
 class Forecast(NamedTuple):
+    """One day's weather in one town."""
+
     sky: str
     low: int  # degrees Fahrenheit
     high: int
@@ -21,12 +23,14 @@ class Forecast(NamedTuple):
 
 
 class Forecaster(Protocol):
+    """A source of forecasts."""
+
     def forecast(self, town: Town, day: str, today: date, wait: Wait = block) -> Forecast | None:
         """The weather on a value of the `day` slot, given the story's date; None if it cannot be had just now."""
 
 
-class Scenario:
-    """Weather that suits the latitude and the season. The town and the date are its seed, so all workers agree."""
+class SimulatedWeather:
+    """Makes up weather to suit the latitude and season. Town and date are its seed, so all workers agree."""
 
     def forecast(self, town: Town, day: str, today: date, wait: Wait = block) -> Forecast:
         when, latitude = day_meant(day, today), town.point[0]

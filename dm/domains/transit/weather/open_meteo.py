@@ -52,8 +52,10 @@ class _Answer(BaseModel):
 
 @dataclass
 class OpenMeteo:
-    """A turn waits only briefly. The request goes on in a thread of its own,
-    and its answer is kept for when the user asks again."""
+    """Fetches real forecasts, in threads of its own.
+
+    A turn waits only briefly. The request goes on, and its answer is kept for when the user asks again.
+    """
 
     url: str = URL
     patience: float = 0.7  # seconds that a turn waits
@@ -67,7 +69,7 @@ class OpenMeteo:
     _ask_from: float = field(default=0, init=False)
 
     def forecast(self, town: Town, day: str, today: date, wait: Wait = block) -> Forecast | None:
-        """The story's date may be far from the real one, so "tomorrow" and "Friday" are counted from the real one."""
+        """The real forecast. "Tomorrow" and "Friday" count from the real date, not the story's."""
         week = self._week(town, wait)
         return week.get(day_meant(day, min(week))) if week else None
 

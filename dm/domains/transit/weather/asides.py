@@ -12,12 +12,15 @@ from dm.slots import TASK, Offer, Query
 from dm.waiting import Wait, block
 
 
-class Almanac:
+class WeatherAndTime:
+    """Answers questions about the weather and the local time."""
+
     def __init__(self, timetable: Timetable, places: PlaceFinder, forecaster: Forecaster) -> None:
         self.timetable, self.places, self.forecaster = timetable, places, forecaster
         self.wait: Wait = block
 
     def look_up(self, query: Query, now: datetime) -> Offer | None:
+        """The forecast or the time for the query's city, or None if either cannot be had."""
         if not (town := self._town(query["city"])):
             return None
         if query[TASK] == "time":

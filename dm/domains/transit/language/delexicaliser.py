@@ -1,4 +1,4 @@
-"""From a turn's tokens to its outline: first the names that we know, then times, then names that we do not."""
+"""Delexicalising a turn: first the names that we know, then dates and times, then names that we do not know."""
 
 import re
 from bisect import bisect_left
@@ -11,15 +11,15 @@ from typing import NamedTuple
 from dm.domains.transit.clock import WEEKDAYS
 from dm.domains.transit.geography import metres_between
 from dm.domains.transit.language.dates import find_dates, may_hold_a_date
-from dm.domains.transit.language.outline import Outline, Word
+from dm.domains.transit.language.delexicalised import DelexicalisedTurn, Word
 from dm.domains.transit.language.references import find_references
 from dm.domains.transit.language.templates import Templates
 from dm.domains.transit.language.times import find_times, may_hold_a_time
-from dm.domains.transit.places.finder import Mention, PlaceFinder
+from dm.domains.transit.places.finder import PlaceFinder, PlaceMention
 from dm.domains.transit.places.towns import SAME_TOWN_METRES, TownMention, towns
 from dm.words import Token, tokenize
 
-SHORT = 60  # characters; the outlines of such turns are kept, since many people type the same ones
+SHORT = 60  # characters; such turns are cached, since many people type the same ones
 BIG_TOWN_THOUSANDS = 100  # "Washington" is that city, not part of "Washington Heights"
 
 # Each word has a letter: a known (P)lace, a (T)own, (?) strange, (n) everyday but seen in names, (#) a number,
@@ -30,12 +30,12 @@ _DETERMINERS = ("the ", "a ", "an ", "my ", "some ", "there", "it ", "me ")
 
 
 @dataclass(eq=False)
-class _Named:
+class _TurnWithNames:
     """A turn with its known names lifted out, which depends on nothing but its text."""
 
     text: str
     tokens: list[Token]
-    line: Outline
+    turn: DelexicalisedTurn
     needs_clock: bool
 
 
@@ -50,29 +50,33 @@ class _Run(NamedTuple):
     is_proper: bool  # it has a capital letter or a town in it
 
 
-class Outliner:
+class Delexicaliser:
+    """Replaces the places, times and dates in typed text by placeholders."""
+
     def __init__(self, places: PlaceFinder, templates: Templates) -> None:
         self.places, self.templates = places, templates
         self._letter_of = lru_cache(maxsize=2**14)(self._find_letter)
         self._recall_named = lru_cache(maxsize=2**10)(self._named)
         self._recall_rest = lru_cache(maxsize=2**10)(self._rest)
 
-    def outline(self, text: str, now: datetime | None, expected: str, known: Sequence[str] = ()) -> Outline:
+    def delexicalise(
+        self, text: str, now: datetime | None, expected: str, known: Sequence[str] = ()
+    ) -> DelexicalisedTurn:
         """Lift the places, times and dates out of a turn.
 
         `expected` is "PLACE" or "TIME" when the system has just asked for one. `known` are the places in hand.
         """
         is_short = len(text) <= SHORT
         named = (self._recall_named if is_short else self._named)(text)
-        if references := find_references(named.line, text, known, self.places, self.templates):
-            return self._rest(replace(named, line=named.line.replaced(references)), now, expected)
+        if references := find_references(named.turn, text, known, self.places, self.templates):
+            return self._rest(replace(named, turn=named.turn.replaced(references)), now, expected)
         return (self._recall_rest if is_short else self._rest)(named, now if named.needs_clock else None, expected)
 
-    def _named(self, text: str) -> _Named:
+    def _named(self, text: str) -> _TurnWithNames:
         tokens = [part for token in tokenize(text) for part in self._parted(token)]
-        line = Outline([Word(self.templates.mended(word), start, end) for word, start, end in tokens])
-        line = line.replaced(self._known_names(text, tokens))
-        return _Named(text, tokens, line, may_hold_a_time(line.text) or may_hold_a_date(line.text))
+        turn = DelexicalisedTurn([Word(self.templates.corrected(word), start, end) for word, start, end in tokens])
+        turn = turn.replaced(self._known_names(text, tokens))
+        return _TurnWithNames(text, tokens, turn, may_hold_a_time(turn.text) or may_hold_a_date(turn.text))
 
     def _parted(self, token: Token) -> list[Token]:
         """The two words of "howfar", "fromsoho" or "sohoto", which lack their space; any other token as it is."""
@@ -89,24 +93,24 @@ class Outliner:
             return [token]
         return [Token(first, start, start + len(first)), Token(second, start + len(first), end)]
 
-    def _rest(self, named: _Named, now: datetime | None, expected: str) -> Outline:
-        line = named.line
+    def _rest(self, named: _TurnWithNames, now: datetime | None, expected: str) -> DelexicalisedTurn:
+        turn = named.turn
         if named.needs_clock:
-            line = _lift(line, "DATE", find_dates(line.text, now))
-            may_be_street = expected == "PLACE" and "PLACE" not in line.text
-            line = _lift(line, "TIME", find_times(line.text, now, expected == "TIME", may_be_street))
-            line = line.replaced(self._story_clock(line, now)) if now else line
-        line = line.replaced((line.span(*match.span()), None) for match in self.templates.ignore.finditer(line.text))
-        return line.replaced(self._strange_names(line, named.text, named.tokens, expected == "PLACE"))
+            turn = _lift(turn, "DATE", find_dates(turn.text, now))
+            may_be_street = expected == "PLACE" and "PLACE" not in turn.text
+            turn = _lift(turn, "TIME", find_times(turn.text, now, expected == "TIME", may_be_street))
+            turn = turn.replaced(self._story_clock(turn, now)) if now else turn
+        turn = turn.replaced((turn.span(*match.span()), None) for match in self.templates.ignore.finditer(turn.text))
+        return turn.replaced(self._strange_names(turn, named.text, named.tokens, expected == "PLACE"))
 
-    def _story_clock(self, line: Outline, now: datetime) -> Iterator[tuple[slice, None]]:
+    def _story_clock(self, turn: DelexicalisedTurn, now: datetime) -> Iterator[tuple[slice, None]]:
         """The words that only repeat the card's "It is Monday 8:00 am": they say so, or stand beside another time."""
-        for match in self.templates.cues["clock"].finditer(line.text) if "TIME" in line.text else ():
-            span = line.span(*match.span())
-            words = line.words[span]
+        for match in self.templates.cues["clock"].finditer(turn.text) if "TIME" in turn.text else ():
+            span = turn.span(*match.span())
+            words = turn.words[span]
             is_now = any(word.word == "TIME" and word.value == f"{now:%H:%M}" for word in words)
             others = {word.word for word in words} - {"TIME", ",", "at", WEEKDAYS[now.weekday()]}
-            if is_now and others.isdisjoint(WEEKDAYS) and (others or line.text.count("TIME") > 1):
+            if is_now and others.isdisjoint(WEEKDAYS) and (others or turn.text.count("TIME") > 1):
                 yield span, None
 
     def _known_names(self, text: str, tokens: list[Token]) -> Iterator[tuple[slice, Word]]:
@@ -136,23 +140,23 @@ class Outliner:
         return None if is_everyday else town
 
     def _strange_names(
-        self, line: Outline, text: str, tokens: list[Token], expected: bool
+        self, turn: DelexicalisedTurn, text: str, tokens: list[Token], expected: bool
     ) -> Iterator[tuple[slice, Word]]:
         """Strange words where a place belongs are a place: a misspelt one, or one that we do not know."""
         shape = "".join(
-            [self._letter_of(word.word) or _letter_in_context(line, at, text) for at, word in enumerate(line.words)]
+            [self._letter_of(word.word) or _letter_in_context(turn, at, text) for at, word in enumerate(turn.words)]
         )
         if not (spans := [slice(*match.span()) for match in _NAME.finditer(shape)]):
             return
         # Each is judged as if all were places, since "Foo to Bar" is evidence for both.
-        supposed = line.replaced((span, line.lifted(span, "PLACE", "?")) for span in spans)
+        supposed = turn.replaced((span, turn.lifted(span, "PLACE", "?")) for span in spans)
         contexts = [(before, after) for word, before, after in supposed.occurrences("PLACE") if word.value == "?"]
         cued = [self._is_cued(*context) for context in contexts]
         expected = expected and not any(cued) and "P" not in _NAME.sub("", shape)
-        is_aside, is_shouted = bool(self.templates.cues["aside"].search(line.text)), text.isupper()
+        is_aside, is_shouted = bool(self.templates.cues["aside"].search(turn.text)), text.isupper()
         starts = [token.start for token in tokens]
         for span, (before, after), is_cued in zip(spans, contexts, cued, strict=True):
-            words = line.words[span]
+            words = turn.words[span]
             typed = tokens[bisect_left(starts, words[0].start) : bisect_left(starts, words[-1].end)]
             is_proper = "T" in shape[span] or (span.start > 0 and text[words[0].start].isupper() and not is_shouted)
             run = _Run(words, shape[span], typed, before, after, is_proper)
@@ -203,25 +207,27 @@ class Outliner:
             return "?"
         return "n" if self.templates.cues["name_part"].fullmatch(word) else "."
 
-    def _located(self, word: Word, mention: Mention) -> Word:
-        return word._replace(value=mention.value, is_vast=mention.is_vast, point=self.places.likeliest_point(mention))
+    def _located(self, word: Word, mention: PlaceMention) -> Word:
+        return word._replace(
+            value=mention.value, is_wide_area=mention.is_wide_area, point=self.places.likeliest_point(mention)
+        )
 
 
-def _letter_in_context(line: Outline, at: int, text: str) -> str:
-    word, start, *_ = line.words[at]
+def _letter_in_context(turn: DelexicalisedTurn, at: int, text: str) -> str:
+    word, start, *_ = turn.words[at]
     if word == ",":
         return "," if text[start] == "," else "."
     # "42nd" can stand for its street, but "the 2nd" is more likely an option.
-    follows_compass = at and line.words[at - 1].word in ("w", "e", "west", "east")
+    follows_compass = at and turn.words[at - 1].word in ("w", "e", "west", "east")
     return "?" if word[-1].isalpha() and (follows_compass or int(word[:-2]) > 4) else "#"
 
 
-def _lift(line: Outline, kind: str, found: Sequence[tuple[int, int, str]]) -> Outline:
-    spans = [(line.span(start, end), value) for start, end, value in found]
-    return line.replaced([(span, line.lifted(span, kind, value)) for span, value in spans]) if spans else line
+def _lift(turn: DelexicalisedTurn, kind: str, found: Sequence[tuple[int, int, str]]) -> DelexicalisedTurn:
+    spans = [(turn.span(start, end), value) for start, end, value in found]
+    return turn.replaced([(span, turn.lifted(span, kind, value)) for span, value in spans]) if spans else turn
 
 
-def _is_elsewhere(town: TownMention, local: Mention) -> bool:
+def _is_elsewhere(town: TownMention, local: PlaceMention) -> bool:
     """Whether the words go on past the local name to that of another town: "Long Beach, CA"."""
     return town.end > local.end and not any(
         metres_between(option.point, entry.point) < SAME_TOWN_METRES
