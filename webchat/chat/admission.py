@@ -37,10 +37,10 @@ class Admission:
     def require_first_time(self, batch: Batch, worker: str | None) -> None:
         """Refuse a person who has had all the batches that the study allows, or is at work in another."""
         others = [visit["status"] for visit in self._visits(worker)]
+        if "active" in others:
+            raise Refusal("taken_part", "You have begun another part of this study. Please finish it at its link.", 409)
         if len(others) >= settings_of(batch).batches_per_worker:
             raise Refusal("taken_part", "You have already taken part in this study. Thank you!", 409)
-        if "active" in others:
-            raise Refusal("taken_part", "Please finish the part of this study that you have already begun.", 409)
 
     def free_seat(self, batch: Batch) -> int:
         """The lowest seat that nobody holds, which keeps the conditions balanced. Refuses if there is no room."""
@@ -63,12 +63,7 @@ class Admission:
             theirs = self.begun(batch, worker) or [self._seat(batch, worker, request)]
             opened = credentials.holders(log, "secret", request.secret)
             if not (visit := next((one["id"] for one in theirs if one["id"] in opened), None)):
-                raise Refusal(
-                    "wrong_secret",
-                    "This worker ID has already started in another browser. Please open the resume link that was "
-                    "shown there, or ask the researcher for a new one.",
-                    403,
-                )
+                raise _elsewhere(theirs[0])
             self._joins.spend(theirs[0]["worker"])
             note_activity(log, visit)
             return credentials.issue(log, visit, "token")
@@ -87,3 +82,14 @@ class Admission:
         self.dialogues.start(visit, position=1)
         warn_if_stopped(log, batch)
         return visit
+
+
+def _elsewhere(visit: Visit) -> Refusal:
+    """The refusal for someone whose visit is in another browser."""
+    has, way = ("started", "To carry on") if visit["status"] == "active" else ("taken part", "To see your code")
+    return Refusal(
+        "wrong_secret",
+        f"This worker ID has already {has} in another browser or session. {way}, go back there, open the resume link "
+        "that was shown there, or ask the researcher for a new one.",
+        403,
+    )

@@ -19,6 +19,7 @@ _MARKDOWN = MarkdownIt("js-default")  # in this preset, HTML stays text
 
 
 def worker_pages(contexts: ChatContexts, gate: Gate, resources: StudyResources) -> Blueprint:
+    """Make the blueprint of the task's page and of joining a batch."""
     plans = resources.metadata.stages
     stages = [(plans[name].step or name.capitalize(), plans[name]) for name in resources.metadata.task.stages]
     pages = Blueprint("worker", __name__)
@@ -66,6 +67,8 @@ def worker_pages(contexts: ChatContexts, gate: Gate, resources: StudyResources) 
     def join(name: str) -> ResponseReturnValue:
         admission, joining = contexts.of_batch(name).admission, read(Join, request.get_data())
         if not admission.begun(batch := admission.batch(name), joining.worker):
+            if joining.returning:  # the browser may remember another study that had this address
+                raise Refusal("not_joined", "That worker ID has done no work in this study.", 409)
             gate.check_link(name, joining.worker, joining.secret)
             _make_room(admission, gate, batch)
         return {"token": admission.join(name, joining)}
@@ -88,7 +91,7 @@ def _as_html(markdown: str) -> Markup:
 
 
 def _why_not(admission: Admission, gate: Gate, batch: Batch, worker: str | None) -> Json | None:
-    """So that nobody reads the instructions for nothing."""
+    """The refusal that joining would meet, so that nobody reads the instructions for nothing."""
     try:
         if not admission.begun(batch, worker):
             admission.require_first_time(batch, worker)

@@ -32,6 +32,7 @@ class Join(BaseModel):
     worker: Annotated[Name, AfterValidator(str.strip)]
     secret: Name
     consent: StrictBool = False
+    returning: StrictBool = False  # the page did not ask for consent this time, so this may take no new place
     parameters: Annotated[dict[str, Typed], Field(max_length=50)] = {}  # of the link
 
 

@@ -17,10 +17,14 @@ export function offerHelp(call) {
 
   $("open-help").addEventListener("click", () => {
     $("problem-sent").textContent = "";
+    $("help").prepend($("warning")); // the dialog would cover it, and disable its button
     $("help").showModal();
   });
+  $("help").addEventListener("close", () => $("help").open || $("connection").after($("warning")));
   $("resume-link").addEventListener("focus", (event) => event.target.select());
   onSubmit("problem-form", async () => {
+    $("problem-sent").textContent = "";
+    if (!$("problem").value.trim()) return showError("problem-form", "Please describe the problem first.");
     if (!(await send("problem-form", "problem", { text: $("problem").value }))) return;
     $("problem").value = "";
     $("problem-sent").textContent = "Thank you. Your report was sent.";

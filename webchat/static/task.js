@@ -2,7 +2,7 @@
 
 import { attention } from "./attention.js";
 import { offerHelp } from "./help.js";
-import { keep, randomName, recall } from "./storage.js";
+import { forgetAll, keep, randomName, recall, whenForgottenElsewhere } from "./storage.js";
 import { $, draw, onSubmit, show, showError, showRefusal, stepOf } from "./view.js";
 
 const RETRY_MS = 3000;
@@ -23,35 +23,55 @@ const signs = attention((message) => socket?.connected && socket.emit("here", me
 
 function start() {
   const fromLink = new URLSearchParams(location.hash.slice(1)).get("resume");
-  history.replaceState(null, "", location.pathname + location.search);
-  const refusal = settings.unavailable?.error === "busy" ? null : settings.unavailable; // that wait follows consent
-  if (fromLink) join(fromLink);
+  history.replaceState(history.state, "", location.pathname + location.search);
+  if (fromLink) join({ secret: fromLink });
   else if (recall(own("consented"))) join();
-  else if (refusal) showRefusal(refusal);
+  else welcome();
+}
+
+function welcome() {
+  const refusal = settings.unavailable?.error === "busy" ? null : settings.unavailable; // that wait follows consent
+  if (refusal) showRefusal(refusal, { isUnknown: !settings.worker });
   else show("welcome");
 }
 
+// The server has no place for this worker: what the browser remembers is from another study at the same address.
+function startAfresh() {
+  dropConsent();
+  if (state) location.reload(); // the consent text that this page holds may be the other study's
+  else welcome();
+}
+
 // A link's secret is kept only once it has worked, so a damaged link cannot replace a good secret.
-async function join(secret = recall(own("secret")) ?? settings.secret ?? keep(own("secret"), randomName(16))) {
+// Only the consent form may take a new place: every other join is `returning`.
+async function join({ secret, returning = true, isAsking = false } = {}) {
+  const stored = recall(own("secret"));
+  const known = returning ? (stored ?? settings.secret) : (settings.secret ?? stored);
+  const ours = secret ?? known ?? keep(own("secret"), randomName(16));
   let answer;
   try {
     const parameters = Object.fromEntries(new URLSearchParams(location.search));
     const response = await fetch(new URL(`api/batches/${settings.batch}/join`, root), {
       method: "POST",
       headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ worker, secret, consent: true, parameters }),
+      body: JSON.stringify({ worker, secret: ours, consent: true, returning, parameters }),
     });
     answer = await response.json();
   } catch {
     answer = { error: "unavailable" };
   }
   $("connection").hidden = answer.error !== "unavailable";
-  if (["unavailable", "busy"].includes(answer.error)) setTimeout(join, RETRY_MS, secret);
-  if (answer.error) return answer.error === "unavailable" || showRefusal(answer);
+  if (["unavailable", "busy"].includes(answer.error)) setTimeout(join, RETRY_MS, { secret, returning, isAsking });
+  if (answer.error === "unavailable") return;
+  if (answer.error && isAsking) return showError("returning-form", answer.message);
+  if (answer.error === "not_joined") return startAfresh();
+  // Trying again helps if the link was damaged, or if the ID may have been mistyped.
+  const canRetry = secret ? Boolean(recall(own("consented"))) : settings.worker === "";
+  if (answer.error) return showRefusal(answer, { canRetry });
   if (!settings.worker) keep(whoKey, worker);
-  keep(own("secret"), secret);
+  keep(own("secret"), ours);
   keep(own("consented"), true);
-  $("resume-link").value = `${root}task/${settings.batch}?${new URLSearchParams({ worker })}#${new URLSearchParams({ resume: secret })}`;
+  $("resume-link").value = $("code-link").value = `${root}task/${settings.batch}?${new URLSearchParams({ worker })}#${new URLSearchParams({ resume: ours })}`;
   connect(answer.token);
 }
 
@@ -75,6 +95,7 @@ function connect(token) {
   socket.on("refused", turnedAway);
   socket.on("warning", signs.warn);
   socket.on("state", (latest) => {
+    if (state && (latest.task !== state.task || latest.status !== "chatting")) clearMessage();
     state = latest;
     if (state.status === "done") keep(own("draft"), null);
     if (draw(state, unsent)) restoreDraft();
@@ -82,16 +103,23 @@ function connect(token) {
 }
 
 // Their place is gone, so a reload must not take another without their consent.
-function turnedAway(refusal) {
-  socket.off().disconnect();
+function dropConsent() {
+  socket?.off().disconnect();
   for (const name of ["consented", "unsent", "draft"]) keep(own(name), null);
   unsent = null;
   $("connection").hidden = true;
+}
+
+function turnedAway(refusal) {
+  dropConsent();
   showRefusal(refusal);
 }
 
 function send(event, fields) {
-  if (unsent) return false;
+  if (unsent) {
+    showError(FORMS[event], "Please wait for the reply to your last message, then try again.");
+    return false;
+  }
   const data = { id: randomName(8), task: state.task, stage: state.stage, away: signs.takeAway(), ...fields };
   unsent = keep(own("unsent"), { event, data, after: state.transcript.length });
   for (const form of Object.values(FORMS)) showError(form, "");
@@ -105,13 +133,20 @@ function transmit() {
   if (!message || !socket.connected) return;
   socket.timeout(3 * RETRY_MS).emit(message.event, message.data, (failure, answer) => {
     if (unsent !== message) return;
+    for (const form of Object.values(FORMS)) showError(form, "");
     showError(FORMS[message.event], answer?.error ? answer.message : "");
     if (failure || answer.error === "unavailable") return setTimeout(transmit, failure ? 0 : RETRY_MS);
     unsent = keep(own("unsent"), null);
-    if (answer.error && message.event === "say") $("text").value ||= message.data.text;
+    const isSameChat = state?.status === "chatting" && state.task === message.data.task;
+    if (answer.error && message.event === "say" && isSameChat) $("text").value ||= message.data.text;
     if (answer.error === "stale") join(); // the visit may have been ended from outside the server
     else if (state) draw(state, unsent);
   });
+}
+
+function clearMessage() {
+  $("text").value = "";
+  signs.forgetPasted();
 }
 
 // Half-typed messages and answers survive a reload too.
@@ -131,15 +166,18 @@ function restoreDraft() {
 
 onSubmit("consent-form", () => {
   worker = $("worker-id")?.value.trim() ?? worker;
-  join();
+  join({ returning: false });
 });
+if ($("returning-form")) {
+  onSubmit("returning-form", () => {
+    worker = $("returning-id").value.trim();
+    join({ isAsking: true });
+  });
+}
 onSubmit(FORMS.say, () => {
   const text = $("text").value.trim();
   if (!text) showError(FORMS.say, "Please type a message first.");
-  else if (send("say", { text, pasted: signs.pasted(), answer: entries($(FORMS.next)) })) {
-    $("text").value = "";
-    signs.forgetPasted();
-  }
+  else if (send("say", { text, pasted: signs.pasted(), answer: entries($(FORMS.next)) })) clearMessage();
   saveDraft();
   $("text").focus();
 });
@@ -147,9 +185,14 @@ onSubmit(FORMS.next, () => send("next", { found: true, answer: entries($(FORMS.n
 onSubmit(FORMS.survey, () => send("survey", { answers: entries($(FORMS.survey)) }));
 $("give-up").addEventListener("click", () => send("next", { found: false, answer: entries($(FORMS.next)) }));
 $("next-person")?.addEventListener("click", () => {
-  for (const key of [whoKey, own("consented")]) keep(key, null);
+  socket.off().disconnect();
+  // Their secrets for other batches go too, since the same ID would open those.
+  const isTheirs = (key) => key.toLowerCase().includes(`:${worker.toLowerCase()}:`) || (key.endsWith(":worker") && recall(key) === worker);
+  forgetAll((key) => key.startsWith(root.pathname) && isTheirs(key));
   location.reload();
 });
+whenForgottenElsewhere(() => own("secret"), () => state && location.reload());
+$("code-link").addEventListener("focus", (event) => event.target.select());
 $("retry").addEventListener("click", () => location.reload());
 $("copy").addEventListener("click", async () => {
   getSelection().selectAllChildren($("code"));

@@ -4,6 +4,9 @@ export const $ = (id) => document.getElementById(id);
 export const stepOf = (state) => `${state.status} ${state.task} ${state.stage}`;
 
 const NO_WORK = "You have done no work, so you can simply give the job back on the site that sent you here.";
+const UNKNOWN_WORKER =
+  "If you have not begun, you can simply give the job back. If you have, your work is safe: for your code, use the " +
+  "browser that you worked in, open your resume link, or ask the researcher.";
 const BROKEN_DOWN = "The assistant is not working. You can try again, or end this task now and be paid for it in full.";
 const WITHDRAWING = {
   untyped: "You have not typed anything, so you give up your place, and there is no code or pay.",
@@ -14,6 +17,8 @@ const REFUSALS = {
   full: ["This study is full", NO_WORK],
   closed: ["This study is not open", NO_WORK],
   busy: ["Please wait a moment", "This page will go on by itself as soon as there is room."],
+  wrong_secret: ["You began somewhere else", "Your work and your pay are safe."],
+  taken_part: ["You are already in this study", ""],
   released: ["Your place was released", "If there is still room, you can start again."],
 };
 
@@ -32,11 +37,15 @@ export function show(screen) {
   $(screen).querySelector("h2").focus();
 }
 
-export function showRefusal({ error, message }) {
+// `isUnknown`: the page cannot tell who this is, so they may well have done work.
+export function showRefusal({ error, message }, { isUnknown = false, canRetry = false } = {}) {
   const [title, hint] = REFUSALS[error] ?? ["We can't continue just now", ""];
   $("blocked-title").textContent = title;
   $("blocked-message").textContent = message;
-  $("blocked-hint").textContent = hint;
+  $("blocked-hint").textContent = isUnknown && hint === NO_WORK ? UNKNOWN_WORKER : hint;
+  $("retry").hidden = !canRetry && ["wrong_secret", "taken_part"].includes(error);
+  $("no-place")?.toggleAttribute("hidden", error === "wrong_secret"); // it would give up the work that they did
+  $("returning-form")?.toggleAttribute("hidden", !isUnknown);
   $("open-help").hidden = true;
   $("help").close();
   drawnStep = null;
@@ -111,8 +120,11 @@ function drawCard({ card, stage }) {
 function drawActions(state, unsent) {
   $("found").disabled = !state.can_finish || Boolean(unsent);
   $("give-up").disabled = !state.can_give_up || Boolean(unsent);
-  const task = state.card.ask.length
+  const asking = state.can_finish
     ? "Ask the assistant, then type its answers here, or “it didn't tell me”."
+    : "Ask the assistant now, even if it has told you already. “I have it” works once you have sent a message.";
+  const task = state.card.ask.length
+    ? asking
     : "Press “I have it” once the assistant's answer matches the card.";
   const usual = state.can_give_up ? task : `${task} You can give up after three messages.`;
   $("stage-hint").textContent = state.broken_down ? BROKEN_DOWN : usual;
