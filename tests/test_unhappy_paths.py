@@ -145,7 +145,7 @@ def test_a_worker_can_report_a_problem_and_withdraw_and_a_paste_is_noticed(serve
     page.get_by_label("Erase everything").check()
     press(page, "Withdraw")
     expect(page.get_by_text("You are owed $0.30 for the part that you did. What you typed has been")).to_be_visible()
-    assert [row["tasks_finished"] for row in server.json("batch", "workers", "help")] == [None]
+    assert [row["tasks_finished"] for row in server.json("batch", "workers", "help")] == [0]
 
 
 def test_expiry_comes_after_a_warning_and_never_for_our_downtime(serve, restaurants, open_page, clock):
