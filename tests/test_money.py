@@ -22,6 +22,7 @@ from analysis.log.visits import visits_in, visits_of
 from dm.errors import InputError
 from webchat.chat.idleness import Idleness
 from webchat.chat.protocol import Join, Refusal
+from webchat.monitor.figures import Figures
 from webchat.platforms.prolific.submissions import free_returned_seats
 
 STUDY = 'stages = ["find", "changed goal"]\npay_per_task = 2.40\n'
@@ -102,6 +103,9 @@ def test_an_erased_worker_keeps_their_flags_counts_and_cost_but_no_words(server)
     assert (flags["pasted"], "repeated" in flags) == ("1 of 5 messages had pasted text", True)
     assert b"zebediah" not in b"".join(path.read_bytes() for path in server.folder.glob("study.db*")).lower()
     assert [row["tasks_finished"] for row in server.json("batch", "workers", "erasing")] == [0, 1, 1]
+    with webchat.open_batches(server.folder) as batches:
+        (shown,) = [batch for batch in Figures().of(batches)["batches"] if batch["name"] == "erasing"]
+    assert list(shown["funnel"].values()) == [3, 3, 2, 2]
     met = [row["condition"] for row in server.rows("select condition from dialogues where batch = 'erasing'")]
     report = run_json("report", server.folder, "--batch", "erasing", "--simulations", 10)
     costs = {condition["name"]: condition["costs"]["cost"] for condition in report["conditions"]}
@@ -132,6 +136,8 @@ def test_the_review_page_lists_problems_without_unblinding_and_marks_the_exclude
     review, listing = (browser.get(f"{server.url}/admin/batches/blind{page}").text for page in ("/review", ""))
     assert ("It &lt;b&gt;froze" in review, "/transcript" in review, "dropped out" in review) == (True, False, False)
     assert all(">excluded<" in page for page in (review, listing))
+    with webchat.open_batches(server.folder) as batches:
+        assert "reporter" not in [row["worker"] for row in Figures().of(batches)["flagged"]]
 
 
 def test_work_under_way_is_named_and_settled_with_no_server(serve, restaurants):

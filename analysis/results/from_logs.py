@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.log import outcomes
 from analysis.log.database import Log
 from analysis.log.learners import met_a_changed_policy
+from analysis.log.visits import person_of
 from analysis.results.model import (
     CHANGED,
     FROZEN,
@@ -38,7 +39,7 @@ def read_logs(logs: Sequence[Log], names: Sequence[str]) -> Results:
     everyone = stacked(dialogues).set_index("dialogue")
 
     # A forgotten worker has no ID, so each of their dialogues stands alone.
-    people = everyone["worker_id"].mask(everyone["worker_id"] == "", " " + everyone.index.astype(str))
+    people = everyone["worker_id"].map(person_of).mask(everyone["worker_id"] == "", " " + everyone.index.astype(str))
     learns = everyone["condition"].isin([name for name, condition in conditions.items() if condition.learn])
     everyone = everyone.assign(
         worker=pd.factorize(people)[0],

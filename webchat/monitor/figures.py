@@ -5,10 +5,14 @@ from datetime import UTC, datetime
 from statistics import fmean
 
 import analysis
+from analysis.log.batches import all_batches
 from analysis.log.database import ANALYSED, COUNTED, EXCLUDED, PASSED, Log, Row
+from analysis.log.exclusions import exclusion_reasons
 from analysis.log.visits import (
     HAS_TYPED,
     all_visits,
+    erased_summary,
+    visits_in,
 )
 from webchat.review.signals import Flag, flags_of
 from webchat.study.batches import Batches
@@ -51,7 +55,12 @@ class Figures:
         visits = {tuple(visit.values()): visit for visit in latest_first}
         known = self._flags
         self._flags = flags = {key: known[key] if key in known else flags_of(log, visits[key]) for key in visits}
-        return [{**visit, "flags": flags[key]} for key, visit in visits.items() if flags[key]]
+        excluded = {batch["name"]: exclusion_reasons(log, batch["name"]) for batch in all_batches(log)}
+        return [
+            {**visit, "flags": flags[key]}
+            for key, visit in visits.items()
+            if flags[key] and visit["worker"] not in excluded[visit["batch"]]
+        ]
 
 
 def _batch(batches: Batches, summary: Row) -> Row:
@@ -59,8 +68,11 @@ def _batch(batches: Batches, summary: Row) -> Row:
     visits = log.rows(f"select count(*) as joined, sum({HAS_TYPED}) as typed from visits where batch = ?", name)[0]
     finished = "select position, count(*) from dialogues where batch = ? and status = 'finished' group by position"
     by_task = dict(log.execute(finished, [name]))
-    funnel = {"Consented": visits["joined"], "Typed": visits["typed"] or 0}
-    funnel |= {f"Finished task {position}": by_task.get(position, 0) for position in sorted({1, batch["tasks"]})}
+    erased = list(filter(None, map(erased_summary, visits_in(log, name))))
+    funnel = {"Consented": visits["joined"], "Typed": (visits["typed"] or 0) + sum(e["messages"] > 0 for e in erased)}
+    for position in sorted({1, batch["tasks"]}):
+        since_erased = sum(kept["tasks_finished"] >= position for kept in erased)
+        funnel[f"Finished task {position}"] = by_task.get(position, 0) + since_erased
     due = log.value("select coalesce(sum(due), 0) from accounts where batch = ?", name)
     paid = log.value("select coalesce(sum(amount), 0) from payments where batch = ? and state = 'paid'", name)
     return {**batch, **summary} | {

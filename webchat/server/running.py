@@ -108,6 +108,7 @@ def links(server: Server) -> str:
     address, is_open = batches.log.setting("address"), [b["name"] for b in batches.summary() if b["status"] == "open"]
     lines = [f"Workers:    {link_to(batches.log, name)}" for name in is_open]
     lines = lines or [f"No batch is open. Start one with `crowdstage batch new NAME --study {batches.folder}`."]
+    lines += filter(None, (batch["warning"] for batch in batches.summary()))  # of a budget that has run out
     if address != server.url:
         lines.insert(0, f"Listening:  {server.url}")
     return "\n".join([*lines, f"Researcher: {address}/admin?key={server.app.config['ADMIN_KEY']}"])
