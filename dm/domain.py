@@ -15,11 +15,13 @@ class Toolbox(Protocol):
     """A domain's tools, for the length of one turn. We run the calls, so the log has all that a system was told."""
 
     calls: list[ToolCall]
+    may_block: bool  # the tools are the researcher's code, so a server must not wait for them on its loop
+    fault: str | None  # a tool has broken, which costs the turn
 
     def schemas(self) -> list[Json]:
         """Describe each tool as a function in OpenAI's chat API, the main one first."""
 
-    def call(self, tool: str, arguments: object, attached: bool = False) -> Json:
+    def call(self, tool: str, arguments: object, attached: bool = False) -> Any:
         """Run a tool. A bad call is answered with {"error": advice}, so that the system can put it right."""
 
 

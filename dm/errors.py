@@ -14,6 +14,14 @@ class BotError(Exception):
     """An outside bot gave no usable reply. The message is for the researcher, and never holds a key."""
 
 
+class ToolError(Exception):
+    """Raise it in a tool to refuse a call. The bot gets `{"error": message}`, and the database stays as it was.
+
+    Example:
+        raise dm.ToolError("That order has been sent.")
+    """
+
+
 def suggest(given: str, known: Iterable[str]) -> str:
     """The fix for a name that is not one of `known`."""
     names = list(known)

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dm.chance import stream
 from dm.errors import InputError, suggest
@@ -20,6 +20,9 @@ MAX_ARGUMENTS = 100  # kept of a call
 class LookUps:
     """The `Toolbox` of a slot domain. Each call is a query, and what it finds could be offered."""
 
+    may_block = False
+    fault: str | None = None
+
     def __init__(self, domain: "SlotDomain", now: datetime) -> None:
         self.domain, self.now, self.tools = domain, now, {tool.name: tool for tool in domain.tools}
         self.calls: list[ToolCall] = []
@@ -28,7 +31,7 @@ class LookUps:
         """Describe each look-up, the main task's first."""
         return [tool.schema() for tool in self.tools.values()]
 
-    def call(self, tool: str, arguments: object, attached: bool = False) -> Json:
+    def call(self, tool: str, arguments: object, attached: bool = False) -> Any:
         """Run a look-up, and keep the call."""
         if len(self.calls) >= MAX_CALLS and not attached:
             return {"error": f"A turn has at most {MAX_CALLS} look-ups. Reply to the user now."}

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
 from dm.pipeline.acts import Hypothesis, Item, written
 from dm.pipeline.policies.base import Step
@@ -17,18 +17,33 @@ UNKNOWN_OFFER = Item("unknown_offer")  # something was offered, and we cannot te
 _RESTART = Item("restart")
 
 
+class Change(Struct, frozen=True):
+    """One change to a dialogue's database. With no `before` it adds a value, and with no `after` it removes one."""
+
+    path: tuple[str | int, ...]
+    before: Any = UNSET
+    after: Any = UNSET
+
+
 class ToolCall(Struct, omit_defaults=True):
     """A system's call of one of the domain's tools, and its result."""
 
     tool: str
     arguments: Json
-    result: Json
+    result: Any
+    changes: Sequence[Change] = ()  # to a tool domain's database
     query: Query | None = None  # the arguments as a slot domain read them
     offer: Offer | None = None  # what that query found
     attached: bool = False  # the system named it as the offer that its reply makes
 
+    @property
+    def error(self) -> str | None:
+        """The advice that the system got, if the call was refused."""
+        return str(self.result["error"]) if isinstance(self.result, dict) and self.result.keys() == {"error"} else None
+
     def __str__(self) -> str:
-        outcome = self.result.get("error") or ("found" if self.result["found"] else "nothing found")
+        is_search = isinstance(self.result, dict) and "found" in self.result
+        outcome = self.error or ("done" if not is_search else "found" if self.result["found"] else "nothing found")
         return f"{self.tool} {json.dumps(self.arguments, ensure_ascii=False)}: {outcome}"
 
 

@@ -5,12 +5,14 @@ from contextlib import contextmanager, nullcontext, suppress
 from threading import Thread
 from typing import Any
 
-from flask import Blueprint, Flask, request
+from flask import Blueprint, Flask, jsonify, request
 from flask.typing import ResponseReturnValue
 from pydantic_core import from_json
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from dm.bots.base import BotRequest
+from dm.errors import BotError
+from dm.turn import ToolCall
 
 _PATH = "/api/dialogues/<sender>/tools"
 _CLOSED = {"error": "No dialogue with this sender is waiting for a reply. Look things up before you answer."}, 404
@@ -59,8 +61,11 @@ class ToolsApi:
             arguments = from_json(request.get_data(), allow_inf_nan=False)
         if not (turn := self._open.get(sender)):
             return _CLOSED
-        result = turn.tools.call(tool, arguments)
-        return result, 400 if "error" in result else 200
+        try:
+            result = turn.call(tool, arguments)
+        except BotError:  # the turn's time has run out
+            return _CLOSED
+        return jsonify(result), 400 if ToolCall(tool, {}, result).error else 200
 
 
 class _Quiet(WSGIRequestHandler):

@@ -43,6 +43,12 @@ class BotRequest(NamedTuple):
     context: Context
     turn: Turn  # for its count of tokens, which it adds to as it goes: a failed turn costs too
 
+    def call(self, tool: str, arguments: object) -> Any:
+        """Call one of the domain's tools, within the turn's time. A bot on a thread of its own uses `tools`."""
+        if self.tools.may_block:
+            return self.deadline.run(lambda: self.tools.call(tool, arguments))
+        return self.tools.call(tool, arguments)
+
 
 class BotReply(NamedTuple):
     """What a bot gives back."""
@@ -82,6 +88,8 @@ class Bot(System):
         tools, deadline = context.domain.toolbox(context.now, history), Deadline(self.settings.timeout, context.wait)
         try:
             text, offer = self.reply(BotRequest(turn.heard, history, memory, tools, deadline, context, turn))
+            if tools.fault:
+                raise BotError(tools.fault)
             turn.reply = _fit_to_show(text, self.settings.max_reply)
             if offer is not None:
                 arguments = dict(offer)

@@ -97,7 +97,7 @@ class OpenAiBot(Bot):
             calls = [call.model_dump() for call in message.tool_calls]
             messages.append({"role": "assistant", "content": message.content, "tool_calls": calls})
             for call in message.tool_calls if rounds_left else ():
-                result = request.tools.call(call.function.name, _arguments(call.function.arguments))
+                result = request.call(call.function.name, _arguments(call.function.arguments))
                 messages.append(_tool_message(call.id, result))
         raise BotError(f"It was still calling tools after {self.settings.tool_rounds} rounds.")
 

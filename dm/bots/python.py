@@ -27,7 +27,7 @@ class BotTurn:
     now: datetime  # in the story
     memory: Json  # for the bot's own notes. They last for the dialogue, so they must be JSON
     tools: list[Json]  # each one's name, description and parameters
-    look_up: Callable[[str, Json], Json]  # from a tool's name and arguments to its result
+    look_up: Callable[[str, Json], Any]  # from a tool's name and arguments to its result
 
 
 class _Outcome(BaseModel, extra="forbid", allow_inf_nan=False):
@@ -46,7 +46,7 @@ class PythonBot(Bot):
         self.name, self.function = function, plugins.load(function, folder)
 
     def reply(self, request: BotRequest) -> BotReply:
-        def look_up(tool: str, arguments: Json) -> Json:
+        def look_up(tool: str, arguments: Json) -> Any:
             return deepcopy(request.tools.call(tool, arguments))
 
         history = [{"speaker": "system", "text": request.context.greeting}]

@@ -1,0 +1,1 @@
+"""A domain of the researcher's own tools, database and scenarios."""

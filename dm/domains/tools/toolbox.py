@@ -1,0 +1,80 @@
+"""The tools of one turn in a tool domain, on that dialogue's own database."""
+
+import traceback
+from collections.abc import Mapping
+from threading import Lock
+from typing import Any
+
+import pydantic_core
+from msgspec import UNSET
+
+from dm.domains.tools.database import changed, difference, working_copy
+from dm.domains.tools.functions import FunctionTool
+from dm.errors import ToolError, suggest
+from dm.turn import Change, Json, ToolCall
+
+MAX_CALLS = 100  # in a turn
+MAX_BYTES = 100_000  # of a call's arguments, of its result, and of each change that it makes
+
+
+class FunctionToolbox:
+    """The `Toolbox` of a tool domain. A call that fails changes nothing."""
+
+    may_block = True
+
+    def __init__(self, tools: Mapping[str, FunctionTool], database: Any) -> None:
+        self.tools, self.database, self.calls = tools, database, list[ToolCall]()
+        self.fault: str | None = None
+        self._one_at_a_time = Lock()
+
+    def schemas(self) -> list[Json]:
+        """Describe each tool."""
+        return [tool.schema for tool in self.tools.values()]
+
+    def call(self, tool: str, arguments: object, attached: bool = False) -> Any:
+        """Run a tool, and keep the call with its changes. No offer can be attached here, so none is run."""
+        with self._one_at_a_time:
+            if attached or len(self.calls) >= MAX_CALLS:
+                return {"error": f"A turn has at most {MAX_CALLS} tool calls. Reply to the user now."}
+            call = ToolCall(ascii(tool)[1:-1][:64], {}, None)
+            try:
+                self._run(call, arguments)
+            except ToolError as error:
+                call.result = {"error": str(error)[:MAX_BYTES].encode(errors="replace").decode()}
+            except (Exception, SystemExit) as error:  # it is the researcher's code, so anything may go wrong
+                line = traceback.extract_tb(error.__traceback__)[-1].lineno
+                self.fault = f"The tool {call.tool} raised {type(error).__name__} at line {line}: {str(error)!r:.300}"
+                call.result = {"error": "The tool failed, and changed nothing."}
+            self.calls.append(call)
+            return call.result
+
+    def _run(self, call: ToolCall, arguments: object) -> None:
+        if call.tool not in self.tools:
+            raise ToolError(f"There is no tool {call.tool!r}. {suggest(call.tool, self.tools)}")
+        try:
+            given = as_json(arguments, "The arguments")
+        except ValueError as error:
+            raise ToolError(str(error)) from None
+        call.arguments = (
+            as_json(given, "The arguments") if isinstance(given, dict) else {}
+        )  # the tool may alter its own
+        copy = working_copy(self.database)
+        result = as_json(self.tools[call.tool].run(copy, given), "Its result")
+        call.changes = [_as_logged(change) for change in difference(self.database, copy)]
+        call.result, self.database = result, changed(self.database, call.changes)
+
+
+def as_json(value: Any, what: str, limit: int = MAX_BYTES) -> Any:
+    """Copy a value as the log would give it back, or raise a ValueError that says why it cannot be kept."""
+    try:
+        written = pydantic_core.to_json(value)
+        if len(written) > limit:
+            raise ValueError(f"{len(written):,} bytes is over the limit of {limit:,}")
+        return pydantic_core.from_json(written, allow_inf_nan=False)
+    except ValueError as error:
+        raise ValueError(f"{what} cannot be kept as JSON: {error!s:.200}") from None
+
+
+def _as_logged(change: Change) -> Change:
+    after = change.after if change.after is UNSET else as_json(change.after, "A change to the database")
+    return Change(change.path, change.before, after)
