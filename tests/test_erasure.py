@@ -5,6 +5,7 @@ from conftest import QUIET_STUDY, run, run_json
 from workers import Worker
 
 from analysis import Log
+from analysis.log.erasure import scrub
 from analysis.log.learners import met_a_changed_policy
 
 FROZEN_AFTER_TWO = QUIET_STUDY.replace("learn = true", "learn = 2")
@@ -24,6 +25,15 @@ def test_the_page_says_erased_only_when_no_file_has_the_text(serve, restaurants)
 
     with Log.for_reading(server.folder):  # whose snapshot keeps the old pages
         assert "will be overwritten soon" in bob.tell("withdraw", erase=True)["notice"]
+        with Log.for_writing(server.folder) as log:
+            size = (server.folder / "study.db-wal").stat().st_size
+            assert not scrub(log)
+            assert (server.folder / "study.db-wal").stat().st_size == size
+    with Log.for_writing(server.folder) as log:
+        assert scrub(log, attempts=20)
+    bob.connect()
+    assert "has been erased" in bob.state["notice"]
+    assert not is_on_disk(server, "Quuxley")
 
 
 @pytest.mark.parametrize(("before", "after", "left_out"), [(4, 2, "late"), (2, 4, "early"), (4, 0, None)])

@@ -1,11 +1,13 @@
 """Erasing a person's data from the log's tables, and then the old copies of it from the log's files."""
 
+import json
 import time
 
 from analysis.log.database import Log, timestamp
 from analysis.log.learners import LearnerHistory
 
-UNSCRUBBED = "unscrubbed"  # a setting: something was erased, and the file has not been rewritten since
+UNSCRUBBED = "unscrubbed"  # a setting: when something was last erased, until no file holds a copy of it
+_REWRITTEN = "rewritten after"  # a setting: the last such time that the file has been rewritten for
 SECONDS_BETWEEN_ATTEMPTS = 0.25
 
 _THEIRS = "(select id from dialogues where worker = ?)"
@@ -34,7 +36,7 @@ def delete_words(log: Log, worker: str) -> int:
         [timestamp(), worker],
     )
     if dialogues or reports:
-        log.set_setting(UNSCRUBBED, True)
+        log.set_setting(UNSCRUBBED, timestamp())
     return dialogues
 
 
@@ -46,9 +48,12 @@ def size_of(log: Log) -> int:
 
 def scrub(log: Log, attempts: int = 1) -> bool:
     """Rewrite the file and empty its write-ahead log, where deleted rows linger. False if a reader prevented it."""
-    log.execute("vacuum")
+    if (erased_at := log.setting(UNSCRUBBED)) and erased_at != log.setting(_REWRITTEN):
+        log.execute("vacuum")  # once only: while a reader stays, each would add a whole copy to the write-ahead log
+        log.set_setting(_REWRITTEN, erased_at)
     is_clean = any(empty_the_wal(log, after=attempt and SECONDS_BETWEEN_ATTEMPTS) for attempt in range(attempts))
-    log.set_setting(UNSCRUBBED, not is_clean)
+    if is_clean:  # unless another process has erased more meanwhile
+        log.execute("update study set value = 'false' where key = ? and value = ?", [UNSCRUBBED, json.dumps(erased_at)])
     return is_clean
 
 

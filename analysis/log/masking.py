@@ -15,6 +15,7 @@ _COLUMNS = {
         | {"look_ups": "masked_json", "flags": "masked_json"},
     ),
     "stages": ("dialogue", {"answer": "masked_json"}),
+    "scores": ("dialogue", {"evidence": "masked"}),
     "dialogues": ("id", {"survey": "masked_json"}),
 }
 
