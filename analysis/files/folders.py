@@ -8,6 +8,7 @@ from dm.files import write_whole
 
 
 def make_folder(folder: Path) -> Path:
+    """Make a folder and its parents, if they are missing."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -16,6 +17,7 @@ def make_folder(folder: Path) -> Path:
 
 
 def write_folder(folder: str | Path, files: Mapping[str, bytes]) -> None:
+    """Write each of these files, by name, whole into a folder."""
     made = make_folder(Path(folder))
     for name, data in files.items():
         write_whole(made / name, data)

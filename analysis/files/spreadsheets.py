@@ -8,13 +8,14 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def as_csv(rows: Iterable[Iterable[object]]) -> str:
+    """Write rows as CSV. Text that a spreadsheet would run as a formula gets an apostrophe first."""
     out = io.StringIO()
     csv.writer(out, lineterminator="\n").writerows(map(_as_text, row) for row in rows)
     return out.getvalue()
 
 
 def as_typed(cell: str) -> str:
-    """Without the apostrophe that `as_csv` put first."""
+    """Read a cell without the apostrophe that `as_csv` put first."""
     return cell[1:] if cell.startswith("'") and _would_run(cell[1:]) else cell
 
 

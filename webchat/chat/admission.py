@@ -1,5 +1,6 @@
 """Places in a batch: taking one, and coming back to it."""
 
+from analysis.log import credentials
 from analysis.log.batches import Batch, find_batch, next_seat, visit_counts
 from analysis.log.visits import (
     Visit,
@@ -8,7 +9,6 @@ from analysis.log.visits import (
     stored_spelling,
     visits_of,
 )
-from webchat.chat import credentials
 from webchat.chat.dialogues import Dialogues
 from webchat.chat.protocol import Join, Refusal
 from webchat.chat.rate_limit import RateLimit

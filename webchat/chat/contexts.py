@@ -3,10 +3,10 @@
 import secrets
 from collections.abc import Mapping
 
+from analysis.log import credentials
 from analysis.log.conditions import add_condition
 from analysis.log.database import Log
 from analysis.log.learners import LearnerHistory
-from webchat.chat import credentials
 from webchat.chat.admission import Admission
 from webchat.chat.dialogues import Dialogues
 from webchat.chat.messages import MessageHandler

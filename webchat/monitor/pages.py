@@ -31,6 +31,7 @@ _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; 
 def monitor_pages(
     monitor: Monitor, contexts: ChatContexts, resources: StudyResources, key: str, site: Site
 ) -> Blueprint:
+    """Make the blueprint of everything under /admin, which `key` opens."""
     batches, log = monitor.batches, monitor.batches.log
     pages = Blueprint("monitor", __name__, url_prefix="/admin")
     pages.before_request(partial(guard, key, site))

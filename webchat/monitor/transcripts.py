@@ -5,10 +5,10 @@ from operator import itemgetter
 
 from analysis.log.database import Log, Row
 from analysis.log.exclusions import exclusion_reasons
+from analysis.log.learners import LearnerHistory
 from analysis.log.problems import problems_of
-from analysis.log.visits import (
-    Visit,
-)
+from analysis.log.transcripts import dialogues_of, stages_of, turns_of
+from analysis.log.visits import Visit
 from dm.turn import ToolCall
 from webchat.review.signals import flags_of
 
@@ -16,12 +16,8 @@ GUESSES_SHOWN = 2  # for each slot
 
 
 def transcripts_of(log: Log, visit: Visit) -> Row:
-    who = visit["worker"], visit["batch"]
-    dialogues = log.rows(
-        "select dialogues.*, spec, exists (select 1 from policies where condition = dialogues.condition) as is_learner"
-        " from dialogues join tasks on tasks.id = task where worker = ? and dialogues.batch = ? order by dialogues.id",
-        *who,
-    )
+    """Gather what the monitor's page of one visit shows."""
+    dialogues = dialogues_of(log, visit["worker"], visit["batch"])
     return {
         "visit": visit,
         "dialogues": [_dialogue(log, dialogue) for dialogue in dialogues],
@@ -32,8 +28,8 @@ def transcripts_of(log: Log, visit: Visit) -> Row:
 
 
 def _dialogue(log: Log, dialogue: Row) -> Row:
-    turns = [_turn(turn) for turn in log.rows("select * from turns where dialogue = ? order by number", dialogue["id"])]
-    outcomes = {row["stage"]: row for row in log.rows("select * from stages where dialogue = ?", dialogue["id"])}
+    turns = [_turn(turn) for turn in turns_of(log, dialogue["id"])]
+    outcomes = {row["stage"]: row for row in stages_of(log, dialogue["id"])}
     stages = [
         stage
         | {
@@ -43,7 +39,8 @@ def _dialogue(log: Log, dialogue: Row) -> Row:
         }
         for number, stage in enumerate(json.loads(dialogue["spec"])["stages"], start=1)
     ]
-    return dialogue | {"stages": stages, "survey": json.loads(dialogue["survey"] or "{}")}
+    is_learner = LearnerHistory(log).has_learner(dialogue["condition"])
+    return dialogue | {"stages": stages, "is_learner": is_learner, "survey": json.loads(dialogue["survey"] or "{}")}
 
 
 def _turn(turn: Row) -> Row:

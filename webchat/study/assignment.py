@@ -13,12 +13,14 @@ from webchat.study.study_file import Study
 
 
 class Assignment(NamedTuple):
+    """The block whose task a worker does, and the condition that they meet in it."""
+
     block: int
     condition: Condition
 
 
 def assign(study: Study, batch_number: int, seat: int, position: int) -> Assignment:
-    """`seat` counts from 0, and `position` (the worker's first task, second, ...) from 1."""
+    """Assign one of a worker's tasks. `seat` counts from 0, and `position` (their first task, ...) from 1."""
     count = len(study.conditions)
     block, row = divmod(seat, count)
     cycle, column = divmod(position - 1, count)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode
 
+from analysis.log import credentials
 from analysis.log.batches import Batch, add_batch, all_batches, find_batch, prolific_study, update_batch, visit_counts
 from analysis.log.database import Log, Row, timestamp
 from analysis.log.locks import is_being_served
@@ -19,7 +20,6 @@ from analysis.log.visits import (
 )
 from analysis.log.work import tasks_finished_in
 from dm.errors import InputError, suggest
-from webchat.chat import credentials
 from webchat.pay.budget import budget_of
 from webchat.pay.money import cents, shown
 from webchat.platforms.links import check_address, link_to

@@ -40,7 +40,11 @@ class BatchFiles(NamedTuple):
 
 @dataclass(frozen=True)
 class StudyResources:
-    """Loads what a study's settings name, each part when it is first needed."""
+    """Loads what a study's settings name, each part when it is first needed::
+
+    resources = StudyResources(Path("my-study"), load_study(Path("my-study")))
+    print(resources.metadata.task.stages)
+    """
 
     folder: Path
     study: Study

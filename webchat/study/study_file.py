@@ -60,6 +60,8 @@ Money = Annotated[float, AfterValidator(_in_whole_cents)]
 
 
 class ProlificSettings(Settings):
+    """The `[prolific]` table of `study.toml`."""
+
     description: str = "Chat with an automated assistant to do a few short tasks. Your pay does not depend on success."
     workspace: str | None = None
     project: str | None = None
@@ -67,6 +69,12 @@ class ProlificSettings(Settings):
 
 
 class Study(BaseModel):
+    """The settings in a `study.toml`. docs/study.md describes each key, and `load_study` reads one::
+
+    study = load_study(Path("my-study"))
+    print(study.title, [condition.name for condition in study.conditions])
+    """
+
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
     version: Literal[1] = 1
@@ -102,6 +110,12 @@ class Study(BaseModel):
 
 
 def init_study(folder: Path, domain: str = "transit") -> Path:
+    """Start a study in `folder` by writing a commented `study.toml`, and return that file's path.
+
+    `domain` is "transit", "travel" or a domain's folder::
+
+        init_study(Path("my-study"), "travel")
+    """
     path = folder / STUDY_FILE
     if path.exists():
         raise InputError(f"{path} already exists. Edit it, or choose another folder.")
@@ -118,6 +132,10 @@ def init_study(folder: Path, domain: str = "transit") -> Path:
 
 
 def load_study(folder: Path) -> Study:
+    """Read and check the `study.toml` in `folder`. An `InputError` names any fault and its remedy::
+
+    study = load_study(Path("my-study"))
+    """
     path = folder / STUDY_FILE
     if not path.is_file():
         raise InputError(f"{path}: no such file. Start a study with `crowdstage init {folder}`.")
@@ -137,7 +155,7 @@ def load_study(folder: Path) -> Study:
 
 
 def _seen_from(folder: Path, path: Path) -> Path:
-    """Relative, so that the two can be moved together; on Windows, another drive has no such path."""
+    """The path from `folder`, so that the two can be moved together. On Windows, another drive has none."""
     folder, path = folder.resolve(), path.resolve()
     return Path(os.path.relpath(path, folder)) if path.drive == folder.drive else path
 

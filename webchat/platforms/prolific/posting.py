@@ -13,8 +13,8 @@ from analysis.log.batches import (
     prolific_study,
     save_prolific_study,
 )
+from analysis.log.credentials import completion_code
 from dm.errors import InputError
-from webchat.chat.credentials import completion_code
 from webchat.pay.budget import budget_of
 from webchat.pay.money import shown
 from webchat.platforms.links import is_private_in_transit, link_to
