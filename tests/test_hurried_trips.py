@@ -86,6 +86,12 @@ def test_a_short_name_is_remembered_after_other_turns_but_not_in_a_new_trip(chat
     assert chat.say("now from soho to the zoo").acts[-1].act == "disambiguate"
 
 
+def test_a_question_about_another_trip_keeps_its_own_places(chat):
+    assert query_after(chat, "how far to manhattan")["to"].startswith("Manhattan")
+    chat.say("from soho to central park zoo")
+    assert query_after(chat, "how long from harlem to central park")["to"] == "Central Park"
+
+
 @pytest.mark.parametrize(
     "text", ["i need a different trip", "i need another trip", "change the trip", "i want to go somewhere else"]
 )

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
@@ -60,11 +60,11 @@ class Delexicaliser:
         self._recall_rest = lru_cache(maxsize=2**10)(self._rest)
 
     def delexicalise(
-        self, text: str, now: datetime | None, expected: str, known: Sequence[str] = ()
+        self, text: str, now: datetime | None, expected: str, known: Mapping[str, str]
     ) -> DelexicalisedTurn:
         """Lift the places, times and dates out of a turn.
 
-        `expected` is "PLACE" or "TIME" when the system has just asked for one. `known` are the places in hand.
+        `expected` is "PLACE" or "TIME" when the system has just asked for one. `known` has the trip's places.
         """
         is_short = len(text) <= SHORT
         named = (self._recall_named if is_short else self._named)(text)

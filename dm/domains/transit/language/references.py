@@ -1,6 +1,6 @@
 """Short names for the places already in the conversation: "the zoo" for the Bronx Zoo, "not Dumont" for Dumont Av."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import groupby
 
 from dm.domains.transit.language.delexicalised import DelexicalisedTurn, Word
@@ -12,28 +12,28 @@ _NAMES = ("PLACE", "TOWN")
 
 
 def find_references(
-    turn: DelexicalisedTurn, text: str, known: Sequence[str], places: PlaceFinder, templates: Templates
+    turn: DelexicalisedTurn, text: str, known: Mapping[str, str], places: PlaceFinder, templates: Templates
 ) -> list[tuple[slice, Word]]:
-    """Find the words that are part of the name of a `known` place, where the turn rejects it or asks about it.
+    """Find the words that are part of the name of a known place, where the turn rejects it or asks about its trip.
 
-    Anywhere else such words are read afresh, since they may begin a new trip.
+    `known` gives each place's role. Anywhere else such words are read afresh, since they may begin a new trip.
     """
+    by_name = places.gazetteer.by_name
     is_question = bool(templates.cues["asking"].search(turn.text))
-    found: dict[int, tuple[slice, Word]] = {}
-    for value in known:
-        entry = places.gazetteer.by_name.get(value)
-        name = {*key_of(value), *key_of(entry.borough if entry else "")}
-        for span in _parts_of(name, turn, text, templates):
-            is_denied = templates.denial.search(turn.around(span)[0])
-            names_another = (
-                turn.words[span.start].value in places.gazetteer.by_name and not turn.words[span.start].is_wide_area
-            )
-            if (is_denied and not names_another) or (is_question and not is_denied):
-                word = turn.lifted(span, "PLACE", value)._replace(point=entry.point if entry else None)
-                # Words that suit both ends of the trip mean the one that they are used for.
-                if span.start not in found or templates.role_before(turn.around(span)[0]) != "from":
-                    found[span.start] = span, word
-    return _without_overlaps(sorted(found.values(), key=lambda reference: reference[0].start))
+    denied, asked_about = [], []
+    for value, role in known.items():
+        entry = by_name.get(value)
+        for span in _parts_of({*key_of(value), *key_of(entry.borough if entry else "")}, turn, text, templates):
+            typed, before = turn.words[span.start], turn.around(span)[0]
+            reference = span, turn.lifted(span, "PLACE", value)._replace(point=entry.point if entry else None)
+            if templates.denial.search(before):
+                if typed.value not in by_name or typed.is_wide_area:  # or it is the whole name of some place
+                    denied.append(reference)
+            elif is_question and templates.role_before(before) in ("", role):
+                asked_about.append(reference)
+    covered = {at for span, _ in denied + asked_about for at in range(span.start, span.stop)}
+    is_another_trip = any(word.word == "PLACE" and at not in covered for at, word in enumerate(turn.words))
+    return _without_overlaps(denied if is_another_trip else denied + asked_about)
 
 
 def _parts_of(name: set[str], turn: DelexicalisedTurn, text: str, templates: Templates) -> Iterator[slice]:
@@ -60,7 +60,7 @@ def _is_everyday(word: Word, templates: Templates) -> bool:
 
 def _without_overlaps(references: list[tuple[slice, Word]]) -> list[tuple[slice, Word]]:
     kept: list[tuple[slice, Word]] = []
-    for span, word in references:
+    for span, word in sorted(references, key=lambda reference: reference[0].start):
         if not kept or kept[-1][0].stop <= span.start:
             kept.append((span, word))
     return kept

@@ -44,7 +44,7 @@ class TripSLU:
                 entry = self.places.gazetteer.by_name.get(item.value)
                 return [ParsedItem(item, (tokens[0].start, tokens[-1].end), entry.point if entry else None)]
 
-        turn = self._delexicaliser.delexicalise(text, now, _EXPECTED.get(context.asked, ""), list(context.places))
+        turn = self._delexicaliser.delexicalise(text, now, _EXPECTED.get(context.asked, ""), context.places)
         phrases = list(read_phrases(turn, context, self.templates))
         objects = any(parsed.item.act == "negate" for parsed in phrases)
         found = [*self._times(turn, context, objects), *phrases]

@@ -98,7 +98,7 @@ def find_times(sentence: str, now: datetime | None, expected: bool, may_be_stree
     if expected and not plain and not found:
         plain = [match for match in numbers if not _is_a_count(match, sentence)]
     elif not may_be_street:
-        plain += [match for match in numbers if match not in plain and _is_a_bare_time(match, sentence)]
+        plain += [match for match in numbers if _is_a_bare_time(match, sentence) and not _is_a_time(match, sentence)]
     for match in plain:
         if (minutes := _minutes_after_midnight(match, sentence, clock)) is not None:
             found.append(TimeMention(*match.span(), f"{minutes // 60:02}:{minutes % 60:02}"))
