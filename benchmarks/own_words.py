@@ -7,6 +7,7 @@ import re
 import sys
 import tomllib
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from numpy.random import Generator
@@ -29,7 +30,8 @@ Phrasings = dict[str, list[str]]
 def retyped(slot: str, text: str, rng: Generator) -> str:
     """A card's value as someone might copy it."""
     if slot.endswith("time"):
-        return pick(rng, [text, text.replace(" ", ""), text.upper(), text.replace(":00", ""), text[:-3]])
+        hurried = [text[:-3], text[:-3].replace(":", ""), text.replace(":", " ")]
+        return pick(rng, [text, text.replace(" ", ""), text.upper(), text.replace(":00", ""), *hurried])
     if rng.random() < 0.4:
         text = re.sub(r"\d+(?= (?:St|Av))", lambda number: ordinal(int(number[0])), text)
         return " ".join(SPELT_OUT.get(word, word) for word in text.split())
@@ -47,6 +49,14 @@ def turns_for_trip(facts: dict[str, str], phrasings: Phrasings, rng: Generator) 
     return [pick(rng, phrasings[kind]).format(**facts, time=facts.get(timing)) for kind in kinds]
 
 
+def turns_for_details(details: Sequence[str], facts: dict[str, str], phrasings: Phrasings, rng: Generator) -> list[str]:
+    """One question for both details, half of the time if the phrasings have such; or else one for each."""
+    both = "_and_".join(sorted(details))
+    kinds = [both] if both in phrasings and rng.random() < 0.5 else details
+    turns = [pick(rng, phrasings[kind]).format(**{"vehicle": "ride"} | facts) for kind in kinds]
+    return [" ".join(turns)] if rng.random() < 0.3 else turns
+
+
 def measure(phrasings: Phrasings, tasks: int, seed: int) -> dict[int, float]:
     """Success by stage. The turns of each failed stage go to standard error."""
     city, rng = load_city(), stream(seed, "own words")
@@ -59,8 +69,7 @@ def measure(phrasings: Phrasings, tasks: int, seed: int) -> dict[int, float]:
         while not dialogue.is_over:
             stage = dialogue.stage
             if stage.ask:
-                turns = [pick(rng, phrasings[slot]).format(**{"vehicle": "ride"} | facts) for slot in stage.ask]
-                turns = [" ".join(turns)] if rng.random() < 0.3 else turns
+                turns = turns_for_details(stage.ask, facts, phrasings, rng)
             else:
                 facts = {
                     fact["slot"]: retyped(fact["slot"], fact["text"], rng)
