@@ -16,7 +16,7 @@ from conftest import QUIET_STUDY, eventually, run, run_json
 from workers import Worker, join, request_for
 
 from analysis import Log
-from analysis.log.records import DialogueRow, load_dialogue
+from analysis.log.records import DECIMALS, DialogueRow, load_dialogue
 from benchmarks.crowd import Crowd
 from dm.domains.transit.city import City
 from dm.pipeline.policies.gp_learner import GpLearner
@@ -81,7 +81,8 @@ def assert_follows_from_its_seeds(log, dialogues):
         logged = load_dialogue(log, row["id"])
         harness = dialogues.harness(DialogueRow(*(row[name] for name in DialogueRow._fields[:8])))
         again = harness.take_turn(Dialogue(logged.task, logged.seed), row["text"])
-        assert (again.q_values, again.reply) == (logged.turns[0].q_values, row["reply"])
+        q_values = {act: (round(q, DECIMALS), round(v, DECIMALS)) for act, (q, v) in again.q_values.items()}
+        assert (q_values, again.reply) == (logged.turns[0].q_values, row["reply"])
 
 
 def test_sigterm_stops_a_server_with_open_sockets_a_hung_bot_and_a_report_under_way(serve, restaurants, tmp_path):

@@ -239,3 +239,24 @@ def test_a_server_on_a_current_log_loads_no_pandas(restaurants, tmp_path):
         process.terminate()
     imported = {line.rpartition("|")[2].strip() for line in lines}
     assert imported & {"flask", "pandas", "matplotlib"} == {"flask"}
+
+
+def test_every_message_sent_again_gets_its_first_answer_however_late(serve, restaurants, monkeypatch):
+    monkeypatch.setattr("webchat.chat.rate_limit.BURST", 1000)
+    worker, sent = Worker(server := serve(restaurants + QUIET_STUDY, tasks=2), "ann"), []
+
+    def call(event, message, real=worker.socket.call, **options):
+        sent.append((event, message, real(event, message, **options)))
+        return sent[-1][2]
+
+    worker.socket.call = call
+    worker.tell("problem", text="Slow")
+    for _ in range(20):
+        worker.say("hmm")
+    worker.do_task()
+    assert worker.do_task()["code"]
+    server.restart()
+    worker.connect()
+    assert [worker.socket.call(event, message) for event, message, _ in sent] == [answer for *_, answer in sent]
+    assert server.rows("select * from system_states") == []
+    assert server.rows("select sum(length(answer)) < 300 as is_small from messages") == [{"is_small": 1}]

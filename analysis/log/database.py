@@ -70,6 +70,7 @@ class Log:
                     f"{folder} is being served by an earlier crowdstage, so its log cannot be upgraded. "
                     "Stop that server, and start it again with this version. Workers carry on where they were."
                 )
+            log.execute("pragma page_size = 8192")  # of a new log: turns leave a fifth of each 4 kB page empty
             log.execute("pragma journal_mode = wal")
             log.execute("pragma synchronous = full")  # a reply promises that its turn is on disk
             log.execute("pragma secure_delete = on")  # what is deleted is also overwritten

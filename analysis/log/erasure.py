@@ -22,13 +22,13 @@ def delete_words(log: Log, worker: str) -> int:
         log.execute("delete from rehearsal")  # it may have begun from a learner that they taught
     LearnerHistory(log).unlearn(worker)
     log.execute("delete from messages where visit in (select id from visits where worker = ?)", [worker])
-    for table in ("turns", "stages", "scores"):
+    for table in ("turns", "stages", "scores", "system_states"):
         log.execute(f"delete from {table} where dialogue in {_THEIRS}", [worker])
     reports = sum(
         log.execute(f"delete from {table} where worker = ?", [worker]).rowcount for table in ("problems", "exclusions")
     )
     dialogues: int = log.execute(
-        "update dialogues set worker = '', status = 'withdrawn', survey = null, key = '', state = '' where worker = ?",
+        "update dialogues set worker = '', status = 'withdrawn', survey = null, key = '' where worker = ?",
         [worker],
     ).rowcount
     log.execute(

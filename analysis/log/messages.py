@@ -8,18 +8,22 @@ from dm.saved_state import to_json
 
 
 class Acknowledged(NamedTuple):
-    """The kind of a message, and the answer that it got."""
+    """A message's kind and its answer. With a `dialogue`, `answer` leaves out what that record can give again."""
 
     event: str
     answer: dict[str, Any]
+    dialogue: int | None = None
+    turns: int = 0  # that the dialogue had after the message
+    stage: int = 0  # that was then under way
 
 
 def find_message(log: Log, visit: int, message_id: str) -> Acknowledged | None:
     """Find a worker's earlier message with this ID."""
-    row = log.row("select event, answer from messages where visit = ? and id = ?", visit, message_id)
-    return Acknowledged(row["event"], json.loads(row["answer"])) if row else None
+    sql = "select event, answer, dialogue, turns, stage from messages where visit = ? and id = ?"
+    row = log.execute(sql, [visit, message_id]).fetchone()
+    return Acknowledged(row[0], json.loads(row[1]), *row[2:]) if row else None
 
 
-def add_message(log: Log, visit: int, message_id: str, event: str, answer: dict[str, Any]) -> None:
+def add_message(log: Log, visit: int, message_id: str, message: Acknowledged) -> None:
     """Record a message with its answer."""
-    log.insert("messages", {"visit": visit, "id": message_id, "event": event, "answer": to_json(answer)})
+    log.insert("messages", {"visit": visit, "id": message_id, **message._asdict(), "answer": to_json(message.answer)})

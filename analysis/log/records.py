@@ -1,11 +1,11 @@
 """A dialogue's record in the log: its row of `dialogues`, and its turns, stages and scores."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import NamedTuple
 
-import msgspec
+from msgspec.json import Decoder, decode
 
 from analysis.log.database import Log, Row, timestamp
 from dm.pipeline.acts import Hypothesis, Item, read_items, written
@@ -14,19 +14,24 @@ from dm.pipeline.policies.learner import Episode
 from dm.saved_state import to_json
 from dm.slots import Offer
 from dm.turn import ToolCall, Turn
-from simulator.dialogue.record import Dialogue, Outcome
+from simulator.dialogue.record import Dialogue, Ending, Outcome
 from simulator.judges import JUDGE_VERSION
 from simulator.tasks.task import Task, task_from_json
 
 PRODUCT_VERSION = version("crowdstage")
+DECIMALS = 3  # of a logged probability or Q-value. Nothing is learnt or judged from those columns
 
+_ROW = """
+    select id, worker, batch, position, task, condition, policy_version, explores, status,
+        (select count(*) + 1 from stages where dialogue = id), (select count(*) from turns where dialogue = id)
+    from dialogues"""
 _PLAIN = (
     *("stage", "text", "reply", "fault", "misheard", "heard"),
     *("prompt_tokens", "completion_tokens", "understand_ms", "respond_ms"),
 )
-_read_calls = msgspec.json.Decoder(list[ToolCall]).decode
-_read_offer = msgspec.json.Decoder(Offer).decode
-_read_offers = msgspec.json.Decoder(list[Offer]).decode
+_read_calls = Decoder(list[ToolCall]).decode
+_read_offer = Decoder(Offer).decode
+_read_offers = Decoder(list[Offer]).decode
 
 
 class DialogueRow(NamedTuple):
@@ -53,7 +58,7 @@ def next_id(log: Log) -> int:
 def add_dialogue(log: Log, row: DialogueRow, dialogue: Dialogue) -> None:
     """Record a dialogue that has just begun, and make it its worker's current one."""
     place = {name: value for name, value in row._asdict().items() if name not in ("stage", "turns")}
-    own = {name: getattr(dialogue, name) for name in ("seed", "greeting", "key", "state")}
+    own = {name: getattr(dialogue, name) for name in ("seed", "greeting", "key")}
     versions = {"product_version": PRODUCT_VERSION, "judge_version": JUDGE_VERSION}
     log.insert("dialogues", place | own | versions | {"started_at": timestamp()})
     log.execute("update visits set dialogue = ? where worker = ? and batch = ?", [row.id, row.worker, row.batch])
@@ -61,33 +66,34 @@ def add_dialogue(log: Log, row: DialogueRow, dialogue: Dialogue) -> None:
 
 def current_dialogue(log: Log, visit: int) -> DialogueRow | None:
     """Find a visit's latest dialogue, unless it has been erased."""
-    found = log.execute(
-        "select id, worker, batch, position, task, condition, policy_version, explores, status,"
-        " (select count(*) + 1 from stages where dialogue = id), (select count(*) from turns where dialogue = id)"
-        " from dialogues where id = (select dialogue from visits where visits.id = ?)",
-        [visit],
-    ).fetchone()
+    found = log.execute(f"{_ROW} where id = (select dialogue from visits where visits.id = ?)", [visit]).fetchone()
     return DialogueRow(*found) if found else None
+
+
+def dialogue_row(log: Log, dialogue: int) -> DialogueRow:
+    """Find where a dialogue stands."""
+    return DialogueRow(*log.execute(f"{_ROW} where id = ?", [dialogue]).fetchone())
 
 
 def load_dialogue(log: Log, dialogue: int) -> Dialogue:
     """Read a dialogue's whole record, apart from its scores."""
-    spec, seed, greeting, key, reports_offers, state = log.execute(
-        "select spec, seed, greeting, key, reports_offers, state from dialogues join tasks on tasks.id = task"
-        " where dialogues.id = ?",
-        [dialogue],
-    ).fetchone()
-    turns = [_turn(row) for row in log.rows("select * from turns where dialogue = ? order by number", dialogue)]
-    outcomes = [_outcome(row) for row in log.rows("select * from stages where dialogue = ? order by stage", dialogue)]
-    return Dialogue(task_from_json(spec), seed, greeting, key, bool(reports_offers), turns, outcomes, state)
+    turns = log.rows("select * from turns where dialogue = ? order by number", dialogue)
+    return _dialogue(log, dialogue, [_turn(row) for row in turns])
+
+
+def load_words(log: Log, dialogue: int) -> Dialogue:
+    """Read a dialogue with only the words and the fault of each turn, which is several times as quick."""
+    turns = log.execute("select stage, text, reply, fault from turns where dialogue = ? order by number", [dialogue])
+    return _dialogue(log, dialogue, [Turn(*row) for row in turns])
 
 
 def add_turn(log: Log, row: DialogueRow, dialogue: Dialogue, pasted: str | None) -> None:
     """Record the dialogue's latest turn, and the system's state after it."""
     place = {"dialogue": row.id, "number": len(dialogue.turns), "policy_version": row.policy_version}
     log.insert("turns", place | _columns(dialogue.turns[-1]) | {"pasted": pasted, "at": timestamp()})
-    sql = "update dialogues set state = ?, reports_offers = ? where id = ?"
-    log.execute(sql, [dialogue.state, dialogue.reports_offers, row.id])
+    log.execute("replace into system_states values (?, ?)", [row.id, dialogue.state])
+    sql = "update dialogues set reports_offers = ?1 where id = ?2 and reports_offers != ?1"
+    log.execute(sql, [dialogue.reports_offers, row.id])
 
 
 def add_stage(
@@ -117,8 +123,9 @@ def note_fault(log: Log, dialogue: int, stage: int, fault: str) -> None:
 
 def close_dialogue(log: Log, dialogue: int, status: str) -> None:
     """End a dialogue. Its state goes, since it can have no further turn."""
-    sql = "update dialogues set status = ?, closed_at = ?, key = '', state = '' where id = ?"
+    sql = "update dialogues set status = ?, closed_at = ?, key = '' where id = ?"
     log.execute(sql, [status, timestamp(), dialogue])
+    log.execute("delete from system_states where dialogue = ?", [dialogue])
 
 
 def add_survey(log: Log, dialogue: int, answers: dict[str, str]) -> None:
@@ -126,13 +133,25 @@ def add_survey(log: Log, dialogue: int, answers: dict[str, str]) -> None:
     log.execute("update dialogues set survey = ? where id = ?", [json.dumps(answers), dialogue])
 
 
+def _dialogue(log: Log, dialogue: int, turns: list[Turn]) -> Dialogue:
+    spec, seed, greeting, key, reports_offers, state = log.execute(
+        "select spec, seed, greeting, key, reports_offers, state from dialogues join tasks on tasks.id = task"
+        " left join system_states on dialogue = dialogues.id where dialogues.id = ?",
+        [dialogue],
+    ).fetchone()
+    stages = "select stage, ending, turns, success, answer, answer_right from stages where dialogue = ? order by stage"
+    outcomes = [_outcome(*row) for row in log.execute(stages, [dialogue])]
+    return Dialogue(task_from_json(spec), seed, greeting, key, bool(reports_offers), turns, outcomes, state or "")
+
+
 def _columns(turn: Turn) -> Row:
+    q_values = {act: [round(mean, DECIMALS), round(var, DECIMALS)] for act, (mean, var) in turn.q_values.items()}
     return {name: getattr(turn, name) for name in _PLAIN} | {
         "parse": written(turn.parse),
         "concepts": len(turn.parse),
-        "nbest": to_json([[str(item), score] for item, score in turn.nbest]),
-        "belief": to_json(turn.belief),
-        "q_values": to_json(turn.q_values) if turn.q_values else None,
+        "nbest": to_json([[str(item), round(score, DECIMALS)] for item, score in turn.nbest]),
+        "belief": to_json({slot: _rounded(values) for slot, values in turn.belief.items()}),
+        "q_values": to_json(q_values) if q_values else None,
         "steps": _if_any(turn.steps),
         "ends_episode": turn.ends_episode,
         "act": written(turn.acts),
@@ -143,27 +162,36 @@ def _columns(turn: Turn) -> Row:
     }
 
 
+def _rounded(chances: Mapping[str, float]) -> dict[str, float]:
+    """A slot's values, the likeliest first, without those whose probability rounds to nothing."""
+    ranked = sorted(chances, key=chances.__getitem__, reverse=True)
+    return {value: chance for value in ranked if (chance := round(chances[value], DECIMALS))}
+
+
 def _turn(row: Row) -> Turn:
     return Turn(
         **{name: row[name] for name in _PLAIN},
         parse=read_items(row["parse"]),
-        nbest=[Hypothesis(Item.read(item), score) for item, score in json.loads(row["nbest"])],
-        belief=json.loads(row["belief"]),
-        q_values={act: (q, variance) for act, (q, variance) in json.loads(row["q_values"] or "{}").items()},
-        steps=[Step(*step) for step in json.loads(row["steps"] or "[]")],
+        nbest=[Hypothesis(Item.read(item), score) for item, score in decode(row["nbest"])],
+        belief=decode(row["belief"]),
+        q_values={act: (q, variance) for act, (q, variance) in decode(row["q_values"] or "{}").items()},
+        steps=[Step(*step) for step in decode(row["steps"] or "[]")],
         ends_episode=bool(row["ends_episode"]),
         acts=read_items(row["act"]),
         offers=[_read_offer(row["offer"]), *_read_offers(row["other_offers"] or "[]")] if row["offer"] else [],
         calls=_read_calls(row["look_ups"] or "[]"),
-        flags=json.loads(row["flags"] or "[]"),
+        flags=decode(row["flags"] or "[]"),
     )
 
 
-def _outcome(row: Row) -> Outcome:
-    success, answer_right = (None if row[key] is None else bool(row[key]) for key in ("success", "answer_right"))
-    return Outcome(
-        row["stage"], row["ending"], row["turns"], success, json.loads(row["answer"] or "null"), answer_right
-    )
+def _outcome(
+    stage: int, ending: Ending, turns: int, success: int | None, answer: str | None, right: int | None
+) -> Outcome:
+    return Outcome(stage, ending, turns, _verdict(success), decode(answer) if answer else None, _verdict(right))
+
+
+def _verdict(stored: int | None) -> bool | None:
+    return None if stored is None else bool(stored)
 
 
 def _if_any(values: Sequence[object]) -> str | None:

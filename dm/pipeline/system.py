@@ -25,6 +25,7 @@ class Pipeline(System):
     """The slot-filling system, with one version of one policy."""
 
     policy: Policy
+    reads_the_record = False  # its state has all that it needs
 
     def __init__(self, policy: Policy, explore: bool = False) -> None:
         self.policy, self.explore = policy, explore

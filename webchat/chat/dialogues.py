@@ -72,7 +72,7 @@ class Dialogues:
         seed = int(stream(study.seed, "dialogue", number).integers(2**53))
         records.add_dialogue(self.log, row, loop.start(self.domain, task_from_json(task["spec"]), seed))
         if version:  # while they read the card; versions then come in order, so each lesson is worked out once
-            gevent.spawn(self._learn, condition.name, version)
+            gevent.spawn(self._learn, condition.name)
 
     def harness(self, row: DialogueRow) -> loop.Harness:
         """Set up the system that a dialogue talks to. It may wait for a learner, so call it outside a transaction."""
@@ -87,10 +87,12 @@ class Dialogues:
 
     def take_turn(self, row: DialogueRow, text: str) -> Dialogue:
         """Give the dialogue with its next turn. This writes nothing, and may wait."""
-        dialogue = records.load_dialogue(self.log, row.id)
+        dialogue = records.load_words(self.log, row.id)
         failed = f"Turn {row.turns + 1} of dialogue {row.id} failed"
         with _contained(failed) as faults:
-            if fault := self.harness(row).take_turn(dialogue, text).fault:
+            if (harness := self.harness(row)).system.reads_the_record:
+                dialogue = records.load_dialogue(self.log, row.id)
+            if fault := harness.take_turn(dialogue, text).fault:
                 logger.warning("%s in the system of %r. %s", failed, row.condition, fault)
         if faults:
             loop.fail_turn(dialogue, Turn(row.stage, text), faults[0], APOLOGY)
@@ -98,11 +100,12 @@ class Dialogues:
 
     def record_turn(self, row: DialogueRow, dialogue: Dialogue, message: Say) -> None:
         """Write the turn that `take_turn` added, and end the stage if that was its last."""
-        seen = dialogue.transcript()[:-2]
-        pasted = pasted_from_elsewhere(message, self.card(dialogue), seen) if message.pasted else None
+        pasted = None
+        if message.pasted:
+            pasted = pasted_from_elsewhere(message, self.card(dialogue), dialogue.transcript()[:-2])
         records.add_turn(self.log, row, dialogue, pasted)
         if dialogue.is_out_of_turns:
-            self.end_stage(row, dialogue, "turn_limit", message.answer)
+            self.end_stage(row, records.load_dialogue(self.log, row.id), "turn_limit", message.answer)
 
     def end_stage(
         self, row: DialogueRow, dialogue: Dialogue, ending: Ending, answer: Mapping[str, str] | None = None
@@ -141,9 +144,10 @@ class Dialogues:
         for unsaved in self.history.tidy():
             self.history.keep(unsaved)
 
-    def _learn(self, condition: str, version: int) -> None:
+    def _learn(self, condition: str) -> None:
+        """Catch up with the lessons that are committed, which those of the caller's transaction may never be."""
         with suppress(Exception, SystemExit):  # the turn that needs this version will meet the error
-            self.history.learner(condition, version)
+            self.history.learner(condition, self.history.latest_version(condition))
 
 
 @contextmanager

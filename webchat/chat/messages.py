@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any, TypeVar
 
 from analysis.log.batches import get_batch
-from analysis.log.messages import add_message, find_message
 from analysis.log.problems import add_problem, problems_of
 from analysis.log.records import DialogueRow, add_survey, current_dialogue, load_dialogue
 from analysis.log.visits import note_activity
@@ -13,6 +12,7 @@ from simulator.dialogue.record import Dialogue, Ending
 from simulator.tasks.task import TURNS_BEFORE_GIVING_UP
 from webchat.chat import visits
 from webchat.chat.dialogues import Dialogues
+from webchat.chat.first_answers import FirstAnswers
 from webchat.chat.protocol import (
     MAX_TEXT,
     Here,
@@ -30,6 +30,7 @@ from webchat.chat.protocol import (
     stale,
 )
 from webchat.chat.state import state_of
+from webchat.loop.commits import GroupCommit
 from webchat.loop.queues import Queues
 from webchat.review.forgetting import clear_old_copies, erase
 from webchat.study import survey
@@ -45,6 +46,7 @@ class MessageHandler:
 
     def __init__(self, dialogues: Dialogues) -> None:
         self.log, self.dialogues = dialogues.log, dialogues
+        self.commits, self.answers = GroupCommit(self.log), FirstAnswers(dialogues)
         self.queues = Queues()  # by visit: a message waits for the same worker's earlier ones, from any tab
 
     def state(self, visit: int) -> Json:
@@ -55,7 +57,7 @@ class MessageHandler:
         """Take a turn, and give the system's reply."""
         message = read(Say, data)
         with self.queues.turn_in(visit):
-            answered = None if self._first_answer(visit, message) else self._answer(visit, message)
+            answered = None if self.answers.find(visit, message) else self._answer(visit, message)
             return self._once(visit, message, partial(self._record, answered))
 
     def next(self, visit: int, data: Any) -> Json:
@@ -83,26 +85,21 @@ class MessageHandler:
 
     def here(self, visit: int, data: Any) -> Json:
         """Note a sign of life."""
-        with self.log.transaction():
-            note_activity(self.log, visit, read(Here, data or {}).away)
+        self.commits.run(partial(note_activity, self.log, visit, read(Here, data or {}).away))
         return {}
 
     def _once(self, visit: int, message: M, handle: Callable[[int, M], Json]) -> Json:
-        """A message is committed with its answer, so sending it again changes nothing."""
-        log = self.log
-        with log.transaction():
-            if (first_answer := self._first_answer(visit, message)) is not None:
-                return first_answer
-            note_activity(log, visit, message.away)
-            answer = handle(visit, message)
-            add_message(log, visit, message.id, message.event, answer)
-        return answer
+        """Handle a message and commit it with its answer, so that sending it again changes nothing."""
 
-    def _first_answer(self, visit: int, message: Message) -> Json | None:
-        earlier = find_message(self.log, visit, message.id)
-        if earlier and earlier.event != message.event:
-            raise Refusal("bad_message", "Sorry, that message's id has been used for another kind of message.")
-        return earlier.answer if earlier else None
+        def write() -> Json:
+            if (first_answer := self.answers.find(visit, message)) is not None:
+                return first_answer
+            note_activity(self.log, visit, message.away)
+            answer = handle(visit, message)
+            self.answers.keep(visit, message, answer)
+            return answer
+
+        return self.commits.run(write)
 
     def _answer(self, visit: int, message: Say) -> tuple[DialogueRow, Dialogue]:
         """Take the turn. That may be slow, so it comes before the transaction that records it."""

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from analysis.log.batches import Batch, get_batch
 from analysis.log.database import Log
-from analysis.log.records import DialogueRow, current_dialogue, load_dialogue
+from analysis.log.records import DialogueRow, current_dialogue, load_words
 from analysis.log.visits import Visit
 from webchat.chat.dialogues import Dialogues
 from webchat.chat.protocol import Json, released
@@ -22,6 +22,7 @@ _NOTICES = {
     "withdrawn": "You have stopped taking part.",
     "returned": "You gave up your place on the site that sent you here.",
 }
+ENDING_KEYS = ("status", "code", "return_url", "notice")  # what the end of a visit changes in the state
 _NO_TASK: Json = {"task": 1, "stage": 1, "stages": 1, "card": {"now": "", "facts": [], "ask": []}, "transcript": []}
 
 
@@ -31,9 +32,14 @@ def state_of(dialogues: Dialogues, visit_id: int) -> Json:
     if visit["status"] == "released":
         raise released()
     batch, row = get_batch(log, visit["batch"]), current_dialogue(log, visit_id)
-    state = _task(dialogues, row) if row else _NO_TASK  # it has been erased
-    state = state | {"tasks": batch["tasks"], "questions": _questions(batch["settings"]), "code": None}
+    state = task_state(dialogues, batch, row)
     return state if visit["status"] == "active" else state | _ending(log, batch, visit)
+
+
+def task_state(dialogues: Dialogues, batch: Batch, row: DialogueRow | None) -> Json:
+    """Make an active worker's state, as it was when their dialogue stood at `row`."""
+    state = _task(dialogues, row) if row else _NO_TASK  # it has been erased
+    return state | {"tasks": batch["tasks"], "questions": _questions(batch["settings"]), "code": None}
 
 
 @lru_cache(maxsize=64)
@@ -42,7 +48,8 @@ def _questions(settings: str) -> list[Json]:
 
 
 def _task(dialogues: Dialogues, row: DialogueRow) -> Json:
-    dialogue = load_dialogue(dialogues.log, row.id)
+    dialogue = load_words(dialogues.log, row.id)
+    del dialogue.turns[row.turns :], dialogue.outcomes[row.stage - 1 :]
     stages, turns, stage_of_turn = (
         len(dialogue.task.stages),
         dialogue.turns_taken,

@@ -1,7 +1,7 @@
-"""Scores get a table, and `dialogues.state` becomes the system's own state alone, with a version.
+"""Scores get a table, and so does the system's own state, which has a version.
 
-The first release kept a dump of the whole dialogue there. Its other parts move to the columns that judges and
-learners now read.
+The first release kept a dump of the whole dialogue in `dialogues.state`. Its other parts move to the columns that
+judges and learners now read. A message can point at the record, in place of repeating it in its answer.
 """
 
 import json
@@ -14,6 +14,10 @@ create table scores (
     judge_version integer not null, value real, evidence text not null,
     primary key (dialogue, stage, name, judge_version)
 ) without rowid;
+create table system_states (dialogue integer primary key references dialogues, state text not null);
+alter table messages add column dialogue integer references dialogues;
+alter table messages add column turns integer not null default 0;
+alter table messages add column stage integer not null default 0;
 alter table dialogues add column reports_offers integer not null default 1;
 alter table dialogues add column key text not null default '';
 alter table turns add column other_offers text;
@@ -32,10 +36,9 @@ def apply(db: Connection) -> None:
     for dialogue, dump in db.execute("select id, state from dialogues where state != ''").fetchall():
         old = json.loads(dump)
         system = {"memory": old["bot"]["memory"]} if old["bot"] else old["system"]
-        db.execute(
-            "update dialogues set state = ? where id = ?", [json.dumps({"version": 2, "system": system}), dialogue]
-        )
+        db.execute("insert into system_states values (?, ?)", [dialogue, json.dumps({"version": 2, "system": system})])
         _move_decisions(db, dialogue, old["stage_index"] + 1, old["progress"])
+    db.execute("alter table dialogues drop column state")
 
 
 def _move_decisions(db: Connection, dialogue: int, stage: int, progress: dict[str, Any]) -> None:
