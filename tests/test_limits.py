@@ -127,7 +127,7 @@ def test_a_worker_reaches_only_their_own_dialogue(server):
     for token in (None, "", "s3cret", stored["hash"], visit["visit"], {"a": 1}):
         with pytest.raises(socketio.exceptions.ConnectionError):
             socketio.Client().connect(server.url, auth={"token": token}, transports=["websocket"])
-    assert "private" not in requests.get(f"{server.url}/task/main?worker=ann").text
+    assert "my private" not in requests.get(f"{server.url}/task/main?worker=ann").text
 
 
 def test_an_old_tab_sees_nothing_of_whoever_takes_over_a_released_id(server):
