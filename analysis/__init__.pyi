@@ -2,7 +2,7 @@ from .calibration.fitting import calibrate as calibrate
 from .exports import export_convlab as export_convlab
 from .exports import export_lines as export_lines
 from .files.backups import back_up as back_up
-from .findings.comparisons import standings as standings
+from .findings.standings import standings as standings
 from .log.database import Log as Log
 from .planning import plan as plan
 from .replays.learners import replay as replay

@@ -1,11 +1,14 @@
 """Planning a study: how many workers and how much money a difference needs, from assumptions or from a pilot."""
 
+import math
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from analysis.results import open_results
-from analysis.results.model import Results, sample
+from analysis.log.learners import LearnerHistory
+from analysis.results.measuring import with_measures
+from analysis.results.model import WHOLE_TASK, Results, sample
+from analysis.results.opening import open_results
 from analysis.results.selection import Selection
 from analysis.statistics.power import Design
 from analysis.statistics.trials import simulated_power
@@ -14,6 +17,7 @@ from dm.errors import InputError
 
 PAY, FEE, CURRENCY = 0.8, 0.333, "USD"  # for a task: four minutes at 12 an hour, with Prolific's academic fee
 MOST_DROPOUT = 0.9
+SMALL_EFFECT = 0.3  # standard deviations: the difference in a mean, unless one is given
 
 Json = dict[str, Any]
 
@@ -21,23 +25,47 @@ Json = dict[str, Any]
 def plan(
     pilot: str | Path | None = None,
     *,
+    outcome: str | int | None = None,
     power: float = 0.8,
     check: bool = False,
     rehearsal: bool | None = None,
     **given: Any,
 ) -> Json:
-    """`given` takes the fields of `Design`, `pay` for a task and `fee`. Each outranks what the pilot shows."""
+    """Work out how many workers, and how much money, it takes to find a difference.
+
+    Args:
+        pilot: A study's folder, a log or a CSV. What it shows takes the place of the defaults.
+        outcome: As for `report`'s `primary`. By default, the pilot's primary outcome, or success.
+        power: The chance of finding the difference.
+        check: Whether to measure that chance in simulated studies too.
+        rehearsal: As for `report`.
+        given: The fields of `Design`, `pay` for a task and `fee`. Each outranks what the pilot shows.
+
+    Returns:
+        What `power --json` prints.
+
+    Example:
+        >>> analysis.plan(outcome="turns", difference=2, sd=6)["workers"]
+    """
     given = {key: value for key, value in given.items() if value is not None}
     seen: Json = {}
-    about = None
+    about, name = None, str(outcome or "success")
+    is_rate = (name in ("success", WHOLE_TASK) or name.isdecimal()) and "sd" not in given
+    label = "success" if is_rate else f"“{outcome}”" if outcome else "the outcome"
     if pilot:
-        with open_results([Path(pilot)], Selection(pilots=True), rehearsal) as results:
+        with open_results([Path(pilot)], Selection(pilots=True, primary=outcome), rehearsal) as results:
             seen = {key: value for key, value in _observed(results).items() if key not in given}
-            workers = results.dialogues["worker"].nunique()
+            workers, measure = results.dialogues["worker"].nunique(), results.primary_measure
             about = {"simulated": results.simulated, "workers": workers, "outcome": results.primary_name}
-            about["estimated"] = list(seen)
+            about["estimated"], label, is_rate = list(seen), measure.label, measure.is_rate
     values: Json = {"pay": PAY, "fee": FEE, "currency": CURRENCY, "difference": Design.difference} | seen | given
-    if "baseline" in seen and seen["baseline"] + values["difference"] > 1:  # there is no room for such a rise
+    if not is_rate:
+        if not values.get("sd"):
+            raise InputError(
+                f"A plan for {label} needs its standard deviation. Give --sd, or a pilot in which it varies."
+            )
+        values = {"baseline": 0.0} | values | {"difference": given.get("difference", SMALL_EFFECT * values["sd"])}
+    elif "baseline" in seen and seen["baseline"] + values["difference"] > 1:  # there is no room for such a rise
         values["difference"] *= -1
     money = {key: values.pop(key) for key in ("pay", "fee", "currency")}
     design = Design(**values)
@@ -50,6 +78,8 @@ def plan(
     needed = needs(design)
     return {
         **needed,
+        "outcome": label,
+        "learning_workers": design.learning_workers,
         "power": design.power(needed["workers"]),
         "simulated_power": simulated_power(design, needed["workers"], stream(1, "power")) if check else None,
         "one_condition_each": needs(replace(design, between=True)),
@@ -60,24 +90,38 @@ def plan(
 
 def _observed(results: Results) -> Json:
     """The assumptions that these dialogues bear on."""
-    dialogues, column = results.dialogues, results.primary
-    if not len(control := results.by_condition.get(results.control, dialogues)):
-        raise InputError("The pilot has no finished dialogue of the control yet. Wait for some, or leave it out.")
-    # Laplace's rule, so that a small pilot with no failure does not promise that there will never be one.
-    seen: Json = {"baseline": (int(control[column].sum()) + 1) / (len(control) + 2)}
-    seen["conditions"] = max(len(results.conditions), 2)
-    success = dialogues[column].astype(float)
-    residuals = sample(
-        dialogues.assign(residual=success - success.groupby(dialogues["condition"]).transform("mean")), "residual"
-    )
+    results = with_measures(results) if results.logs else results
+    dialogues = results.dialogues.dropna(subset=results.primary)
+    values = dialogues[results.primary].astype(float)
+    if not len(control := values[dialogues["condition"] == results.control]):
+        raise InputError("The pilot has no result for the control yet. Wait for some, or leave it out.")
+    residuals = sample(dialogues.assign(left=values - values.groupby(dialogues["condition"]).transform("mean")), "left")
+    seen: Json = {"conditions": max(len(results.conditions), 2)}
+    if results.primary_measure.is_rate:
+        # Laplace's rule, so that a small pilot with no failure does not promise that there will never be one.
+        seen["baseline"] = (float(control.sum()) + 1) / (len(control) + 2)
+    else:
+        spare = max(residuals.n - dialogues["condition"].nunique(), 1)
+        seen |= {"baseline": float(control.mean()), "sd": math.sqrt(residuals.values @ residuals.values / spare)}
     if 1 < residuals.workers < residuals.n and residuals.values.any():
-        seen["correlation"] = residuals.correlation
-    if results.logs:
-        seen["dropout"] = _dropout(results)
-        if (batch := results.batches.iloc[-1])["reward"]:
-            pay = float(batch["reward"] / batch["tasks"] / 100)
-            seen |= {"pay": pay, "fee": float(batch["fee_rate"]), "currency": batch["currency"]}
-    return seen
+        seen["correlation"] = residuals.by_worker.correlation
+    return seen | _terms(results) if results.logs else seen
+
+
+def _terms(results: Results) -> Json:
+    """Pay, fee, drop-out and learning. Simulated workers never drop out, and only a platform's batch knows its fee."""
+    seen: Json = {} if results.simulated else {"dropout": _dropout(results)}
+    if (batch := results.batches.iloc[-1])["reward"]:
+        seen |= {"pay": float(batch["reward"] / batch["tasks"] / 100), "currency": batch["currency"]}
+    if batch["fee_rate"]:
+        seen["fee"] = float(batch["fee_rate"])
+    taught = LearnerHistory(results.logs[-1]).latest_version
+    to_learn = [
+        condition.learn - (0 if results.simulated else taught(name))
+        for name, condition in results.conditions.items()
+        if condition and not isinstance(condition.learn, bool)
+    ]
+    return seen | {"learn": most} if (most := max(to_learn, default=0)) > 0 else seen
 
 
 def _dropout(results: Results) -> float:

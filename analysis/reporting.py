@@ -9,13 +9,13 @@ import pandas as pd
 import analysis
 from analysis.findings.failures import failures
 from analysis.findings.gaps import calibration
-from analysis.findings.predictions import Predictions
+from analysis.findings.predictions import start_predicting
 from analysis.findings.summary import Findings, find
 from analysis.findings.transcripts import transcripts
 from analysis.parallel import shared_among
-from analysis.results import open_results
-from analysis.results.effort import with_effort
+from analysis.results.measuring import with_measures
 from analysis.results.model import Results
+from analysis.results.opening import open_results
 from analysis.results.selection import Selection
 from analysis.views.sections import answer, methods, plots, tables
 
@@ -73,7 +73,8 @@ def report(
         simulations: The number of dialogues in each of the simulator's predictions.
         calibrate: Whether to fit the simulated user to half of the workers, and show the gap before and after.
         processes: How many processes share the simulations.
-        selection: The fields of `Selection`: batches, conditions, since, until, pilots, control and primary.
+        selection: The fields of `Selection`: batches, conditions, since, until, pilots, control, contrasts and
+            primary.
 
     Returns:
         The `Report`.
@@ -86,7 +87,7 @@ def report(
         open_results(paths, Selection(**selection), rehearsal) as results,
         shared_among(processes if results.logs else 1) as mapper,
     ):
-        predictions = Predictions(results, simulations, mapper)  # first, so that a pool has the longest to play
-        results = with_effort(results) if results.logs else results
+        predicted = start_predicting(results, simulations, mapper)  # first, so that a pool has the longest to play
+        results = with_measures(results) if results.logs else results
         failed, fit = failures(results), calibration(results, simulations, mapper) if calibrate else None
-        return Report(find(results, failed, predictions, fit), results, failed)
+        return Report(find(results, failed, predicted(), fit), results, failed)

@@ -1,20 +1,25 @@
 """Coverage, false positives, savings and power, on outcomes with a known truth.
 
-python -m benchmarks.statistics_by_simulation [STUDIES]
+python -m benchmarks.statistics_by_simulation [STUDIES [TABLE...]]
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
+from scipy.special import ndtr, ndtri
+from scipy.stats import nbinom
 from tabulate import tabulate
 
-from analysis.statistics.differences import Difference, holm
-from analysis.statistics.estimates import ALPHA, Sample
-from analysis.statistics.power import Design
-from analysis.statistics.trials import NO_TASK, Schedule, draw, schedule, simulated_power
+from analysis.statistics.differences import Contrast, Difference, holm
+from analysis.statistics.estimates import mean_interval, rate_interval
+from analysis.statistics.power import FEWEST_WORKERS, Design
+from analysis.statistics.samples import Floats, Sample
+from analysis.statistics.trials import NO_TASK, Schedule, draw, draw_study, draw_values, schedule, simulated_power
+from analysis.statistics.variances import ALPHA
 from dm.chance import stream
 
 STUDIES = int(sys.argv[1]) if len(sys.argv) > 1 else 4000
@@ -37,9 +42,65 @@ def coverage() -> Rows:
     for most, correlation in [(1, 0.0), *product((3, 8), (0, 0.1, 0.3, 0.6))]:
         row: list[object] = [f"1 to {most}", correlation]
         for workers in WORKERS:
-            rates = [draw(uneven(workers, most, 1), [truth], correlation, rng)[0].rate() for truth in RATES]
+            rates = [rate_interval(*draw(uneven(workers, most, 1), [truth], correlation, rng)) for truth in RATES]
             row.append(np.mean([low <= truth <= high for (_, low, high), truth in zip(rates, RATES, strict=True)]))
         yield row
+
+
+def _from_shares(shares: Floats, z: Floats) -> Floats:
+    """Turn standard normal values into 1, 2, 3 and so on, with these probabilities."""
+    return np.asarray(1 + np.searchsorted(np.cumsum(shares), ndtr(z)), float)
+
+
+def _scale(*shares: float) -> Callable[[Floats], Floats]:
+    return partial(_from_shares, np.array(shares))
+
+
+def _negative_binomial(mean: float) -> Callable[[Floats], Floats]:
+    return _scale(*nbinom.pmf(np.arange(400), 2, 2 / (2 + mean)))
+
+
+def _lognormal(median: float) -> Callable[[Floats], Floats]:
+    return lambda z: np.ceil(median * np.exp(0.8 * z))
+
+
+def coverage_of_means() -> Rows:
+    """Two conditions with different distributions, one to six tasks a worker, and tasks that differ."""
+    normal = ndtri((np.arange(10**6) + 0.5) / 10**6)
+    for label, outcomes, bounds in (
+        ("negative binomial counts", [_negative_binomial(7), _negative_binomial(10)], None),
+        ("lognormal counts", [_lognormal(6), _lognormal(9)], None),
+        ("five points", [_scale(0.1, 0.2, 0.3, 0.25, 0.15), _scale(0.05, 0.1, 0.25, 0.35, 0.25)], (1, 5)),
+        ("five points, 60% at the top", [_scale(0.03, 0.04, 0.08, 0.25, 0.6), _scale(0.1, 0.1, 0.2, 0.3, 0.3)], (1, 5)),
+    ):
+        first, second = (outcome(normal).mean() for outcome in outcomes)
+        covered = np.zeros((3, len(WORKERS)))
+        for (at, workers), _ in product(enumerate(WORKERS), range(STUDIES)):
+            within, between = (
+                draw_values(uneven(workers, 6, 2, apart), outcomes, 0.3, rng, 0.2) for apart in (False, True)
+            )
+            intervals = (
+                mean_interval(within[0], bounds),
+                Difference(*within).interval(),
+                Difference(*between).interval(),
+            )
+            truths = first, first - second, first - second
+            covered[:, at] += [low <= truth <= high for (_, low, high), truth in zip(intervals, truths, strict=True)]
+        for kind, counts in zip(("mean", "difference within workers", "between workers"), covered, strict=True):
+            yield [label, kind, *counts / STUDIES]
+
+
+def coverage_with_repeated_tasks() -> Rows:
+    """Each task is run four times, and half of the latent variance is the task's."""
+    for tasks, dialogues_a_worker in product((20, 50), (1, 4)):
+        task_of, covered = np.repeat(np.arange(tasks), 4), np.zeros(2)
+        for truth in RATES:
+            worker_of = rng.permutation(4 * tasks) // dialogues_a_worker
+            parts = [rng.normal(size=4 * tasks)[own] for own in (task_of, worker_of, np.arange(4 * tasks))]
+            success = np.sqrt([0.5, 0.2, 0.3]) @ np.array(parts) < ndtri(truth)
+            intervals = [rate_interval(Sample(success, worker_of, known)) for known in (task_of, None)]
+            covered += [low <= truth <= high for _, low, high in intervals]
+        yield [tasks, dialogues_a_worker, *covered / STUDIES]
 
 
 def false_positives() -> Rows:
@@ -59,6 +120,11 @@ def false_positives() -> Rows:
                 found += min(holm([Difference(other, control).p for other in others if other.n])) < ALPHA
             row.append(found / STUDIES)
         yield row
+    row = ["interaction, within workers"]
+    for workers in WORKERS:
+        studies = (draw(schedule(workers, 4, 4), [truth] * 4, 0.3, rng) for truth in RATES)
+        row.append(np.mean([Contrast(sides, [1, -1, -1, 1]).p < ALPHA for sides in studies]))
+    yield row
 
 
 def repeated_looks() -> Rows:
@@ -73,6 +139,33 @@ def repeated_looks() -> Rows:
     yield ["always-valid interval", fooled[1] / studies]
 
 
+def stopping_early() -> Rows:
+    """A batch of the planned size, with a look after every worker from the fewest that a batch can stop at."""
+    for design in (Design(0.7, 0.1), Design(0.5, 0.15), Design(0.5, 0.2), Design(10, 2, sd=6)):
+        planned, studies = design.workers_for(0.8), STUDIES // 4
+        doubled, nothing = (replace(design, difference=times * design.difference) for times in (2, 1e-9))
+        used = [_share_used(doubled, planned) or 1 for _ in range(studies)]
+        fooled = np.mean([_share_used(nothing, planned) is not None for _ in range(studies)])
+        yield [
+            f"{design.baseline} {design.difference:+}",
+            planned,
+            np.mean(used),
+            np.mean(np.array(used) <= 0.5),
+            fooled,
+        ]
+
+
+def _share_used(design: Design, planned: int) -> float | None:
+    """The share of the planned workers after which the comparison is decided, if it ever is."""
+    sides = draw_study(design, planned, rng)
+    for workers in range(FEWEST_WORKERS, planned + 1):
+        difference = Difference(*(_first(side, workers) for side in sides))
+        _, low, high = difference.always_valid()
+        if difference.workers >= FEWEST_WORKERS and (low > 0 or high < 0):
+            return workers / planned
+    return None
+
+
 def _first(sample: Sample, workers: int) -> Sample:
     return Sample(sample.values[sample.worker_of < workers], sample.worker_of[sample.worker_of < workers])
 
@@ -85,6 +178,7 @@ def power() -> Rows:
         Design(0.5, 0.1, correlation=0.6),
         Design(0.9, -0.15, tasks=3, dropout=0.2),
         Design(0.5, 0.15, tasks=2, conditions=3),
+        Design(10, 2, sd=6),
     ):
         row: list[object] = [f"{design.baseline} {design.difference:+}, {design.tasks}, {design.conditions}"]
         row += [design.correlation, design.dropout]
@@ -98,6 +192,13 @@ if __name__ == "__main__":
     sizes, results = [f"{workers} workers" for workers in WORKERS], ["predicted", "simulated"]
     for title, rows, header in (
         ("Coverage of 95% intervals", coverage(), ["tasks", "correlation", *sizes]),
+        ("Coverage for means", coverage_of_means(), ["outcome", "interval", *sizes]),
+        (
+            "Coverage with repeated tasks",
+            coverage_with_repeated_tasks(),
+            ["tasks", "dialogues a worker", "ours", "workers only"],
+        ),
+        ("Stopping early", stopping_early(), ["plan", "workers", "mean share used", "at most half", "false positives"]),
         ("False positives", false_positives(), ["design", *sizes]),
         ("False positives under repeated looks", repeated_looks(), ["", "ever excludes zero"]),
         (
@@ -106,4 +207,6 @@ if __name__ == "__main__":
             ["change, tasks, conditions", "correlation", "drop-out", "within", *results, "between", *results, "ratio"],
         ),
     ):
+        if sys.argv[2:] and getattr(rows, "__name__", "") not in sys.argv[2:]:
+            continue
         print(f"\n{title}\n\n{tabulate(rows, header, 'github', floatfmt='.3f')}", flush=True)

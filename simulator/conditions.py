@@ -24,6 +24,7 @@ class Condition(BaseModel):
     confusions: Literal["sound", "uniform"] = "sound"
     learn: bool | Annotated[int, Field(ge=0)] = False  # a number: from that many dialogues, then freeze
     reward: Literal["judge", "opinion"] = "judge"
+    control: str = ""  # the condition that it is compared with, if not the first
     # Where an outside bot is.
     url: str = ""
     model: str = ""

@@ -16,7 +16,7 @@ from conftest import run, run_json
 import analysis
 from analysis.findings.predictions import Predictions
 from analysis.log.learners import LearnerHistory
-from analysis.results import open_results
+from analysis.results.opening import open_results
 from analysis.results.selection import Selection
 
 STUDY = """
@@ -75,9 +75,83 @@ def test_a_learner_is_compared_once_frozen_with_controls_from_the_same_time(repo
     assert report["primary"]["first_task"][0]["n"] == len(later.query("position == 1 and condition == 'learner'"))
 
 
+def test_the_answer_tables_ranking_methods_and_monitor_rest_on_the_same_dialogues(study, report):
+    (row,) = report["primary"]["comparisons"]
+    sizes, rates = [row["control_n"], row["n"]], [row["control_success"], row["success"]]
+    assert sum(sizes) == report["analysed"]["dialogues"] < report["dialogues"] == 28
+    tables = report.tables()
+    assert [list(tables["primary"][column]) for column in ("n", "Rate")] == [sizes, rates]
+    assert list(tables["success"]["Dialogues"]) == sizes
+    assert all([c["n"] for c in outcome["conditions"]] == sizes for outcome in report["outcomes"])
+    assert [(c["n"], c["success"]) for c in report["simulator"]["ranking"]["observed"]] == [
+        *zip(sizes, rates, strict=True)
+    ][::-1]
+    assert list(map(int, re.findall(r"n = (\d+)", report["methods"]))) == sizes
+    assert f"over {row['n']} and {row['control_n']} dialogues" in report["answer"][0]
+    assert "Learning and frozen phases\nA policy" in (text := analysis.as_text(report, True)) and "pools all 28" in text
+    with analysis.Log.for_reading(study) as log:
+        standings = analysis.standings(log)
+    assert standings["comparisons"] == [row] and [own["dialogues"] for own in standings["progress"].values()] == sizes
+
+
+def test_the_methods_say_what_was_done_and_no_more(altered):
+    log = altered(f"{AS_PEOPLE} update batches set reward = 200; update visits set earned = 200")
+    methods = run_json("report", log, *QUICK)["methods"]
+    for fact in ("GP-Sarsa, with no pre-training", "learnt from 4 dialogues", "by a link", "1.00 USD a task", "70%"):
+        assert fact in methods
+    alone = altered("update batches set settings = json_remove(settings, '$.conditions[1]')", "alone.db")
+    methods = run_json("report", alone, "--condition", "noisy", *QUICK)["methods"]
+    assert not re.search("counterbalanced|Holm|compared each|recruited", methods)
+
+
+def test_any_outcome_can_be_primary_and_a_late_choice_is_declared(altered):
+    log = altered(
+        """update batches set primary_outcome = 'clear', settings = json_set(settings, '$.questions[1].choices',
+            json('["0 - not at all", "5", "10 - very", "Prefer not to say"]'));
+        update dialogues set survey = json_object('clear',
+            iif(worker = 'simulated-14', 'Prefer not to say',
+                iif(condition = 'noisy', '0 - not at all', '10 - very')))"""
+    )
+    report = run_json("report", log, *QUICK)
+    rating, *others = report["outcomes"]
+    assert [outcome["name"] for outcome in others] == ["whole_task", "turns", "reward", "minutes"]
+    assert ([c["mean"] for c in rating["conditions"]], rating["comparisons"][0]["verdict"]) == ([0, 10], "higher")
+    assert report["primary"]["registered"] and "user turns" in " ".join(report["answer"])
+    assert [row["counts"][3] for row in report["survey"][0]["conditions"]] == [1, 1]
+    with analysis.Log.for_reading(log) as opened:
+        assert analysis.standings(opened)["comparisons"] == rating["comparisons"]
+    late = run_json("report", log, "--primary", "turns", *QUICK)
+    assert (
+        late["primary"]["comparisons"][0]["verdict"] == "better" and late["primary"]["comparisons"][0]["difference"] < 0
+    )
+    assert any("chosen at analysis, in place of clear" in sentence for sentence in late["answer"])
+
+
+def test_a_plan_from_a_rehearsal_keeps_the_usual_losses_and_adds_the_learning(study):
+    plan = run_json("power", study, "--outcome", "turns", "--difference", 2)
+    assumed = plan["assumptions"]
+    assert (assumed["dropout"], assumed["fee"], assumed["learn"]) == (0.1, 0.333, 4) and assumed["sd"] > 1
+    learning = run_json("power", "--learn", 36)["workers"] - run_json("power")["workers"]
+    assert learning == 36 * 2 / 4 / 0.9
+
+
 def test_a_policy_that_is_still_learning_is_only_described(altered):
     path = altered("update dialogues set explores = condition = 'learner'")
-    assert any("set `learn` to a number" in line for line in run_json("report", path, *QUICK)["answer"])
+    for log, advice in (
+        (altered("update batches set pilot = 1", "pilot.db"), "does not learn from a pilot"),
+        (
+            altered("update dialogues set explores = 1; update conditions set learn = '9' where learn = '4'", "9.db"),
+            "4 of its 9",
+        ),
+        (
+            altered(
+                "update dialogues set explores = 1; update conditions set learn = 'true' where learn = '4'", "t.db"
+            ),
+            "set `learn`",
+        ),
+    ):
+        answer = " ".join(run_json("report", log, *QUICK)["answer"])
+        assert advice in answer and ("set `learn`" in answer) == (advice == "set `learn`")
     with analysis.Log.for_reading(path) as log:
         (row,) = analysis.standings(log)["comparisons"]
     assert (row["n"], row["verdict"], row["always_valid"]["decided"]) == (14, "descriptive", False)
@@ -115,7 +189,7 @@ def test_every_form_of_a_rehearsal_says_that_it_is_simulated(study, report, tmp_
     assert [path.read_bytes()[:4] for path in tmp_path.glob("plots/*.pdf")] == [b"%PDF"] * 7
     from_csv = run_json("report", tmp_path / "outcomes.csv")
     assert (from_csv["comparisons"], from_csv["primary"]["name"]) == (report["comparisons"], "stage 1")
-    assert report.tables()["success"]["whole task: low"][1] == report["conditions"][1]["whole_task"]["low"]
+    assert report.tables()["success"]["whole task: low"][1] == report["conditions"][1]["analysed"]["whole_task"]["low"]
 
 
 def test_everyone_is_accounted_for_and_the_missing_can_change_the_answer(altered):

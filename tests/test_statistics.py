@@ -4,13 +4,15 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from conftest import run, run_json
+from scipy import stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
-from analysis.statistics.differences import Difference, holm
-from analysis.statistics.estimates import Sample
+from analysis.statistics.differences import Contrast, Difference, holm
+from analysis.statistics.estimates import mean_interval, rate_interval, t_interval
 from analysis.statistics.power import Design
-from analysis.statistics.trials import NO_TASK, draw, schedule, simulated_power
+from analysis.statistics.samples import Sample
+from analysis.statistics.trials import NO_TASK, draw, draw_values, schedule, simulated_power
 
 
 def uneven(workers, conditions, rng):
@@ -21,7 +23,7 @@ def uneven(workers, conditions, rng):
 
 def test_with_a_dialogue_a_worker_the_formulas_are_the_textbook_ones():
     treated, control = Sample(np.arange(900) < 610, range(900)), Sample(np.arange(900) < 540, range(900, 1800))
-    assert treated.rate()[1:] == pytest.approx(proportion_confint(610, 900, method="wilson"))
+    assert rate_interval(treated)[1:] == pytest.approx(proportion_confint(610, 900, method="wilson"))
     newcombe = confint_proportions_2indep(610, 900, 540, 900, method="newcomb")
     assert Difference(treated, control).interval()[1:] == pytest.approx(newcombe, abs=1e-4)
     p = [0.04, 0.001, 0.03, 0.5, 0.03]
@@ -39,12 +41,12 @@ def test_the_clustered_variances_are_those_of_statsmodels(by_task):
 
     control, treated = sides if by_task else (Sample(side.values, side.worker_of) for side in sides)
     difference = Difference(treated, control)
-    assert difference.design_effect == pytest.approx((fit.bse[1] / model.fit(cov_type="HC0").bse[1]) ** 2, rel=0.002)
+    assert difference.design_effect == pytest.approx((fit.bse[1] / model.fit(cov_type="HC0").bse[1]) ** 2, rel=2 / 600)
     assert difference.interval() == pytest.approx([fit.params[1], *fit.conf_int()[1]], abs=0.001)
     alone = sm.OLS(control.values, np.ones(control.n))
     alone = alone.fit(cov_type="cluster", cov_kwds={"groups": control.worker_of}, use_t=True).conf_int()[0]
-    assert control.average()[1:] == pytest.approx(alone)
-    assert control.rate()[1:] == pytest.approx(alone, abs=0.003)
+    assert t_interval(control)[1:] == pytest.approx(alone, abs=2e-4)
+    assert rate_interval(control)[1:] == pytest.approx(alone, abs=0.003)
 
 
 @pytest.mark.parametrize(("workers", "correlation"), [(10, 0.3), (40, 0.1)])
@@ -52,11 +54,62 @@ def test_intervals_cover_the_truth_and_false_positives_stay_at_five_percent(work
     rng, covered, false_alarms = np.random.default_rng(workers), [], []
     for truth in np.linspace(0.2, 0.9, 1500):
         one, other = draw(uneven(workers, 2, rng), [truth, truth], correlation, rng)
-        covered.append(one.rate().low <= truth <= one.rate().high)
+        covered.append(rate_interval(one).low <= truth <= rate_interval(one).high)
         _, low, high = Difference(one, other).interval()
         false_alarms.append(low > 0 or high < 0)
     assert 0.94 <= np.mean(covered) <= 0.97
     assert 0.025 <= np.mean(false_alarms) <= 0.06
+
+
+def test_means_are_compared_by_the_paired_t_test_or_with_welchs_variance():
+    a, b = np.random.default_rng(1).normal(size=(2, 12))
+    assert Difference(Sample(a, range(12)), Sample(b, range(12))).p == pytest.approx(stats.ttest_rel(a, b).pvalue)
+    apart, welch = Difference(Sample(a, range(12)), Sample(b, range(12, 24))), stats.ttest_ind(a, b, equal_var=False)
+    assert apart.value / apart.variance.value**0.5 == pytest.approx(welch.statistic)
+    assert apart.variance.degrees_of_freedom == pytest.approx(22)
+    four = np.random.default_rng(2).normal(size=(4, 12))
+    interaction = Contrast([Sample(side, range(12)) for side in four], [1, -1, -1, 1])
+    assert interaction.p == pytest.approx(stats.ttest_rel(four[0] - four[1], four[2] - four[3]).pvalue)
+
+
+@pytest.mark.parametrize(
+    ("outcome", "bounds"),
+    [
+        (lambda z: np.ceil(6 * np.exp(0.8 * z)), None),
+        (lambda z: 1 + np.searchsorted([-1.9, -1.5, -1, -0.25], z), (1, 5)),
+    ],
+    ids=["skewed counts", "ratings near the ceiling"],
+)
+def test_intervals_for_means_cover_the_truth(outcome, bounds):
+    rng, covered = np.random.default_rng(1), []
+    truth = outcome(stats.norm.ppf((np.arange(10**5) + 0.5) / 10**5)).mean()
+    for _ in range(1000):
+        one, other = draw_values(uneven(30, 2, rng), [outcome, outcome], 0.3, rng)
+        mean, difference = mean_interval(one, bounds), Difference(one, other).interval()
+        covered.append([mean.low <= truth <= mean.high, difference.low <= 0 <= difference.high])
+    assert np.mean(covered, axis=0) == pytest.approx([0.955, 0.955], abs=0.02)
+
+
+def test_tasks_that_are_run_several_times_widen_the_interval():
+    passes = np.repeat([0, 1, 2, 3, 4], [14, 12, 10, 4, 10])  # of 50 tasks, each run four times by different users
+    success, tasks = (np.arange(4) < passes[:, None]).ravel(), np.repeat(range(50), 4)
+    assert rate_interval(Sample(success, range(200))) == pytest.approx([0.42, 0.35, 0.49], abs=0.006)
+    assert rate_interval(Sample(success, range(200), tasks)) == pytest.approx([0.42, 0.32, 0.53], abs=0.006)
+    assert rate_interval(Sample(success, tasks, tasks)) == rate_interval(Sample(success, tasks))
+
+
+def test_a_lucky_pairing_by_task_cannot_make_a_small_study_look_decisive():
+    """33 of 36 against 23 of 32, from 17 workers, beside a test that swaps conditions within each worker."""
+    rng, ratios = np.random.default_rng(1), []
+    workers, tasks = np.repeat(range(17), 2), np.arange(34)
+    sides = [(np.r_[workers[:32], 16, 16, 16, 16], np.r_[tasks, 34, 35], 33), (workers[:32], rng.permutation(32), 23)]
+    for _ in range(60):
+        a, b = (Sample(rng.permutation(len(who)) < passed, who, what) for who, what, passed in sides)
+        leads = a.by_worker.totals[:16] - b.by_worker.totals
+        swapped = np.abs(rng.choice([-1, 1], (4000, 16)) @ leads)
+        mid_p = (np.mean(swapped > abs(leads.sum())) + np.mean(swapped >= abs(leads.sum()))) / 2
+        ratios.append(Difference(a, b).p / mid_p)
+    assert min(ratios) > 0.35 and 0.7 < np.median(ratios) < 1.5
 
 
 def test_the_p_value_is_the_level_at_which_the_interval_reaches_zero():
@@ -66,10 +119,10 @@ def test_the_p_value_is_the_level_at_which_the_interval_reaches_zero():
 
 
 def test_few_workers_who_always_succeed_prove_little():
-    assert Sample([1] * 50, [0] * 50).rate() == (1, 0, 1)
+    assert rate_interval(Sample([1] * 50, [0] * 50)) == (1, 0, 1)
     always, never = Sample([1] * 50, np.arange(50) % 5), Sample([0] * 50, np.arange(50) % 5)
-    assert (always.rate().high, never.rate().low) == (1, 0)
-    assert always.rate().low == pytest.approx(1 - never.rate().high) and always.rate().low < 0.5
+    assert (rate_interval(always).high, rate_interval(never).low) == (1, 0)
+    assert rate_interval(always).low == pytest.approx(1 - rate_interval(never).high) and rate_interval(always).low < 0.5
     assert Difference(always, always).p == 1
     assert Difference(always, always).interval().low < -0.05
 

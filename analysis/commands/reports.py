@@ -25,6 +25,16 @@ from simulator.commands import json_option
 MOST_PROCESSES = 4
 
 
+def _contrasts(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    controls: dict[str, str] = {}
+    for text in given:
+        name, _, control = text.partition("=")
+        if not control or name in controls:
+            raise click.BadParameter(f"{text!r} is not NAME=CONTROL for a condition that has no other control.")
+        controls[name] = control
+    return controls
+
+
 @click.command()
 @click.argument("sources", nargs=-1, required=True, type=SOURCE)
 @click.option("--out", type=OUT, help="Also write the report as one HTML file, with plots and transcripts.")
@@ -34,7 +44,19 @@ MOST_PROCESSES = 4
 @click.option("--all", "everything", is_flag=True, help="Print every table, and the methods.")
 @selection_options
 @click.option("--control", metavar="NAME", help="Compare with this condition, in place of the first.")
-@click.option("--primary", metavar="STAGE", help="A stage's number or whole_task, in place of the recorded outcome.")
+@click.option(
+    "--contrast",
+    "contrasts",
+    multiple=True,
+    metavar="NAME=CONTROL",
+    callback=_contrasts,
+    help="Make these comparisons, in place of the planned ones; may be repeated.",
+)
+@click.option(
+    "--primary",
+    metavar="OUTCOME",
+    help="In place of the recorded one: a stage, whole_task, turns, reward, minutes, a question or a column.",
+)
 @click.option("--calibrate", is_flag=True, help="Show the simulator's gap before and after a fit to half the workers.")
 @click.option("--simulations", type=click.IntRange(10, 100_000), help="Dialogues for each of the simulator's rates.")
 @showing_progress()
@@ -74,7 +96,10 @@ def report(
 
 @click.command()
 @click.argument("pilot", required=False, type=SOURCE)
-@click.option("--difference", type=Between(-1, 1), help="The smallest that matters.  [default: 0.1, ten points]")
+@click.option("--outcome", metavar="NAME", help="As for `report --primary`.  [default: the pilot's, or success]")
+@click.option("--difference", type=Between(-1e9, 1e9), help="The smallest that matters.  [default: 0.1, or 0.3 SD]")
+@click.option("--sd", type=Between(1e-9, 1e9), help="The standard deviation of an outcome that is not a rate.")
+@click.option("--learn", type=click.IntRange(0, 10**6), help="Dialogues that a learner needs before it freezes.")
 @click.option("--baseline", type=Between(0, 1), help="The control's success.  [default: 0.7]")
 @click.option("--correlation", type=Between(0, 1), help="Of one worker's outcomes.  [default: 0.3]")
 @click.option("--tasks", type=click.IntRange(1, 100), help="For each worker.  [default: 4]")
@@ -88,7 +113,7 @@ def report(
 @rehearsal_option
 @showing_progress()
 def power(pilot: Path | None, as_json: bool, **options: Any) -> None:
-    """Say how many workers and how much money a difference in success needs.
+    """Say how many workers and how much money a difference needs.
 
     PILOT is a study's folder, a log or a CSV. What it shows takes the place of the defaults.
 

@@ -8,7 +8,8 @@ import numpy as np
 from analysis.experiments.papers import METRICS
 from analysis.experiments.plans import Chart
 from analysis.experiments.running import RunStore
-from analysis.statistics.estimates import Floats, Interval, Sample
+from analysis.statistics.estimates import Interval, rate_interval, t_interval
+from analysis.statistics.samples import Floats, Sample
 
 POINTS_ON_A_CURVE = 40
 
@@ -43,8 +44,8 @@ def points_of(chart: Chart, store: RunStore) -> Iterator[Point]:
 def _estimate(values: Floats, is_rate: bool, is_trained: bool) -> Interval:
     """Of (repeats, dialogues). Each trained run has a policy of its own, so the spread between runs counts too."""
     pooled = Sample.independent(values.ravel())
-    mean, low, high = pooled.rate() if is_rate else pooled.average()
+    mean, low, high = rate_interval(pooled) if is_rate else t_interval(pooled)
     if is_trained and len(values) > 1:
-        between = Sample.independent(values.mean(axis=1)).average()
+        between = t_interval(Sample.independent(values.mean(axis=1)))
         low, high = min(low, between.low), max(high, between.high)
     return Interval(mean, max(low, 0), min(high, 1)) if is_rate else Interval(mean, low, high)

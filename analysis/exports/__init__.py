@@ -8,7 +8,7 @@ from typing import Any
 from analysis.exports.convlab import convlab_files
 from analysis.exports.records import Records
 from analysis.files.folders import write_folder
-from analysis.results import open_results
+from analysis.results.opening import open_results
 from analysis.results.selection import Selection
 from dm.errors import InputError
 

@@ -1,18 +1,18 @@
 """What became of everyone, and whether those who are missing could change the answer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 
-from analysis.findings.comparisons import PrimaryComparison, on_primary
+from analysis.findings.comparisons import Comparison, Pair, on_primary, pairs
 from analysis.results.model import Results
 
 FATES = ("active", "finished", "abandoned", "faulted", "withdrawn", "never_started", "excluded")
 MISSING = ("abandoned", "withdrawn", "never_started")
 
 
-class SensitivityCheck(PrimaryComparison):
+class SensitivityCheck(Comparison):
     """A primary comparison again, under another treatment of exclusions or drop-outs."""
 
     scenario: str
@@ -39,25 +39,34 @@ def accounting(everyone: pd.DataFrame) -> dict[str, int]:
     return {fate: int(counts.get(fate, 0)) for fate in FATES}
 
 
-def sensitivity(results: Results, reported: list[PrimaryComparison]) -> list[SensitivityCheck]:
+def sensitivity(results: Results, reported: list[Comparison]) -> list[SensitivityCheck]:
     """Repeat the primary comparisons under each other way of treating exclusions and drop-outs that applies."""
     verdicts = {row.condition: row.verdict for row in reported}
     return [
         SensitivityCheck(**dict(row), scenario=scenario, changes_answer=row.verdict != verdicts[row.condition])
-        for scenario, dialogues in _scenarios(results)
-        for row in on_primary(results, dialogues)
+        for scenario, paired in _scenarios(results)
+        for row in on_primary(results, list(paired))
         if row.condition in verdicts
     ]
 
 
-def _scenarios(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
-    everyone, fate = results.everyone, fates(results.everyone)
+def _scenarios(results: Results) -> Iterator[tuple[str, Iterable[Pair]]]:
+    everyone, fate = results.analysed.everyone, fates(results.analysed.everyone)
     if (everyone["counted"] & everyone["excluded"]).any():
-        yield "Excluded workers put back", everyone[everyone["counted"]]
+        yield "Excluded workers put back", pairs(results, everyone[everyone["counted"]])
     if fate.isin(["abandoned", "faulted"]).any():
-        yield "Only dialogues finished with no fault", everyone[fate == "finished"]
-    if (missing := fate.isin(MISSING)).any():
-        closed, is_control = ~fate.isin(["active", "excluded"]), everyone["condition"] == results.control
-        for favoured, succeeds in (("the condition", ~is_control), ("the control", is_control)):
-            imputed = everyone[results.primary].mask(missing, succeeds)
-            yield f"Every drop-out favours {favoured}", everyone.assign(**{results.primary: imputed})[closed]
+        yield "Only dialogues finished with no fault", pairs(results, everyone[fate == "finished"])
+    measure, is_closed = results.primary_measure, ~fate.isin(["active", "excluded"])
+    values = everyone[measure.column].astype(float)
+    if (missing := fate.isin(MISSING) | (is_closed & values.isna())).any():
+        worst, best = (measure.bounds or (values.min(), values.max()))[:: measure.good_direction or 1]
+        closed = list(pairs(results, everyone.assign(**{measure.column: values.mask(missing)})[is_closed]))
+        for favoured, own, control in (("the condition", best, worst), ("the control", worst, best)):
+            filled = [
+                pair._replace(
+                    treated=pair.treated.fillna({measure.column: own}),
+                    controls=pair.controls.fillna({measure.column: control}),
+                )
+                for pair in closed
+            ]
+            yield f"Every drop-out favours {favoured}", filled

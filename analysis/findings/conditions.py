@@ -8,17 +8,19 @@ from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 from analysis.findings import effort, learning
 from analysis.findings.accounting import accounting
 from analysis.findings.bots import BotUsage, bot_usage
-from analysis.findings.predictions import OWN_POLICY, Runs
-from analysis.findings.success import Success, phases, success
+from analysis.findings.predictions import OWN_POLICY, Predicted
+from analysis.findings.success import Success, pass_k, phases, success
 from analysis.results.model import Results
 from simulator.conditions import Condition
 
 
 class ConditionFindings(Success):
-    """A condition's success over all its dialogues, and what else the log shows of it. A CSV has only the former."""
+    """A condition's success over all its dialogues and over the `analysed` ones, and what else a log shows of it."""
 
     name: str
     settings: Condition | None = Field(exclude=True)
+    analysed: Success
+    pass_k: list[float]
     phases: dict[str, Success]
     episodes_learnt: int | None = None
     episodes_skipped: int | None = None
@@ -36,11 +38,16 @@ class ConditionFindings(Success):
         return {"name": self.name, **settings, **own_fields(self)}
 
 
-def condition_findings(results: Results, name: str, failed: pd.DataFrame, runs: Runs) -> ConditionFindings:
-    """Gather one condition's findings. `failed` has the diagnosed failures, and `runs` the simulator's dialogues."""
-    dialogues = results.by_condition[name]
-    outcomes = dict(success(results, dialogues, failed, runs))
-    outcomes["phases"] = phases(results, dialogues, failed)
+def condition_findings(results: Results, name: str, failed: pd.DataFrame, predicted: Predicted) -> ConditionFindings:
+    """Gather one condition's findings. `failed` has the diagnosed failures, and `predicted` the simulations."""
+    dialogues, analysed = results.by_condition[name], results.analysed.by_condition[name]
+    overall, runs = (
+        success(results, dialogues, failed, predicted.overall.get(name, {})),
+        predicted.analysed.get(name, {}),
+    )
+    outcomes = dict(overall)
+    outcomes["analysed"] = overall if len(analysed) == len(dialogues) else success(results, analysed, failed, runs)
+    outcomes["pass_k"], outcomes["phases"] = pass_k(results, analysed), phases(results, dialogues, failed)
     if not results.logs:
         return ConditionFindings(**outcomes, name=name, settings=None)
     learnt, skipped = learning.episodes(results, name)
@@ -53,7 +60,7 @@ def condition_findings(results: Results, name: str, failed: pd.DataFrame, runs: 
         episodes_skipped=skipped,
         accounting=fates,
         under_way=fates["active"],
-        behaviour=effort.behaviour(results, dialogues, runs.get(OWN_POLICY)),
+        behaviour=effort.behaviour(results, analysed, runs.get(OWN_POLICY)),
         costs=effort.costs(results, name),
         bot=bot_usage(results, dialogues),
         curve=learning.curve(results, name),

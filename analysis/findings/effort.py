@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.findings.predictions import SimulatedRun
 from analysis.findings.values import Finding, Mean, mean, ratio
 from analysis.log import evidence
-from analysis.results.effort import with_reward
+from analysis.results.measuring import with_reward
 from analysis.results.model import Results, spread_over
 
 DIALOGUES_FOR_ACTS = 1000  # an even sample gives the mix of acts to within a point
@@ -58,7 +58,7 @@ def behaviour(results: Results, dialogues: pd.DataFrame, simulated: SimulatedRun
 def costs(results: Results, condition: str) -> Costs:
     """Work out what a condition cost, in all and for each success."""
     dialogues, spent = results.by_condition[condition], results.everyone[results.everyone["condition"] == condition]
-    successes, currency = int(dialogues[results.primary].sum()), results.currency
+    successes, currency = int(dialogues[results.success_column].sum()), results.currency
     return Costs(
         successes=successes,
         minutes=mean(dialogues, "minutes"),

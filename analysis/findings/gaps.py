@@ -12,7 +12,7 @@ from analysis.findings.values import Finding, Gap, Mean, Rate, gap, mean, rate
 from analysis.parallel import Mapper
 from analysis.results.model import Results, sample
 from analysis.statistics.differences import Difference
-from analysis.statistics.estimates import ALPHA
+from analysis.statistics.variances import ALPHA
 from dm.chance import stream
 from dm.errors import InputError
 
@@ -93,8 +93,8 @@ def beside_simulator(dialogues: pd.DataFrame, runs: Runs, column: str) -> RateAn
 
 
 def ranking(results: Results, runs: Mapping[str, Runs]) -> Ranking | None:
-    """Rank the conditions on the primary outcome, with workers and in the simulator."""
-    column, live = results.primary, results.by_condition
+    """Rank the conditions by success, with workers and in the simulator."""
+    column, live = results.success_column, results.by_condition
     simulated = {name: own[OWN_POLICY].dialogues for name, own in runs.items() if OWN_POLICY in own and len(live[name])}
     if len(simulated) < 2:
         return None
@@ -119,7 +119,7 @@ def calibration(results: Results, size: int | None, mapper: Mapper) -> Calibrati
     workers = results.dialogues["worker_id"].unique().tolist()
     if len(results.logs) != 1 or len(workers) < FEWEST_TO_CALIBRATE:
         raise InputError(f"--calibrate needs one log, with at least {FEWEST_TO_CALIBRATE} workers. Leave it out.")
-    (log,), column = results.logs, results.primary
+    (log,), column = results.logs, results.success_column
     stream(log.setting("seed"), "held out").shuffle(workers)
     fitted_on = workers[: len(workers) // 2]
     held_out = replace(results, everyone=results.everyone[~results.everyone["worker_id"].isin(fitted_on)])

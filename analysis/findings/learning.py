@@ -32,7 +32,7 @@ def curve(results: Results, name: str) -> LearningCurve | None:
     learners = [other for other, condition in results.conditions.items() if condition and condition.learn]
     if not learners or name not in (*learners, results.control):
         return None
-    ordered = results.by_condition[name][["started_at", "worker", results.primary, "reward", "turns"]]
+    ordered = results.by_condition[name][["started_at", "worker", results.success_column, "reward", "turns"]]
     ordered = ordered.sort_values("started_at")
     window = min(len(ordered), max(SMALLEST_WINDOW, len(ordered) // WINDOWS))
     ends = np.unique(np.linspace(window, len(ordered), POINTS, dtype=int)).tolist() if window else []
@@ -47,5 +47,5 @@ def episodes(results: Results, condition: str) -> tuple[int, int]:
 
 
 def _point(results: Results, recent: pd.DataFrame, end: int) -> CurvePoint:
-    success = rate(recent, results.primary)
+    success = rate(recent, results.success_column)
     return CurvePoint(dialogue=end, success=success, reward=mean(recent, "reward"), turns=mean(recent, "turns"))

@@ -1,7 +1,7 @@
 """What the simulator predicts for each condition, on the log's own tasks and with the condition's noise."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple
@@ -116,6 +116,27 @@ class Predictions:
         chosen = dialogues.iloc[np.arange(self.size) * len(dialogues) // self.size][["policy_version", "explores"]]
         specs = dict(self.results.each(evidence.tasks, chosen))
         return chosen.assign(spec=chosen.index.map(specs), log=chosen.index // KEYS_FOR_A_LOG)
+
+
+class Predicted(NamedTuple):
+    """Each condition's simulations: of all its dialogues, and of those that are analysed."""
+
+    overall: dict[str, Runs]
+    analysed: dict[str, Runs]
+    size: int  # dialogues in each run
+
+
+def start_predicting(results: Results, size: int | None, mapper: Mapper) -> Callable[[], Predicted]:
+    """Start the simulations, and give the function that waits for them. A frozen learner is simulated again, alone."""
+    overall = Predictions(results, size, mapper)
+    learners = {name: condition for name, condition in results.conditions.items() if name in results.frozen}
+    frozen = Predictions(replace(results.analysed, conditions=learners), overall.size, mapper, ())
+
+    def collect() -> Predicted:
+        runs, again = overall.collect(), frozen.collect()
+        return Predicted(runs, {name: {**own, **again.get(name, {})} for name, own in runs.items()}, overall.size)
+
+    return collect
 
 
 def _play(job: SimulationJob) -> SimulatedRun:

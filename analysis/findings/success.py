@@ -1,12 +1,14 @@
 """How often each stage succeeded: by the judge, by the typed answers and in the workers' opinion."""
 
+import numpy as np
 import pandas as pd
 
 from analysis.findings.failures import causes
 from analysis.findings.gaps import RateAndGap, beside_simulator
 from analysis.findings.predictions import Runs
 from analysis.findings.values import Finding, Rate, rate
-from analysis.results.model import CHANGED, FROZEN, LEARNING, WHOLE_TASK, Results, stage_column
+from analysis.results.analysis_set import CHANGED, FROZEN, LEARNING
+from analysis.results.model import WHOLE_TASK, Results, stage_column
 
 UNPLAYED = ("not_reached", "skipped")
 
@@ -39,6 +41,7 @@ class Success(Finding):
 
 def success(results: Results, dialogues: pd.DataFrame, failed: pd.DataFrame, runs: Runs) -> Success:
     """Estimate the success of these dialogues. `failed` has the diagnosed failures, and `runs` the simulator's."""
+    scored = dialogues if results.stage_names else dialogues.iloc[:0]  # a CSV need not have success
     ended, passed_so_far, before = results.stages_of(dialogues), dialogues, dialogues.iloc[:0]
     stages = []
     for stage, name in results.stage_names.items():
@@ -64,8 +67,8 @@ def success(results: Results, dialogues: pd.DataFrame, failed: pd.DataFrame, run
     return Success(
         dialogues=len(dialogues),
         workers=dialogues["worker"].nunique(),
-        whole_task=beside_simulator(dialogues, runs, WHOLE_TASK),
-        primary=rate(dialogues, results.primary),
+        whole_task=beside_simulator(scored, runs, WHOLE_TASK),
+        primary=rate(scored, results.success_column),
         stages=stages,
     )
 
@@ -74,6 +77,16 @@ def phases(results: Results, dialogues: pd.DataFrame, failed: pd.DataFrame) -> d
     """Estimate a learner's success before and after it froze."""
     parts = {phase: dialogues[dialogues["phase"] == phase] for phase in (LEARNING, FROZEN, CHANGED)}
     return {phase: success(results, part, failed, {}) for phase, part in parts.items() if len(part)}
+
+
+def pass_k(results: Results, dialogues: pd.DataFrame) -> list[float]:
+    """Estimate the chance that k tries at one task all succeed, for k up to the fewest tries that any task had."""
+    if dialogues.empty or not results.stage_names:
+        return []
+    tasks = dialogues.index if (dialogues["task"] == -1).any() else dialogues["task"]
+    tries, passes = dialogues[WHOLE_TASK].groupby(tasks).agg(["size", "sum"]).to_numpy(float).T
+    earlier = np.arange(tries.min())[:, None]  # C(passes, k) / C(tries, k), a factor at a time
+    return list(np.cumprod(np.maximum(passes - earlier, 0) / (tries - earlier), axis=0).mean(axis=1))
 
 
 def disagreements(stages: pd.DataFrame) -> "dict[str, pd.Series[bool]]":

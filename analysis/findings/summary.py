@@ -7,12 +7,16 @@ argument here. To show it, see `analysis.views.sections`.
 import pandas as pd
 
 from analysis.findings import failures, gaps
-from analysis.findings.comparisons import StageComparison, by_stage
+from analysis.findings.comparisons import StageComparison, by_stage, pairs
 from analysis.findings.conditions import ConditionFindings, condition_findings
-from analysis.findings.predictions import Predictions
-from analysis.findings.primary import PrimaryOutcome, primary_outcome
+from analysis.findings.noise import NoiseCurve, noise_curves
+from analysis.findings.outcomes import OutcomeFindings, outcomes
+from analysis.findings.predictions import Predicted
+from analysis.findings.primary import AnalysisSet, PrimaryOutcome, analysis_set, primary_outcome
+from analysis.findings.procedure import Procedure, procedure
 from analysis.findings.survey import QuestionAnswers, survey
 from analysis.findings.values import Finding
+from analysis.results.measures import success_name
 from analysis.results.model import Results
 
 
@@ -21,12 +25,17 @@ class Findings(Finding):
 
     title: str
     simulated: bool
-    dialogues: int
+    dialogues: int  # all that count
     workers: int
+    analysed: AnalysisSet
+    success_at: str  # the stage, or the whole task, that curves, rankings and costs are of
     notes: list[str]
     conditions: list[ConditionFindings]
     comparisons: list[StageComparison]
     primary: PrimaryOutcome
+    outcomes: list[OutcomeFindings]  # the primary one first
+    noise: list[NoiseCurve]
+    procedure: Procedure | None
     simulator: gaps.SimulatorFindings | None
     failure_examples: list[failures.FailureExample]
     not_understood: list[failures.NotUnderstood]
@@ -34,24 +43,33 @@ class Findings(Finding):
 
 
 def find(
-    results: Results, failed: pd.DataFrame, predictions: Predictions, calibration: gaps.CalibrationCheck | None
+    results: Results, failed: pd.DataFrame, predicted: Predicted, calibration: gaps.CalibrationCheck | None
 ) -> Findings:
-    """Work out every finding. `failed` has the diagnosed failures."""
-    runs = predictions.collect()
+    """Work out every finding. `failed` has the diagnosed failures.
+
+    A finding is of `results.analysed`, unless its table says that it pools every dialogue.
+    """
+    paired = list(pairs(results, results.dialogues))
+    compared = outcomes(results, paired)
     simulator = gaps.SimulatorFindings(
-        dialogues=predictions.size, ranking=gaps.ranking(results, runs), calibration=calibration
+        dialogues=predicted.size, ranking=gaps.ranking(results.analysed, predicted.analysed), calibration=calibration
     )
     return Findings(
         title=results.title,
         simulated=results.simulated,
         dialogues=len(results.dialogues),
         workers=results.dialogues["worker"].nunique(),
+        analysed=analysis_set(results),
+        success_at=success_name(results.success_column),
         notes=list(results.notes),
-        conditions=[condition_findings(results, name, failed, runs.get(name, {})) for name in results.conditions],
-        comparisons=by_stage(results),
-        primary=primary_outcome(results),
+        conditions=[condition_findings(results, name, failed, predicted) for name in results.conditions],
+        comparisons=by_stage(results, paired),
+        primary=primary_outcome(results, compared[0]),
+        outcomes=compared,
+        noise=noise_curves(results.analysed, predicted.analysed),
+        procedure=procedure(results),
         simulator=simulator if results.simulations else None,
         failure_examples=failures.examples(failed),
         not_understood=failures.not_understood(results),
-        survey=survey(results),
+        survey=survey(results.analysed),
     )

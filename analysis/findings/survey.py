@@ -1,16 +1,12 @@
 """What workers answered after each task."""
 
-import json
-
-import pandas as pd
-
-from analysis.findings.values import Finding, Mean, mean
-from analysis.log import outcomes
+from analysis.findings.values import Finding, Mean, estimate
+from analysis.results.measuring import choice_column
 from analysis.results.model import Results
 
 
 class ChoiceCounts(Mean):
-    """How often a condition's workers made each choice, and their mean score."""
+    """How often a condition's workers made each choice, and the mean of the `n` choices that have a score."""
 
     condition: str
     counts: list[int]
@@ -22,34 +18,28 @@ class QuestionAnswers(Finding):
     name: str
     label: str
     choices: list[str]
+    scores: list[float | None]  # null for a choice that is off the scale
     conditions: list[ChoiceCounts]
 
 
 def survey(results: Results) -> list[QuestionAnswers]:
-    """Count the choices for each question, and take their mean when they are scored 1, 2, 3 and so on."""
-    asked = {
-        (question["name"], question["label"], tuple(question["choices"])): None
-        for settings in results.batches.get("settings", [])
-        for question in json.loads(settings)["questions"]
-        if question["choices"]
-    }
-    given = dict(results.each(outcomes.surveys, results.dialogues))
-    questions = []
-    for name, label, choices in asked:
-        scores = {choice: score for score, choice in enumerate(choices, start=1)}
-        scored = pd.Series({key: scores.get(answers.get(name)) for key, answers in given.items()}, dtype=float)
-        conditions = [
-            _counts(condition, dialogues[["worker"]].assign(score=scored), len(choices))
-            for condition, dialogues in results.by_condition.items()
-            if len(dialogues)
-        ]
-        if scored.notna().any():
-            questions.append(QuestionAnswers(name=name, label=label, choices=list(choices), conditions=conditions))
-    return questions
-
-
-def _counts(condition: str, scored: pd.DataFrame, choices: int) -> ChoiceCounts:
-    counts, score = scored["score"].value_counts(), mean(scored, "score")
-    if score.low is not None and score.high is not None:
-        score = score.model_copy(update={"low": max(score.low, 1), "high": min(score.high, choices)})
-    return ChoiceCounts(**dict(score), condition=condition, counts=[counts.get(n, 0) for n in range(1, choices + 1)])
+    """Count the choices for each question that anyone answered, and take their mean score."""
+    return [
+        QuestionAnswers(
+            name=question.measure.name,
+            label=question.label,
+            choices=list(question.choices),
+            scores=[question.scores.get(choice) for choice in question.choices],
+            conditions=[
+                ChoiceCounts(
+                    **dict(estimate(own, question.measure)),
+                    condition=name,
+                    counts=[(own[choice_column(question)] == choice).sum() for choice in question.choices],
+                )
+                for name, own in results.by_condition.items()
+                if len(own)
+            ],
+        )
+        for question in results.questions
+        if results.dialogues[choice_column(question)].notna().any()
+    ]

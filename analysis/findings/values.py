@@ -6,8 +6,9 @@ from typing import Annotated
 import pandas as pd
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
+from analysis.results.measures import Measure
 from analysis.results.model import sample
-from analysis.statistics.estimates import Interval
+from analysis.statistics.estimates import Interval, mean_interval, rate_interval
 
 Maybe = Annotated[float | None, AfterValidator(lambda number: None if number is None or math.isnan(number) else number)]
 
@@ -50,8 +51,8 @@ class Gap(Finding):
     """A difference, with its 95% interval."""
 
     difference: float
-    low: float
-    high: float
+    low: Maybe
+    high: Maybe
 
     @property
     def value(self) -> float:
@@ -62,14 +63,21 @@ class Gap(Finding):
 def rate(rows: pd.DataFrame, column: str) -> Rate:
     """Estimate the success rate in a column of ones and zeros."""
     outcomes = sample(rows, column)
-    success, low, high = outcomes.rate() if outcomes.n else (None, None, None)
+    success, low, high = rate_interval(outcomes) if outcomes.n else (None, None, None)
     return Rate(n=outcomes.n, success=success, low=low, high=high)
 
 
 def mean(rows: pd.DataFrame, column: str) -> Mean:
     """Estimate the mean of a column."""
     values = sample(rows, column)
-    value, low, high = values.average()
+    value, low, high = mean_interval(values)
+    return Mean(n=values.n, mean=value, low=low, high=high)
+
+
+def estimate(rows: pd.DataFrame, measure: Measure) -> Mean:
+    """Estimate an outcome's mean, with the interval that suits its kind."""
+    values = sample(rows, measure.column)
+    value, low, high = rate_interval(values) if measure.is_rate and values.n else mean_interval(values, measure.bounds)
     return Mean(n=values.n, mean=value, low=low, high=high)
 
 

@@ -12,11 +12,15 @@ from analysis.log.payments import erased_costs
 
 
 def dialogues(log: Log) -> pd.DataFrame:
-    """List every dialogue, with its place in the design and whether it counts."""
+    """List every dialogue, with its place in the design and whether it counts.
+
+    A task that was dealt several times, as those of a task list are, has the ID of the first each time.
+    """
     sql = f"""
-        select id as dialogue, worker as worker_id, batch, condition, status, started_at, task, position,
+        with dealt as (select id as task, min(id) over (partition by spec) as first from tasks)
+        select id as dialogue, worker as worker_id, batch, condition, status, started_at, first as task, position,
             policy_version, explores, {COUNTED} as counted, {EXCLUDED} as excluded, {PILOT} as pilot
-        from dialogues order by id"""
+        from dialogues join dealt using (task) order by id"""
     flags = dict.fromkeys(["explores", "counted", "excluded", "pilot"], bool)
     return as_frame(log.execute(sql)).astype({"dialogue": int, "task": int, **flags})
 
@@ -32,7 +36,8 @@ def stages(log: Log) -> pd.DataFrame:
 def batches(log: Log) -> pd.DataFrame:
     """List the batches in the order in which they opened, with their terms and settings."""
     sql = """
-        select name as batch, name, tasks, primary_outcome, pilot, reward, currency, fee_rate, settings
+        select name as batch, name, tasks, primary_outcome, pilot, reward, currency, fee_rate, settings,
+            name in (select batch from prolific_studies) as on_prolific
         from batches order by number"""
     return as_frame(log.execute(sql))
 

@@ -9,16 +9,16 @@ from analysis.log import outcomes
 from analysis.log.database import Log
 from analysis.log.learners import met_a_changed_policy
 from analysis.log.visits import person_of
+from analysis.results.analysis_set import CHANGED, FROZEN, LEARNING
+from analysis.results.measures import EFFORT
 from analysis.results.model import (
-    CHANGED,
-    FROZEN,
     KEYS_FOR_A_LOG,
-    LEARNING,
     Results,
     require_one_kind,
     stacked,
     with_success,
 )
+from analysis.results.questions import scored_questions
 from dm.errors import InputError
 from simulator.conditions import Condition
 
@@ -50,7 +50,20 @@ def read_logs(logs: Sequence[Log], names: Sequence[str]) -> Results:
     )
     title = " + ".join(dict.fromkeys(log.setting("title") or name for log, name in zip(logs, names, strict=True)))
     everyone = with_success(everyone, stages, list(stage_names))
-    return Results(title, simulated, conditions, stage_names, everyone, stages, logs, pd.concat(batches))
+    questions = scored_questions(every_batch := pd.concat(batches))
+    measures = [*EFFORT, *(question.measure for question in questions if len(question.scores) > 1)]
+    return Results(
+        title,
+        simulated,
+        conditions,
+        stage_names,
+        everyone,
+        stages,
+        logs,
+        every_batch,
+        measures=measures,
+        questions=questions,
+    )
 
 
 def _require_different(logs: Sequence[Log], names: Sequence[str]) -> None:

@@ -1,7 +1,7 @@
 """The tables that every finding is worked out from."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -9,15 +9,15 @@ import pandas as pd
 
 from analysis.log.chosen import Ids
 from analysis.log.database import Log
-from analysis.results.measures import Measure
-from analysis.statistics.estimates import Sample
+from analysis.results.analysis_set import LEARNING
+from analysis.results.measures import WHOLE_TASK as WHOLE_TASK
+from analysis.results.measures import Measure, success_name
+from analysis.results.questions import ScoredQuestion
+from analysis.statistics.samples import Sample
 from dm.errors import InputError
 from simulator.conditions import Condition
 from simulator.simulation import Simulation
 
-WHOLE_TASK = "whole_task"
-LEARNING, FROZEN = "learning", "frozen"
-CHANGED = "changed"  # frozen, but at a policy that differs from most dialogues', since a worker was unlearnt
 KEYS_FOR_A_LOG = 10**9  # a dialogue's key is its ID, plus this for each log before its own
 
 T = TypeVar("T")
@@ -34,7 +34,9 @@ class Results:
     task, position      a number for the task, and its place among the worker's; each -1 if unknown
     phase               LEARNING, FROZEN, CHANGED, or empty for a policy that never learns
     counted, excluded, pilot
+    left_out            why it is outside the analysis, or empty; `Selection.narrow` adds it
     stage_1, stage_2, ... and whole_task: success, where a stage never reached is a failure
+    and a column for each of `measures`, which for a log `with_measures` adds
 
     `stages` has a row for each stage that has ended: dialogue, stage, success, ending, answer_right and opinion.
     Where its column `unknown` is set, the judge had no verdict, and `success` is the worker's opinion.
@@ -50,9 +52,11 @@ class Results:
     batches: pd.DataFrame = field(default_factory=pd.DataFrame)  # the logs' own table; from a CSV, only `name`
     simulations: Sequence[Simulation] = ()  # one for each log, if the results were opened for a report
     primary: str = WHOLE_TASK  # a column of `everyone`
-    registered: bool = False  # whether every batch named `primary` when it opened
+    recorded: Sequence[str] = ()  # the names of the primary outcomes that the batches had when they opened
+    controls: Mapping[str, str] = field(default_factory=dict)  # what each condition is compared with
     notes: tuple[str, ...] = ()  # what was left out, and why
     measures: Sequence[Measure] = ()  # the outcomes other than success
+    questions: Sequence[ScoredQuestion] = ()
     has_workers: bool = True  # if not, each dialogue has a worker's number of its own
 
     @cached_property
@@ -62,21 +66,62 @@ class Results:
 
     @cached_property
     def by_condition(self) -> dict[str, pd.DataFrame]:
+        """The dialogues that count, by condition."""
         return {name: self.dialogues[self.dialogues["condition"] == name] for name in self.conditions}
+
+    @cached_property
+    def analysed(self) -> "Results":
+        """The same results, with only the dialogues that comparisons rest on."""
+        inside = self.everyone["left_out"] == ""
+        return self if inside.all() else replace(self, everyone=self.everyone[inside])
+
+    @cached_property
+    def frozen(self) -> set[str]:
+        """The learners that have learning dialogues, none of which is analysed."""
+        every, analysed = (
+            rows["condition"][rows["phase"] == LEARNING] for rows in (self.everyone, self.analysed.everyone)
+        )
+        return set(every) - set(analysed)
 
     @property
     def control(self) -> str:
+        """The first condition."""
         return next(iter(self.conditions), "")
 
     @property
+    def success_column(self) -> str:
+        """The success that curves, rankings and costs are of: the primary outcome, or else the whole task's."""
+        return self.primary if self.primary in map(stage_column, self.stage_names) else WHOLE_TASK
+
+    @property
+    def outcomes(self) -> list[Measure]:
+        """Every outcome: success, if the results have it, and then the others."""
+        columns = dict.fromkeys([self.success_column, WHOLE_TASK]) if self.stage_names else {}
+        return [*map(Measure.of_success, list(columns)[: len(self.stage_names)]), *self.measures]
+
+    @property
+    def primary_measure(self) -> Measure:
+        """The primary outcome."""
+        return next((one for one in self.measures if one.column == self.primary), Measure.of_success(self.primary))
+
+    @property
     def primary_name(self) -> str:
-        return "the whole task" if self.primary == WHOLE_TASK else self.primary.replace("_", " ")
+        """The primary outcome's name: for success, "the whole task" or its stage."""
+        return success_name(self.primary) if self.primary == self.success_column else self.primary_measure.name
 
     @property
     def currency(self) -> str | None:
         """The currency of the pay. None if no batch states its pay, or if they pay in different currencies."""
         units = self.batches["currency"][self.batches["reward"] > 0].unique()
         return str(units[0]) if len(units) == 1 else None
+
+    def changes(self, name: str, control: str) -> dict[str, tuple[object, object]]:
+        """Give the settings in which a condition differs from another, each with the other's value and its own."""
+        one, other = self.conditions[name], self.conditions[control]
+        if not (one and other):
+            return {}
+        new, old = (condition.without_access().model_dump(exclude={"name", "control"}) for condition in (one, other))
+        return {key: (old[key], new[key]) for key in new if old[key] != new[key]}
 
     def stages_of(self, dialogues: pd.DataFrame) -> pd.DataFrame:
         """Give these dialogues' stages, each with its `worker` and `condition`."""
@@ -122,7 +167,7 @@ def with_success(dialogues: pd.DataFrame, stages: pd.DataFrame, numbers: Sequenc
         {stage_column(n): dialogues.index.isin(passed["dialogue"][passed["stage"] == n]) for n in numbers},
         index=dialogues.index,
     )
-    return dialogues.join(success.assign(**{WHOLE_TASK: success.all(axis=1)}))
+    return dialogues.join(success.assign(**{WHOLE_TASK: success.all(axis=1) & bool(numbers)}))
 
 
 def sample(rows: pd.DataFrame, column: str) -> Sample:

@@ -1,13 +1,15 @@
 """Narrowing results to the batches, conditions and days that were asked for."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
 import pandas as pd
 
-from analysis.results.model import CHANGED, WHOLE_TASK, Results, stage_column
+from analysis.results.analysis_set import CHANGED, left_out
+from analysis.results.model import WHOLE_TASK, Results, stage_column
 from dm.errors import InputError, suggest
+from simulator.conditions import Condition
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,8 @@ class Selection:
     until: date | str | None = None
     pilots: bool = False  # otherwise they are in only if they are named, or if there is nothing else
     control: str | None = None
-    primary: int | str | None = None  # a stage or "whole_task", in place of the one that the batches recorded
+    primary: int | str | None = None  # a stage or an outcome's name, in place of the one that the batches recorded
+    contrasts: Mapping[str, str] | None = None  # conditions and their controls, in place of the planned comparisons
 
     def narrow(self, results: Results) -> Results:
         """Keep the dialogues that were asked for, and settle the control and the primary outcome."""
@@ -42,20 +45,49 @@ class Selection:
                 "policy than the rest, and are left out of its comparisons."
             )
         batches = results.batches[results.batches.index.isin(everyone["batch"])] if len(everyone) else results.batches
-        recorded = list(dict.fromkeys(map(_column, batches.get("primary_outcome", []))))
-        primary = _column(self.primary) if self.primary else next(iter(recorded), results.primary)
-        _require_known("--primary", [str(self.primary or WHOLE_TASK)], [WHOLE_TASK, *map(str, results.stage_names)])
+        recorded = list(dict.fromkeys(map(_outcome_name, batches.get("primary_outcome", []))))
         if len(recorded) > 1 and not self.primary:
             notes.append("The batches recorded different primary outcomes, so the first batch's is used.")
+        controls = self._controls({name: results.conditions[name] for name in conditions})
         return replace(
             results,
             conditions={name: results.conditions[name] for name in conditions},
-            everyone=everyone,
+            everyone=everyone.assign(left_out=left_out(everyone, controls)),
             batches=batches,
-            primary=primary,
-            registered=recorded == [primary],
-            notes=tuple(notes),
+            primary=self._primary(results, recorded),
+            recorded=recorded,
+            controls=controls,
+            notes=(*results.notes, *notes),
         )
+
+    def _primary(self, results: Results, recorded: Sequence[str]) -> str:
+        """Find the primary outcome's column."""
+        columns = {str(stage): stage_column(stage) for stage in results.stage_names}
+        columns |= dict.fromkeys([WHOLE_TASK, "success"] if results.stage_names else [], WHOLE_TASK)
+        columns |= {measure.name: measure.column for measure in results.measures}
+        spellings = {name.casefold(): column for name, column in columns.items()}
+        spellings |= {column: column for column in columns.values()} | columns
+        if not self.primary:
+            own = results.primary if results.stage_names else next(iter(columns.values()), results.primary)
+            return next((spellings[name] for name in recorded if name in spellings), own)
+        if column := spellings.get(name := str(self.primary)) or spellings.get(name.casefold()):
+            return column
+        raise InputError(f"--primary {name!r} is not in these results. {suggest(name, columns)}")
+
+    def _controls(self, conditions: Mapping[str, Condition | None]) -> dict[str, str]:
+        """Say what each condition is compared with: the control that it names, or else the first condition."""
+        if self.contrasts:
+            _require_known("--contrast", [*self.contrasts, *self.contrasts.values()], conditions)
+            if same := [name for name, control in self.contrasts.items() if self.contrasts.get(control) == name]:
+                raise InputError(f"--contrast compares {same[0]!r} with itself, or both ways. Give each pair once.")
+            return dict(self.contrasts)
+        first, controls = next(iter(conditions), ""), dict[str, str]()
+        for name, condition in conditions.items():
+            planned = condition.control if condition and not self.control else ""
+            control = planned if planned in conditions else first
+            if control != name and controls.get(control) != name:
+                controls[name] = control
+        return controls
 
     def _conditions(self, results: Results) -> list[str]:
         """The control first."""
@@ -93,7 +125,7 @@ class Selection:
             )
 
 
-def _column(outcome: int | str) -> str:
+def _outcome_name(outcome: int | str) -> str:
     return stage_column(int(outcome)) if str(outcome).isdecimal() else str(outcome)
 
 

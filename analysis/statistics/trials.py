@@ -1,17 +1,18 @@
 """Made-up outcomes with a known truth, to find out what the intervals and tests really do."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 
 import numpy as np
+from numpy.polynomial import Polynomial
 from numpy.random import Generator
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri, owens_t
 
 from analysis.progress import tracked
 from analysis.statistics.differences import Difference
-from analysis.statistics.estimates import Floats, Sample
 from analysis.statistics.power import Design
+from analysis.statistics.samples import Floats, Sample
 from dm.errors import InputError
 
 NO_TASK = -1
@@ -21,7 +22,7 @@ Schedule = NDArray[np.int_]  # (workers, tasks): the number of the condition in 
 
 
 def schedule(workers: int, tasks: int, conditions: int = 2, between: bool = False) -> Schedule:
-    """Latin squares, as in a study; or with `between`, one condition for each worker."""
+    """Deal the conditions in Latin squares, as in a study; or with `between`, one condition for each worker."""
     seats, positions = np.indices((workers, tasks))
     return np.asarray((seats if between else seats + positions) % conditions)
 
@@ -29,32 +30,52 @@ def schedule(workers: int, tasks: int, conditions: int = 2, between: bool = Fals
 def draw(
     plan: Schedule, rates: Sequence[float], correlation: float, rng: Generator, task_share: float = 0
 ) -> list[Sample]:
-    """A sample for each condition. A dialogue succeeds when its worker's skill and its luck are enough.
+    """Draw a sample of successes for each condition. A dialogue succeeds when skill and luck are enough.
 
     `task_share` is how much of the luck is the task's, which a block of workers shares.
     """
+    outcomes = [partial(np.greater, ndtri(rate)) for rate in rates]
+    return draw_values(plan, outcomes, _latent(correlation, (min(rates) + max(rates)) / 2), rng, task_share)
+
+
+def draw_values(
+    plan: Schedule,
+    outcomes: Sequence[Callable[[Floats], ArrayLike]],
+    skill_share: float,
+    rng: Generator,
+    task_share: float = 0,
+) -> list[Sample]:
+    """Draw a sample for each condition, whose outcome is a function of a standard normal blend of skill and luck."""
     seats, positions = np.divmod(np.arange(plan.size).reshape(plan.shape), plan.shape[1])
-    tasks = seats // len(rates) * plan.shape[1] + positions
+    tasks = seats // len(outcomes) * plan.shape[1] + positions
     luck = _blend(np.take(rng.normal(size=plan.size), tasks), rng.normal(size=plan.shape), task_share)
-    skill_share = _latent(correlation, (min(rates) + max(rates)) / 2)
-    shortfall = _blend(rng.normal(size=(len(plan), 1)), luck, skill_share)
+    blend = _blend(rng.normal(size=(len(plan), 1)), luck, skill_share)
     return [
-        Sample(shortfall[plan == number] < ndtri(rate), seats[plan == number], tasks[plan == number])
-        for number, rate in enumerate(rates)
+        Sample(outcome(blend[plan == number]), seats[plan == number], tasks[plan == number])
+        for number, outcome in enumerate(outcomes)
     ]
 
 
+def draw_study(design: Design, recruited: int, rng: Generator) -> tuple[Sample, Sample]:
+    """Draw the analysed outcomes of the condition that differs, and of the control. Those of a mean are normal."""
+    plan = schedule(recruited - design.learning_workers, design.tasks, design.conditions, design.between)
+    plan[rng.random(len(plan)) < design.dropout] = NO_TASK
+    means = [design.baseline + design.difference, *[design.baseline] * (design.conditions - 1)]
+    if design.sd:
+        normals = [Polynomial([mean, design.sd]) for mean in means]
+        treated, control, *_ = draw_values(plan, normals, design.correlation, rng)
+    else:
+        treated, control, *_ = draw(plan, means, design.correlation, rng)
+    return treated, control
+
+
 def simulated_power(design: Design, recruited: int, rng: Generator, studies: int = 2000) -> float:
-    """The share of made-up studies in which the report's own test finds the difference."""
-    rates = [design.baseline + design.difference, *[design.baseline] * (design.conditions - 1)]
+    """Give the share of made-up studies in which the report's own test finds the difference."""
     if recruited * design.tasks > LARGEST_CHECKED:
         raise InputError(f"--check simulates studies of up to {LARGEST_CHECKED:,} dialogues. Leave it out.")
     found = 0
     for _ in tracked(range(studies), studies, "Simulating studies"):
-        plan = schedule(recruited, design.tasks, design.conditions, design.between)
-        plan[rng.random(recruited) < design.dropout] = NO_TASK
-        treated, control, *_ = draw(plan, rates, design.correlation, rng)
-        _, low, high = Difference(treated, control).interval(design.alpha)
+        _, low, high = Difference(*draw_study(design, recruited, rng)).interval(design.alpha)
         found += low > 0 if design.difference > 0 else high < 0
     return found / studies
 

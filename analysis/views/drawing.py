@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from analysis.findings.values import Gap, Mean, Rate
-from analysis.statistics.estimates import Floats
+from analysis.statistics.samples import Floats
 from analysis.views.text import printable
 
 if TYPE_CHECKING:

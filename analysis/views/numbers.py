@@ -1,16 +1,53 @@
 """Numbers as they are written in tables and sentences."""
 
+import math
+from collections.abc import Callable
+
+from analysis.findings.outcomes import OutcomeFindings
 from analysis.findings.values import Gap, Mean, Rate
 from analysis.views.table import Number
 
 NOTHING = "-"
 
 
-def rate(found: Rate | None) -> Number:
+class OutcomeFormat:
+    """Writes one outcome's numbers: a rate as percentages and points, and a mean to about three figures."""
+
+    def __init__(self, outcome: OutcomeFindings) -> None:
+        self.is_rate = outcome.is_rate
+        self.unit, self.in_units = (" points", ", in points") if outcome.is_rate else ("", "")
+        largest = max((abs(condition.mean or 0) for condition in outcome.conditions), default=0) or 1
+        self._decimals = min(max(2 - math.floor(math.log10(largest)), 0), 12)
+
+    def value(self, number: float) -> str:
+        """Write a mean or a rate."""
+        return percent(number) if self.is_rate else f"{number:,.{self._decimals}f}"
+
+    def change(self, number: float) -> str:
+        """Write a difference, with its sign."""
+        return points(number) if self.is_rate else f"{number:+,.{self._decimals}f}"
+
+    def mean(self, found: Mean) -> Number:
+        """Write a mean or a rate with its interval, for a table."""
+        return rate(found) if self.is_rate else _with_interval(found, self.value)
+
+    def difference(self, found: Gap | None) -> Number:
+        """Write a difference with its interval, for a table."""
+        return _with_interval(found, self.change)
+
+    def in_words(self, found: Gap, test: str) -> str:
+        """Write a difference with its interval and the clause on its test, for a sentence."""
+        if found.low is None or found.high is None:
+            return self.change(found.difference) + self.unit
+        ends = f"{self.change(found.low)} to {self.change(found.high)}"
+        return f"{self.change(found.difference)}{self.unit} (95% interval {ends}{test})"
+
+
+def rate(found: Rate | Mean | None) -> Number:
     """Write a rate and its interval as percentages."""
-    if not found or found.success is None or found.low is None or found.high is None:
+    if not found or found.value is None or found.low is None or found.high is None:
         return Number(NOTHING, None, (None, None))
-    value, low, high = found.success, found.low, found.high
+    value, low, high = found.value, found.low, found.high
     return Number(f"{percent(value)} ({100 * low:.0f}-{100 * high:.0f})", value, (low, high))
 
 
@@ -21,10 +58,7 @@ def percent(fraction: float) -> str:
 
 def difference(found: Gap | None) -> Number:
     """Write a difference of rates and its interval, in percentage points."""
-    if not found:
-        return Number(NOTHING, None, (None, None))
-    value, low, high = found.difference, found.low, found.high
-    return Number(f"{points(value)} ({points(low)} to {points(high)})", value, (low, high))
+    return _with_interval(found, points)
 
 
 def points(fraction: float) -> str:
@@ -32,12 +66,9 @@ def points(fraction: float) -> str:
     return f"{100 * fraction:+.{int(0 < abs(fraction) < 0.0095)}f}" if fraction else "0"
 
 
-def mean(found: Mean | None) -> Number:
+def mean(found: Mean | None, decimals: int = 1) -> Number:
     """Write a mean and its interval."""
-    if not found or found.mean is None:
-        return Number(NOTHING, None, (None, None))
-    value, low, high = found.mean, found.low, found.high
-    return Number(f"{value:.1f}" + ("" if low is None else f" ({low:.1f} to {high:.1f})"), value, (low, high))
+    return _with_interval(found, lambda number: f"{number:.{decimals}f}")
 
 
 def plain(value: float | None, form: str) -> Number:
@@ -50,6 +81,19 @@ def p_value(p: float) -> Number:
     return Number("<0.001" if p < 0.001 else f"{p:.3f}", p)
 
 
+def p_clause(p: float) -> str:
+    """Write a p-value to follow an interval in a sentence."""
+    return "; p < 0.001" if p < 0.001 else f"; p = {p:.3f}"
+
+
 def counted(count: int, noun: str) -> str:
     """Write a count with its noun, in the plural if need be."""
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _with_interval(found: Mean | Gap | None, write: Callable[[float], str]) -> Number:
+    if not found or found.value is None:
+        return Number(NOTHING, None, (None, None))
+    low, high = found.low, found.high
+    ends = "" if low is None or high is None else f" ({write(low)} to {write(high)})"
+    return Number(write(found.value) + ends, found.value, (low, high))

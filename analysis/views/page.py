@@ -10,7 +10,9 @@ from analysis.progress import tracked
 from analysis.reporting import Report
 from analysis.views.numbers import counted
 from analysis.views.sections import plots, sections
+from analysis.views.sections.comparisons import PRIMARY
 from analysis.views.style import Plot
+from analysis.views.words.answer import main_answer
 from analysis.views.words.labels import SIMULATED, workers
 
 TEMPLATES = Environment(loader=PackageLoader("analysis.views"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
@@ -30,14 +32,17 @@ def as_html(report: Report, processes: int = 1) -> str:
         >>> Path("report.html").write_text(analysis.as_html(analysis.report("my-study")), encoding="utf-8")
     """
     findings = report.findings
-    figures = plots(findings)
+    figures, parts = plots(findings), sections(findings)
     with shared_among(processes) as mapper:
         svgs = list(tracked(mapper(Plot.as_svg, figures), len(figures), "Plotting"))
+    people = f" from {workers(findings.simulated, findings.workers)}"
     return TEMPLATES.get_template("report.html").render(
         report=report,
-        size=f"{counted(findings.dialogues, 'dialogue')} from {workers(findings.simulated, findings.workers)}",
+        size=counted(findings.dialogues, "dialogue") + people * (findings.analysed.workers is not None),
         banner=SIMULATED * findings.simulated,
-        sections=sections(findings),
+        leads=len(main_answer(findings)),
+        opening=parts.pop(PRIMARY.title, []),
+        sections=parts,
         plots={plot.name: svg for plot, svg in zip(figures, svgs, strict=True)},
         transcripts=report.transcripts,
         causes=CAUSES,

@@ -9,13 +9,9 @@ import pandas as pd
 from tabulate import tabulate
 
 from analysis.files.spreadsheets import as_csv
+from analysis.views.latex import as_latex
 from analysis.views.text import printable
 
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "“": "``", "”": "''"}
-)
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#!@]|:(?=//)|(?<=www)\.")  # what could begin markup or a link
 _LONG = 40  # characters: a column with a longer cell is prose, and wraps
 
@@ -43,6 +39,7 @@ class ReportTable:
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[TableCell]]
+    pools_all: bool = False  # whether it is of every dialogue that counts, and not only of those that are analysed
     stamp: str = ""  # says that the results are simulated, in each form that is read away from the report
 
     def as_text(self) -> str:
@@ -60,12 +57,8 @@ class ReportTable:
 
     def as_latex(self) -> str:
         """Write it as LaTeX, which needs the package booktabs."""
-        header, *rows = [" & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in self._texts()]
-        caption = printable(f"{self.title}. {self._stamped}").translate(_LATEX)
-        columns = "".join(r"p{0.45\linewidth}" if is_prose else "l" for is_prose in self._prose())
-        lines = [r"\begin{table*}", r"\centering\small", rf"\caption{{{caption}}}", rf"\label{{tab:{self.name}}}"]
-        lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
-        return "\n".join([*lines, r"\end{tabular}", r"\end{table*}", ""])
+        header, *rows = self._texts()
+        return as_latex(self.name, printable(f"{self.title}. {self._stamped}"), header, rows)
 
     def as_csv(self) -> str:
         """Write `as_frame` as CSV."""

@@ -7,7 +7,7 @@ from analysis.views.sections import tables
 from analysis.views.text import printable
 from analysis.views.words.labels import SIMULATED
 
-BRIEF = ("primary", "comparisons", "success", "simulator", "calibration", "causes", "phases", "accounting")
+BRIEF = ("primary", "success", "simulator", "calibration")
 WIDTH = 110
 
 

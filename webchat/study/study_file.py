@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from analysis.files.folders import make_folder
+from analysis.results.measures import EFFORT, WHOLE_TASK
 from dm.domains import load_domain
 from dm.errors import InputError, suggest
 from dm.files import read_text, write_whole
@@ -29,7 +30,7 @@ _FIXES = {
     "domain": 'Write "transit", "travel", or the path of a domain\'s folder, in quotes.',
     "templates": 'Write a path in quotes, such as templates = "understanding.toml".',
     "weather": 'Write "scenario" or "open-meteo".',
-    "primary": 'Write "whole_task", or the number of a stage without quotes.',
+    "primary": 'Write the number of a stage without quotes, or an outcome in quotes, such as "whole_task".',
     "users": 'Write a path in quotes, such as users = "users.toml".',
     "stages": 'Write a list of names, such as stages = ["connection", "details"].',
     "timetable": 'Write a path in quotes, such as timetable = "city.npz".',
@@ -47,6 +48,7 @@ _FIXES = {
     "model": "Write the model's name in quotes.",
     "prompt": 'Write a path in quotes, such as prompt = "prompt.txt".',
     "function": 'Write module:name in quotes, such as function = "bot:reply".',
+    "control": 'Write another condition\'s name in quotes, such as control = "baseline".',
     "reward": 'Write "judge" or "opinion".',
 }
 
@@ -85,7 +87,7 @@ class Study(BaseModel):
     weather: Literal["scenario", "open-meteo"] = "scenario"
     users: str | None = None
     stages: list[str] = []
-    primary: Literal["whole_task"] | Annotated[int, Field(ge=1)] = "whole_task"
+    primary: str | Annotated[int, Field(ge=1)] = "whole_task"
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 1
     idle_minutes: Minutes = 30
     start_minutes: Minutes = 5
@@ -151,7 +153,23 @@ def load_study(folder: Path) -> Study:
     for number, condition in enumerate(study.conditions, start=1):
         if problem := _condition_problem(condition, study.conditions[: number - 1], folder):
             raise InputError(f"{path}: condition {number}, {problem}")
+    if problem := _comparison_problem(study):
+        raise InputError(f"{path}: {problem}")
     return study
+
+
+def _comparison_problem(study: Study) -> str | None:
+    ratings = [question.name for question in study.questions if len(question.scale) > 1]
+    outcomes = [WHOLE_TASK, *(measure.name for measure in EFFORT), *ratings]
+    if isinstance(study.primary, str) and study.primary not in outcomes:
+        return f"primary cannot be {study.primary!r:.60}. {_FIXES['primary']} {suggest(study.primary, outcomes)}"
+    controls = {condition.name: condition.control for condition in study.conditions}
+    for number, (name, control) in enumerate(controls.items(), start=1):
+        if control and control not in controls:
+            return f"condition {number}, control: there is no condition {control!r}. {suggest(control, controls)}"
+        if control and controls[control] == name:
+            return f"condition {number}, control: {name!r} is compared with itself, or both ways. Remove one `control`."
+    return None
 
 
 def _seen_from(folder: Path, path: Path) -> Path:

@@ -3,16 +3,30 @@
 from dataclasses import replace
 
 from analysis.findings.summary import Findings
-from analysis.views.sections import accounting, bots, comparisons, costs, failures, learning, simulator, success
+from analysis.views.sections import (
+    accounting,
+    bots,
+    comparisons,
+    costs,
+    design,
+    failures,
+    learning,
+    outcomes,
+    simulator,
+    success,
+)
 from analysis.views.style import Plot
 from analysis.views.table import ReportTable
-from analysis.views.words.answer import main_answer
+from analysis.views.words.answer import cautions, main_answer
 from analysis.views.words.labels import SIMULATED
 from analysis.views.words.methods import main_methods
 
 SECTIONS = [
-    comparisons.SECTION,
+    comparisons.PRIMARY,
+    outcomes.SECTION,
+    design.SECTION,
     success.SECTION,
+    comparisons.SECTION,
     failures.SECTION,
     simulator.SECTION,
     bots.SECTION,
@@ -24,8 +38,7 @@ SECTIONS = [
 
 def sections(report: Findings) -> dict[str, list[ReportTable]]:
     """Give the tables that have rows, under their sections' titles."""
-    stamp = SIMULATED * report.simulated
-    found = {one.title: [replace(table, stamp=stamp) for table in one.tables(report) if table.rows] for one in SECTIONS}
+    found = {one.title: [_labelled(report, table) for table in one.tables(report) if table.rows] for one in SECTIONS}
     return {title: own for title, own in found.items() if own}
 
 
@@ -41,7 +54,13 @@ def plots(report: Findings) -> list[Plot]:
 
 def answer(report: Findings) -> list[str]:
     """Write the sentences that open the report, the most important first."""
-    return [*main_answer(report), *(sentence for section in SECTIONS for sentence in section.remarks(report))]
+    if not report.dialogues:
+        return main_answer(report)
+    return [
+        *main_answer(report),
+        *cautions(report),
+        *(sentence for section in SECTIONS for sentence in section.remarks(report)),
+    ]
 
 
 def methods(report: Findings) -> str:
@@ -49,3 +68,11 @@ def methods(report: Findings) -> str:
     if not report.dialogues:
         return ""
     return " ".join([*main_methods(report), *(text for section in SECTIONS for text in section.methods(report))])
+
+
+def _labelled(report: Findings, table: ReportTable) -> ReportTable:
+    """Each form of a table says if it is simulated, and if it pools dialogues that the answer leaves out."""
+    if table.pools_all and report.analysed.dialogues < report.dialogues:
+        pooled = f"This pools all {report.dialogues:,} dialogues, not only the {report.analysed.dialogues:,} analysed."
+        table = replace(table, caption=f"{table.caption} {pooled}")
+    return replace(table, stamp=SIMULATED * report.simulated)

@@ -4,30 +4,33 @@ from collections.abc import Iterator
 
 from analysis.findings.accounting import FATES
 from analysis.findings.summary import Findings
-from analysis.views.numbers import difference
+from analysis.views.numbers import OutcomeFormat
 from analysis.views.section import Section
 from analysis.views.table import ReportTable
 from analysis.views.words.labels import VERDICTS, compared_name
+
+HEADINGS = {"withdrawn": "Erased", "never_started": "Never started"}
 
 
 def _tables(report: Findings) -> Iterator[ReportTable]:
     yield ReportTable(
         "accounting",
         "What became of each dialogue",
-        "The rates are of those that were finished, abandoned or faulted (a turn failed on our side).",
-        ["Condition", *(fate.replace("_", " ").capitalize() for fate in FATES)],
-        [[c.name, *c.accounting.values()] for c in report.conditions if c.accounting],
+        "Those count that were finished, abandoned (the worker stopped or fell silent) or faulted (a turn failed "
+        "on our side). An erased one's worker had their data removed.",
+        ["Condition", *(HEADINGS.get(fate, fate.capitalize()) for fate in FATES), "Analysed"],
+        [[c.name, *c.accounting.values(), c.analysed.dialogues] for c in report.conditions if c.accounting],
     )
     yield ReportTable(
         "sensitivity",
         "Could exclusions or drop-outs change the answer?",
-        "The primary comparison again. A drop-out favours one side by succeeding there and failing on the other.",
+        "The primary comparison again. A drop-out favours a side with the best result there, and the worst opposite.",
         ["Condition", "If", "Difference", "Verdict", "Changed"],
         [
             [
-                compared_name(row),
+                compared_name(report, row),
                 row.scenario,
-                difference(row),
+                OutcomeFormat(report.outcomes[0]).difference(row),
                 VERDICTS[row.verdict],
                 "yes" if row.changes_answer else "no",
             ]

@@ -36,6 +36,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
             ]
             for name, bot in bots
         ],
+        pools_all=True,
     )
     yield ReportTable(
         "flagged",
@@ -47,6 +48,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
             for name, bot in bots
             for turn in bot.flagged
         ],
+        pools_all=True,
     )
 
 

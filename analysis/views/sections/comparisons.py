@@ -1,94 +1,125 @@
-"""Each condition against the control."""
+"""The primary outcome, which opens the report, and further comparisons of success."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from analysis.findings.comparisons import Comparison, PrimaryComparison
+from analysis.findings.comparisons import Comparison
+from analysis.findings.outcomes import OutcomeFindings
 from analysis.findings.summary import Findings
 from analysis.findings.values import Gap
 from analysis.views import drawing
-from analysis.views.numbers import difference, p_value
+from analysis.views.numbers import NOTHING, OutcomeFormat, difference, p_value
 from analysis.views.section import Section
 from analysis.views.style import GREY, Plot, series
-from analysis.views.table import ReportTable, TableCell
-from analysis.views.words.labels import VERDICTS, compared_name
+from analysis.views.table import Number, ReportTable, TableCell
+from analysis.views.words.labels import VERDICTS, compared_name, condition_label
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_TEST = ["Difference", "p", "p (Holm)", "Verdict"]
+OUTCOME_COLUMNS = ["Condition", "n", "Mean", "Control", "Difference", "p (Holm)", "Verdict"]
+
+
+def outcome_rows(report: Findings, outcome: OutcomeFindings) -> Iterator[list[TableCell]]:
+    """Give a row of OUTCOME_COLUMNS for each condition."""
+    form, compared = OutcomeFormat(outcome), {row.condition: row for row in outcome.comparisons}
+    sizes = {condition.name: condition.n for condition in outcome.conditions}
+    for condition in outcome.conditions:
+        test: list[TableCell] = [NOTHING, form.difference(None), Number(NOTHING, None), NOTHING]
+        if row := compared.get(condition.name):
+            is_whole = (row.n, row.control_n) == (condition.n, sizes[row.control])
+            control = row.control if is_whole else f"{row.control}, in shared batches ({row.n:,} + {row.control_n:,})"
+            test = [control, form.difference(row), p_value(row.p_holm), VERDICTS[row.verdict]]
+        yield [condition_label(report, condition.name), condition.n, form.mean(condition), *test]
+
+
+def _primary_table(report: Findings) -> Iterator[ReportTable]:
+    outcome = report.outcomes[0]
+    caption = "With 95% intervals."
+    if outcome.comparisons:
+        caption += f" The difference is condition minus control{OutcomeFormat(outcome).in_units}."
+    header = [("Rate" if outcome.is_rate and name == "Mean" else name) for name in OUTCOME_COLUMNS]
+    header = header if outcome.comparisons else header[:3]
+    rows = [row[: len(header)] for row in outcome_rows(report, outcome) if report.dialogues]
+    yield ReportTable("primary", f"Primary outcome: {outcome.label}", caption, header, rows)
+
+
+def _primary_plot(report: Findings) -> Iterator[Plot]:
+    if report.dialogues:
+        yield Plot("primary", partial(_draw_primary, report=report), 0.9 + 0.36 * len(report.conditions))
+
+
+def _draw_primary(figure: "Figure", report: Findings) -> None:
+    outcome = report.outcomes[0]
+    panels = figure.subplots(1, 2 if outcome.comparisons else 1, sharey=True, squeeze=False)[0]
+    means, differences = panels[0], panels[-1]
+    compared, scale = {row.condition: row for row in outcome.comparisons}, 100 if outcome.is_rate else 1
+    for at, condition in enumerate(outcome.conditions):
+        colour, marker = series(at)
+        for axes, found in ((means, condition), (differences, compared.get(condition.name))):
+            value, arms = drawing.error_bars([found])
+            axes.errorbar(scale * value, [at], xerr=scale * arms, fmt=marker, color=colour, markersize=7, linewidth=2)
+    controls = {row.control for row in outcome.comparisons}
+    for at, condition in enumerate(outcome.conditions):
+        if len(controls) > 1 and (row := compared.get(condition.name)):
+            place = (scale * row.difference, at - 0.2)
+            differences.text(*place, f"minus {drawing.short(row.control)}", ha="center", size=7.5, color="#555555")
+    labels = [f"{drawing.short(condition_label(report, c.name))}, n = {c.n:,}" for c in outcome.conditions]
+    for axes in panels:
+        drawing.label_rows(axes, labels)
+    means.set_xlabel(drawing.short(outcome.label[0].upper() + outcome.label[1:], 60) + " (%)" * outcome.is_rate)
+    if outcome.bounds:
+        low, high = scale * np.array(outcome.bounds)
+        means.set_xlim(low - 0.03 * (high - low), high + 0.03 * (high - low))
+    if outcome.comparisons:
+        differences.axvline(0, color=GREY, linewidth=1)
+        control = f"“{drawing.short(controls.pop(), 24)}”" if len(controls) == 1 else "control"
+        differences.set_xlabel(f"Condition minus {control}{OutcomeFormat(outcome).in_units}")
 
 
 def _tables(report: Findings) -> Iterator[ReportTable]:
-    primary = report.primary
-    if not primary.comparisons:
-        return
-    less = f"Each condition less the control, “{primary.comparisons[0].control}”, in percentage points."
+    primary, form = report.primary, OutcomeFormat(report.outcomes[0])
 
-    def on_primary(name: str, title: str, caption: str, rows: list[PrimaryComparison]) -> ReportTable:
-        cells: list[list[TableCell]] = [[compared_name(row), row.n, row.control_n, *_test(row)] for row in rows]
-        return ReportTable(name, title, caption, ["Condition", "n", "Control's n", *_TEST], cells)
+    def tested(row: Comparison, gap: Number) -> Sequence[TableCell]:
+        return [row.n, row.control_n, gap, p_value(row.p), p_value(row.p_holm), VERDICTS[row.verdict]]
 
-    yield on_primary("primary", f"Primary outcome: success at {primary.name}", less, primary.comparisons)
-    by_stage: list[list[TableCell]] = [[compared_name(row), row.stage, *_test(row)] for row in report.comparisons]
-    yield ReportTable("comparisons", "Stage by stage", less, ["Condition", "Stage", *_TEST], by_stage)
-    caption = "Nothing can have carried over into a first task. Expect a like difference, with a wider interval."
-    yield on_primary("first-task", "First tasks only", caption, primary.first_task)
+    test = ["n", "Control's n", "Difference", "p", "p (Holm)", "Verdict"]
+    yield ReportTable(
+        "comparisons",
+        "Success, stage by stage",
+        "Condition minus control, in points. Holm's correction runs over the whole table.",
+        ["Condition", "Stage", *test],
+        [[compared_name(report, row), row.stage, *tested(row, difference(row))] for row in report.comparisons],
+    )
+    yield ReportTable(
+        "first-task",
+        "The primary outcome on first tasks only",
+        "Nothing can have carried over into a first task. Expect a like difference, with a wider interval.",
+        ["Condition", *test],
+        [[compared_name(report, row), *tested(row, form.difference(row))] for row in primary.first_task],
+    )
     yield ReportTable(
         "always-valid",
         "If you looked before the end",
         "These wider intervals hold however often you looked, so use them if the results decided when you stopped.",
-        ["Condition", "Difference", "Decided"],
+        ["Outcome", "Condition", "Difference", "Decided"],
         [
             [
-                compared_name(row),
-                difference(Gap(difference=row.difference, low=row.always_valid.low, high=row.always_valid.high)),
+                outcome.label,
+                compared_name(report, row),
+                OutcomeFormat(outcome).difference(
+                    Gap(difference=row.difference, low=row.always_valid.low, high=row.always_valid.high)
+                ),
                 "yes" if row.always_valid.decided else "not yet",
             ]
-            for row in primary.comparisons
+            for outcome in report.outcomes
+            for row in outcome.comparisons
         ],
     )
 
 
-def _test(row: Comparison) -> list[TableCell]:
-    return [difference(row), p_value(row.p), p_value(row.p_holm), VERDICTS[row.verdict]]
-
-
-def _plots(report: Findings) -> Iterator[Plot]:
-    if report.comparisons:
-        rows = len(report.comparisons) + len(report.primary.comparisons)
-        yield Plot("primary", partial(_draw_differences, report=report), 0.9 + 0.24 * rows)
-
-
-def _draw_differences(figure: "Figure", report: Findings) -> None:
-    axes, primary = figure.subplots(), report.primary
-    labels: list[str] = []
-    for main in primary.comparisons:
-        stages = [row for row in report.comparisons if row.condition == main.condition]
-        stages = [row for row in stages if f"stage {row.stage}" != primary.name and len(stages) > 1]
-        colour, marker = series([condition.name for condition in report.conditions].index(main.condition))
-        for rows, is_primary in (([main], True), (stages, False)):
-            values, arms = drawing.error_bars(rows)
-            axes.errorbar(
-                100 * values,
-                len(labels) + np.arange(len(rows)),
-                xerr=100 * arms,
-                fmt=marker,
-                color=colour,
-                mfc=colour if is_primary else "white",
-                linewidth=2.2 if is_primary else 1,
-            )
-            labels += (
-                [f"{drawing.short(main.condition)}: {primary.name}"]
-                if is_primary
-                else [f"stage {row.stage}" for row in stages]
-            )
-    axes.axvline(0, color=GREY, linewidth=1)
-    drawing.label_rows(axes, labels)
-    axes.set_xlabel(f"Difference in success from “{drawing.short(main.control)}”, in points, with 95% intervals")
-
-
-SECTION = Section("Comparisons", _tables, _plots)
+PRIMARY = Section("The answer", _primary_table, _primary_plot)
+SECTION = Section("Stages, first tasks and early looks", _tables)

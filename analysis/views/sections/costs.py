@@ -11,7 +11,7 @@ from analysis.findings.survey import ChoiceCounts, QuestionAnswers
 from analysis.views import drawing
 from analysis.views.numbers import mean, plain
 from analysis.views.section import Section
-from analysis.views.style import Plot
+from analysis.views.style import GREY, Plot
 from analysis.views.table import ReportTable
 
 if TYPE_CHECKING:
@@ -22,11 +22,11 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
     yield ReportTable(
         "survey",
         "The survey",
-        "The choices are scored 1, 2, 3 and so on, in the order in which they were shown."
+        "A choice that declines to answer is counted, but has no score."
         + " Simulated workers choose at random." * report.simulated,
-        ["Question", "Condition", "Answers", "Mean score", "Out of"],
+        ["Question", "Condition", "Answers", "Scored", "Mean score", "Scale"],
         [
-            [question.label, row.condition, row.n, mean(row), len(question.choices)]
+            [question.label, row.condition, sum(row.counts), row.n, mean(row, 2), _scale(question)]
             for question in report.survey
             for row in question.conditions
         ],
@@ -39,7 +39,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
     yield ReportTable(
         "costs",
         "Time and cost for each success",
-        f"At {report.primary.name}. A success also bears what went on failed and excluded dialogues. "
+        f"At {report.success_at}. A success also bears what went on failed and excluded dialogues. "
         + ("Costs include fees." if unit else "There is no cost, since the batches state no pay in one currency."),
         ["Condition", "Successes", "Minutes a dialogue", "Minutes a success", *money],
         [
@@ -52,7 +52,17 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
             ]
             for name, own in costs.items()
         ],
+        pools_all=True,
     )
+
+
+def _scale(question: QuestionAnswers) -> str:
+    """Its two ends, each with its words unless they only repeat the score."""
+    scored = sorted(
+        (score, choice) for score, choice in zip(question.scores, question.choices, strict=True) if score is not None
+    )
+    ends = scored[:1] + scored[1:][-1:]
+    return " to ".join(choice if choice.startswith(f"{score:g}") else f"{score:g} ({choice})" for score, choice in ends)
 
 
 def _plots(report: Findings) -> Iterator[Plot]:
@@ -66,18 +76,20 @@ def _draw_survey(figure: "Figure", report: Findings) -> None:
     from matplotlib import colormaps
     from matplotlib.colors import to_hex
 
-    heading = ChoiceCounts(
-        condition="", counts=[], n=0, mean=None, low=None, high=None
-    )  # an empty row, to write the question in
     scales: dict[tuple[str, ...], list[QuestionAnswers]] = {}
     for question in report.survey:
         scales.setdefault(tuple(question.choices), []).append(question)
     panels = figure.subplots(len(scales), squeeze=False, height_ratios=[len(own) + 0.5 for own in scales.values()])
     for axes, (choices, questions) in zip(panels[:, 0], scales.items(), strict=True):
+        heading = ChoiceCounts(condition="", counts=[0] * len(choices), n=0, mean=None, low=None, high=None)
         rows = [row for question in questions for row in [heading, *question.conditions]]
         shades = colormaps["PuOr"](np.linspace(0.2, 0.85, len(choices)))
         parts = [
-            (drawing.short(choice), to_hex(shades[at]), [row.n and row.counts[at] / row.n for row in rows])
+            (
+                drawing.short(choice),
+                GREY if questions[0].scores[at] is None else to_hex(shades[at]),
+                [row.counts[at] / max(sum(row.counts), 1) for row in rows],
+            )
             for at, choice in enumerate(choices)
         ]
         drawing.stacked_bars(axes, [row.condition for row in rows], parts)
@@ -85,7 +97,7 @@ def _draw_survey(figure: "Figure", report: Findings) -> None:
             axes.text(0, at * len(rows) / len(questions) + 0.35, drawing.short(question.label, 110), weight="bold")
         axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=min(len(choices), 5))
         axes.grid(False)
-        axes.spines.left.set_visible(False)
+        axes.spines["left"].set_visible(False)
 
 
 SECTION = Section("Survey, time and cost", _tables, _plots)

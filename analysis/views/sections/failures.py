@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def _tables(report: Findings) -> Iterator[ReportTable]:
-    stages = [(condition.name, stage) for condition in report.conditions for stage in condition.stages]
+    stages = [(condition.name, stage) for condition in report.conditions for stage in condition.analysed.stages]
     causes = [cause for cause in CAUSES if any(stage.causes.get(cause) for _, stage in stages)]
     yield ReportTable(
         "causes",
@@ -34,6 +34,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
         "With the evidence for the cause.",
         ["Likely cause", "Dialogue", "Stage", "Evidence"],
         [[CAUSES[e.cause], e.dialogue, e.stage, e.evidence] for e in report.failure_examples],
+        pools_all=True,
     )
     yield ReportTable(
         "not-understood",
@@ -41,6 +42,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
         "The SLU found nothing in them, or a name that it does not know.",
         ["Typed", "Turns", "Workers"],
         [[row.text, row.turns, row.workers] for row in report.not_understood],
+        pools_all=True,
     )
     yield ReportTable(
         "verdicts",
@@ -61,7 +63,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
 def _remarks(report: Findings) -> Iterator[str]:
     causes: Counter[str] = Counter()
     for condition in report.conditions:
-        for stage in condition.stages:
+        for stage in condition.analysed.stages:
             causes.update(stage.causes)
     for cause, count in (+causes).most_common(1):
         label = CAUSES[cause][0].lower() + CAUSES[cause][1:]
@@ -69,19 +71,26 @@ def _remarks(report: Findings) -> Iterator[str]:
 
 
 def _plots(report: Findings) -> Iterator[Plot]:
-    if report.failure_examples:
+    if any(any(stage.causes.values()) for c in report.conditions for stage in c.analysed.stages):
         yield Plot("causes", partial(_draw_causes, report=report), 1.2 + 0.4 * len(report.conditions))
 
 
 def _draw_causes(figure: "Figure", report: Findings) -> None:
-    axes, conditions = figure.subplots(), [condition for condition in report.conditions if condition.dialogues]
+    axes, conditions = figure.subplots(), [condition for condition in report.conditions if condition.analysed.dialogues]
     parts = []
     for number, (cause, label) in enumerate(CAUSES.items()):
-        shares = [sum(s.causes[cause] for s in c.stages) / sum(s.n for s in c.stages) for c in conditions]
+        shares = [
+            sum(s.causes[cause] for s in c.analysed.stages) / sum(s.n for s in c.analysed.stages) for c in conditions
+        ]
         parts += [(label, series(number)[0], shares)] * any(shares)
     drawing.stacked_bars(axes, [condition.name for condition in conditions], parts)
     axes.set_xlabel("Share of all stages that failed, by likely cause")
     drawing.legend(figure, axes)
 
 
-SECTION = Section("Why it failed", _tables, _plots, _remarks)
+def _methods(report: Findings) -> Iterator[str]:
+    if report.failure_examples:
+        yield "Causes of failure were assigned by rule from the log."
+
+
+SECTION = Section("Why it failed", _tables, _plots, _remarks, _methods)

@@ -24,6 +24,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
         "A policy that is learning is a moving target, so those rates are descriptive.",
         ["Condition", "Phase", "Dialogues", *(label for *_, part in phases[:1] for label, _ in stage_rates(part))],
         [[c.name, phase, part.dialogues, *(rate(s) for _, s in stage_rates(part))] for c, phase, part in phases],
+        pools_all=True,
     )
     yield ReportTable(
         "episodes",
@@ -40,7 +41,7 @@ def _plots(report: Findings) -> Iterator[Plot]:
 
 
 def _draw_learning(figure: "Figure", report: Findings) -> None:
-    panels = {"success": f"Success at {report.primary.name}", "reward": "Reward", "turns": "User turns"}
+    panels = {"success": f"Success at {report.success_at}", "reward": "Reward", "turns": "User turns"}
     for axes, (key, title) in zip(figure.subplots(1, 3, squeeze=False)[0], panels.items(), strict=True):
         for number, condition in enumerate(report.conditions):
             if not condition.curve or len(condition.curve.points) < 2:
@@ -52,7 +53,7 @@ def _draw_learning(figure: "Figure", report: Findings) -> None:
             label += f" (the last {condition.curve.window:,})"
             axes.plot(places, values, color=colour, marker=marker, markevery=0.25, markersize=4, label=label)
             axes.fill_between(places, values - below, values + above, color=colour, alpha=0.13, linewidth=0)
-            if len(phases := condition.phases) > 1:
+            if {"learning", "frozen"} <= (phases := condition.phases).keys():
                 axes.axvline(phases["learning"].dialogues, color=colour, linestyle=":", label="frozen from here")
         axes.set(title=title, xlabel="Dialogues so far")
         axes.locator_params("x", nbins=4, integer=True)

@@ -14,7 +14,7 @@ from analysis.views.numbers import difference, mean, plain, rate
 from analysis.views.section import Section
 from analysis.views.style import GREY, Plot, series
 from analysis.views.table import ReportTable
-from analysis.views.words.labels import stage_rates, who
+from analysis.views.words.labels import condition_label, stage_rates, who
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,18 +33,25 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
         f"noise. It ran at {simulator.level} level, so the gap, in points, includes SLU errors. The last three "
         "columns are other policies in the simulator."
         + " A policy that the log does not hold has no rate of its own there."
-        * any(not c.whole_task.simulator for c in report.conditions),
+        * any(not c.analysed.whole_task.simulator for c in report.conditions),
         ["Condition", "Stage", subject, "Simulator", "Gap", *REFERENCES],
         [
-            [c.name, label, rate(s), rate(s.simulator), difference(s.gap), *map(rate, s.baselines.values())]
+            [
+                condition_label(report, c.name),
+                label,
+                rate(s),
+                rate(s.simulator),
+                difference(s.gap),
+                *map(rate, s.baselines.values()),
+            ]
             for c in report.conditions
-            for label, s in stage_rates(c)
+            for label, s in stage_rates(c.analysed)
         ],
     )
     sides = [
         (c.name, label, side)
         for c in report.conditions
-        if c.behaviour and c.dialogues
+        if c.behaviour and c.analysed.dialogues
         for label, side in ((subject, c.behaviour.observed), ("Simulator", c.behaviour.simulator))
         if side
     ]
@@ -77,7 +84,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
     yield ReportTable(
         "ranking",
         "The ranking of the conditions",
-        f"By success at {report.primary.name}. Conditions whose intervals overlap widely could change places.",
+        f"By success at {report.success_at}. Conditions whose intervals overlap widely could change places.",
         ["Rank", subject, "Their success", "Simulator", "Its success"],
         [
             [rank, seen.condition, rate(seen), predicted.condition, rate(predicted)]
@@ -89,7 +96,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
             "calibration",
             "The gap before and after calibration",
             f"The simulated user was fitted to {fit.fitted_on} workers, and is compared with the other "
-            f"{fit.held_out} on success at {report.primary.name}.",
+            f"{fit.held_out} on success at {report.success_at}.",
             ["Condition", "Held out", "Gap before", "Gap after", "Their turns", "Turns before", "Turns after"],
             [
                 [
@@ -101,6 +108,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
                 ]
                 for row in fit.conditions
             ],
+            pools_all=True,
         )
 
 
@@ -108,11 +116,11 @@ def _remarks(report: Findings) -> Iterator[str]:
     if report.simulator and (ranking := report.simulator.ranking):
         subject = who(report).lower()
         if ranking.agrees:
-            yield f"The simulator ranks the conditions as {subject} do."
+            yield f"By success, the simulator ranks the conditions as {subject} do."
         elif any(pair.clear and not pair.agrees for pair in ranking.pairs):
-            yield f"The simulator does not rank the conditions as {subject} do."
+            yield f"By success, the simulator does not rank the conditions as {subject} do."
         else:
-            yield f"The simulator's ranking differs only where {subject} show no clear difference."
+            yield f"By success, the simulator's ranking differs only where {subject} show no clear difference."
 
 
 def _plots(report: Findings) -> Iterator[Plot]:
@@ -126,7 +134,7 @@ def _draw_simulator(figure: "Figure", report: Findings) -> None:
     rows = [
         (f"{drawing.short(c.name)}: {drawing.short(label)}", s)
         for c in report.conditions
-        for label, s in stage_rates(c)
+        for label, s in stage_rates(c.analysed)
     ]
     places = np.arange(len(rows))
     sides: list[tuple[str, list[Rate | None], float]] = [
@@ -149,4 +157,12 @@ def _draw_simulator(figure: "Figure", report: Findings) -> None:
     drawing.legend(figure, axes)
 
 
-SECTION = Section("Against the simulator", _tables, _plots, _remarks)
+def _methods(report: Findings) -> Iterator[str]:
+    if report.simulator and any(condition.whole_task.simulator for condition in report.conditions):
+        yield (
+            f"Each simulated rate is from {report.simulator.dialogues:,} dialogues with a rule-based user at "
+            f"{report.simulator.level} level, on the same tasks and with the same noise."
+        )
+
+
+SECTION = Section("Against the simulator", _tables, _plots, _remarks, _methods)

@@ -3,25 +3,73 @@
 from collections.abc import Iterator
 
 from analysis.findings.comparisons import Comparison
+from analysis.findings.outcomes import OutcomeFindings
 from analysis.findings.summary import Findings
 from analysis.statistics.power import FEWEST_WORKERS
-from analysis.views.numbers import counted, p_value, percent, points
-from analysis.views.words.labels import workers
+from analysis.views.numbers import OutcomeFormat, counted, p_clause
+from analysis.views.words.labels import listed, workers
 
 
 def main_answer(report: Findings) -> list[str]:
-    """Say what the study found, and how far that can be trusted."""
+    """Say what the study found: a sentence for each comparison, or for each condition if there is none."""
     if not report.dialogues:
         preview = " The simulator's rates below are a preview, on sample tasks." * bool(report.simulator)
         return [f"There are no finished dialogues to report on.{preview}"]
-    primary = report.primary
-    compared = [_compared(row, primary.name) for row in primary.comparisons]
-    return [*(compared or _rates(report)), *unjudged(report), *_cautions(report)]
+    outcome = report.outcomes[0]
+    sentences = [_compared(report, outcome, row) for row in outcome.comparisons] or list(_means(outcome))
+    return sentences or [f"No dialogue has a value for the primary outcome, {outcome.label}."]
+
+
+def cautions(report: Findings) -> Iterator[str]:
+    """Say what the answer rests on, and how far it can be trusted."""
+    primary, form = report.primary, OutcomeFormat(report.outcomes[0])
+    yield from _too_few(report)
+    yield from left_out(report)
+    yield from unjudged(report)
+    yield from _still_learning(report)
+    if primary.recorded and primary.outcome not in primary.recorded:
+        yield f"This is exploratory: the outcome was chosen at analysis, in place of {primary.recorded[0]}."
+    if report.analysed.workers is None:
+        yield "The file does not say who had each dialogue, so they are taken to be independent."
+    settings = {condition.name: condition.settings for condition in report.conditions}
+    for row in primary.comparisons:
+        if not row.concurrent:
+            yield f"“{row.condition}” never ran in a batch with its control, so the crowd may have differed too."
+        one, other = settings[row.condition], settings[row.control]
+        if one and other and one.policy != other.policy and one.error_rate != other.error_rate and report.noise:
+            yield (
+                f"“{row.condition}” differs from “{row.control}” in both policy and noise. "
+                "Give it a `control` that differs in one, or use --contrast."
+            )
+    if changed := dict.fromkeys(f"“{row.condition}”" for row in primary.sensitivity if row.changes_answer):
+        yield f"Exclusions or drop-outs could change the answer for {', '.join(changed)}."
+    elif primary.sensitivity:
+        yield "Exclusions and drop-outs could not change this answer."
+    overall = {row.condition: row.difference for row in primary.comparisons}
+    for row in primary.first_task:
+        if row.low is not None and row.high is not None and not row.low <= overall[row.condition] <= row.high:
+            yield (
+                f"On first tasks alone, the difference for “{row.condition}” is {form.change(row.difference)}"
+                f"{form.unit}, so one task may be carrying over into the next."
+            )
+
+
+def left_out(report: Findings) -> Iterator[str]:
+    """Say which dialogues that count are outside the analysis, if any."""
+    chosen = report.analysed
+    learners = listed([f"“{name}”" for name in chosen.frozen] or ["a learner"])
+    reasons = {
+        f"began before {learners} froze": chosen.before_freezing,
+        "are from a time when a frozen policy had been changed": chosen.under_another_policy,
+        "ran in a batch with nothing to compare them with": chosen.in_other_batches,
+    }
+    if parts := [f"{count:,} {reason}" for reason, count in reasons.items() if count]:
+        yield f"Of {counted(report.dialogues, 'dialogue')}, {chosen.dialogues:,} are analysed: {listed(parts)}."
 
 
 def unjudged(report: Findings) -> Iterator[str]:
     """Say where the judge had no verdict, if anywhere."""
-    unknown = {c.name: sum(stage.unknown for stage in c.stages) for c in report.conditions}
+    unknown = {c.name: sum(stage.unknown for stage in c.analysed.stages) for c in report.conditions}
     if where := [f"{counted(count, 'stage')} of “{name}”" for name, count in unknown.items() if count]:
         yield (
             f"The judge's verdict is unknown in {' and '.join(where)}, since the bot did not show what it offered. "
@@ -31,50 +79,64 @@ def unjudged(report: Findings) -> Iterator[str]:
         )
 
 
-def _rates(report: Findings) -> Iterator[str]:
-    for condition in report.conditions:
-        if (rate := condition.primary).success is not None:
+def _means(outcome: OutcomeFindings) -> Iterator[str]:
+    write = OutcomeFormat(outcome).value
+    for found in outcome.conditions:
+        if found.mean is not None:
+            ends = (
+                f"{write(found.low)} to {write(found.high)}" if found.low is not None and found.high is not None else ""
+            )
             yield (
-                f"With “{condition.name}”, {percent(rate.success)} of {counted(rate.n, 'dialogue')} "
-                f"succeeded at {report.primary.name} (95% interval {rate.low:.0%} to {rate.high:.0%})."
+                f"With “{found.name}”, {_quantity(outcome)} was {write(found.mean)} over {counted(found.n, 'dialogue')}"
+                + f" (95% interval {ends})" * bool(ends)
+                + "."
             )
 
 
-def _compared(row: Comparison, outcome: str) -> str:
-    name, control = f"“{row.condition}”" + ", once frozen," * row.frozen_only, f"“{row.control}”"
+def _compared(report: Findings, outcome: OutcomeFindings, row: Comparison) -> str:
+    name, control = (f"“{side}”" for side in (row.condition, row.control))
+    name += ", once frozen," * (row.condition in report.analysed.frozen)
+    control += ", once frozen" * (row.control in report.analysed.frozen)
     claim = {
         "better": f"{name} did better than {control}",
         "worse": f"{name} did worse than {control}",
+        "higher": f"{name} scored higher than {control}",
+        "lower": f"{name} scored lower than {control}",
         "unclear": f"There is no clear difference between {name} and {control}",
         "descriptive": f"A learner was not frozen, so this describes {name} and {control} but does not test them",
     }[row.verdict]
-    p = f"; p {'' if row.p_holm < 0.001 else '= '}{p_value(row.p_holm)}".replace("<", "< ")
+    form = OutcomeFormat(outcome)
     return (
-        f"{claim}: {percent(row.success)} against {percent(row.control_success)} succeeded at {outcome}, "
-        f"a difference of {points(row.difference)} points (95% interval {points(row.low)} to "
-        f"{points(row.high)}{p * (not row.descriptive)})."
+        f"{claim}: {_quantity(outcome)} was {form.value(row.mean)} against {form.value(row.control_mean)}, over "
+        f"{row.n:,} and {counted(row.control_n, 'dialogue')}, a difference of "
+        f"{form.in_words(row, '' if row.descriptive else p_clause(row.p_holm))}."
     )
 
 
-def _cautions(report: Findings) -> Iterator[str]:
-    primary = report.primary
-    if report.workers < FEWEST_WORKERS:
-        yield f"With only {workers(report.simulated, report.workers)}, this is a first impression and no more."
-    if not primary.comparisons and any("learning" in condition.phases for condition in report.conditions):
-        yield "A learner was not frozen, so its rate describes this run, and not what it may become."
-    if any(row.descriptive for row in primary.comparisons):
-        yield "For a test, set `learn` to a number of dialogues, and run a batch that goes on after them."
-    for row in primary.comparisons:
-        if not row.concurrent:
-            yield f"“{row.condition}” never ran in a batch with the control, so the crowd may have differed too."
-    if changed := dict.fromkeys(f"“{row.condition}”" for row in primary.sensitivity if row.changes_answer):
-        yield f"Exclusions or drop-outs could change the answer for {', '.join(changed)}."
-    elif primary.sensitivity:
-        yield "Exclusions and drop-outs could not change this answer."
-    overall = {row.condition: row.difference for row in primary.comparisons}
-    for row in primary.first_task:
-        if not row.low <= overall[row.condition] <= row.high:
-            yield (
-                f"On first tasks alone, the difference for “{row.condition}” is {points(row.difference)} points, "
-                "so one task may be carrying over into the next."
-            )
+def _quantity(outcome: OutcomeFindings) -> str:
+    return outcome.label if outcome.is_rate else f"the mean of {outcome.label}"
+
+
+def _too_few(report: Findings) -> Iterator[str]:
+    rows = report.primary.comparisons
+    if (count := report.analysed.workers) is not None and 0 < count < FEWEST_WORKERS:
+        size = f"{workers(report.simulated, count)} and {counted(report.analysed.dialogues, 'dialogue')}"
+        yield f"With only {size}, there are too few for more than a first impression."
+    elif small := [f"“{row.condition}”" for row in rows if min(row.workers, row.control_workers) < FEWEST_WORKERS]:
+        yield f"For {listed(small)}, one side has under {FEWEST_WORKERS} workers: too few for a conclusion."
+
+
+def _still_learning(report: Findings) -> Iterator[str]:
+    for condition in report.conditions:
+        if "learning" not in condition.phases or condition.name in report.analysed.frozen:
+            continue
+        name, learn = f"“{condition.name}”", condition.settings.learn if condition.settings else None
+        learnt = report.procedure and report.procedure.learners.get(condition.name)
+        if learn is True:
+            yield f"{name} never stops learning. For a test, set `learn` to a number of dialogues, and run past them."
+        elif report.procedure and report.procedure.pilot_only:
+            yield f"{name} does not learn from a pilot. It freezes, and can be tested, after {learn} other dialogues."
+        elif learn and learnt and learnt.dialogues_learnt < learn:
+            yield f"{name} has learnt from {learnt.dialogues_learnt:,} of its {learn:,} dialogues. Run more."
+        else:
+            yield f"{name} has too few dialogues since it froze, so its results are those of its learning. Run more."

@@ -1,5 +1,7 @@
 """What conditions, stages and workers are called."""
 
+from collections.abc import Sequence
+
 from analysis.findings.comparisons import Comparison
 from analysis.findings.gaps import RateAndGap
 from analysis.findings.success import StageSuccess, Success
@@ -7,7 +9,14 @@ from analysis.findings.summary import Findings
 from analysis.views.numbers import counted
 
 SIMULATED = "Simulated results, from a rehearsal: no real worker took part."
-VERDICTS = {"better": "better", "worse": "worse", "unclear": "not clear", "descriptive": "still learning"}
+VERDICTS = {
+    "better": "better",
+    "worse": "worse",
+    "higher": "higher",
+    "lower": "lower",
+    "unclear": "not clear",
+    "descriptive": "still learning",
+}
 
 
 def who(report: Findings) -> str:
@@ -32,6 +41,18 @@ def stage_label(stage: StageSuccess) -> str:
     return name if name == f"stage {stage.stage}" else f"{stage.stage} {name}"
 
 
-def compared_name(row: Comparison) -> str:
-    """Name a comparison in a table."""
-    return row.condition + " (frozen)" * row.frozen_only
+def condition_label(report: Findings, name: str) -> str:
+    """Name a condition, and say of a learner in which phase its analysed dialogues are."""
+    if name in report.analysed.frozen:
+        return f"{name} (frozen)"
+    return name + " (learning)" * any(c.name == name and "learning" in c.phases for c in report.conditions)
+
+
+def compared_name(report: Findings, row: Comparison) -> str:
+    """Name a comparison in a table, with its control if that is not the first condition."""
+    return condition_label(report, row.condition) + f" minus {row.control}" * (row.control != report.conditions[0].name)
+
+
+def listed(items: Sequence[str]) -> str:
+    """Join items as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

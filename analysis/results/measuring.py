@@ -1,4 +1,4 @@
-"""Adding to a log's results what each dialogue took: turns, reward, time and money."""
+"""Adding to a log's results the outcomes other than success: turns, reward, time, money and ratings."""
 
 from dataclasses import replace
 
@@ -6,16 +6,28 @@ import pandas as pd
 
 from analysis.log import outcomes
 from analysis.results.model import Results, stage_column
+from analysis.results.questions import ScoredQuestion
 
 
-def with_effort(results: Results) -> Results:
-    """Add the columns of `outcomes.effort` to each dialogue, and `reward`, `cost` and `gave_up`."""
+def with_measures(results: Results) -> Results:
+    """Add the columns of `outcomes.effort` to each dialogue, `reward`, `cost`, `gave_up` and its ratings."""
     everyone = results.everyone
     effort = results.frame(outcomes.effort, everyone).set_index("dialogue").astype(float)
     costs = dict(results.each(outcomes.costs, everyone)) if results.currency else {}
     given_up = results.stages["dialogue"][results.stages["ending"] == "gave_up"]
     everyone = everyone.join(effort).assign(cost=pd.Series(costs, dtype=float), gave_up=everyone.index.isin(given_up))
+    answers = dict(results.each(outcomes.surveys, everyone))
+    for question in results.questions:
+        asked = everyone.index[everyone["batch"].isin(question.batches)].tolist()
+        choices = pd.Series([answers.get(key, {}).get(question.name) for key in asked], asked, dtype=object)
+        everyone[choice_column(question)] = choices
+        everyone[question.measure.column] = choices.map(question.scores).astype(float)
     return replace(results, everyone=with_reward(results, everyone))
+
+
+def choice_column(question: ScoredQuestion) -> str:
+    """Name the column that holds the choices made in answer to a question."""
+    return f"choice:{question.measure.name}"
 
 
 def with_reward(results: Results, dialogues: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,46 @@
+"""Opening results of any kind: studies, logs or CSVs."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from analysis.log.database import Log
+from analysis.results.from_csv import read_csvs
+from analysis.results.from_logs import read_logs
+from analysis.results.model import Results
+from analysis.results.privacy import mask_personal_details
+from analysis.results.selection import Selection
+from dm.errors import InputError
+
+_SQLITE_MAGIC = b"SQLite format 3"
+
+
+@contextmanager
+def open_results(
+    paths: Sequence[Path], selection: Selection, rehearsal: bool | None = None, masked: bool = True
+) -> Iterator[Results]:
+    """Read studies' folders, logs or CSVs. Logs stay open, each on one snapshot, until the block ends.
+
+    If `masked`, no query on the logs shows the personal details that workers typed.
+    """
+    if not paths:
+        raise InputError("Give a study's folder, its study.db, or a CSV of outcomes.")
+    csvs = [path for path in paths if _is_csv(path)]
+    if 0 < len(csvs) < len(paths):
+        raise InputError(
+            f"{csvs[0]} cannot be pooled with a log. Run `crowdstage export` on the log, and give both CSVs."
+        )
+    with ExitStack() as stack:
+        logs = [] if csvs else [stack.enter_context(Log.for_reading(path, rehearsal)) for path in paths]
+        results = selection.narrow(read_csvs(csvs) if csvs else read_logs(logs, list(map(str, paths))))
+        for log in logs if masked else ():
+            mask_personal_details(log)
+        yield replace(results, simulations=[log.simulation() for log in logs])
+
+
+def _is_csv(path: Path) -> bool:
+    if not path.is_file() or path.suffix == ".db":
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_SQLITE_MAGIC)) != _SQLITE_MAGIC

@@ -1,0 +1,40 @@
+"""Scoring the choices of a survey question."""
+
+import re
+from collections.abc import Sequence
+
+_NUMBER = re.compile(r"\s*([-+]?\d+(?:[.,]\d+)?)(?:\W*|\W+[^\W\d]\D*)")  # "7" or "0 - not at all", but not "18-24"
+_OPT_OUT = re.compile(
+    r"\b(?:prefer|rather) not\b|\b(?:do not|don\W?t) (?:know|remember|wish to|want to (?:say|answer))\b"
+    r"|\b(?:cannot|can\W?t) (?:say|tell|judge)\b|\bnot (?:applicable|apply)\b|n\Wt apply\b"
+    r"|\bno (?:answer|response|comment)\b|\bdecline|^\W*(?:n/?a|skip|other)\W*$",
+    re.IGNORECASE,
+)
+_UNDECIDED = re.compile(r"\b(?:not sure|unsure|no opinion|undecided)\b", re.IGNORECASE)
+
+
+def is_opt_out(choice: str) -> bool:
+    """Say whether a choice declines to answer, as "Prefer not to say" and "Not applicable" do."""
+    return bool(_OPT_OUT.search(choice))
+
+
+def scores(choices: Sequence[str]) -> dict[str, float]:
+    """Score the choices that are on the scale: by the numbers that they show, or else 1, 2, 3 and so on.
+
+    "Not sure" is on the scale only if it stands between other choices.
+    """
+    scale = [choice for choice in choices if not is_opt_out(choice)]
+    scale = [choice for at, choice in enumerate(scale) if 0 < at < len(scale) - 1 or not _UNDECIDED.search(choice)]
+    shown = {at: number for at, choice in enumerate(scale) if (number := _number(choice)) is not None}
+    if len(set(shown.values())) < max(len(shown), len(scale) // 2 + 1, 2):
+        return {choice: float(score) for score, choice in enumerate(scale, start=1)}
+    first, *_, last = shown
+    if first > 0 and last < len(scale) - 1:  # words in place of both ends' numbers: "Never", "2", "3", "4", "Always"
+        step = (shown[last] - shown[first]) / (last - first)
+        shown = {at: shown.get(at, shown[first] + step * (at - first)) for at in range(first - 1, last + 2)}
+    return {scale[at]: score for at, score in shown.items()}
+
+
+def _number(choice: str) -> float | None:
+    match = _NUMBER.fullmatch(choice.replace("\N{MINUS SIGN}", "-"))
+    return float(match[1].replace(",", ".")) if match else None
