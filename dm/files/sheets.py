@@ -12,7 +12,6 @@ from dm.files import LONGEST_TEXT
 from dm.files.grids import Grid, SheetRow, read_grids, require_small
 
 HEADER_WITHIN = 50  # rows
-_QUALTRICS_COLUMNS = {"startdate", "enddate", "recordeddate", "responseid"}
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum):?")
 
 IsExpected = Callable[[str], object]  # whether a cell is a column name that the caller looks for
@@ -93,7 +92,7 @@ def rows_below(grid: Grid, header_at: int) -> Grid:
     import_ids = [at for at, row in enumerate(rows[:2]) if any(cell.startswith('{"ImportId"') for cell in row.cells)]
     if import_ids:
         rows = rows[import_ids[0] + 1 :]
-    elif rows and _QUALTRICS_COLUMNS.intersection(map(name_key, rows[0].cells)):  # its workbooks have only the labels
+    elif rows and _is_qualtrics_labels(header, rows[0].cells):
         rows = rows[1:]
     header_again = "".join(header).casefold()
     return [row for row in rows if "".join(row.cells).casefold() != header_again]
@@ -135,6 +134,14 @@ def stray_cell(path: Path, line: int, cell: str) -> InputError:
 def name_key(name: str) -> str:
     """Reduce a column's name to its letters and digits, so that "Worker ID", `worker_id` and `WorkerId` are one."""
     return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def _is_qualtrics_labels(header: list[str], cells: list[str]) -> bool:
+    """Recognise the one extra row of its workbooks and legacy exports, whose labels may be in any language."""
+    below = dict(zip(header, cells, strict=False))
+    if below.get("V1") == "ResponseID" or below.get("StartDate") == "Start Date":
+        return True
+    return bool(re.fullmatch(r"(?!R_)\D+", below.get("ResponseId", "")))
 
 
 def _expected_counts(grid: Grid, is_expected: IsExpected) -> list[int]:

@@ -202,4 +202,4 @@ def _work(visit: Row) -> str:
 def _id(worker: str) -> str:
     """Reduce an ID to what survives a spreadsheet or a typist: no letter case, and no leading zeros."""
     folded = worker.strip().casefold()
-    return number[1].lstrip("0") or "0" if (number := re.fullmatch(r"(\d+)(\.0+)?", folded)) else folded
+    return number[1].lstrip("0") or "0" if (number := re.fullmatch(r"(\d+)([.,]0+)?", folded)) else folded

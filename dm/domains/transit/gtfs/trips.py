@@ -86,9 +86,12 @@ def read_calls(feed: Feed, trips: TripTable, stop_rows: dict[str, int]) -> Calls
     )
     stop = trips.numbers(table, trip, "stop_id", stop_rows.__getitem__, "in stops.txt")
     times = _times(table, trip, trips)
-    kept = ~trips.is_faulty[trip]
+    is_timed = pd.Series(times[:, 0] != BLANK)
+    is_within = (is_timed.groupby(trip).cummax() & is_timed[::-1].groupby(trip[::-1]).cummax().sort_index()).to_numpy()
+    table.note(~is_within, "a trip's first and last stops need a time, so the calls beyond its timed ones are left out")
+    kept = is_within & ~trips.is_faulty[trip]
     if not kept.any():
-        raise InputError(f"{table.name}: every trip in it has a fault. Correct the feed.")
+        raise InputError(f"{table.name}: every trip in it has a fault, or no times. Correct the feed.")
     bounds, headsign = _bounds(trip[kept]), table.column("stop_headsign")[kept]
     return Calls(trip[kept], bounds, stop[kept], boards[kept], alights[kept], headsign, *_timings(times[kept], bounds))
 
@@ -144,9 +147,6 @@ def _times(table: FeedTable, trip: Ints, trips: TripTable) -> Ints:
     names = ("arrival_time", "departure_time")
     times = np.column_stack([trips.numbers(table, trip, name, _seconds, _A_TIME) for name in names])
     times = np.where(times == BLANK, times[:, ::-1], times)
-    is_an_end = (np.diff(trip, prepend=-1) != 0) | (np.diff(trip, append=-1) != 0)
-    is_untimed = is_an_end & (times[:, 0] == BLANK) & ~trips.is_faulty[trip]
-    trips.leave_out(table, is_untimed, trip, "a trip's first and last stops need a time")
 
     timed = np.flatnonzero((times[:, 0] != BLANK) & ~trips.is_faulty[trip])
     bounds, steps = _bounds(trip[timed]), np.diff(times[timed].ravel(), prepend=0)
