@@ -29,6 +29,7 @@ def plan(
     power: float = 0.8,
     check: bool = False,
     rehearsal: bool | None = None,
+    columns: dict[str, str] | None = None,
     **given: Any,
 ) -> Json:
     """Work out how many workers, and how much money, it takes to find a difference.
@@ -39,6 +40,7 @@ def plan(
         power: The chance of finding the difference.
         check: Whether to measure that chance in simulated studies too.
         rehearsal: As for `report`.
+        columns: Likewise.
         given: The fields of `Design`, `pay` for a task and `fee`. Each outranks what the pilot shows.
 
     Returns:
@@ -53,7 +55,9 @@ def plan(
     is_rate = (name in ("success", WHOLE_TASK) or name.isdecimal()) and "sd" not in given
     label = "success" if is_rate else f"“{outcome}”" if outcome else "the outcome"
     if pilot:
-        with open_results([Path(pilot)], Selection(pilots=True, primary=outcome), rehearsal) as results:
+        with open_results(
+            [Path(pilot)], Selection(pilots=True, primary=outcome), rehearsal, columns=columns
+        ) as results:
             seen = {key: value for key, value in _observed(results).items() if key not in given}
             workers, measure = results.dialogues["worker"].nunique(), results.primary_measure
             about = {"simulated": results.simulated, "workers": workers, "outcome": results.primary_name}

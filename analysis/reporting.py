@@ -1,6 +1,6 @@
 """The report, for Python: one call, and what it gives."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -60,6 +60,7 @@ def report(
     source: Source | Sequence[Source],
     rehearsal: bool | None = None,
     *,
+    columns: Mapping[str, str] | None = None,
     simulations: int | None = None,
     calibrate: bool = False,
     processes: int = 1,
@@ -70,6 +71,7 @@ def report(
     Args:
         source: A path, or several.
         rehearsal: Whether to read the study's rehearsal. By default it is read only if nobody has taken part.
+        columns: A CSV's headers by what they hold, such as `{"condition": "model"}`.
         simulations: The number of dialogues in each of the simulator's predictions.
         calibrate: Whether to fit the simulated user to half of the workers, and show the gap before and after.
         processes: How many processes share the simulations.
@@ -84,7 +86,7 @@ def report(
     """
     paths = [Path(source)] if isinstance(source, str | Path) else list(map(Path, source))
     with (
-        open_results(paths, Selection(**selection), rehearsal) as results,
+        open_results(paths, Selection(**selection), rehearsal, columns=columns) as results,
         shared_among(processes if results.logs else 1) as mapper,
     ):
         predicted = start_predicting(results, simulations, mapper)  # first, so that a pool has the longest to play

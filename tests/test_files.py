@@ -147,7 +147,7 @@ def times_in():
 
 
 def task_rows(now="Tuesday 8:10", leaves="9:30"):
-    header = ["Task", "Now", "From", "To", "Departure time"]
+    header = ["Task", "Now", "From", "To", "Departure time", "Remarks"]
     return [header, ["z", now, "Union Square", "Bronx Zoo", leaves], ["z", "", "SoHo", "Yankee Stadium", time(9)]]
 
 

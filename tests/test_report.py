@@ -44,7 +44,7 @@ def test_a_csv_as_people_save_it_gives_the_same_report(tmp_path, saved):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN.replace("worker", "person"), "no column for worker"),
+        (CLEAN.replace("condition", "arm"), "--column condition=NAME"),
         (CLEAN + "5,cy,new,1,maybe\n", "line 9: success is 'maybe'"),
         (CLEAN + "5,,new,1,1\n", "line 9: worker is empty"),
         (CLEAN + "4,bob,new,2,1\n", "line 9: dialogue '4' has stage 2 twice"),

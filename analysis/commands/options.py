@@ -21,6 +21,26 @@ rehearsal_option = click.option(
 )
 
 
+def _as_columns(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    columns: dict[str, str] = {}
+    for pair in pairs:
+        name, _, header = map(str.strip, pair.partition("="))
+        if not (name and header) or name in columns:
+            raise click.BadParameter(f"{pair!r}. Give each once, as in condition=model.")
+        columns[name] = header
+    return columns
+
+
+column_option = click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="ROLE=HEADER",
+    callback=_as_columns,
+    help="Which column of a CSV holds the condition, worker, dialogue, stage, success, task or position.",
+)
+
+
 class Between(click.FloatRange):
     """Click's own range lets `nan` through."""
 

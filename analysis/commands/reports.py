@@ -14,6 +14,7 @@ from analysis.commands.options import (
     OUT,
     SOURCE,
     Between,
+    column_option,
     named,
     rehearsal_option,
     require_replaceable,
@@ -42,6 +43,7 @@ def _contrasts(_context: click.Context, _option: click.Parameter, given: tuple[s
 @click.option("--plots", type=FOLDER, help="Also write each plot into this folder, as SVG and PDF.")
 @json_option
 @click.option("--all", "everything", is_flag=True, help="Print every table, and the methods.")
+@column_option
 @selection_options
 @click.option("--control", metavar="NAME", help="Compare with this condition, in place of the first.")
 @click.option(
@@ -110,6 +112,7 @@ def report(
 @click.option("--power", type=Between(0.1, 0.999), default=0.8, show_default=True, help="The chance of finding it.")
 @click.option("--check", is_flag=True, help="Also measure the power in 2,000 simulated studies.")
 @json_option
+@column_option
 @rehearsal_option
 @showing_progress()
 def power(pilot: Path | None, as_json: bool, **options: Any) -> None:

@@ -10,10 +10,11 @@ from analysis.files.spreadsheets import as_csv
 from analysis.log.database import Row
 from analysis.log.transcripts import dialogue_row, stages_of
 from analysis.progress import tracked
-from analysis.results.from_csv import COLUMNS, DESIGN_COLUMNS, EXPORTED_COLUMNS, UNKNOWN
+from analysis.results.csv_columns import EXPORTED_COLUMNS, ROLES
+from analysis.results.from_csv import UNKNOWN
 from analysis.results.model import Results
 
-_CSV_COLUMNS = [*COLUMNS, *DESIGN_COLUMNS, *EXPORTED_COLUMNS, "policy_version", "turns", "answer"]
+_CSV_COLUMNS = [*ROLES, *EXPORTED_COLUMNS, "policy_version", "turns", "answer"]
 _VERDICTS = ("success", "answer_right", "opinion")
 _JSONL_KEYS = (
     *("id", "worker", "batch", "condition", "status", "simulated", "pilot", "excluded"),

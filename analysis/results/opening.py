@@ -1,6 +1,6 @@
 """Opening results of any kind: studies, logs or CSVs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -18,11 +18,15 @@ _SQLITE_MAGIC = b"SQLite format 3"
 
 @contextmanager
 def open_results(
-    paths: Sequence[Path], selection: Selection, rehearsal: bool | None = None, masked: bool = True
+    paths: Sequence[Path],
+    selection: Selection,
+    rehearsal: bool | None = None,
+    masked: bool = True,
+    columns: Mapping[str, str] | None = None,
 ) -> Iterator[Results]:
     """Read studies' folders, logs or CSVs. Logs stay open, each on one snapshot, until the block ends.
 
-    If `masked`, no query on the logs shows the personal details that workers typed.
+    If `masked`, no query on the logs shows the personal details that workers typed. `columns` names a CSV's columns.
     """
     if not paths:
         raise InputError("Give a study's folder, its study.db, or a CSV of outcomes.")
@@ -31,9 +35,14 @@ def open_results(
         raise InputError(
             f"{csvs[0]} cannot be pooled with a log. Run `crowdstage export` on the log, and give both CSVs."
         )
+    if columns and not csvs:
+        raise InputError("--column names the columns of a CSV, and a log has none. Leave it out.")
+    primary = str(selection.primary or "")
     with ExitStack() as stack:
         logs = [] if csvs else [stack.enter_context(Log.for_reading(path, rehearsal)) for path in paths]
-        results = selection.narrow(read_csvs(csvs) if csvs else read_logs(logs, list(map(str, paths))))
+        results = selection.narrow(
+            read_csvs(csvs, columns, primary) if csvs else read_logs(logs, list(map(str, paths)))
+        )
         for log in logs if masked else ():
             mask_personal_details(log)
         yield replace(results, simulations=[log.simulation() for log in logs])

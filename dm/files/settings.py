@@ -40,6 +40,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         # The parser's message gives a line's number, but not its key.
         number = str(error).rpartition("at line ")[2].partition(",")[0]
         line = text.split("\n")[int(number) - 1 if number.isdigit() else -1].strip()
+        line = line.replace("\N{NO-BREAK SPACE}", "<no-break space>")
         raise InputError(
             f"{path}: {error}, in `{line:.80}`. Write each key once, as key = value, with text in straight quotes."
         ) from None

@@ -24,6 +24,7 @@ MAX_ROWS, LARGEST_FILE = 2000, 2 * MB
 LONGEST_CELL = 500  # characters, as in a chat
 OWN_COLUMNS = ("task", "now", "ask", "notes")
 
+_NOTES = re.compile(r"(?i)(note|comment|remark)s?")
 _TIME = re.compile(r"(?i)(?<![\d:./-])(\d\d?)(?:[:.,;h](\d\d)(?::\d\d)?|h\b)(?![\d/]|[.-]\d)")
 _DAY_AND_TIME = re.compile(r"(?i)(.*?)(?<![\d:])(\d\d?(?::\d\d)? ?[ap]\.?m\b\.?|\d\d?:\d\d)(?:Z|[+-]\d\d:?\d\d)?(.*)")
 _MONTH = re.compile(r"(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
@@ -48,6 +49,7 @@ class TaskList:
         header, rows = read_sheet(self.path, lambda cell: name_key(cell) in keys, LARGEST_FILE)
         if not 0 < len(rows) <= MAX_ROWS:
             raise InputError(f"{self.path} has {len(rows)} rows below its header. Give it from 1 to {MAX_ROWS}.")
+        header = ["notes" if _NOTES.fullmatch(name) and name_key(name) not in keys else name for name in header]
         columns = [_one_of(names, name, f"{self.path}: the column") for name in header]
         require_distinct(self.path, [column for column in columns if column != "notes"])
         tasks: dict[str, list[tuple[str, Cells]]] = {}

@@ -11,6 +11,7 @@ from dm.domains.transit.geography import Point, metres_between
 from dm.domains.transit.gtfs.feed import BLANK, Feed, FeedTable, whole_number
 from dm.domains.transit.ragged import Ints
 from dm.domains.transit.routing.footpaths import CHANGE_METRES, CHANGE_SECONDS, METRES_A_SECOND, NO_TRANSFER
+from dm.files.grids import visible
 
 _NARROWING = ("from_route_id", "to_route_id", "from_trip_id", "to_trip_id")
 _RECOMMENDED, _TIMED, _TAKES_TIME, _IMPOSSIBLE, IN_SEAT, MUST_ALIGHT = range(6)
@@ -34,7 +35,7 @@ def called_at(stops: FeedTable, used: Ints, rules: FeedTable) -> dict[int, Stop]
     """Describe the stops in the `used` rows. A platform with no name or position has its station's."""
     rows = stops.rows_by("stop_id")
     parent = stops.column("parent_station", lambda key: rows.get(key, BLANK) if key else BLANK)[used]
-    names, is_placed = stops.column("stop_name"), stops.column("stop_lat", bool)
+    names, is_placed = stops.column("stop_name", _as_typed), stops.column("stop_lat", bool)
     placed = stops.only(np.where(is_placed[used] | (parent == BLANK), used, parent))
     points = zip(
         placed.column("stop_lat", lambda text: _degrees(text, 90), "a latitude").tolist(),
@@ -47,7 +48,7 @@ def called_at(stops: FeedTable, used: Ints, rules: FeedTable) -> dict[int, Stop]
     ruled = {*rules.column("from_stop_id"), *rules.column("to_stop_id")}
     ruled_as = [next(filter(ruled.__contains__, (keys[row], parents[row])), "") for row in used]
     return {
-        row: Stop(names[row] or station or keys[row], point, station, key)
+        row: Stop(str(names[row] or station or keys[row]), point, str(station), key)
         for row, point, station, key in zip(used.tolist(), points, stations, ruled_as, strict=True)
     }
 
@@ -104,6 +105,10 @@ def _seconds(kind: int, least: int, here: Stop, there: Stop) -> int:
         return int(least)
     walk = int(metres_between(here.point, there.point) / METRES_A_SECOND)
     return walk if kind == _TIMED else walk + CHANGE_SECONDS
+
+
+def _as_typed(name: str) -> str:
+    return visible(name).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _least_seconds(text: str) -> int:
