@@ -182,8 +182,8 @@ def test_each_phrasing_gives_the_cards_facts_and_no_other(city):
     for kind, sentences in phrasings.items():
         for sentence in sentences:
             items = understood(city, sentence.format(**facts), "offer")
-            if kind in ("duration", "transfers", "stops", "distance"):
-                assert f"request({kind})" in items, sentence
+            if (details := set(kind.split("_and_"))) <= {"duration", "transfers", "stops", "distance"}:
+                assert {f"request({detail})" for detail in details} <= items, sentence
             else:
                 wanted = {f"({slot}={facts[slot]})" for slot in ("from", "to", "vehicle") if f"{{{slot}}}" in sentence}
                 wanted |= {f"({end}_time=09:35)" for end in ("departure", "arrival") if end in kind}

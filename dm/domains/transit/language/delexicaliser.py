@@ -13,6 +13,7 @@ from dm.domains.transit.geography import metres_between
 from dm.domains.transit.language.dates import find_dates, may_hold_a_date
 from dm.domains.transit.language.delexicalised import DelexicalisedTurn, Word
 from dm.domains.transit.language.references import find_references
+from dm.domains.transit.language.shortcuts import without_shortcuts
 from dm.domains.transit.language.templates import Templates
 from dm.domains.transit.language.times import find_times, may_hold_a_time
 from dm.domains.transit.places.finder import PlaceFinder, PlaceMention
@@ -25,7 +26,6 @@ BIG_TOWN_THOUSANDS = 100  # "Washington" is that city, not part of "Washington H
 # Each word has a letter: a known (P)lace, a (T)own, (?) strange, (n) everyday but seen in names, (#) a number,
 # (o)f, a comma or (.) anything else. A name is a run of them, perhaps with a country after it.
 _NAME = re.compile(r"(?:[n#]{0,3}[?T]|#n|n(?=n|P))(?:[?Tn]|o[?Tn]|#(?=[n?]))*(?:P[?n]*)?(?:#?,[?T]+(?![n#P]))?|P\?+")
-_RUN_TOGETHER = re.compile(r"(from|to|by|how)([a-z]{3,})|([a-z]{3,})(to|by|at)")
 _DETERMINERS = ("the ", "a ", "an ", "my ", "some ", "there", "it ", "me ")
 
 
@@ -73,25 +73,10 @@ class Delexicaliser:
         return (self._recall_rest if is_short else self._rest)(named, now if named.needs_clock else None, expected)
 
     def _named(self, text: str) -> _TurnWithNames:
-        tokens = [part for token in tokenize(text) for part in self._parted(token)]
+        tokens = without_shortcuts(tokenize(text), self.places, self.templates)
         turn = DelexicalisedTurn([Word(self.templates.corrected(word), start, end) for word, start, end in tokens])
         turn = turn.replaced(self._known_names(text, tokens))
         return _TurnWithNames(text, tokens, turn, may_hold_a_time(turn.text) or may_hold_a_date(turn.text))
-
-    def _parted(self, token: Token) -> list[Token]:
-        """The two words of "howfar", "fromsoho" or "sohoto", which lack their space; any other token as it is."""
-        word, start, end = token
-        if word in self.templates.vocabulary or not (match := _RUN_TOGETHER.fullmatch(word)):
-            return [token]
-        first, second = filter(None, match.groups())
-        is_known = self.places.is_in_a_name(word) or towns().may_start(word)
-        are_known = all(
-            part in self.templates.vocabulary or (len(part) > 3 and self.places.is_in_a_name(part))
-            for part in (first, second)
-        )
-        if is_known or not are_known:
-            return [token]
-        return [Token(first, start, start + len(first)), Token(second, start + len(first), end)]
 
     def _rest(self, named: _TurnWithNames, now: datetime | None, expected: str) -> DelexicalisedTurn:
         turn = named.turn

@@ -71,7 +71,7 @@ class TripSLU:
             before = before.rpartition("TIME")[2].strip()  # the words before another time belong to that one
             act = "deny" if self.templates.denial.search(before) else "inform"
             roles[act] = role = self.templates.time_role(before, after)
-            times.append((word, act, role, before.rpartition(" ")[2] == "at"))
+            times.append((word, act, role, "at" in before.split()[-2:]))
         is_new_trip = "PLACE" in turn.text and not (objects or "deny" in roles)
         for word, act, role, follows_at in times:
             shared = roles.get("inform" if act == "deny" else "deny")  # "by 5, not 4"

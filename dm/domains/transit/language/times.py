@@ -49,14 +49,10 @@ _COUNTED = re.compile(
     r" (transfers?|changes?|stops?|people|persons?|seats?|tickets?|passengers?|adults?|travell?ers?|different|of"
     rf"|train|line|{_MINUTES}|{_HOURS})\b"
 )
-# The words around "855" or "10 45" with no cue: it stands alone, and so is no address, year or line.
-_BEFORE_BARE = re.compile(
-    r"(^|(?<!DATE ), |\b(PLACE|no|its|is|there|eta|nlt|bye|buy|then|b 4|like"
-    r"|said|meant?|sorry|actually|\w+day|(?P<vehicle>bus|subway|train|ferry)) )$"
-)
-_AFTER_BARE = re.compile(
-    r"$| (,|please|thanks?|not|instead|by|on|via|from|to|bus|subway|train|ferry|arriv\w+|depart\w*|leav\w+)(?![^ ])"
-)
+# With no cue, "855" or "10 45" is a time unless the words around make it an address, a line or a year.
+_BEFORE_A_NUMBER = re.compile(r"\b(DATE( ,)?|[a-z]|bx|number|route|line|flight|room|gate|exit|code|id|\d+) $")
+_AFTER_A_NUMBER = re.compile(r" (PLACE|TOWN|\d|[nsew]\b|(north|south|east|west|st|street|ave?|avenue|dollars|bucks)\b)")
+_VEHICLE = re.compile(r"\b(bus|subway|train|ferry)\b")
 _ENDS = re.compile(r"$| ,| instead| not| please")
 _PART_OF_DAY = re.compile(r"(?<!good )\b(morning|afternoon|evening|tonight|night)\b")
 _ANOTHER_DAY = re.compile(r"\b(tomorrow|(mon|tues|wednes|thurs|fri|satur|sun)day|DATE)\b")
@@ -128,10 +124,12 @@ def _is_a_time(match: re.Match[str], sentence: str) -> bool:
 
 
 def _is_a_bare_time(match: re.Match[str], sentence: str) -> bool:
-    before = _BEFORE_BARE.search(sentence[max(0, match.start() - 20) : match.start()])
-    if not (before and (match["packed"] or match["minute"]) and _AFTER_BARE.match(sentence, match.end())):
+    before, after = sentence[max(0, match.start() - 10) : match.start()], sentence[match.end() : match.end() + 10]
+    if not (match["packed"] or match["minute"]) or _COUNTED.match(after.removeprefix(" train")):
         return False
-    return not before["vehicle"] or match[0].endswith(("0", "5"))  # "bus 104" is a line
+    is_beside_a_vehicle = _VEHICLE.fullmatch(before.rstrip().rpartition(" ")[2]) or _VEHICLE.match(after, 1)
+    is_a_line = is_beside_a_vehicle and match["packed"] and not match["packed"].endswith(("0", "5"))  # "bus 104"
+    return not (is_a_line or _BEFORE_A_NUMBER.search(before) or _AFTER_A_NUMBER.match(after))
 
 
 def _is_a_count(match: re.Match[str], sentence: str) -> bool:
