@@ -161,7 +161,7 @@ def _share_used(design: Design, planned: int) -> float | None:
     for workers in range(FEWEST_WORKERS, planned + 1):
         difference = Difference(*(_first(side, workers) for side in sides))
         _, low, high = difference.always_valid()
-        if difference.workers >= FEWEST_WORKERS and (low > 0 or high < 0):
+        if min(side.workers for side in difference.samples) >= FEWEST_WORKERS and (low > 0 or high < 0):
             return workers / planned
     return None
 

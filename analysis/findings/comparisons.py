@@ -1,5 +1,6 @@
 """Each condition against its control."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -10,6 +11,8 @@ from analysis.results.analysis_set import LEARNING, shared_batches
 from analysis.results.measures import Measure
 from analysis.results.model import Results, sample, stage_column
 from analysis.statistics.differences import Difference, holm
+from analysis.statistics.estimates import Interval
+from analysis.statistics.power import FEWEST_WORKERS
 from analysis.statistics.variances import ALPHA
 
 Verdict = Literal["better", "worse", "higher", "lower", "unclear", "descriptive"]
@@ -111,15 +114,16 @@ def by_stage(results: Results, paired: Sequence[Pair]) -> list[StageComparison]:
 
 def _comparison(measure: Measure, pair: Pair, difference: Difference, p_holm: float, alpha: float) -> Comparison:
     treated, control = difference.treated, difference.control
-    _, low, high = difference.always_valid(alpha)
+    _, low, high = _on_the_scale(difference.always_valid(alpha), measure)
+    can_decide = not pair.descriptive and min(treated.workers, control.workers) >= FEWEST_WORKERS
     return Comparison(
-        **dict(gap(difference.interval())),
+        **dict(gap(_on_the_scale(difference.interval(), measure))),
         condition=pair.condition,
         control=pair.control,
         p=difference.p,
         p_holm=p_holm,
         verdict="descriptive" if pair.descriptive else _verdict(measure, difference.value, p_holm),
-        always_valid=AlwaysValid(low=low, high=high, decided=not pair.descriptive and (low > 0 or high < 0)),
+        always_valid=AlwaysValid(low=low, high=high, decided=can_decide and (low > 0 or high < 0)),
         n=treated.n,
         workers=treated.workers,
         mean=treated.mean,
@@ -134,6 +138,12 @@ def _comparison(measure: Measure, pair: Pair, difference: Difference, p_holm: fl
         frozen_only=pair.frozen_only,
         descriptive=pair.descriptive,
     )
+
+
+def _on_the_scale(interval: Interval, measure: Measure) -> Interval:
+    """No difference can be wider than its scale."""
+    width = measure.bounds[1] - measure.bounds[0] if measure.bounds else math.inf
+    return Interval(interval.value, max(interval.low, -width), min(interval.high, width))
 
 
 def _verdict(measure: Measure, difference: float, p: float) -> Verdict:

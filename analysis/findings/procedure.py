@@ -23,7 +23,8 @@ class Procedure(Finding):
     pilot_only: bool
     tasks_for_each: list[int]  # in the different batches
     counterbalanced: bool  # whether any batch had several conditions
-    stopped_early: bool = False  # whether any batch was set to close once it was decided
+    could_stop_early: bool  # whether any batch was set to close once it was decided
+    stopped_early: bool
     on_prolific: int  # batches
     by_link: int
     prolific_filters: list[str]
@@ -48,6 +49,8 @@ def procedure(results: Results) -> Procedure | None:
         pilot_only=bool(results.dialogues["pilot"].all()),
         tasks_for_each=sorted(set(batches["tasks"])),
         counterbalanced=any(len(study["conditions"]) > 1 for study in settings),
+        could_stop_early=bool(batches["stop_early"].any()),
+        stopped_early=bool(batches["decided_at"].notna().any()),
         on_prolific=on_prolific.sum(),
         by_link=(~on_prolific).sum(),
         prolific_filters=sorted({str(rule.get("filter_id", "another")) for rule in filters}),

@@ -1,6 +1,5 @@
 """The results so far, for the monitor and for stopping early. They rest on the same dialogues as the report."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -33,18 +32,17 @@ class Standings(OutcomeFindings):
     outcome: str
     is_apart: bool  # whether the outcome is something else than one stage's success
     is_pilot: bool
-    is_decided: bool  # whether every planned comparison is
+    controls: dict[str, str]  # of the planned comparisons, some of which may have no dialogues yet
     analysed: AnalysisSet
     window: int = CURVE_WINDOW
     progress: dict[str, ConditionProgress]
 
 
-def standings(log: Log, batches: Sequence[str] = ()) -> dict[str, Any]:
+def standings(log: Log) -> dict[str, Any]:
     """Compare the conditions on the primary outcome so far, with intervals that survive repeated looks.
 
     Args:
         log: An open log.
-        batches: Those to use. By default, all but the pilots.
 
     Returns:
         The primary outcome as in the report's `outcomes`, with the other fields of `Standings`.
@@ -53,18 +51,17 @@ def standings(log: Log, batches: Sequence[str] = ()) -> dict[str, Any]:
         >>> with analysis.Log.for_reading(Path("my-study")) as log:
         ...     [row["always_valid"]["decided"] for row in analysis.standings(log)["comparisons"]]
     """
-    results = Selection(batches).narrow(read_logs([log], ["The log"]))
+    results = Selection().narrow(read_logs([log], ["The log"]))
     if results.primary != results.success_column:
         results = with_measures(replace(results, simulations=[log.simulation()]))
     (found,) = analyse(results, list(pairs(results, results.dialogues)), [results.primary_measure])
-    decided = [row for row in found.comparisons if row.always_valid.decided]
     return Standings(
         **dict(found),
         outcome=results.primary_name,
         is_apart=results.primary != results.success_column
         or (results.primary == WHOLE_TASK and len(results.stage_names) > 1),
         is_pilot=bool(results.dialogues["pilot"].any()),
-        is_decided=0 < len(decided) == len(results.controls),
+        controls=dict(results.controls),
         analysed=analysis_set(results),
         progress={name: _progress(results, name) for name, own in results.analysed.by_condition.items() if len(own)},
     ).model_dump()

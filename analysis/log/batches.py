@@ -28,6 +28,8 @@ class Batch(TypedDict):
     return_url: str | None
     budget: int | None  # as stated; None for the default
     earlier_drop_out_pay: int  # earned before batches had budgets, and so added to the default
+    stop_early: bool
+    decided_at: str | None  # when it closed itself
 
 
 class VisitCounts(NamedTuple):

@@ -48,6 +48,11 @@ def batch_funnel(log: Log, batch: str) -> BatchFunnel:
     return BatchFunnel(joined, typed, dict(log.execute(finished, [batch])))
 
 
+def count_results(log: Log) -> int:
+    """Count the dialogues that have ended, plus the surveys that have been answered."""
+    return int(log.value("select count(closed_at) + count(survey) from dialogues"))
+
+
 def workers_at_work(log: Log, most: int) -> list[WorkerAtWork]:
     """List the first of the visits that are under way."""
     sql = """

@@ -37,7 +37,7 @@ def batches(log: Log) -> pd.DataFrame:
     """List the batches in the order in which they opened, with their terms and settings."""
     sql = """
         select name as batch, name, tasks, primary_outcome, pilot, reward, currency, fee_rate, settings,
-            name in (select batch from prolific_studies) as on_prolific
+            stop_early, decided_at, name in (select batch from prolific_studies) as on_prolific
         from batches order by number"""
     return as_frame(log.execute(sql))
 

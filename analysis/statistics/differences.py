@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr, stdtr
+from scipy.special import stdtr
 
 from analysis.statistics.estimates import Interval, wilson
 from analysis.statistics.samples import Labels, Sample
 from analysis.statistics.variances import ALPHA, Variance, clustered_variance, critical_t, one_way_variance
 
-TIGHTEST_AT = 100  # workers: the size of study for which the always-valid interval gives away least
+MIXTURE_PRECISION = 3  # in workers. It makes the always-valid interval tightest in studies of 20 to 100
 _LARGEST_T, _HALVINGS = 100.0, 50
 
 
@@ -33,15 +33,17 @@ class Contrast:
     def interval(self, alpha: float = ALPHA) -> Interval:
         """Give the interval for one look. With one worker in a sample, it is the whole range of a rate, or NaN."""
         if not self.is_bounded:
-            reach = sum(map(abs, self.weights)) / 2 if self.is_of_rates else math.nan
-            return Interval(self.value, -reach, reach)
+            return self._unbounded()
         return self._within(critical_t(self.variance.degrees_of_freedom, alpha))
 
     def always_valid(self, alpha: float = ALPHA) -> Interval:
-        """Give an interval that holds at every look at once: Robbins's normal mixture, with a step for each worker."""
-        information = self.workers / TIGHTEST_AT * -2 * math.log(ALPHA)
-        z = math.sqrt((1 + 1 / information) * math.log((1 + information) / alpha**2))
-        return self.interval(2 * float(ndtr(-z)))
+        """Give an interval that holds at every look at once: Lai's normal mixture for a t statistic, a step a worker.
+
+        It has the differences at which sqrt(r) ((1 + t^2 / v) / (1 + r t^2 / v))^((v + 1) / 2) is under 1 / alpha.
+        """
+        v, r = self.variance.degrees_of_freedom, MIXTURE_PRECISION / (MIXTURE_PRECISION + self.workers)
+        c = (alpha**2 * r) ** (1 / (v + 1))
+        return self._within(math.sqrt(v * (1 - c) / (c - r))) if self.is_bounded and c > r else self._unbounded()
 
     @cached_property
     def p(self) -> float:
@@ -77,6 +79,10 @@ class Contrast:
         steps = np.diff(np.unique(np.concatenate([sample.values for sample in self.samples])))
         half = float(steps.min()) / 2 if len(steps) else 0.5
         return sum((half * weight / sample.n) ** 2 for sample, weight in zip(self.samples, self.weights, strict=True))
+
+    def _unbounded(self) -> Interval:
+        reach = sum(map(abs, self.weights)) / 2 if self.is_of_rates else math.nan
+        return Interval(self.value, -reach, reach)
 
     def _within(self, critical: float) -> Interval:
         if not self.is_of_rates:

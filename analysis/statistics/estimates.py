@@ -48,10 +48,11 @@ def mean_interval(sample: Sample, bounds: tuple[float, float] | None = None) -> 
     # Johnson's correction moves both ends towards the long tail. Only the end on that side is moved here.
     error, shift = math.sqrt(variance.value), variance.skewness * (2 * critical**2 + 1) / 6
     below, above = critical + max(-shift, 0), critical + max(shift, 0)
-    high = sample.mean + above * error
-    if sample.mean > 0 and sample.values.min() >= 0:
-        high = sample.mean * math.exp(above * error / sample.mean)  # on the log scale, as for a count's mean
-    return Interval(sample.mean, sample.mean - below * error, high)
+    low, high = sample.mean - below * error, sample.mean + above * error
+    if sample.mean > 0 and sample.values.min() >= 0:  # like a count, whose spread grows with its mean
+        reach = above * error / sample.mean  # on the log scale, which is followed no further than 1
+        low, high = max(low, 0), sample.mean * (math.exp(reach) if reach < 1 else math.e * reach)
+    return Interval(sample.mean, low, high)
 
 
 def wilson(rate: float, n: float, critical: float) -> Interval:

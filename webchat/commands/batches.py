@@ -19,6 +19,7 @@ from webchat.pay.money import shown
 @click.option("--minutes", type=click.IntRange(1, 1000), help="How long that takes.  [default: one a stage and survey]")
 @click.option("--at-once", type=click.IntRange(1, 10**6), help="The most who may work at the same time.")
 @click.option("--pilot", is_flag=True, help="Paid, but not learnt from, and left out of the report.")
+@click.option("--stop-early", is_flag=True, help="Close it once its always-valid comparisons are decided.")
 @click.option("--id-parameter", help="The link's parameter that holds the worker's ID, if it is not `worker`.")
 @click.option("--return-url", help="Where finishers go. It may hold {code}, {worker} and the link's {parameters}.")
 @in_a_study

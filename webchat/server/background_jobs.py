@@ -11,6 +11,7 @@ import gevent
 from webchat.chat.idleness import Idleness
 from webchat.chat.sockets import Sockets
 from webchat.review.forgetting import clear_old_copies
+from webchat.study.early_stopping import EarlyStopping
 
 SECONDS_BETWEEN_ROUNDS = 1
 SECONDS_BETWEEN_CLEARINGS = 5  # of erased text from the log's files
@@ -19,18 +20,18 @@ logger = logging.getLogger(__name__)
 
 
 class BackgroundJobs:
-    """Warns and expires idle workers, saves learners, and rewrites the log after an erasure."""
+    """Warns and expires idle workers, saves learners, rewrites the log after an erasure, and closes decided batches."""
 
-    def __init__(self, sockets: Sockets) -> None:
+    def __init__(self, sockets: Sockets, stopping: EarlyStopping) -> None:
         self.sockets, self.live, self.log = sockets, sockets.contexts.live, sockets.contexts.live.log
-        self.idleness = Idleness(self.live.handler)
+        self.idleness, self.stopping = Idleness(self.live.handler), stopping
         self._next_clearing = monotonic()
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """Repeat the jobs until the block ends. Each has a greenlet, so one that is slow or fails holds up no other."""
         self.idleness.start_again()
-        jobs = self._expire_idle, self.live.dialogues.tidy, self._clear_old_copies
+        jobs = self._expire_idle, self.live.dialogues.tidy, self._clear_old_copies, self.stopping.look
         greenlets = [gevent.spawn(self._repeat, job) for job in jobs]
         try:
             yield

@@ -24,6 +24,7 @@ from webchat.server.app import create_app
 from webchat.server.background_jobs import BackgroundJobs
 from webchat.server.http import Server
 from webchat.study.batches import Batches
+from webchat.study.early_stopping import EarlyStopping
 from webchat.study.resources import StudyResources
 from webchat.study.study_file import load_study
 
@@ -73,8 +74,9 @@ def serving(folder: Path, host: str, port: int, public_url: str = "") -> Iterato
         stack.callback(resources.domain.wait_with, block)
         log = stack.enter_context(LiveLog.for_serving(folder))
         app = create_app(resources, log, public_url)
-        stack.enter_context(app.config["MONITOR"].running())
-        stack.enter_context(BackgroundJobs(app.config["SOCKETS"]).running())
+        stack.enter_context((monitor := app.config["MONITOR"]).running())
+        stopping = EarlyStopping(monitor.batches, monitor.pages)
+        stack.enter_context(BackgroundJobs(app.config["SOCKETS"], stopping).running())
         server = stack.enter_context(listening(app, host, port))
         with log.transaction():
             log.set_setting("address", public_url or server.url)

@@ -46,6 +46,7 @@ class Terms(NamedTuple):
         id_parameter: The link's parameter that holds the worker's ID.
         return_url: Where finishers go.
         budget: The most, in cents, that workers can earn. By default, the rewards and a quarter more.
+        stop_early: Whether the server closes it once its always-valid comparisons are decided.
 
     Example:
         batches.new("main", Terms(places=20, tasks=3, reward=240))
@@ -60,6 +61,7 @@ class Terms(NamedTuple):
     id_parameter: str | None = None
     return_url: str | None = None
     budget: int | None = None
+    stop_early: bool = False
 
     def as_batch(self, resources: StudyResources) -> Row:
         """The columns of a batch on these terms, apart from its name and number."""
@@ -95,6 +97,8 @@ class Batches:
         if terms.return_url:
             check_address("--return-url", terms.return_url)
         resources = StudyResources(self.folder, load_study(self.folder))
+        if terms.stop_early and (terms.pilot or len(resources.study.conditions) < 2):
+            raise InputError("A pilot, or a study of one condition, has nothing to decide. Leave out --stop-early.")
         # These load the domain, which is too slow to do with the log locked.
         part, batch = changed_design(self.log, resources.design), terms.as_batch(resources)
         if terms.budget is not None:

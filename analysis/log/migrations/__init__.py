@@ -2,7 +2,7 @@
 
 from sqlite3 import Connection
 
-from analysis.log.migrations import budgets, condition_keys, dialogue_records, first_schema, unlearnings
+from analysis.log.migrations import budgets, condition_keys, dialogue_records, early_stopping, first_schema, unlearnings
 
 STEPS = {
     "001_first_schema": first_schema.apply,
@@ -10,6 +10,7 @@ STEPS = {
     "003_unlearnings": unlearnings.apply,
     "004_budgets": budgets.apply,
     "005_dialogue_records": dialogue_records.apply,
+    "006_early_stopping": early_stopping.apply,
 }
 
 

@@ -27,6 +27,7 @@ def cautions(report: Findings) -> Iterator[str]:
     yield from left_out(report)
     yield from unjudged(report)
     yield from _still_learning(report)
+    yield from _stopped_early(report)
     if primary.recorded and primary.outcome not in primary.recorded:
         yield f"This is exploratory: the outcome was chosen at analysis, in place of {primary.recorded[0]}."
     if report.analysed.workers is None:
@@ -124,6 +125,20 @@ def _too_few(report: Findings) -> Iterator[str]:
         yield f"With only {size}, there are too few for more than a first impression."
     elif small := [f"“{row.condition}”" for row in rows if min(row.workers, row.control_workers) < FEWEST_WORKERS]:
         yield f"For {listed(small)}, one side has under {FEWEST_WORKERS} workers: too few for a conclusion."
+
+
+def _stopped_early(report: Findings) -> Iterator[str]:
+    write = OutcomeFormat(report.outcomes[0]).change
+    intervals = [
+        f"{write(low)} to {write(high)} for “{row.condition}”"
+        for row in report.primary.comparisons
+        if (low := row.always_valid.low) is not None and (high := row.always_valid.high) is not None
+    ]
+    if report.procedure and report.procedure.stopped_early and intervals:
+        yield (
+            "Recruitment stopped as soon as this was decided, which tends to overstate a difference. "
+            f"The interval that allows for that is {listed(intervals)}."
+        )
 
 
 def _still_learning(report: Findings) -> Iterator[str]:

@@ -52,7 +52,7 @@ def _condition(condition: ConditionFindings, procedure: Procedure | None) -> str
             parts += _training(settings, record)
         if settings.error_rate:
             parts.append(
-                f"an injected error rate of {100 * settings.error_rate:g}% with {settings.confusions} confusions"
+                f"an injected error rate of {100 * settings.error_rate:g}% (confusions: {settings.confusions})"
             )
         else:
             parts.append("no injected errors")
@@ -112,8 +112,8 @@ def _design(report: Findings, procedure: Procedure) -> Iterator[str]:
     )
     if excluded := sum(condition.accounting["excluded"] for condition in report.conditions if condition.accounting):
         yield f"We excluded {counted(excluded, 'dialogue')}."
-    if procedure.stopped_early:
-        yield "Recruitment was set to stop once always-valid intervals (Robbins's) had decided every comparison."
+    if procedure.could_stop_early:
+        yield "Recruitment was set to stop once always-valid intervals (Lai's) had decided every comparison."
 
 
 def _estimates(report: Findings) -> Iterator[str]:
@@ -155,8 +155,8 @@ def _tests(report: Findings) -> Iterator[str]:
     )
     families = {
         "the primary outcome's comparisons": len(rows),
-        "those of all other outcomes": sum(len(outcome.comparisons) for outcome in report.outcomes[1:]),
-        "those of the stages": len(report.comparisons) * (len(report.conditions[0].stages) > 1),
+        "the secondary outcomes' comparisons": sum(len(outcome.comparisons) for outcome in report.outcomes[1:]),
+        "the stages' comparisons": len(report.comparisons) * (len(report.conditions[0].stages) > 1),
     }
     corrected = [family for family, size in families.items() if size > 1]
     yield (
