@@ -126,10 +126,11 @@ class Clock:
 
 
 @pytest.fixture
-def clock(monkeypatch):
+def clock(monkeypatch, tmp_path):
     def round_and_tell(idleness, real=Idleness.round):
         minutes, left = clock.minutes, real(idleness)
-        clock.noticed = minutes
+        if idleness.dialogues.resources.folder.is_relative_to(tmp_path):  # and not the module's own server
+            clock.noticed = minutes
         return left
 
     monkeypatch.setattr(Idleness, "round", round_and_tell)

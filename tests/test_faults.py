@@ -201,7 +201,7 @@ class Policy:
         eventually((tmp_path / "own.py.hung").exists)
         assert ["went wrong" in bob.say("somewhere cheap")["text"] for _ in range(2)] == [True, False]
         assert not hung.done()
-        assert "went wrong" in hung.result()["text"]
+        assert "could not answer" in hung.result()["text"]
     assert "food" in ann.say("somewhere cheap")["text"]
 
 

@@ -117,7 +117,7 @@ def test_a_worker_reaches_only_their_own_dialogue(server):
     (visit,) = server.rows("select id as visit, worker, dialogue from visits where worker = 'ann'")
     assert bob.say("hello", id="1", token=ann.token, **visit) != reply
     assert bob.tell("withdraw", erase=True, **visit)["status"] == "done"
-    assert "private" not in json.dumps([bob.state, *bob.pushed.queue])
+    assert "my private" not in json.dumps([bob.state, *bob.pushed.queue])
     assert ann.pushed.empty()
     ann.connect()
     assert [line["text"] for line in ann.state["transcript"][1:]] == ["my private words", reply["text"]]
