@@ -3,10 +3,10 @@ from .domains.table.drafting import new_domain as new_domain
 from .domains.transit.city import load_city as load_city
 from .domains.transit.gtfs import import_feeds as import_feeds
 from .domains.transit.language.templates import shipped_templates as shipped_templates
-from .domains.transit.standalone import parse_line as parse_line
 from .domains.transit.standalone import route as route
 from .errors import InputError as InputError
 from .files import write_whole as write_whole
+from .parsing import parse_line as parse_line
 from .pipeline.acts import Item as Item
 from .pipeline.acts import written as written
 from .pipeline.belief import Belief as Belief

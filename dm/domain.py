@@ -1,14 +1,23 @@
 """The Domain: what a dialogue is about. It greets the user, and gives systems the tools that reach its data."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from numpy.random import Generator
 
 from dm.turn import Json, ToolCall, Turn
 from dm.waiting import Wait
+
+
+class Flaw(NamedTuple):
+    """Something in a domain that would fail people, as `domain check` reports it."""
+
+    where: str  # such as a slot, a tool or a task
+    problem: str
+    fix: str = ""
+    is_fault: bool = True  # otherwise it is only a warning
 
 
 class Toolbox(Protocol):
@@ -41,6 +50,10 @@ class Domain(ABC):
     @abstractmethod
     def snapshot(self) -> dict[str, Any]:
         """Describe the domain as JSON, from which `dm.domains.from_snapshot` rebuilds what a report needs of it."""
+
+    def check(self) -> Iterator[Flaw]:
+        """Try the domain against its contract, for `domain check`."""
+        yield from ()
 
     def read_reply(self, turn: Turn, earlier: Sequence[Turn], now: datetime) -> None:  # noqa: B027
         """Fill in what a free-text reply told the user: the turn's `acts`, `offers` and `flags`."""

@@ -1,15 +1,18 @@
-"""`domain new`."""
+"""`domain new` and `domain check`."""
 
+import sys
 from pathlib import Path
+from textwrap import indent
 
 import click
 
 import dm
+from dm.commands import timetable_option
 
 
 @click.group()
 def domain() -> None:
-    """Make a domain from a table."""
+    """Make a domain from a table, or check one."""
 
 
 @domain.command()
@@ -35,6 +38,25 @@ def new(source: Path, folder: Path, search: str, table: str, encoding: str) -> N
     )
     click.echo(f"Ask about: {', '.join(name for name in ontology.requestable if name not in ontology.slots)}")
     click.echo(f"Wrote {folder}. Try it: crowdstage chat --domain {folder}", err=True)
+    click.echo(f"Before you pay anyone: crowdstage domain check {folder}", err=True)
+
+
+@domain.command()
+@click.argument("name", metavar="DOMAIN")
+@timetable_option
+def check(name: str, timetable: Path | None) -> None:
+    """Find what would fail people in a domain, and how to fix it. Exits 1 if there is a fault.
+
+    \b
+    crowdstage domain check travel
+    """
+    flaws = list(dm.load_domain(name, timetable=timetable).check())
+    for flaw in flaws:
+        click.echo(f"{'Fault' if flaw.is_fault else 'Warning'} in {flaw.where}: {flaw.problem}")
+        click.echo(indent(flaw.fix, "    "), nl=bool(flaw.fix))
+    faults = sum(flaw.is_fault for flaw in flaws)
+    click.echo(f"Faults: {faults}. Warnings: {len(flaws) - faults}.")
+    sys.exit(1 if faults else 0)
 
 
 COMMANDS = [domain]

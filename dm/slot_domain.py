@@ -1,20 +1,22 @@
 """A domain whose tasks are to find something by the values of its slots. It adds an SLU and an NLG to the ontology."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from numpy.random import Generator
+from numpy.random import Generator, default_rng
 
-from dm.domain import Domain, Toolbox
+from dm.domain import Domain, Flaw, Toolbox
 from dm.look_ups import LookUps
-from dm.pipeline.acts import Item
+from dm.pipeline.acts import Item, ParsedItem, written
 from dm.pipeline.state import GREETING
 from dm.replies import read_reply
 from dm.slots import NO_BELIEF, ActLevelDomain, Believed, Offer, Span
 from dm.tools import Tool
 from dm.turn import Turn
+
+VALUES_TRIED = 100  # of each slot, by `check`
 
 
 class SlotDomain(ActLevelDomain, Domain):
@@ -38,6 +40,32 @@ class SlotDomain(ActLevelDomain, Domain):
     @abstractmethod
     def tools(self) -> Sequence[Tool]:
         """The look-ups that an outside bot can call, the main task's first."""
+
+    def parse(self, text: str, system: Sequence[Item]) -> list[ParsedItem]:
+        """Parse a turn outside any dialogue, for the `parse` command."""
+        return [ParsedItem(item) for item in self.understand(text, system, self.draw_clock(default_rng(0)))]
+
+    def wordings(self, item: Item) -> list[str]:
+        """List plain ways to say an `inform` or a `request`, for a simulated worker's {wording}."""
+        name = item.slot.replace("_", " ")
+        return [f"what's the {name}?" if item.act == "request" else f"{name} {self.show(item.slot, item.value)}"]
+
+    def check(self) -> Iterator[Flaw]:
+        """Try whether each required slot's values are understood as answers, and each detail as a question."""
+        now = self.draw_clock(default_rng(0))
+        for slot in self.ontology.required:
+            values = self.ontology.slots[slot].values
+            for value in values[:: 1 + len(values) // VALUES_TRIED]:
+                parse = self.understand(text := self.show(slot, value), [Item("request", slot)], now)
+                if not any(
+                    one.slot == slot and (one.value == value or self.agrees(slot, value, one.value, now))
+                    for one in parse
+                ):
+                    yield Flaw(slot, f'the answer "{text}" gives {written(parse)}.')
+        for item in (Item("request", slot) for slot in self.ontology.requestable if slot not in self.ontology.slots):
+            for text in self.wordings(item):
+                if item not in (parse := self.understand(text, [Item("offer")], now)):
+                    yield Flaw(item.slot, f'"{text}" gives {written(parse)}.')
 
     def label(self, slot: str) -> str:
         """Name a slot, as a card shows it."""

@@ -30,7 +30,12 @@ def load_domain(name: str | Path, folder: Path = Path(), **options: Any) -> "Slo
 def load_at_act_level(name: str, staged: bool) -> ActLevelDomain:
     """The domain at act level. A single task in transit is the thesis's experiment."""
     if name != TRANSIT:
-        return _at_act_level(load_domain(name))
+        from dm.domains.table.domain import TableDomain
+        from dm.domains.table.rows import TableRows
+
+        domain = load_domain(name)
+        assert isinstance(domain, TableDomain)
+        return TableRows(domain.description, domain.data.columns, domain.users)
     from dm.domains.transit import trips
 
     return trips.new_york() if staged else trips.thesis()
@@ -42,10 +47,6 @@ def from_snapshot(snapshot: dict[str, Any]) -> ActLevelDomain:
         from dm.domains.transit.trips import Trips
 
         return Trips({name: (lat, lon) for name, (lat, lon) in snapshot["places"].items()})
-    from dm.domains.table.domain import TableDomain
+    from dm.domains.table.rows import TableRows
 
-    return _at_act_level(TableDomain.from_snapshot(snapshot))
-
-
-def _at_act_level(domain: "SlotDomain") -> ActLevelDomain:
-    return ActLevelDomain(domain.ontology, domain.data, domain.users)
+    return TableRows.from_snapshot(snapshot)

@@ -34,6 +34,14 @@ class Hypothesis(NamedTuple):
     score: float
 
 
+class ParsedItem(NamedTuple):
+    """An item that an SLU has found, with where it stands in the text and, if it is a place, on the map."""
+
+    item: Item
+    span: tuple[int, int] | None = None  # in characters
+    point: tuple[float, float] | None = None  # latitude and longitude
+
+
 def written(items: Iterable[Item]) -> str:
     return " & ".join(_AMPERSAND.sub(r"\g<0>&", str(item)) for item in items)
 

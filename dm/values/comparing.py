@@ -47,6 +47,11 @@ def read_bound(text: str) -> Bound | None:
     return limit and (Bound(None, limit, is_inclusive) if is_upper else Bound(limit, None, is_inclusive))
 
 
+def relation_for(is_upper: bool, is_inclusive: bool, is_in_time: bool) -> str:
+    """Choose the word for a bound: "under" for an amount, and "before" for a time."""
+    return [name for name, meaning in RELATIONS.items() if meaning == (is_upper, is_inclusive)][is_in_time]
+
+
 def difference(one: Value, other: Value) -> float | None:
     """One value minus the other, in the other's unit; None if they cannot be compared."""
     if one.kind != other.kind or not (alike := read_as(one, other.kind, other.unit)):

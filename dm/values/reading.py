@@ -59,6 +59,7 @@ _VALUE = re.compile(
           | \ *+o'?\ ?clock)
       | (?P<hours>\d\d?)\ *+(?:hours?|hrs?|h)\ *+(?:and\ ++)?
         (?P<minutes>[0-5]?\d)(?:\ *+(?:minutes?|mins?|m)\b|(?<=h\d\d)\b)
+      | (?<!\d\ )(?P<an_hour>half\ (?:an\ )?hour|an\ hour(?:\ and\ a\ half)?)\b
       | (?P<minus>(?<![\w.])[-\u2212])?(?:(?P<sign>[{SIGNS}]|usd|eur|gbp|chf|rs\.?)\ ?)?
         (?P<digits>\d{{1,3}}(?:[,\u00a0\u202f']\d{{3}})++(?:\.\d++)?(?![\d,]?\d)
           | \d{{1,3}}(?:[. \u00a0\u202f]\d{{3}})++,\d\d?(?!\d) | \d{{1,3}}(?:\.\d{{3}}){{2,}}+
@@ -142,6 +143,8 @@ def _time(match: re.Match[str]) -> Value | None:
 
 
 def _number(match: re.Match[str]) -> Value | None:
+    if words := (match["an_hour"] or "").lower():
+        return Value("number", 30 if words.startswith("half") else 90 if words.endswith("half") else 60, "minutes")
     if match["hours"]:
         return Value("number", 60 * int(match["hours"]) + int(match["minutes"]), "minutes")
     if not (digits := match["digits"]) or len(digits) > 30:

@@ -95,8 +95,8 @@ def _problems(metadata: Metadata, domain: ActLevelDomain) -> Iterator[str]:
     for key, phrasings in metadata.phrasings.items():
         yield from _unknown("phrasings", [Item.read(key).act], [*USER_ACTS, "lead", "answer"])
         for phrasing in phrasings:
-            if set("{}") & set(phrasing.replace("{value}", "").replace("{label}", "")):
-                yield f"phrasings.{key} has {phrasing!r}. The only blanks are {{value}} and {{label}}."
+            if set("{}") & set(phrasing.replace("{value}", "").replace("{label}", "").replace("{wording}", "")):
+                yield f"phrasings.{key} has {phrasing!r}. The only blanks are {{value}}, {{label}} and {{wording}}."
     hooks: list[tuple[FileRelative, str]] = [(table, table.post_process) for table in metadata.goals.values()]
     for table, hook in (*hooks, (metadata.reward, metadata.reward.function)):
         if hook:

@@ -17,6 +17,8 @@ TRIES_FOR_A_STORY = 30  # after that many, the day or an earlier goal may be wha
 
 
 class Goals:
+    """Draws a domain's goals and tasks."""
+
     def __init__(self, domain: ActLevelDomain, metadata: Metadata) -> None:
         self.domain, self.metadata, self.data = domain, metadata, metadata.tables or domain.data
         self._fields = {f"{table}.{field}" for table in self.data.table_names() for field in self.data.fields(table)}
@@ -33,13 +35,13 @@ class Goals:
         return self._task([(kind := weighted(rng, self._chances), kind)], rng, TRIES)
 
     def staged_task(self, rng: Generator, tries: int = TRIES, pause: Callable[[], object] = lambda: None) -> Task:
-        """A server can `pause` after each goal that is tried, since checking one may take a route search."""
+        """Draw a task of stages. A server can `pause` after each goal that is tried, as that may be slow."""
         if not (names := self.metadata.task.stages):
             raise InputError("The metadata has no task.stages. List some, or use --task single.")
         return self._task([(name, self.metadata.stages[name].goal) for name in names], rng, tries, pause)
 
     def draw(self, kind: str, rng: Generator) -> Query | None:
-        """None if the rows that were drawn lack a value."""
+        """Draw a goal of one kind; None if the rows that were drawn lack a value."""
         plan = self.metadata.goals[kind]
         cases: list[Case] = [plan, *(choose(options, rng.random()) for options in self._cases[kind])]
         goal: Query = {}
@@ -77,9 +79,16 @@ class Goals:
             return self.data.value(table, field, pick(rng, range(self.data.row_count(table))))
         if table not in rows:
             fields = {other: sources.get(other, "").rpartition(".") for other in sharing}
-            query = {fields[other][2]: value for other, value in sharing.items() if fields[other][0] == table}
-            rows[table] = self.data.random_row(table, rng, query) if self.data.hits(table, query) else {}
+            wishes = {other: (fields[other][2], value) for other, value in sharing.items() if fields[other][0] == table}
+            rows[table] = self._row(table, wishes, rng)
         return rows[table].get(field, "")
+
+    def _row(self, table: str, wishes: dict[str, tuple[str, str]], rng: Generator) -> Row:
+        """A row that meets each slot's (field, value). For a bound, which no cell equals, the row may be a miss."""
+        exact = {field: value for field, value in wishes.values() if self.data.hits(table, {field: value})}
+        row = self.data.random_row(table, rng, exact) if self.data.hits(table, exact) else {}
+        others = ((slot, value, row[field]) for slot, (field, value) in wishes.items() if field not in exact)
+        return row if row and all(self.domain.agrees(*wish, datetime.min) for wish in others) else {}
 
     def _task(
         self, plan: Sequence[tuple[str, str]], rng: Generator, tries: int, pause: Callable[[], object] = lambda: None

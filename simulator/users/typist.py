@@ -16,10 +16,13 @@ _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 
 
 class Typist:
+    """Types a simulated user's items, by the metadata's phrasings."""
+
     def __init__(self, domain: SlotDomain, metadata: Metadata, rng: Generator) -> None:
         self.domain, self.phrasings, self.typos, self.rng = domain, metadata.phrasings, metadata.user.typos, rng
 
     def type(self, items: Sequence[Item], system: Sequence[Item]) -> str:
+        """Put a turn's items into words, in answer to the system's last turn."""
         facts = [item for item in items if item.act == "inform" and item.slot != TASK]
         clauses = [self._phrase(item) for item in items if item not in facts]
         is_asked = len(facts) == len(items) == 1 and Item("request", facts[0].slot) in system
@@ -39,7 +42,9 @@ class Typist:
     def _fill(self, key: str, item: Item) -> str:
         value = item.value and self.domain.show(item.slot, item.value)
         label = item.slot and self.domain.label(item.slot).lower()
-        return pick(self.rng, self.phrasings[key]).format(value=value, label=label)
+        phrasing = pick(self.rng, self.phrasings[key])
+        wording = pick(self.rng, self.domain.wordings(item)) if "{wording}" in phrasing and item.slot else ""
+        return phrasing.format(value=value, label=label, wording=wording)
 
     def _with_typo(self, word: str) -> str:
         """A letter is dropped, doubled, swapped with the next, or missed for its neighbour on the keyboard."""

@@ -16,13 +16,19 @@ from dm.files import read_lines
 
 @click.command()
 @click.argument("source", type=SOURCE, required=False)
+@click.option("--domain", help="transit, travel, or a domain's folder.  [default: the study's, or transit]")
 @timetable_option
 @click.option("--templates", type=FILE, help="A TOML file of your own templates.  [default: the study's]")
 @click.option("--print-templates", is_flag=True, help="Print the shipped templates, to copy and edit.")
 @click.option("--json", "as_json", is_flag=True, help="With SOURCE, print JSON in place of a list.")
 @showing_progress()
 def parse(
-    source: Path | None, timetable: Path | None, templates: Path | None, print_templates: bool, as_json: bool
+    source: Path | None,
+    domain: str | None,
+    timetable: Path | None,
+    templates: Path | None,
+    print_templates: bool,
+    as_json: bool,
 ) -> None:
     """Show what the SLU makes of turns.
 
@@ -31,18 +37,23 @@ def parse(
 
     \b
     echo '{"text": "union square", "system": "request(to)"}' | crowdstage parse
+    echo '{"text": "cheap thai food"}' | crowdstage parse --domain restaurants
     crowdstage parse my-study --templates my-templates.toml
     """
     if print_templates:
         click.echo(dm.shipped_templates(), nl=False)
     elif source:
-        _reread(source, {"timetable": timetable, "templates": templates}, as_json)
+        _reread(
+            source,
+            {"domain": Path(domain) if domain else None, "timetable": timetable, "templates": templates},
+            as_json,
+        )
     else:
-        city = dm.load_city(timetable, templates)
+        loaded = dm.load_domain(domain or "transit", timetable=timetable, templates=templates)
         for number, line in enumerate(read_lines(sys.stdin.buffer), start=1):
             try:
                 if line.strip():
-                    click.echo(json.dumps(dm.parse_line(city, line.encode())))
+                    click.echo(json.dumps(dm.parse_line(loaded, line.encode())))
             except dm.InputError as error:
                 raise dm.InputError(f"standard input, line {number}: {error}") from None
 

@@ -14,6 +14,8 @@ DOMAIN_FILE = "domain.toml"
 LANGUAGE = Path(__file__).with_name("language.toml")
 
 Wordings = Annotated[list[str], Field(min_length=1)]
+SlotType = Literal["text", "list", "number", "time", "date", "phone", "yes/no"]
+Relation = Literal["", "under", "at most", "over", "at least", "before", "by", "after", "from"]
 
 
 def _pattern(template: str) -> str:
@@ -26,6 +28,8 @@ def _pattern(template: str) -> str:
 
 
 class TableEntry(Settings):
+    """One of a domain's tables: where it is, and how an offer names a row of it."""
+
     file: str
     name: str = ""  # of the table, if the file has several
     encoding: str = "utf-8"
@@ -33,7 +37,12 @@ class TableEntry(Settings):
 
 
 class SlotEntry(Settings):
+    """One column: what it holds, whether users search by it, and the words for it."""
+
     label: str = ""
+    type: SlotType | None = None
+    unit: str = ""  # of numbers whose cells do not give one
+    bound: Relation = ""  # how goals limit it, and how a value with no "under" or "after" is meant
     search: bool = False  # whether users find rows by it. They can ask for any slot
     required: bool = False
     words: list[str] = Field(default_factory=list)  # what else it is called
@@ -45,6 +54,8 @@ class SlotEntry(Settings):
 
 
 class Description(Settings):
+    """The whole of a `domain.toml`."""
+
     version: Literal[1] = 1
     name: str
     noun: str
@@ -55,6 +66,7 @@ class Description(Settings):
     replies: dict[str, Wordings] = Field(default_factory=dict)
 
     def label(self, slot: str) -> str:
+        """What cards and replies call a slot."""
         return (slot in self.slots and self.slots[slot].label) or slot.replace("_", " ").capitalize()
 
 

@@ -4,24 +4,26 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property, partial
-from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from numpy.random import Generator
 from rapidfuzz import fuzz, process
 
-from dm.domains.table.description import DOMAIN_FILE, Description, TableEntry, blanks, language
-from dm.domains.table.keys import by_slot, key_of, merged, words_of
-from dm.domains.table.nlg import BLANKS, Nlg
-from dm.domains.table.slu import Slu
-from dm.errors import InputError, suggest
-from dm.files.settings import read_toml, validated
-from dm.files.tables import read_tables
-from dm.pipeline.acts import Item
-from dm.provider import Columns, Tables
+from dm.domain import Flaw
+from dm.domains.table.checking import TableChecker
+from dm.domains.table.description import Description
+from dm.domains.table.keys import key_of, words_of
+from dm.domains.table.loading import prepared, read_folder
+from dm.domains.table.nlg import TableNlg
+from dm.domains.table.rows import TableRows
+from dm.domains.table.slu import TableSlu
+from dm.domains.table.wordings import plain_wordings
+from dm.errors import InputError
+from dm.pipeline.acts import Item, ParsedItem
+from dm.provider import Columns
 from dm.slot_domain import SlotDomain
-from dm.slots import ANY, TASK, Offer, Ontology, Query, Slot, Span
+from dm.slots import NO_BELIEF, Believed, Offer, Query, Span
 from dm.tools import OPTION, WHICH_OPTION, Parameter, Tool
 
 USERS_FILE = "users.toml"
@@ -30,72 +32,55 @@ MAX_CHOICES = 30  # a tool lists the values of a slot that has no more than this
 _NOT_KNOWN = re.compile(r"(?i)\b(no|not|none|unknown|n/a|\w+n'?t)\b")
 
 
-class TableDomain(SlotDomain):
-    data: Tables
+class TableDomain(TableRows, SlotDomain):
+    """A domain whose task is to find a row of a table, or one of each of several."""
 
     def __init__(self, description: Description, columns: Mapping[str, Columns], users: Path | None = None) -> None:
-        self.description, self.data, self.users, self.credit = description, Tables(columns), users, description.credit
-        table_of = {field: table for table in reversed(list(columns)) for field in columns[table]}
-        slots = {
-            name: Slot(tuple(self.data.index(table_of[name], name)), entry.required, ANY, group=table_of[name])
-            for name, entry in description.slots.items()
-            if entry.search
-        }
-        self.ontology = Ontology(f"{description.name} ({', '.join(slots)})", slots, tuple(description.slots))
+        super().__init__(description, columns, users)
+        self.credit = description.credit
 
     @classmethod
-    def load(cls, folder: Path) -> "TableDomain":
-        if not (path := folder / DOMAIN_FILE).is_file():
-            raise InputError(
-                f"{folder} has no {DOMAIN_FILE}. The domain is transit, travel, or a folder that "
-                "`crowdstage domain new TABLE DIR` has made."
-            )
-        description = validated(Description, read_toml(path), path)
-        return cls.build(description, [_read(folder, entry) for entry in description.tables], folder)
-
-    @classmethod
-    def build(cls, description: Description, read: Sequence[tuple[str, Columns]], folder: Path) -> "TableDomain":
-        """From the tables as they are in their files."""
-        searched = [name for name, entry in description.slots.items() if entry.search]
-        tables = {
-            name: {
-                slot: merged(values) if slot in searched else values
-                for slot, values in _with_titles(by_slot(columns), entry).items()
-            }
-            for entry, (name, columns) in zip(description.tables, read, strict=True)
-        }
-        if problem := next(_problems(description, tables), None):
-            raise InputError(f"{folder / DOMAIN_FILE}: {problem}")
-        return cls(description, tables, folder / USERS_FILE)
-
-    @classmethod
-    def from_snapshot(cls, snapshot: dict[str, Any]) -> "TableDomain":
-        return cls(Description.model_validate(snapshot["description"]), snapshot["tables"])
+    def load(cls, folder: Path) -> Self:
+        """Read a folder that has a domain.toml."""
+        description, tables = read_folder(folder)
+        return cls(description, prepared(description, tables, folder), folder / USERS_FILE)
 
     def snapshot(self) -> dict[str, Any]:
         slots = {
-            name: {"search": entry.search, "required": entry.required} for name, entry in self.description.slots.items()
+            name: entry.model_dump(include={"type", "unit", "bound"}, exclude_defaults=True)
+            | {"search": entry.search, "required": entry.required}
+            for name, entry in self.description.slots.items()
         }
         description = self.description.model_dump(include={"name", "noun", "tables"}) | {"slots": slots}
         return {"kind": "table", "description": description, "tables": self.data.columns}
 
+    def check(self) -> Iterator[Flaw]:
+        return TableChecker(self, self.slu).flaws()
+
     @cached_property
-    def slu(self) -> Slu:
-        return Slu(self.description, self.ontology, self.data)
+    def slu(self) -> TableSlu:
+        """The SLU, which is built when it is first needed."""
+        return TableSlu(self)
 
     def warm_up(self) -> None:
-        _ = self.slu
+        self.slu.warm_up()
 
     def understand(
-        self, text: str, system: Sequence[Item], now: datetime, believed: Collection[str] = ()
+        self, text: str, system: Sequence[Item], now: datetime, believed: Believed = NO_BELIEF
     ) -> list[Item]:
         return self.slu.understand(text, system)
 
+    def parse(self, text: str, system: Sequence[Item]) -> list[ParsedItem]:
+        return self.slu.parse(text, system)
+
     def say(self, acts: Sequence[Item], offer: Offer | None, now: datetime, rng: Generator) -> str:
-        return Nlg(self.description, self.ontology, rng).say(acts, offer)
+        return TableNlg(self, rng).say(acts, offer)
 
     def label(self, slot: str) -> str:
         return self.description.label(slot)
+
+    def wordings(self, item: Item) -> list[str]:
+        return plain_wordings(self, item)
 
     def is_right(self, slot: str, typed: str, told: str) -> bool:
         """Case, spacing, a few words around it and a slip are allowed, but not another number."""
@@ -116,9 +101,9 @@ class TableDomain(SlotDomain):
     def tools(self) -> Sequence[Tool]:
         parameters = {
             name: Parameter(
-                f"{self.label(name)}. Leave it out if the user does not mind.",
+                f"{self.label(name)}{self._bound_example(name)}. Leave it out if the user does not mind.",
                 partial(self._value, name),
-                slot.values if len(slot.values) <= MAX_CHOICES else (),
+                slot.values if len(slot.values) <= MAX_CHOICES and not self.columns[name].entry.bound else (),
             )
             for name, slot in self.ontology.slots.items()
         }
@@ -126,16 +111,18 @@ class TableDomain(SlotDomain):
         return [Tool("search", purpose, parameters | {OPTION: WHICH_OPTION}, {})]
 
     def result(self, offer: Offer) -> dict[str, Any]:
-        unmet = [slot for slot, value in offer.query.items() if value not in (ANY, offer.found[slot])]
-        return {"match": " and ".join(offer.record["titles"]), "unmet": unmet, "details": offer.facts}
+        details = {slot: self.show(slot, fact) for slot, fact in offer.facts.items()}
+        return {"match": " and ".join(offer.record["titles"]), "unmet": self.unmet(offer), "details": details}
 
     def understand_with_spans(self, text: str, system: Sequence[Item], now: datetime) -> tuple[list[Item], list[Span]]:
-        return self.slu.understand(text, system), self.slu.spans(text, system)
+        parse = self.slu.parse(text, system)
+        spans = [Span(item, *span) for item, span, _ in parse if span and item.slot in self.ontology.slots]
+        return [parsed.item for parsed in parse], spans
 
     def details_in(self, reply: str, offer: Offer, asked: Collection[str]) -> dict[str, str]:
         """A short value, such as 4 or yes, could turn up by chance: it needs a question, or its slot's name."""
         words = words_of(reply)
-        named = {slot for mention in self.slu.lexicon.mentions(words) for slot in mention.slots}
+        named = {slot for _, _, phrase in self.slu.lexicon.phrases(words) for slot in phrase.names}
         return {
             slot: fact
             for slot, fact in offer.facts.items()
@@ -144,11 +131,11 @@ class TableDomain(SlotDomain):
 
     def look_up(self, query: Query, now: datetime) -> Offer:
         """A row of each table. When none matches, the closest is offered, and the reply says so."""
-        return self._offer(query, {table: self._closest(table, query)[0] for table in self.data.table_names()})
+        return self._offer(query, {table: self.closest_rows(table, query)[0] for table in self.data.table_names()})
 
     def alternative(self, offer: Offer, which: str, now: datetime) -> Offer | None:
         for table, row in offer.record["rows"].items():
-            rows = self._closest(table, offer.query)
+            rows = self.closest_rows(table, offer.query)
             at = rows.index(row) + (1 if which == "next" else -1)
             if 0 <= at < len(rows):
                 return self._offer(offer.query, offer.record["rows"] | {table: rows[at]})
@@ -164,13 +151,9 @@ class TableDomain(SlotDomain):
         closest = [value for value, _, _ in process.extract(text, values, limit=MAX_CHOICES)]
         raise InputError(f"No {self.description.noun} has the {slot} {text!r}. Some that exist: {'; '.join(closest)}.")
 
-    def _closest(self, table: str, query: Query) -> Sequence[int]:
-        """The rows that meet the most of the query, where an earlier slot counts for more than all later ones."""
-        rows: Sequence[int] = self.data.matching(table, {})
-        for name, slot in self.ontology.slots.items():
-            if slot.group == table and name in query:
-                rows = self.data.narrowed(table, rows, name, query[name]) or rows
-        return rows
+    def _bound_example(self, slot: str) -> str:
+        column = self.columns[slot]
+        return f", such as {column.bound_around(column.choices[0])!r}" if column.entry.bound else ""
 
     def _offer(self, query: Query, rows: dict[str, int]) -> Offer:
         found = [self.data.row(table, row) for table, row in rows.items()]
@@ -180,51 +163,3 @@ class TableDomain(SlotDomain):
         return Offer(
             query, facts, {"rows": rows, "titles": titles}, {name: values[name] for name in self.ontology.slots}
         )
-
-
-def _read(folder: Path, entry: TableEntry) -> tuple[str, Columns]:
-    tables = read_tables(folder / entry.file, entry.encoding)
-    name = entry.name or next(iter(tables))
-    if name not in tables:
-        raise InputError(f"{folder / entry.file} has no table {name!r}. {suggest(name, tables)}")
-    return name, tables[name]
-
-
-def _with_titles(columns: Columns, entry: TableEntry) -> Columns:
-    """A row that an offer could not name, such as a row of units, is left out."""
-    titles = [columns[slot] for slot in blanks(entry.describe) if slot in columns]
-    has_one = list(map(any, zip(*titles, strict=True)))
-    return columns if all(has_one) else {slot: list(compress(values, has_one)) for slot, values in columns.items()}
-
-
-def _problems(description: Description, tables: Mapping[str, Columns]) -> Iterator[str]:
-    fields = {field: values for columns in tables.values() for field, values in columns.items()}
-    if len(tables) < len(description.tables):
-        yield "two tables have the same name. Rename one of their files."
-    if not any(entry.search for entry in description.slots.values()):
-        yield "no slot has search = true. Choose at least one that users find rows by."
-    templates = [
-        ("tables.describe", t.describe, list(c)) for t, c in zip(description.tables, tables.values(), strict=False)
-    ]
-    for name, entry in description.slots.items():
-        if name not in fields:
-            yield f"slots.{name} is not a column of the table. {suggest(name, fields)}"
-        if entry.search and not any(fields[name]):
-            yield f"slots.{name} has no value to search by. Set search = false."
-        if entry.required and not entry.search:
-            yield f"slots.{name} is required, so it needs search = true."
-        values = {key_of(words_of(value)) for value in (ANY, *set(fields[name]))} if entry.synonyms else set()
-        for value in entry.synonyms:
-            if key_of(words_of(value)) not in values:
-                yield f"slots.{name}.synonyms has {value!r}, which is in no row. Write the value as the table does."
-        templates += [(f"slots.{name}", text, ["value", "label"]) for text in (entry.phrase, *entry.ask, *entry.tell)]
-    for key, wordings in description.replies.items():
-        if key not in language()["replies"]:
-            yield f"replies.{key} is not a reply. {suggest(key, language()['replies'])}"
-        templates += [(f"replies.{key}", text, ["noun", "slots", *BLANKS.get(key, ())]) for text in wordings]
-    for act, slot, _ in map(Item.read, description.understanding):
-        if slot and slot not in (known := [*description.slots, TASK, "alternative"]):
-            yield f"understanding has {act}({slot}), but there is no such slot. {suggest(slot, known)}"
-    for where, text, allowed in templates:
-        if strange := [blank for blank in blanks(text) if blank not in allowed]:
-            yield f"{where} has the blank {strange[0]!r} in {text!r}. {suggest(strange[0], allowed)}"

@@ -1,7 +1,7 @@
 """Drafting a domain's folder from a table, in files that are ready to edit."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -9,10 +9,13 @@ from typing import Any
 import tomli_w
 from msgspec import json
 
-from dm.domains.table.columns import Column, searchable, title_of
+from dm.domains.table.columns import DETAILS, Column, on_cards, searchable, title_of
 from dm.domains.table.description import DOMAIN_FILE, Description, language
 from dm.domains.table.domain import USERS_FILE, TableDomain
-from dm.domains.table.keys import by_slot, key_of, slot_name, words_of
+from dm.domains.table.english import singular
+from dm.domains.table.headers import usual_synonyms
+from dm.domains.table.keys import by_slot, slot_name, text_key
+from dm.domains.table.loading import prepared
 from dm.errors import InputError, suggest
 from dm.files import write_whole
 from dm.files.tables import read_tables
@@ -20,7 +23,7 @@ from dm.provider import Columns
 
 MAX_COLUMNS = 200
 TABLE = "table"
-_ID = re.compile(r"(.*_)?id")
+FEW_VALUES = 300  # a slot with more gets no synonyms
 
 _DOMAIN_NOTE = """\
 # Drafted by `crowdstage domain new`. Edit freely: docs/domains.md describes every key.
@@ -37,6 +40,21 @@ _USERS_NOTE = """\
 def new_domain(
     source: Path | str, folder: Path | str, table: str = "", search: Iterable[str] = (), encoding: str = "utf-8"
 ) -> TableDomain:
+    """Write a working domain folder from a table.
+
+    Args:
+        source: A CSV, workbook, JSON or SQLite file.
+        folder: Where to write. It must be new or empty.
+        table: Which table, if the file has several.
+        search: The columns that users find rows by. By default they are guessed.
+        encoding: Of a text file that is not UTF-8, UTF-16 or Windows-1252.
+
+    Returns:
+        The domain, as `load_domain(folder)` would give it.
+
+    Example:
+        restaurants = new_domain("examples/restaurants.csv", "restaurants", search=["food", "area"])
+    """
     source, folder = Path(source), Path(folder)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} already exists, and is not empty. Choose another folder.")
@@ -45,39 +63,59 @@ def new_domain(
         raise InputError(f"{source} has {len(columns):,} columns, and the limit is {MAX_COLUMNS}. Remove some.")
     if len(next(iter(columns.values()))) < 2:
         raise InputError(f"{source} must have at least two rows below its header.")
-    labels = dict(zip(by_slot(columns), columns, strict=True))
-    filled = {slot: Column.of(columns[label]) for slot, label in labels.items()}
-    filled = {slot: column for slot, column in filled.items() if column.values}
+    filled = {slot: Column.of(header, columns[header]) for slot, header in zip(by_slot(columns), columns, strict=True)}
+    filled = {slot: column for slot, column in filled.items() if column.size}
     title = title_of(filled) if filled else ""
-    searched = list(dict.fromkeys(map(slot_name, search))) or searchable(filled, title)
+    chosen = list(dict.fromkeys(_slot_called(called, filled) for called in search))
+    searched = chosen or searchable(filled, title)
     for slot in searched:
         if slot not in filled:
             raise InputError(f"{source} has no column {slot!r} with values in it. {suggest(slot, filled)}")
     if not any(filled[slot].size > 1 for slot in searched):
         raise InputError(f"{source}: the rows do not differ in {', '.join(searched)}. Choose columns with --search.")
 
+    askable = [slot for slot, column in filled.items() if column.size > 1 and not column.is_for_machines]
+    details = [slot for slot in askable if slot != title and filled[slot].suits_a_card]
+    details = [slot for slot in details if slot not in searched or filled[slot].type != "yes/no"]
+    in_goals = chosen or _in_order(on_cards(searched, details, filled), filled)
+    kept = {slot: filled[slot] for slot in (*in_goals, *searched, *askable)}
     is_csv = source.suffix.lower() in (".csv", ".tsv", ".txt") and encoding == "utf-8"
-    file = f"{TABLE}.csv" if is_csv else f"{TABLE}.json"
-    informative = [slot for slot, column in filled.items() if column.size > 1 and not _ID.fullmatch(slot)]
-    slots = list(dict.fromkeys([*searched, *informative]))
-    description = {
+    file, noun = f"{TABLE}.csv" if is_csv else f"{TABLE}.json", _noun(name)
+    draft = {
         "version": 1,
         "name": name,
-        "noun": _noun(name),
-        "tables": [{"file": file, "describe": f"{'number ' * filled[title].values[-1].isdigit()}{{{title}}}"}],
-        "slots": {slot: _slot_entry(filled, slot, labels[slot], slot in searched) for slot in slots},
+        "noun": noun,
+        "tables": [{"file": file, "describe": f"{'number ' * (filled[title].type == 'number')}{{{title}}}"}],
+        "slots": {slot: _slot_entry(slot, kept, searched, in_goals, noun) for slot in kept},
         "understanding": {"affirm()": []},
         "replies": language()["replies"],
     }
-    details = [slot for slot in slots if slot not in (title, *searched) and filled[slot].suits_a_card]
-    catalogue = TableDomain.build(Description.model_validate(description), [(TABLE, columns)], folder)
+    description = Description.model_validate(draft)
+    domain = TableDomain(description, prepared(description, [(TABLE, columns)], folder), folder / USERS_FILE)
+    users = _users(description, in_goals, [slot for slot in details if slot not in in_goals])
     files = {
         file: source.read_bytes() if is_csv else _as_json(columns),
-        USERS_FILE: (_USERS_NOTE + tomli_w.dumps(_users(_noun(name), searched, details))).encode(),
-        DOMAIN_FILE: (_DOMAIN_NOTE + tomli_w.dumps(description)).encode(),
+        USERS_FILE: (_USERS_NOTE + tomli_w.dumps(users)).encode(),
+        DOMAIN_FILE: (_DOMAIN_NOTE + tomli_w.dumps(draft)).encode(),
     }
     _write(folder, files)
-    return catalogue
+    return domain
+
+
+def _slot_called(called: str, columns: Mapping[str, Column]) -> str:
+    """The slot that a header or a label means."""
+    labelled = (slot for slot, column in columns.items() if text_key(column.label) == text_key(called))
+    return slot_name(called) if slot_name(called) in columns else next(labelled, slot_name(called))
+
+
+def _in_order(slots: Sequence[str], columns: Mapping[str, Column]) -> list[str]:
+    """As in the table; but where a trip starts comes before where it ends, and bounds come last."""
+
+    def place(slot: str) -> tuple[bool, bool, bool]:
+        cues = columns[slot].usual.before
+        return "from" not in cues, "to" not in cues, bool(columns[slot].bound)
+
+    return sorted((slot for slot in columns if slot in slots), key=place)
 
 
 def _chosen_table(source: Path, table: str, encoding: str) -> tuple[str, Columns]:
@@ -93,46 +131,59 @@ def _as_json(columns: Columns) -> bytes:
 
 
 def _noun(name: str) -> str:
-    words = slot_name(re.sub(r"(?i)[_ -]?(db|data|table|list)$", "", name) or name).replace("_", " ").strip()
-    return re.sub(r"(?<=[^su])s$", "", re.sub(r"ies$", "y", words))
+    """What a row is, from its table's name: a movie, for movies_db or Movies-2024."""
+    words = re.sub(r"(?:_?(?:db|data|dataset|table|list|final|export|v?\d+))+$", "", slot_name(name)) or slot_name(name)
+    *first, last = words.replace("_", " ").split()
+    return " ".join([*first, singular(last)])
 
 
-def _slot_entry(columns: Mapping[str, Column], slot: str, column: str, is_searched: bool) -> dict[str, Any]:
-    usual, others = language()["usual"], {key_of(words_of(other)) for other in columns if other != slot}
-    names = _alike(column, usual["words"])
-    label = next((name for name in names if key_of(words_of(name)) == key_of(words_of(column))), column)
-    label = slot.replace("_", " ").strip() if "_" in column or re.search("[a-z][A-Z][a-z]{2}", column) else label
-    words = [name for name in names if name != label.lower() and key_of(words_of(name)) not in others]
-    entry: dict[str, Any] = {"label": label[:1].upper() + label[1:], "search": is_searched, "words": words}
-    if is_searched:
-        values = dict.fromkeys(columns[slot].values)
-        taken = {value.lower() for value in values}
-        alike = {value: _alike(value, usual["synonyms"]) for value in values if len(values) < 100}
-        entry["synonyms"] = {value: [n for n in names if n not in taken] for value, names in alike.items() if names}
-    return entry
+def _slot_entry(
+    slot: str, columns: Mapping[str, Column], searched: Sequence[str], in_goals: Sequence[str], noun: str
+) -> dict[str, Any]:
+    column = columns[slot]
+    taken = {text_key(other.label) for other in columns.values()}
+    taken |= {
+        text_key(value) for name in searched if columns[name].size <= FEW_VALUES for value in columns[name].counts
+    }
+    entry: dict[str, Any] = {"label": column.label, "type": column.type}
+    if column.unit:
+        entry["unit"] = column.unit
+    words = [word.format(noun=noun) for word in column.usual.words]
+    entry |= {"search": slot in searched, "words": [word for word in words if text_key(word) not in taken]}
+    if slot not in searched:
+        return entry
+    if column.bound:
+        entry["bound"] = column.bound
+    ends = [name for name in searched if columns[name].usual.before]
+    if slot in ends and len(ends) > 1:
+        entry |= {"required": set(ends) <= set(in_goals), "before": list(column.usual.before)}
+    values = column.counts if column.size <= FEW_VALUES and column.type in ("text", "list") else ()
+    keys = set(map(text_key, values))
+    synonyms = {
+        value: [name for name in usual_synonyms(value, keys) if text_key(name) not in taken] for value in values
+    }
+    return entry | {"synonyms": {value: names for value, names in synonyms.items() if names}}
 
 
-def _alike(name: str, groups: list[list[str]]) -> list[str]:
-    key = key_of(words_of(name))
-    return next((group for group in groups if key in (key_of(words_of(other)) for other in group)), [])
-
-
-def _users(noun: str, searched: list[str], details: list[str]) -> dict[str, Any]:
+def _users(description: Description, in_goals: Sequence[str], details: list[str]) -> dict[str, Any]:
+    noun = description.noun
     stages: dict[str, Any] = {"find": {"goal": "find", "step": "Find one", "title": f"Ask for this {noun}"}}
     if details:
         about = {"step": "Get details", "title": f"Ask about that {noun}"}
-        stages["details"] = {"ask": min(2, len(details)), "among": details, **about}
+        stages["details"] = {"ask": min(DETAILS, len(details)), "among": details, **about}
     stages["changed goal"] = {"goal": "another", "step": "New plans", "title": "Your plans have changed"}
-    first, *others = searched
+    always = [slot for slot in in_goals if description.slots[slot].required] or [in_goals[0]]
+    optional = {slot: 0.7 for slot in in_goals if slot not in always}
     return {
         "version": 1,
         "task": {"stages": list(stages)},
         "stages": stages,
         "goals": {
-            "find": {"chance": 1, "same_row": True, "sampled": [first], "optional": dict.fromkeys(others, 0.7)},
-            "another": {"same_row": True, "sampled": searched},
+            "find": {"chance": 1, "same_row": True, "sampled": always, "optional": optional},
+            "another": {"same_row": True, "sampled": in_goals},
         },
-        "sources": {slot: f"{TABLE}.{slot}" for slot in searched},
+        "sources": {slot: f"{TABLE}.{slot}" for slot, entry in description.slots.items() if entry.search},
+        "phrasings": {"inform": ["{wording}"], "request": ["{wording}"]},
     }
 
 

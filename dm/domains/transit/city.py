@@ -27,7 +27,7 @@ from dm.domains.transit.trips import Trips
 from dm.domains.transit.weather.asides import WeatherAndTime
 from dm.domains.transit.weather.forecasts import Forecaster, SimulatedWeather
 from dm.errors import InputError, suggest
-from dm.pipeline.acts import Item
+from dm.pipeline.acts import Item, ParsedItem
 from dm.slot_domain import SlotDomain
 from dm.slots import NO_BELIEF, TASK, Believed, Offer, Query, Span
 from dm.tools import Tool
@@ -71,6 +71,9 @@ class City(Trips, SlotDomain):
         self, text: str, system: Sequence[Item], now: datetime, believed: Believed = NO_BELIEF
     ) -> list[Item]:
         return [parsed.item for parsed in self.slu.understand(text, system, now, believed)]
+
+    def parse(self, text: str, system: Sequence[Item]) -> list[ParsedItem]:
+        return self.slu.understand(text, system)
 
     def say(self, acts: Sequence[Item], offer: Offer | None, now: datetime, rng: Generator) -> str:
         return self.nlg.say(acts, offer, now, rng)

@@ -1,6 +1,5 @@
-"""The parts of the transit system on their own, for `parse` and `route`: plain values in, JSON out."""
+"""The router on its own, for `route`: plain values in, JSON out."""
 
-import json
 import re
 from datetime import date, datetime, time
 from typing import Any
@@ -13,44 +12,8 @@ from dm.domains.transit.places.gazetteer import LANDMARK_REACH_METRES
 from dm.domains.transit.routing.router import Router
 from dm.domains.transit.timetable import Timetable
 from dm.errors import InputError
-from dm.pipeline.acts import read_items
 
-MAX_TEXT = 20_000
 _COORDINATES = re.compile(r"\s*(-?\d+(?:\.\d*)?)\s*,\s*(-?\d+(?:\.\d*)?)\s*")
-
-
-def parse_line(city: City, line: bytes) -> dict[str, Any]:
-    """Understand one turn, as `crowdstage parse` does.
-
-    Args:
-        city: The transit domain.
-        line: JSON with a "text" and, perhaps, the "system" act before it.
-
-    Returns:
-        {"items": [{"act", "slot", "value", "span", "lat", "lon"}]}
-
-    Example:
-        parse_line(load_city(), b'{"text": "union square", "system": "request(to)"}')
-    """
-    try:
-        turn = json.loads(line)
-    except ValueError as error:
-        raise InputError(f'not JSON ({error}). Write {{"text": "..."}} on each line.') from None
-    if (
-        not isinstance(turn, dict)
-        or not isinstance(turn.get("text"), str)
-        or not isinstance(turn.get("system") or "", str)
-    ):
-        raise InputError('expected {"text": "...", "system": "request(to)"}, where "system" may be left out.')
-    if len(turn["text"]) > MAX_TEXT:
-        raise InputError(f'"text" is over {MAX_TEXT} characters. Give one turn a line.')
-    system = read_items(turn.get("system") or "")
-    items = [
-        {"act": act, "slot": slot or None, "value": value or None, "span": span, "lat": lat, "lon": lon}
-        for (act, slot, value), span, point in city.slu.understand(turn["text"], system)
-        for lat, lon in [point or (None, None)]
-    ]
-    return {"items": items}
 
 
 def route(

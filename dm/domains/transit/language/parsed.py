@@ -1,10 +1,9 @@
-"""What the SLU is given besides the text, and what it gives back."""
+"""What the SLU is given besides the text."""
 
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from dm.domains.transit.geography import Point
 from dm.domains.transit.ontology import PLACE_SLOTS
 from dm.pipeline.acts import Item
 from dm.pipeline.state import GREETING, QUESTIONS
@@ -12,14 +11,6 @@ from dm.slots import NO_BELIEF, Believed, Query
 
 _BEFORE_AN_OFFER = frozenset({GREETING.act, "implconfirm", *QUESTIONS})
 _RESTATING = ("implconfirm", "offer", "no_match")
-
-
-class ParsedItem(NamedTuple):
-    """An item that the SLU found, with where it was typed and, for a place, where it is."""
-
-    item: Item
-    span: tuple[int, int] | None = None  # in characters of the text
-    point: Point | None = None
 
 
 class TurnContext(NamedTuple):

@@ -5,11 +5,11 @@ from datetime import datetime, time, timedelta
 
 from dm.domains.transit.clock import NOW
 from dm.domains.transit.language.delexicalised import DelexicalisedTurn
-from dm.domains.transit.language.parsed import ParsedItem, TurnContext
+from dm.domains.transit.language.parsed import TurnContext
 from dm.domains.transit.language.templates import Templates
 from dm.domains.transit.language.user_acts import COPY
 from dm.domains.transit.ontology import ENDS
-from dm.pipeline.acts import Item
+from dm.pipeline.acts import Item, ParsedItem
 from dm.slots import Query
 
 PART_OF_DAY = timedelta(hours=4)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from dm.domains.transit.language.delexicalised import DelexicalisedTurn, Word
-from dm.domains.transit.language.parsed import ParsedItem, TurnContext
+from dm.domains.transit.language.parsed import TurnContext
 from dm.domains.transit.language.templates import Templates
 from dm.domains.transit.ontology import ENDS, PLACE_SLOTS
 from dm.domains.transit.places.towns import towns
-from dm.pipeline.acts import Item
+from dm.pipeline.acts import Item, ParsedItem
 
 
 @dataclass

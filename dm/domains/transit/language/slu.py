@@ -7,7 +7,7 @@ from dm.domains.transit.clock import TIME_SLOTS
 from dm.domains.transit.language.choices import CHOICES, read_choice
 from dm.domains.transit.language.delexicalised import DelexicalisedTurn
 from dm.domains.transit.language.delexicaliser import Delexicaliser
-from dm.domains.transit.language.parsed import ParsedItem, TurnContext
+from dm.domains.transit.language.parsed import TurnContext
 from dm.domains.transit.language.phrases import read_phrases
 from dm.domains.transit.language.roles import NamedPlace, aside_items, named_places, trip_items
 from dm.domains.transit.language.templates import Templates
@@ -15,7 +15,7 @@ from dm.domains.transit.language.times import in_corrected_half
 from dm.domains.transit.ontology import ENDS, PLACE_SLOTS
 from dm.domains.transit.places.finder import PlaceFinder
 from dm.domains.transit.places.gazetteer import Gazetteer
-from dm.pipeline.acts import Item
+from dm.pipeline.acts import Item, ParsedItem
 from dm.slots import NO_BELIEF, TASK, Believed
 from dm.words import tokenize
 

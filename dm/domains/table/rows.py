@@ -1,0 +1,87 @@
+"""A table domain at act level: its slots, which rows meet a wish, and the goals that can be set."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from numpy.random import Generator
+
+from dm.chance import pick
+from dm.domains.table.description import Description
+from dm.domains.table.typed_column import ORDERED, TypedColumn
+from dm.provider import Columns, Tables
+from dm.slots import ANY, ActLevelDomain, Offer, Ontology, Query, Slot
+
+
+class TableRows(ActLevelDomain):
+    """The rows of a table domain, and how their values compare with what a user wants."""
+
+    data: Tables
+
+    def __init__(self, description: Description, columns: Mapping[str, Columns], users: Path | None = None) -> None:
+        self.description, self.data, self.users = description, Tables(columns), users
+        table_of = {field: table for table in reversed(list(columns)) for field in columns[table]}
+        entries = description.slots
+        self.columns = {name: TypedColumn(entry, columns[table_of[name]][name]) for name, entry in entries.items()}
+        slots = {
+            name: Slot(self.columns[name].choices, entry.required, ANY, group=table_of[name])
+            for name, entry in entries.items()
+            if entry.search
+        }
+        self.ontology = Ontology(f"{description.name} ({', '.join(slots)})", slots, tuple(entries))
+
+    @staticmethod
+    def from_snapshot(snapshot: dict[str, Any]) -> "TableRows":
+        """Rebuild the rows from what a log keeps of their domain."""
+        return TableRows(Description.model_validate(snapshot["description"]), snapshot["tables"])
+
+    def agrees(self, slot: str, wanted: str, given: str, now: datetime) -> bool:
+        """Whether `given` is the value wanted, is within it if that is a bound, or is a list that has it."""
+        return slot in self.columns and self.columns[slot].accepts(wanted, given)
+
+    def show(self, slot: str, value: str) -> str:
+        """A value as people read it, with its unit."""
+        return self.columns[slot].show(value) if slot in self.columns else value
+
+    def fit(self, goal: Query, earlier: Sequence[Query], now: datetime, rng: Generator) -> Query | None:
+        """Turn the cells that were drawn into wishes: a bound where the slot has one, and one value of a list."""
+        return super().fit({slot: self._wish(slot, cell, rng) for slot, cell in goal.items()}, earlier, now, rng)
+
+    def unmet(self, offer: Offer) -> list[str]:
+        """The slots of an offer's query that its rows do not meet."""
+        wishes = ((slot, wanted) for slot, wanted in offer.query.items() if wanted != ANY)
+        return [slot for slot, wanted in wishes if not self.columns[slot].accepts(wanted, offer.found[slot])]
+
+    def closest_rows(self, table: str, query: Query) -> Sequence[int]:
+        """The rows that meet the most of the query, where an earlier slot counts for more than all later ones."""
+        rows: Sequence[int] = self.data.matching(table, {})
+        wishes = {
+            name: query[name] for name, slot in self.ontology.slots.items() if slot.group == table and name in query
+        }
+        for name, wanted in wishes.items():
+            rows = rows if wanted == ANY else self._narrowed(table, rows, name, wanted) or rows
+        for name, wanted in reversed(wishes.items()):
+            if (column := self.columns[name]).type == "time":  # the first train after five, not the last
+                cells = self.data.columns[table][name]
+                distances = {cell: column.distance(wanted, cell) for cell in {cells[row] for row in rows}}
+                rows = [row for _, row in sorted(((distances[cells[row]], row) for row in rows), key=lambda x: x[0])]
+        return rows
+
+    def _narrowed(self, table: str, rows: Sequence[int], slot: str, wanted: str) -> Sequence[int]:
+        """Those of `rows` that meet a wish; or, of an ordered slot, those that come nearest to it."""
+        column, cells = self.columns[slot], self.data.columns[table][slot]
+        if column.type not in (*ORDERED, "list"):
+            return self.data.narrowed(table, rows, slot, wanted)
+        present = {cells[row] for row in rows}
+        good = {cell for cell in present if column.accepts(wanted, cell)}
+        if not good and column.type in ORDERED:
+            good = {min(sorted(present), key=lambda cell: column.distance(wanted, cell))}
+        return [row for row in rows if cells[row] in good]
+
+    def _wish(self, slot: str, cell: str, rng: Generator) -> str:
+        if not (column := self.columns.get(slot)):
+            return cell
+        if column.entry.type == "list":
+            return pick(rng, [choice for choice in column.choices if column.accepts(choice, cell)] or [cell])
+        return column.bound_around(cell)
