@@ -4,7 +4,7 @@ Fixed rules take the turns that have one sensible answer. While the goal is stil
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from numpy.random import Generator
 
@@ -36,7 +36,7 @@ class Manager:
         if ("restart", "") in heard:
             state.restart()
         on_aside = asides.serve(self.domain, self.policy.tracker, state, nbest, heard)
-        decision = Decision(on_aside) or self._on_task(state, nbest, best, heard, rng)
+        decision = Decision(on_aside) if on_aside else self._on_task(state, nbest, best, heard, rng)
         if state.aside and any(item.act == "offer" for item in decision.acts):
             state.aside.is_open = asides.is_offered_in(decision.acts)
         state.said = decision.acts
@@ -52,11 +52,11 @@ class Manager:
         self._track(state, nbest, heard)
         if state.looked_up is not None and self._has_departed(state.belief, heard, state.looked_up):
             state.looked_up = None
-        decision = Decision(self._clarify(state, heard) or self._by_rule(state, heard))
-        if not decision:
-            decision = self.policy.decide(state.belief, ontology, rng, self.explore)
-            if query := {item.slot: item.value for item in decision.acts if item.act == "offer"}:
-                decision = replace(decision, acts=self._look_up(state, query))
+        if by_rule := self._clarify(state, heard) or self._by_rule(state, heard):
+            return Decision(by_rule)
+        decision = self.policy.decide(state.belief, ontology, rng, self.explore)
+        if query := {item.slot: item.value for item in decision.acts if item.act == "offer"}:
+            return Decision(self._look_up(state, query), decision.steps, decision.values)
         return decision
 
     def _answer_without_tracking(self, state: State, best: list[Hypothesis], heard: Heard) -> list[Item]:
@@ -96,7 +96,7 @@ class Manager:
         return self._disambiguate(state.belief) if state.belief.before else []
 
     def _ask_about_unknown(self, state: State, heard: Heard) -> list[Item]:
-        for slot in self.domain.ontology.slots:
+        for slot in self.domain.ontology.slots if "" in heard.values() else ():
             if heard.get(("inform", slot)) == "":
                 state.looked_up = None
                 return [Item("unknown", slot), Item("request", slot)]
@@ -114,9 +114,9 @@ class Manager:
 
     def _by_rule(self, state: State, heard: Heard) -> list[Item]:
         """The reply to a turn that leaves the goal as it was. Nothing means that the policy decides."""
-        acts = {act for act, _ in heard}
         if state.belief.before and state.looked_up is None:
             return []
+        acts = {act for act, _ in heard}
         if state.offer and (which := heard.get(("inform", "alternative"))):
             return self._alternative(state, state.offer, which)
         if answers := self._checks(state, heard) + self._answers(state):

@@ -28,6 +28,8 @@ _hypothesis: Callable[[tuple[Item, float]], Hypothesis] = partial(tuple.__new__,
 
 
 class Heard(NamedTuple):
+    """What the noise made of a turn's items."""
+
     nbest: list[Hypothesis]
     misheard: int  # how many of the items said were not at the top of their lists
 
@@ -44,6 +46,8 @@ class _Draws:
 
 
 class Channel:
+    """Injects errors into dialogue acts, at one error rate. The names of slots are never confused."""
+
     def __init__(
         self, domain: ActLevelDomain, error_rate: float, model: Noise, confusions: Confusions = "uniform"
     ) -> None:
@@ -62,7 +66,7 @@ class Channel:
         self._draws: _Draws | None = None
 
     def hear(self, items: Iterable[Item], rng: Generator) -> Heard:
-        """An item's confidence is its act's score times its value's. Slot names are never confused."""
+        """Turn items into an N-best list. A confidence is the act's score times the value's."""
         if self.error_rate == 0:
             return Heard([Hypothesis(item, 1.0) for item in items], 0)
         if not (self._draws and self._draws.rng is rng):

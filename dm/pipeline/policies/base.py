@@ -28,9 +28,6 @@ class Decision:
     steps: Sequence[Step] = ()
     values: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # by act: the mean and variance of Q
 
-    def __bool__(self) -> bool:
-        return bool(self.acts)
-
 
 class Policy(ABC):
     """Chooses the system's next acts from its belief, while the user's goal is still open."""
