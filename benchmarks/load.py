@@ -103,7 +103,8 @@ async def measure(label: str, server: Served, crowd: Crowd, is_over: Callable[[f
     routed = sum("•" in reply for _, _, reply in crowd.turns) / max(len(crowd.turns), 1)
     print(
         f"{label}: {len(times['say']) / seconds:,.0f} turns/s ({routed:.0%} offer a route), "
-        f"{len(times['other']) / seconds:,.0f} other messages/s, {cpu / seconds:.1f} cores, {megabytes} MB, "
+        f"{len(times['other']) / seconds:,.0f} other messages/s, {cpu / seconds:.1f} cores, "
+        f"{1000 * cpu / max(len(times['say']), 1):.2f} ms of CPU a turn, {megabytes} MB, "
         f"{len(crowd.errors) + crowd.breaks} errors"
     )
     for event, values in times.items():
@@ -201,7 +202,9 @@ def main(name: str, workers: int, seconds: int) -> None:
         with Log.for_reading(server.folder) as log:
             turns, faults = log.execute("select count(*), count(fault) from turns").fetchone()
             lessons = log.value("select count(*) from lessons")
-        print(f"The log has {turns:,} turns, {faults} faults and {lessons:,} lessons.")
+            size = log.value("pragma page_count") * log.value("pragma page_size")
+            each = size / 1000 / log.value("select count(*) from dialogues")
+        print(f"The log has {turns:,} turns, {faults} faults and {lessons:,} lessons, in {each:.1f} kB a dialogue.")
 
 
 if __name__ == "__main__":

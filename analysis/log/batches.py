@@ -62,6 +62,12 @@ def get_batch(log: Log, name: str) -> Batch:
     return cast(Batch, log.rows("select * from batches where name = ?", name)[0])
 
 
+def tasks_and_settings(log: Log, name: str) -> tuple[int, str]:
+    """Two columns of a batch, for a caller that cannot afford to read its copies of files."""
+    tasks, settings = log.execute("select tasks, settings from batches where name = ?", [name]).fetchone()
+    return tasks, settings
+
+
 def all_batches(log: Log) -> list[Batch]:
     """Every batch, the oldest first."""
     return cast(list[Batch], log.rows("select * from batches order by number"))

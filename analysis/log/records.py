@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from importlib.metadata import version
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ _PLAIN = (
     *("stage", "text", "reply", "fault", "misheard", "heard"),
     *("prompt_tokens", "completion_tokens", "understand_ms", "respond_ms"),
 )
+_read_task = lru_cache(maxsize=2**11)(task_from_json)  # each is read for every message of its dialogues
 _read_calls = Decoder(list[ToolCall]).decode
 _read_offer = Decoder(Offer).decode
 _read_offers = Decoder(list[Offer]).decode
@@ -64,9 +66,10 @@ def add_dialogue(log: Log, row: DialogueRow, dialogue: Dialogue) -> None:
     log.execute("update visits set dialogue = ? where worker = ? and batch = ?", [row.id, row.worker, row.batch])
 
 
-def current_dialogue(log: Log, visit: int) -> DialogueRow | None:
-    """Find a visit's latest dialogue, unless it has been erased."""
-    found = log.execute(f"{_ROW} where id = (select dialogue from visits where visits.id = ?)", [visit]).fetchone()
+def current_dialogue(log: Log, visit: int, only_if_working: bool = False) -> DialogueRow | None:
+    """Find a visit's latest dialogue, unless it has been erased; with `only_if_working`, unless the visit is over."""
+    theirs = "select dialogue from visits where visits.id = ? and (not ? or visits.status = 'active')"
+    found = log.execute(f"{_ROW} where id = ({theirs})", [visit, only_if_working]).fetchone()
     return DialogueRow(*found) if found else None
 
 
@@ -141,7 +144,7 @@ def _dialogue(log: Log, dialogue: int, turns: list[Turn]) -> Dialogue:
     ).fetchone()
     stages = "select stage, ending, turns, success, answer, answer_right from stages where dialogue = ? order by stage"
     outcomes = [_outcome(*row) for row in log.execute(stages, [dialogue])]
-    return Dialogue(task_from_json(spec), seed, greeting, key, bool(reports_offers), turns, outcomes, state or "")
+    return Dialogue(_read_task(spec), seed, greeting, key, bool(reports_offers), turns, outcomes, state or "")
 
 
 def _columns(turn: Turn) -> Row:

@@ -1,6 +1,5 @@
 """The answer that each message first got, which it gets again if it is sent again."""
 
-from analysis.log.batches import get_batch
 from analysis.log.messages import Acknowledged, add_message, find_message
 from analysis.log.records import current_dialogue, dialogue_row, load_words
 from webchat.chat.dialogues import Dialogues
@@ -35,4 +34,4 @@ class FirstAnswers:
         if isinstance(message, Say):
             return {"text": load_words(self.log, dialogue).turns[turns - 1].reply}
         row = dialogue_row(self.log, dialogue)._replace(turns=turns, stage=stage)
-        return task_state(self.dialogues, get_batch(self.log, row.batch), row) | answer
+        return task_state(self.dialogues, row.batch, row) | answer

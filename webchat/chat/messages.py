@@ -161,9 +161,9 @@ class MessageHandler:
 
     def _at_task(self, visit: int, task: int) -> DialogueRow:
         """Find the dialogue under way, if it is that task."""
-        status, row = visits.visit_by_id(self.log, visit)["status"], current_dialogue(self.log, visit)
-        if status != "active" or not row or row.position != task:
-            raise released() if status == "released" else stale()
+        row = current_dialogue(self.log, visit, only_if_working=True)
+        if not row or row.position != task:
+            raise released() if visits.visit_by_id(self.log, visit)["status"] == "released" else stale()
         return row
 
     def _at_stage(self, visit: int, message: InStage) -> DialogueRow:

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from analysis.log.batches import Batch, get_batch
+from analysis.log.batches import Batch, get_batch, tasks_and_settings
 from analysis.log.database import Log
 from analysis.log.records import DialogueRow, current_dialogue, load_words
 from analysis.log.visits import Visit
@@ -28,18 +28,20 @@ _NO_TASK: Json = {"task": 1, "stage": 1, "stages": 1, "card": {"now": "", "facts
 
 def state_of(dialogues: Dialogues, visit_id: int) -> Json:
     """Make the state that a worker's page shows."""
-    log, visit = dialogues.log, visit_by_id(dialogues.log, visit_id)
-    if visit["status"] == "released":
+    log = dialogues.log
+    if row := current_dialogue(log, visit_id, only_if_working=True):
+        return task_state(dialogues, row.batch, row)
+    if (visit := visit_by_id(log, visit_id))["status"] == "released":
         raise released()
-    batch, row = get_batch(log, visit["batch"]), current_dialogue(log, visit_id)
-    state = task_state(dialogues, batch, row)
-    return state if visit["status"] == "active" else state | _ending(log, batch, visit)
+    state = task_state(dialogues, visit["batch"], current_dialogue(log, visit_id))
+    return state if visit["status"] == "active" else state | _ending(log, get_batch(log, visit["batch"]), visit)
 
 
-def task_state(dialogues: Dialogues, batch: Batch, row: DialogueRow | None) -> Json:
+def task_state(dialogues: Dialogues, batch: str, row: DialogueRow | None) -> Json:
     """Make an active worker's state, as it was when their dialogue stood at `row`."""
+    tasks, settings = tasks_and_settings(dialogues.log, batch)
     state = _task(dialogues, row) if row else _NO_TASK  # it has been erased
-    return state | {"tasks": batch["tasks"], "questions": _questions(batch["settings"]), "code": None}
+    return state | {"tasks": tasks, "questions": _questions(settings), "code": None}
 
 
 @lru_cache(maxsize=64)
