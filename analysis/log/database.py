@@ -145,6 +145,10 @@ class Log:
         """A name for a worker that is the same in every export of this log, and no clue to their ID."""
         return "w-" + hmac.new(self._salt, worker.encode(), "sha256").hexdigest()[:12]
 
+    def changes(self) -> tuple[int, int]:
+        """Give numbers that differ after any write, by this connection or another."""
+        return self.conn.total_changes, self.value("pragma data_version")
+
     def empty_copy(self) -> "Log":
         """Make a log in memory that has this one's tables, and none of its rows."""
         copy = Log(sqlite3.connect(":memory:", isolation_level=None))

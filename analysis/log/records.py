@@ -78,6 +78,17 @@ def dialogue_row(log: Log, dialogue: int) -> DialogueRow:
     return DialogueRow(*log.execute(f"{_ROW} where id = ?", [dialogue]).fetchone())
 
 
+def versions_in_use(log: Log) -> set[tuple[str, int]]:
+    """Find the condition and the policy's version of each working visit's dialogue."""
+    return set(
+        log.execute(
+            "select condition, policy_version from batches"
+            " cross join visits on visits.batch = name and visits.status = 'active'"
+            " cross join dialogues on dialogues.id = dialogue"
+        )
+    )
+
+
 def load_dialogue(log: Log, dialogue: int) -> Dialogue:
     """Read a dialogue's whole record, apart from its scores."""
     turns = log.rows("select * from turns where dialogue = ? order by number", dialogue)

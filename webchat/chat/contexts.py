@@ -19,27 +19,33 @@ PREVIEW_PLACES = 100
 
 
 class ChatContext:
+    """One log, with what admits workers to it and handles their messages."""
+
     def __init__(self, name: str, dialogues: Dialogues) -> None:
         self.name, self.log, self.dialogues = name, dialogues.log, dialogues
         self.admission, self.handler = Admission(self.dialogues), MessageHandler(self.dialogues)
 
 
 class ChatContexts:
+    """The context of the study's own chats, and that of the researcher's previews."""
+
     def __init__(self, log: Log, resources: StudyResources) -> None:
         self.live = ChatContext("live", Dialogues(log, resources))
         self.previews = ChatContext("preview", Dialogues(log.empty_copy(), resources))
 
     def of_batch(self, name: str) -> ChatContext:
+        """Find the context that a batch belongs to."""
         return self.previews if name.startswith(PREVIEW) else self.live
 
     def identify(self, token: object) -> tuple[ChatContext, int]:
+        """Find the context and the visit that a token opens, or refuse it."""
         for context in (self.live, self.previews):
             if isinstance(token, str) and (visits := credentials.holders(context.log, "token", token)):
                 return context, visits[0]
         raise Refusal("bad_token", "We could not recognise this browser. Please reload the page.")
 
     def preview(self, batch: Mapping[str, object], condition_name: str) -> str:
-        """The name of a copy of `batch`, in which every task meets this condition as it stands now."""
+        """Copy `batch` so that every task meets this condition as it stands now, and return the copy's name."""
         name, log, history = PREVIEW + secrets.token_urlsafe(12), self.previews.log, self.live.dialogues.history
         condition = self.live.log.conditions()[condition_name].model_copy(update={"name": name, "learn": False})
         study = settings_of(batch).model_copy(update={"conditions": [condition], "batches_per_worker": PREVIEW_PLACES})

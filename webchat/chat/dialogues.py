@@ -139,11 +139,6 @@ class Dialogues:
             self.end_stage(row, records.load_dialogue(self.log, row.id), "left")
             records.close_dialogue(self.log, row.id, "expired" if how == "expired" else "abandoned")
 
-    def tidy(self) -> None:
-        """Let go of learners' old versions, and save those that are due."""
-        for unsaved in self.history.tidy():
-            self.history.keep(unsaved)
-
     def _learn(self, condition: str) -> None:
         """Catch up with the lessons that are committed, which those of the caller's transaction may never be."""
         with suppress(Exception, SystemExit):  # the turn that needs this version will meet the error

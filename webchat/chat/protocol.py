@@ -25,10 +25,13 @@ class Refusal(Exception):
         self.error, self.message, self.status = error, message, status
 
     def as_json(self) -> dict[str, str]:
+        """Give the refusal as the client receives it."""
         return {"error": self.error, "message": self.message}
 
 
 class Join(BaseModel):
+    """A request for a place in a batch."""
+
     worker: Annotated[Name, AfterValidator(str.strip)]
     secret: Name
     consent: StrictBool = False
@@ -37,48 +40,68 @@ class Join(BaseModel):
 
 
 class Here(BaseModel):
+    """A sign of life."""
+
     away: Annotated[float, Field(ge=0, le=10**6)] = 0  # seconds spent in other tabs since the last message
 
 
 class Message(Here):
+    """A message that takes effect once, however often it is sent with the same `id`."""
+
     id: Name
 
     @property
     def event(self) -> str:
+        """The name of its Socket.IO event."""
         return type(self).__name__.lower()
 
 
 class InTask(Message):
+    """A message about one of the worker's tasks."""
+
     task: StrictInt
 
 
 class InStage(InTask):
+    """A message about one stage of a task."""
+
     stage: StrictInt
     answer: Annotated[dict[Name, Typed], Field(max_length=20)] | None = None  # so far, since a turn may end the stage
 
 
 class Say(InStage):
+    """A turn."""
+
     text: Annotated[str, Field(min_length=0)]  # a constraint also makes pydantic refuse broken Unicode
     pasted: Annotated[list[Typed], Field(max_length=20)] = []
 
 
 class Next(InStage):
+    """The end of a stage, with the worker's own verdict."""
+
     found: StrictBool
 
 
 class Survey(InTask):
+    """The answers to the questions after a task."""
+
     answers: Annotated[dict[Name, Typed], Field(max_length=20)] = {}
 
 
 class Problem(Message):
+    """A report of a problem."""
+
     text: Annotated[Typed, Field(pattern=r"\S")]
 
 
 class Withdraw(Message):
+    """The worker's wish to stop, and perhaps to have their words erased."""
+
     erase: StrictBool = False
 
 
 def read(model: type[Model], data: Any) -> Model:
+    """Validate a client's data as a kind of message, or refuse it."""
     try:
         return model.model_validate_json(data) if isinstance(data, bytes) else model.model_validate(data)
     except ValidationError as error:
@@ -88,7 +111,7 @@ def read(model: type[Model], data: Any) -> Model:
 
 
 def as_refusal(error: Exception) -> Refusal:
-    """After `unavailable`, the page sends its message again until it gets through."""
+    """Turn any error into a refusal. After `unavailable`, the page sends its message again until it gets through."""
     if isinstance(error, Refusal):
         return error
     logger.error("A message could not be handled", exc_info=error)
@@ -98,12 +121,15 @@ def as_refusal(error: Exception) -> Refusal:
 
 
 def released() -> Refusal:
+    """Make the refusal for a worker whose place has gone to someone else."""
     return Refusal("released", "You had not begun the task, so your place was offered to others.")
 
 
 def stale() -> Refusal:
+    """Make the refusal for a message about a step that has ended."""
     return Refusal("stale", "That step has already ended, perhaps in another tab. Here is where you are now.")
 
 
 def crowded() -> Refusal:
+    """Make the refusal for a connection that the server has no room for."""
     return Refusal("unavailable", "Sorry, too many people are connected just now. Please try again in a moment.", 503)

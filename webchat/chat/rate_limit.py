@@ -10,10 +10,13 @@ MESSAGES_A_SECOND = 5
 
 
 class RateLimit:
+    """Lets each worker send a burst of messages, and then a few a second."""
+
     def __init__(self) -> None:
         self._full_at: OrderedDict[str, float] = OrderedDict()  # the latest to spend is last
 
     def spend(self, worker: str) -> None:
+        """Count one message, or refuse it."""
         now, buckets = monotonic(), self._full_at
         full_at = max(now, buckets.get(worker, now)) + 1 / MESSAGES_A_SECOND
         if full_at - now > BURST / MESSAGES_A_SECOND:

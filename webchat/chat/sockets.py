@@ -20,6 +20,8 @@ _EVENTS_THAT_CHANGE_THE_STATE = MessageHandler.say, MessageHandler.next, Message
 
 
 class Sockets:
+    """Passes each Socket.IO event to its worker's message handler, and sends states to their tabs."""
+
     def __init__(self, server: Any, contexts: ChatContexts) -> None:
         """`server` is the one under Flask-SocketIO, which would make a request context for every message."""
         self.server, self.contexts, self.limit = server, contexts, RateLimit()
@@ -29,13 +31,14 @@ class Sockets:
             server.on(action.__name__, partial(self._handle, action))
 
     def push_state(self, context: ChatContext, visit: int) -> None:
-        """Tell each of the worker's tabs."""
+        """Send a worker's state to each of their tabs."""
         try:
             self.server.emit("state", context.handler.state(visit), to=_room(context, visit))
         except Refusal as refusal:
             self.server.emit("refused", refusal.as_json(), to=_room(context, visit))
 
     def warn(self, visit: int, seconds: int) -> None:
+        """Tell an idle worker's tabs how many seconds they have left."""
         self.server.emit("warning", {"seconds": seconds}, to=_room(self.contexts.live, visit))
 
     def _connect(self, tab: str, _environ: object, auth: Any = None) -> None:

@@ -9,6 +9,7 @@ from tenacity import Retrying, stop_after_attempt
 
 from analysis.log.batches import Batch
 from analysis.log.database import Log, Row
+from analysis.log.tasks import add_task, find_task
 from dm.chance import stream
 from dm.saved_state import to_json
 from simulator.tasks.task import card
@@ -22,7 +23,7 @@ MOST_IN_STOCK = 10_000
 
 
 class TaskKey(NamedTuple):
-    """The lowest is needed soonest."""
+    """A task's place in its batch, which seeds it. The lowest is needed soonest."""
 
     position: int
     block: int
@@ -31,20 +32,21 @@ class TaskKey(NamedTuple):
 
 
 class TaskSupply:
+    """Gives each block its tasks, and draws those that will be needed next in between turns."""
+
     def __init__(self, log: Log, resources: StudyResources) -> None:
         self.log, self.resources, self._is_restocking = log, resources, False
         self._wanted: set[TaskKey] = set()
         self._stock: dict[TaskKey, str] = {}
 
     def task(self, batch: Batch, block: int, position: int) -> Row:
-        """It enters the log when the first of the block's workers needs it."""
-        where = {"batch": batch["name"], "block": block, "position": position}
-        task = self.log.row("select id, spec from tasks where (batch, block, position) = (?, ?, ?)", *where.values())
+        """Find a block's task. It enters the log when the first of the block's workers needs it."""
+        task = find_task(self.log, batch["name"], block, position)
         if task is None:
             listed = files_of(batch).tasks
             number = block * batch["tasks"] + position - 1
             spec = listed[number % len(listed)] if listed else self._draw(batch, block, position)
-            task = {"id": self.log.insert("tasks", where | {"spec": spec}), "spec": spec}
+            task = add_task(self.log, batch["name"], block, position, spec)
         return task
 
     def draw_task(self, key: TaskKey, pause: Callable[[], object] = lambda: None) -> str:
@@ -67,7 +69,7 @@ class TaskSupply:
         return self._stock.pop(key, None) or self.draw_task(key)
 
     def _restock(self) -> None:
-        """One at a time and with pauses, so that turns go first. A failure is met again when the task is needed."""
+        """Draw the wanted tasks, with pauses so that turns go first. A failure is met again when one is needed."""
         if self._is_restocking:
             return
         self._is_restocking = True

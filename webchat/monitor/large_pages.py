@@ -21,11 +21,13 @@ _FIGURES = Figures()  # a side process serves one study
 
 
 def panels(folder: Path, context: Row) -> str:
+    """Render the monitor's live panels."""
     with _snapshot(folder) as batches:
         return _render("panels", context | _FIGURES.of(batches))
 
 
 def workers(folder: Path, context: Row, name: str) -> str:
+    """Render the list of a batch's workers."""
     with _snapshot(folder) as batches:
         log, about = batches.log, {"title": f"Batch {name}", "batch": batches.get(name)}
         listed = {"visits": visits_in(log, name), "excluded": exclusion_reasons(log, name)}
@@ -33,12 +35,14 @@ def workers(folder: Path, context: Row, name: str) -> str:
 
 
 def review(folder: Path, context: Row, name: str, minimum_hourly: int | None) -> str:
+    """Render a batch's review sheet."""
     with _snapshot(folder) as batches:
         sheet = review_batch(batches.log, batches.get(name), minimum_hourly)
     return _render("review", {**context, **sheet, "title": f"Review of {name}"})
 
 
 def report(folder: Path) -> str:
+    """Render the study's report."""
     return analysis.as_html(analysis.report(folder))
 
 

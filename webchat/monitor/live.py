@@ -63,8 +63,7 @@ class Monitor:
     def _update(self) -> None:
         if not self._watchers:
             return
-        log = self.batches.log
-        changes = log.conn.total_changes, log.value("pragma data_version"), self.errors.count  # ours, then others'
+        changes = self.batches.log.changes(), self.errors.count
         if (version := (changes, monotonic() // SECONDS_BEFORE_STALE)) != self._sent:
             self._sent = version
             self.socketio.emit("panels", self.panels(), namespace=NAMESPACE)

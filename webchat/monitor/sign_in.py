@@ -9,11 +9,12 @@ from webchat.server.origins import Site, way_to_the_root
 
 
 def is_signed_in() -> bool:
+    """Say whether this request comes from the researcher."""
     return bool(session.get("researcher"))
 
 
 def guard(key: str, site: Site) -> ResponseReturnValue | None:
-    """What to answer in place of the page, if anything."""
+    """Check a request for a researcher's page, and return what to answer in its place, if anything."""
     if request.method == "POST" and not site.is_own(request.headers.get("Origin"), request.environ):
         message = "This form came from another site, so nothing was changed."
         return render_template("notice.html", title="Refused", message=message), 403

@@ -7,6 +7,7 @@ from zlib import crc32
 from flask import Flask, Response, render_template, request
 from flask.typing import ResponseReturnValue
 
+from analysis.log.batches import all_batches
 from analysis.log.database import Log
 from dm.chance import stream
 from webchat.chat.contexts import ChatContexts
@@ -33,7 +34,20 @@ logger = logging.getLogger(__name__)
 
 
 def create_app(resources: StudyResources, log: Log, public_url: str = "") -> Flask:
-    """A study's app. Its config holds the batches, the researcher's key, the monitor and the sockets."""
+    """Build a study's Flask app: the workers' pages and sockets, the monitor, and the tools for bots.
+
+    Args:
+        resources: The study's settings, and the files that they name.
+        log: The study's log, open for writing. Only the thread that opened it may serve the app.
+        public_url: The address at which workers reach a proxy in front of the app.
+
+    Returns:
+        The app. Its config has `BATCHES`, `ADMIN_KEY`, `MONITOR` and `SOCKETS`. Idle workers expire only in `serve`.
+
+    Example:
+        app = create_app(StudyResources(folder, load_study(folder)), Log.for_writing(folder))
+        app.test_client().get("/health")
+    """
     study = resources.study
     if (study.timetable or study.domain != "transit") and not study.task_list:
         # With far fewer tries than a worker's task gets, so that thin data fails here, not there.
@@ -78,8 +92,8 @@ def _record_settings(log: Log, resources: StudyResources) -> None:
             apply_study_file(log, resources)
     except StudyChanged as change:  # workers may be under way, so this must not stop a restart
         logger.warning("%s", change)
-    for batch in log.rows("select * from batches where status != 'closed'"):
-        if not follows_study_file(batch, resources):
+    for batch in all_batches(log):
+        if batch["status"] != "closed" and not follows_study_file(batch, resources):
             logger.warning(
                 "Batch %s began under an earlier study.toml, and keeps it. Open a new batch for the changes.",
                 batch["name"],

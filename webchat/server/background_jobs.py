@@ -31,7 +31,7 @@ class BackgroundJobs:
     def running(self) -> Iterator[None]:
         """Repeat the jobs until the block ends. Each has a greenlet, so one that is slow or fails holds up no other."""
         self.idleness.start_again()
-        jobs = self._expire_idle, self.live.dialogues.tidy, self._clear_old_copies, self.stopping.look
+        jobs = self._expire_idle, self.live.dialogues.history.tidy, self._clear_old_copies, self.stopping.look
         greenlets = [gevent.spawn(self._repeat, job) for job in jobs]
         try:
             yield

@@ -42,6 +42,7 @@ class Server(WSGIServer):
         self.room = _claim_connections()
 
     def start(self) -> None:
+        """Start listening, and tell bots where their tools are."""
         super().start()
         self.tools_api.address = self.tools_api.address or self.url.replace("//0.0.0.0:", "//127.0.0.1:")
 
@@ -51,6 +52,7 @@ class Server(WSGIServer):
         return f"http://{f'[{self.host}]' if ':' in self.host else self.host}:{self.server_port}"
 
     def handle(self, sock: Any, address: Any) -> None:
+        """Serve one connection, or turn it away."""
         if not self.room:
             return _turn_away(sock)
         sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms to be sent

@@ -12,6 +12,7 @@ from filelock import Timeout
 from flask import Flask
 from gevent.event import Event
 
+from analysis.log.batches import uses_prolific
 from analysis.log.locks import serving_lock
 from dm.errors import InputError
 from dm.waiting import block
@@ -81,7 +82,7 @@ def serving(folder: Path, host: str, port: int, public_url: str = "") -> Iterato
         with log.transaction():
             log.set_setting("address", public_url or server.url)
             log.set_setting("is_public", bool(public_url))
-        if not has_token() and log.value("select 1 from prolific_studies"):
+        if not has_token() and uses_prolific(log):
             logger.warning(
                 "%s is not set, so a place that is returned on Prolific is not freed here at once.", TOKEN_VARIABLE
             )
