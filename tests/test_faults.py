@@ -169,8 +169,12 @@ def test_no_reply_comes_before_its_turn_is_on_disk(serve, restaurants, monkeypat
 def test_the_write_ahead_log_stays_short_while_turns_never_stop(serve, restaurants):
     crowd = Crowd((server := serve(restaurants + QUIET_STUDY, places=100, process=True)).port)
 
+    async def ten_in_a_row():
+        for _ in range(10):
+            await crowd.newcomer().take_part()
+
     async def all_at_once():
-        await asyncio.gather(*(crowd.newcomer().take_part() for _ in range(40)))
+        await asyncio.gather(*(ten_in_a_row() for _ in range(4)))
 
     def rewinds():
         """As SQLite counts them in the file's header."""

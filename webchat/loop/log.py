@@ -9,6 +9,7 @@ import gevent
 from analysis.log.database import Log
 
 WAITS_FOR_THE_LOCK = [2**power / 1000 for power in range(11)]  # in seconds, and two in all
+WAL_BYTES_KEPT = 2**25  # the write-ahead log grows while a report reads, and is cut back to this afterwards
 
 
 class LiveLog(Log):
@@ -19,6 +20,7 @@ class LiveLog(Log):
         """Open a study's log for the server."""
         log = cls.for_writing(folder)
         log.execute("pragma busy_timeout = 0")  # SQLite would wait with the whole loop held up
+        log.execute(f"pragma journal_size_limit = {WAL_BYTES_KEPT}")
         return log
 
     def _lock(self) -> None:
