@@ -1,10 +1,13 @@
 from .domains import load_domain as load_domain
 from .domains.table.drafting import new_domain as new_domain
+from .domains.tools.domain import ToolDomain as ToolDomain
+from .domains.tools.verdicts import PlayedStage as PlayedStage
 from .domains.transit.city import load_city as load_city
 from .domains.transit.gtfs import import_feeds as import_feeds
 from .domains.transit.language.templates import shipped_templates as shipped_templates
 from .domains.transit.standalone import route as route
 from .errors import InputError as InputError
+from .errors import ToolError as ToolError
 from .files import write_whole as write_whole
 from .parsing import parse_line as parse_line
 from .pipeline.acts import Item as Item

@@ -34,10 +34,21 @@ class Toolbox(Protocol):
         """Run a tool. A bad call is answered with {"error": advice}, so that the system can put it right."""
 
 
+class BotLimits(NamedTuple):
+    """The limits on a bot whose own settings do not give them."""
+
+    timeout: float = 30  # seconds for a whole turn, with its retries and tool rounds
+    max_reply: int = 2000  # characters
+    tool_rounds: int = 4  # in a turn
+
+
 class Domain(ABC):
     """A subject that people can talk about, with the data behind it."""
 
     credit = ""  # a line about its data, shown to workers
+    instructions = ""  # the policy that every bot is given
+    has_clock = True  # its stories have a day and a time, which users and bots are told
+    bot_limits = BotLimits()
 
     @abstractmethod
     def greeting(self, now: datetime, rng: Generator) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from numpy.random import Generator, default_rng
 
 from dm.domain import Domain, Flaw, Toolbox
+from dm.errors import InputError
 from dm.look_ups import LookUps
 from dm.pipeline.acts import Item, ParsedItem, written
 from dm.pipeline.state import GREETING
@@ -91,3 +92,10 @@ class SlotDomain(ActLevelDomain, Domain):
 
     def read_reply(self, turn: Turn, earlier: Sequence[Turn], now: datetime) -> None:
         read_reply(self, turn, earlier, now)
+
+
+def with_slots(domain: Domain, what: str, fix: str) -> SlotDomain:
+    """Give the domain back if it has slots, and otherwise refuse `what` needs them."""
+    if not isinstance(domain, SlotDomain):
+        raise InputError(f"{what} needs slots, and this domain has none. {fix}")
+    return domain

@@ -24,6 +24,18 @@ class Change(Struct, frozen=True):
     before: Any = UNSET
     after: Any = UNSET
 
+    @property
+    def place(self) -> str:
+        """The path, written as in `orders.A1.items[0]`."""
+        return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in self.path).lstrip(".") or "the root"
+
+    def __str__(self) -> str:
+        before, after = (
+            "nothing" if value is UNSET else json.dumps(value, ensure_ascii=False)
+            for value in (self.before, self.after)
+        )
+        return f"{self.place}: {before} \u2192 {after}"
+
 
 class ToolCall(Struct, omit_defaults=True):
     """A system's call of one of the domain's tools, and its result."""
@@ -86,7 +98,9 @@ class Turn(Struct):
         """List how the reply came about, as labelled lines."""
         heard = self.heard or ", ".join(f"{item} {score:.2f}" for item, score in self.nbest)
         values = ", ".join(f"{act} {q:.1f} (var. {v:.1f})" for act, (q, v) in self.q_values.items())
-        calls = [("tool", str(call)) for call in self.calls]
+        calls = [
+            line for call in self.calls for line in (("tool", str(call)), *(("set", str(one)) for one in call.changes))
+        ]
         lines = [("parse", written(self.parse)), ("heard", heard), ("Q", values), *calls, ("act", written(self.acts))]
         return [(label, line) for label, line in lines if line]
 

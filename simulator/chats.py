@@ -2,24 +2,22 @@
 
 import sys
 
-from dm.chance import stream
+from dm.domains import AnyDomain
 from dm.pipeline.policies.base import Policy
 from dm.pipeline.system import Pipeline
-from dm.slot_domain import SlotDomain
 from dm.system import System
 from dm.turn import Turn
 from simulator.dialogue.loop import Harness, start
-from simulator.metadata.schema import Noise
 from simulator.noise.channel import Confusions
-from simulator.noise.mishearing import SlotRecogniser
+from simulator.tasks.sources import task_source
 from simulator.tasks.task import Stage, Task
 
 
 class Chat:
-    """A text dialogue with a system, outside any study. Its clock starts at 8 am.
+    """A text dialogue with a system, outside any study. Its clock starts at 8 am, or at a tool domain's `now`.
 
     Args:
-        domain: From `dm.load_domain` or `dm.load_city`.
+        domain: From `dm.load_domain` or `dm.load_city`, or a `dm.ToolDomain`.
         policy: A policy for our pipeline, from `dm.make_policy`; or any system, from `dm.make_system`.
         error_rate: The injected noise, from 0 to 1.
         seed: For the noise and the wording.
@@ -32,7 +30,7 @@ class Chat:
 
     def __init__(
         self,
-        domain: SlotDomain,
+        domain: AnyDomain,
         policy: Policy | System,
         error_rate: float = 0,
         seed: int = 0,
@@ -40,9 +38,9 @@ class Chat:
     ) -> None:
         system = Pipeline(policy) if isinstance(policy, Policy) else policy
         system.check(domain)
-        days = {domain.draw_clock(stream(0, "chat", draw)) for draw in range(50)}
-        self.domain, self.now = domain, min(days, key=lambda day: day.weekday()).replace(hour=8, minute=0)
-        self.harness = Harness(domain, system, SlotRecogniser(domain, error_rate, Noise(), confusions))
+        source = task_source(domain)
+        self.domain, self.now = domain, source.chat_clock()
+        self.harness = Harness(domain, system, source.recogniser(error_rate, confusions))
         self.dialogue = start(domain, Task(self.now, (Stage("chat"),), turn_limit=sys.maxsize), seed)
         self.greeting = self.dialogue.greeting
 

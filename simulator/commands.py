@@ -55,7 +55,9 @@ def _options(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
 
 def system_options(policy: str) -> Callable[[Command], Command]:
     return _options(
-        click.option("--domain", default="transit", show_default=True, help="transit, travel, or a domain's folder."),
+        click.option(
+            "--domain", default="transit", show_default=True, help="transit, travel, a folder, or module:name."
+        ),
         click.option("--policy", default=policy, show_default=True, help="A name, FILE.npz, or module:Class."),
         click.option(
             "--set", "settings", multiple=True, callback=_settings, metavar="KEY=VALUE", help="Of the policy."
@@ -170,7 +172,8 @@ def chat(
     system = dm.make_system(policy, where, settings)
     loaded = dm.load_domain(domain, timetable=timetable)
     conversation = simulator.Chat(loaded, system, error_rate, seed, confusions or "sound")
-    click.echo(f"It is {conversation.now:%A %H:%M}. {loaded.credit}".strip(), err=True)
+    if loaded.has_clock:
+        click.echo(f"It is {conversation.now:%A %H:%M}. {loaded.credit}".strip(), err=True)
     click.echo(conversation.greeting)
     while True:
         click.echo("> " * sys.stdin.isatty(), nl=False, err=True)

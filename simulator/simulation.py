@@ -9,7 +9,7 @@ from typing import Literal, get_args
 from numpy.random import Generator
 
 from dm.chance import stream, weighted
-from dm.domains import load_at_act_level, load_domain
+from dm.domains import load_at_act_level, load_slot_domain
 from dm.errors import InputError, require_choice
 from dm.files import read_bytes
 from dm.files.settings import LONGEST
@@ -57,6 +57,11 @@ class Simulation:
     staged: bool = True
     confusions: Confusions = "sound"
     level: Level = "act"
+
+    @property
+    def has_users(self) -> bool:
+        """Whether our rule-based users can be run. They need goals, and cannot read a tool domain's prose."""
+        return bool(self.metadata.goals)
 
     @cached_property
     def goals(self) -> Goals:
@@ -109,7 +114,8 @@ def _load(scenario: Scenario, _versions: Hashable) -> Simulation:
     staged = scenario.task == "staged"
     if scenario.stages and not staged:
         raise InputError("--stages needs --task staged.")
-    domain = load_domain(scenario.domain) if scenario.level == "text" else load_at_act_level(scenario.domain, staged)
+    is_text = scenario.level == "text"
+    domain = load_slot_domain(scenario.domain) if is_text else load_at_act_level(scenario.domain, staged)
     metadata = load_metadata(domain, scenario.users, scenario.stages)
     confusions = scenario.confusions or ("sound" if staged else "uniform")
     return Simulation(domain, metadata, staged, confusions, scenario.level)

@@ -107,8 +107,10 @@ def by_stage(results: Results, paired: Sequence[Pair]) -> list[StageComparison]:
     found = compare(results, paired, [Measure.of_success(stage_column(stage)) for stage in results.stage_names])
     return [
         StageComparison(**dict(row), stage=stage)
-        for rows in zip(*found, strict=True)
-        for stage, row in zip(results.stage_names, rows, strict=True)
+        for pair in paired
+        for stage, rows in zip(results.stage_names, found, strict=True)
+        for row in rows  # a stage that only some tasks have may not have been dealt to both
+        if row.condition == pair.condition
     ]
 
 

@@ -32,6 +32,13 @@ CAUSES = {
     "off_task": "The worker went off task",
     "policy": "The policy",
     "bot": "The outside bot",
+    # A tool domain's judge names these itself.
+    "nothing_done": "Nothing was done",
+    "wrong_call": "The wrong call",
+    "missing_call": "A call was missing",
+    "extra_call": "An extra call",
+    "not_told": "The worker was not told",
+    "own_judge": "The domain's own judge",
 }
 ALIKE = 75  # out of 100: a word and its typo
 

@@ -46,6 +46,8 @@ def failures(results: Results) -> pd.DataFrame:
         endings.setdefault(key, {})[stage] = ending
     unknown = set(stages[stages["unknown"] == 1].set_index(["dialogue", "stage"]).index)
     tasks = dict(results.each(evidence.tasks, failed))
+    judged = results.each(evidence.named_causes, failed)
+    named = {(key, stage): Diagnosis(cause, words) for key, (stage, cause, words) in judged if cause in CAUSES}
     rows, by_dialogue = [], groupby(results.each(evidence.traces, failed), itemgetter(0))
     for key, logged in tracked(by_dialogue, len(failed), "Finding causes"):
         turns, task = [TurnEvidence._make(trace) for _, trace in logged], tasks[key]
@@ -54,7 +56,7 @@ def failures(results: Results) -> pd.DataFrame:
         for stage, ending in sorted(endings.get(key, {}).items()):
             history = [turn for turn in turns if turn.stage <= stage]
             failure = FailedStage(domain, task, stage, ending, history, is_judged=(key, stage) not in unknown)
-            found[stage] = failure.diagnose(found.get(stage - 1))
+            found[stage] = named.get((key, stage)) or failure.diagnose(found.get(stage - 1))
             rows.append((key, stage, found[stage].cause, found[stage].evidence))
     table = pd.DataFrame(rows, columns=["dialogue", "stage", "cause", "evidence"]).astype({"dialogue": int})
     return table.join(failed["condition"], on="dialogue")

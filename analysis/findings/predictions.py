@@ -66,9 +66,10 @@ class Predictions:
         self.references = references
         self.results, self.histories = results, [LearnerHistory(log) for log in results.logs]
         self.conditions = {name: condition for name, condition in results.conditions.items() if condition}
-        self.runs = {name: self._runs_for(condition) for name, condition in self.conditions.items()}
+        can_play = all(simulation.has_users for simulation in results.simulations)
+        self.runs = {name: self._runs_for(one) if can_play else {} for name, one in self.conditions.items()}
         distinct = dict.fromkeys(run for runs in self.runs.values() for run in runs.values())
-        self.size = size or min(max(BUDGET // max(len(distinct), 1), FEWEST), MOST)
+        self.size = (size or min(max(BUDGET // max(len(distinct), 1), FEWEST), MOST)) if can_play else 0
         self._tasks: dict[tuple[str, ...], pd.DataFrame] = {}
         self._jobs = {run: list(self._jobs_of(*run)) for run in distinct}
         self._played = mapper(_play, [job for jobs in self._jobs.values() for job in jobs])

@@ -73,7 +73,11 @@ def _progress(results: Results, name: str) -> ConditionProgress:
     ends = reversed(range(len(recent), 0, -(len(recent) // CURVE_POINTS + 1)))
     return ConditionProgress(
         dialogues=len(analysed),
-        stages=dict(zip(results.stage_names.values(), analysed[columns].mean(), strict=True)),
+        stages={
+            name: share
+            for name, share in zip(results.stage_names.values(), analysed[columns].mean(), strict=True)
+            if share >= 0  # some task had the stage
+        },
         unknown=results.stages_of(analysed)["unknown"].sum(),
         curve=[(end, recent[end - 1]) for end in ends],
     )

@@ -46,7 +46,7 @@ def success(results: Results, dialogues: pd.DataFrame, failed: pd.DataFrame, run
     stages = []
     for stage, name in results.stage_names.items():
         column, verdicts = stage_column(stage), ended[ended["stage"] == stage]
-        passed_so_far = passed_so_far[passed_so_far[column]]
+        passed_so_far = passed_so_far[passed_so_far[column] == 1]
         stages.append(
             StageSuccess(
                 **dict(beside_simulator(dialogues, runs, column)),
@@ -63,7 +63,7 @@ def success(results: Results, dialogues: pd.DataFrame, failed: pd.DataFrame, run
                 causes=causes(failed, dialogues, stage) if results.logs else {},
             )
         )
-        before = dialogues[dialogues[column]]
+        before = dialogues[dialogues[column] == 1]
     return Success(
         dialogues=len(dialogues),
         workers=dialogues["worker"].nunique(),

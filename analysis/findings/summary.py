@@ -9,6 +9,7 @@ import pandas as pd
 from analysis.findings import failures, gaps
 from analysis.findings.comparisons import StageComparison, by_stage, pairs
 from analysis.findings.conditions import ConditionFindings, condition_findings
+from analysis.findings.do_nothing import DoNothing, do_nothing
 from analysis.findings.noise import NoiseCurve, noise_curves
 from analysis.findings.outcomes import OutcomeFindings, outcomes
 from analysis.findings.predictions import Predicted
@@ -37,6 +38,7 @@ class Findings(Finding):
     noise: list[NoiseCurve]
     procedure: Procedure | None
     simulator: gaps.SimulatorFindings | None
+    do_nothing: DoNothing | None
     failure_examples: list[failures.FailureExample]
     not_understood: list[failures.NotUnderstood]
     survey: list[QuestionAnswers]
@@ -69,6 +71,7 @@ def find(
         noise=noise_curves(results.analysed, predicted.analysed),
         procedure=procedure(results),
         simulator=simulator if results.simulations else None,
+        do_nothing=do_nothing(results.analysed),
         failure_examples=failures.examples(failed),
         not_understood=failures.not_understood(results),
         survey=survey(results.analysed),

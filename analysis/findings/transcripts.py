@@ -6,13 +6,14 @@ import pandas as pd
 
 from analysis.findings.success import disagreements
 from analysis.log.database import Row
+from analysis.log.records import read_calls
 from analysis.log.transcripts import dialogue_row, stages_of, turns_of
 from analysis.results.model import KEYS_FOR_A_LOG, WHOLE_TASK, Results
 from dm.slots import TASK
 from simulator.tasks.task import task_from_json
 
 MOST = 150
-_TURN_KEYS = ("number", "text", "parse", "misheard", "reply", "heard")
+_TURN_KEYS = ("number", "text", "parse", "misheard", "reply", "heard", "fault")
 
 
 def transcripts(results: Results, failed: pd.DataFrame, most: int = MOST) -> list[Row]:
@@ -41,6 +42,7 @@ def transcripts(results: Results, failed: pd.DataFrame, most: int = MOST) -> lis
                 **{column: stage[column] for column in ("stage", "name", "ending", "answer_right")},
                 "card": {slot: domain.show(slot, value) for slot, value in plan.goal.items() if slot != TASK},
                 "ask": plan.ask,
+                "scenario": plan.scenario,
                 "success": None if stage["success"] is None else bool(stage["success"]),
                 **dict(zip(("cause", "evidence"), findings.get((key, stage["stage"]), (None, None)), strict=True)),
                 "turns": [_turn(turn) for turn in turns if turn["stage"] == stage["stage"]],
@@ -61,4 +63,5 @@ def transcripts(results: Results, failed: pd.DataFrame, most: int = MOST) -> lis
 
 
 def _turn(turn: Row) -> Row:
-    return {column: turn[column] for column in _TURN_KEYS} | {"flags": json.loads(turn["flags"] or "[]")}
+    lists = {"flags": json.loads(turn["flags"] or "[]"), "calls": read_calls(turn["look_ups"] or "[]")}
+    return {column: turn[column] for column in _TURN_KEYS} | lists

@@ -7,6 +7,7 @@ import pandas as pd
 
 from analysis.log.chosen import CHOSEN, Ids, about, as_frame
 from analysis.log.database import Log
+from simulator.judges.base import CAUSE
 from simulator.tasks.task import Task, task_from_json
 
 
@@ -35,6 +36,15 @@ def traces(log: Log, ids: Ids) -> Iterator[tuple[int, TurnTrace]]:
     """Give each turn with its dialogue, in order."""
     sql = f"select dialogue, {', '.join(TurnTrace._fields)} from turns where dialogue in {CHOSEN} order by 1, 2"
     return ((row[0], TurnTrace._make(row[1:])) for row in about(log, sql, ids))
+
+
+def named_causes(log: Log, ids: Ids) -> Iterator[tuple[int, tuple[int, str, str]]]:
+    """Give each stage whose latest judge named the cause of its failure: its number, that cause and the evidence."""
+    sql = f"""
+        select dialogue, stage, cause.evidence, verdict.evidence, max(judge_version)
+        from scores cause join scores verdict using (dialogue, stage, judge_version)
+        where dialogue in {CHOSEN} and cause.name = '{CAUSE}' and verdict.name = 'success' group by 1, 2"""
+    return ((dialogue, (stage, cause, words)) for dialogue, stage, cause, words, _ in about(log, sql, ids))
 
 
 def parses(log: Log, ids: Ids) -> Iterator[tuple[int, str]]:

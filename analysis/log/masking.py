@@ -14,7 +14,7 @@ _COLUMNS = {
         {"text": "masked", "pasted": "masked", "heard": "masked", "reply": "masked", "fault": "masked"}
         | {"look_ups": "masked_json", "flags": "masked_json"},
     ),
-    "stages": ("dialogue", {"answer": "masked_json"}),
+    "stages": ("dialogue", {"answer": "masked_json", "review": "masked_json"}),
     "scores": ("dialogue", {"evidence": "masked"}),
     "dialogues": ("id", {"survey": "masked_json"}),
 }

@@ -17,9 +17,10 @@ def dialogues(log: Log) -> pd.DataFrame:
     A task that was dealt several times, as those of a task list are, has the ID of the first each time.
     """
     sql = f"""
-        with dealt as (select id as task, min(id) over (partition by spec) as first from tasks)
+        with dealt as (select id as task, min(id) over (partition by spec) as first,
+            json_array_length(spec, '$.stages') as length from tasks)
         select id as dialogue, worker as worker_id, batch, condition, status, started_at, first as task, position,
-            policy_version, explores, {COUNTED} as counted, {EXCLUDED} as excluded, {PILOT} as pilot
+            length, policy_version, explores, {COUNTED} as counted, {EXCLUDED} as excluded, {PILOT} as pilot
         from dialogues join dealt using (task) order by id"""
     flags = dict.fromkeys(["explores", "counted", "excluded", "pilot"], bool)
     return as_frame(log.execute(sql)).astype({"dialogue": int, "task": int, **flags})

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec.json import Decoder, decode
 
 from analysis.log.database import Log, Row, timestamp
+from dm.domains.tools.verdicts import Review
 from dm.pipeline.acts import Hypothesis, Item, read_items, written
 from dm.pipeline.policies.base import Step
 from dm.pipeline.policies.learner import Episode
@@ -31,7 +32,8 @@ _PLAIN = (
     *("prompt_tokens", "completion_tokens", "understand_ms", "respond_ms"),
 )
 _read_task = lru_cache(maxsize=2**11)(task_from_json)  # each is read for every message of its dialogues
-_read_calls = Decoder(list[ToolCall]).decode
+read_calls = Decoder(list[ToolCall]).decode
+_read_review = Decoder(Review | None).decode
 _read_offer = Decoder(Offer).decode
 _read_offers = Decoder(list[Offer]).decode
 
@@ -122,9 +124,8 @@ def add_stage(
     plain = {key: getattr(outcome, key) for key in ("stage", "ending", "turns", "success", "answer_right", "opinion")}
     answer = None if outcome.answer is None else to_json(outcome.answer)
     lesson = {"episode": to_json(episode._asdict()) if episode else None, "skip_reason": skip_reason}
-    log.insert(
-        "stages", {"dialogue": dialogue, "name": task.stages[outcome.stage - 1].name, "answer": answer} | plain | lesson
-    )
+    kept = {"answer": answer, "review": to_json(outcome.review) if outcome.review else None}
+    log.insert("stages", {"dialogue": dialogue, "name": task.stages[outcome.stage - 1].name} | kept | plain | lesson)
     for score in outcome.scores:
         place = {"dialogue": dialogue, "stage": outcome.stage, "judge_version": JUDGE_VERSION}
         log.insert("scores", place | score._asdict())
@@ -153,27 +154,31 @@ def _dialogue(log: Log, dialogue: int, turns: list[Turn]) -> Dialogue:
         " left join system_states on dialogue = dialogues.id where dialogues.id = ?",
         [dialogue],
     ).fetchone()
-    stages = "select stage, ending, turns, success, answer, answer_right from stages where dialogue = ? order by stage"
+    columns = "stage, ending, turns, success, answer, answer_right, review"
+    stages = f"select {columns} from stages where dialogue = ? order by stage"
     outcomes = [_outcome(*row) for row in log.execute(stages, [dialogue])]
     return Dialogue(_read_task(spec), seed, greeting, key, bool(reports_offers), turns, outcomes, state or "")
 
 
 def _columns(turn: Turn) -> Row:
     q_values = {act: [round(mean, DECIMALS), round(var, DECIMALS)] for act, (mean, var) in turn.q_values.items()}
-    return {name: getattr(turn, name) for name in _PLAIN} | {
-        "parse": written(turn.parse),
-        "concepts": len(turn.parse),
-        "nbest": to_json([[str(item), round(score, DECIMALS)] for item, score in turn.nbest]),
-        "belief": to_json({slot: _rounded(values) for slot, values in turn.belief.items()}),
-        "q_values": to_json(q_values) if q_values else None,
-        "steps": _if_any(turn.steps),
-        "ends_episode": turn.ends_episode,
-        "act": written(turn.acts),
-        "offer": to_json(turn.offers[0]) if turn.offers else None,
-        "other_offers": _if_any(turn.offers[1:]),
-        "look_ups": to_json(turn.calls) if turn.is_free_text else None,
-        "flags": to_json(turn.flags) if turn.is_free_text else None,
-    }
+    return (
+        {name: getattr(turn, name) for name in _PLAIN}
+        | {
+            "parse": written(turn.parse),
+            "concepts": len(turn.parse or (turn.heard or "").split()),  # with no SLU, the noise strikes words
+            "nbest": to_json([[str(item), round(score, DECIMALS)] for item, score in turn.nbest]),
+            "belief": to_json({slot: _rounded(values) for slot, values in turn.belief.items()}),
+            "q_values": to_json(q_values) if q_values else None,
+            "steps": _if_any(turn.steps),
+            "ends_episode": turn.ends_episode,
+            "act": written(turn.acts),
+            "offer": to_json(turn.offers[0]) if turn.offers else None,
+            "other_offers": _if_any(turn.offers[1:]),
+            "look_ups": to_json(turn.calls) if turn.is_free_text else None,
+            "flags": to_json(turn.flags) if turn.is_free_text else None,
+        }
+    )
 
 
 def _rounded(chances: Mapping[str, float]) -> dict[str, float]:
@@ -193,15 +198,22 @@ def _turn(row: Row) -> Turn:
         ends_episode=bool(row["ends_episode"]),
         acts=read_items(row["act"]),
         offers=[_read_offer(row["offer"]), *_read_offers(row["other_offers"] or "[]")] if row["offer"] else [],
-        calls=_read_calls(row["look_ups"] or "[]"),
+        calls=read_calls(row["look_ups"] or "[]"),
         flags=decode(row["flags"] or "[]"),
     )
 
 
 def _outcome(
-    stage: int, ending: Ending, turns: int, success: int | None, answer: str | None, right: int | None
+    stage: int,
+    ending: Ending,
+    turns: int,
+    success: int | None,
+    answer: str | None,
+    right: int | None,
+    review: str | None,
 ) -> Outcome:
-    return Outcome(stage, ending, turns, _verdict(success), decode(answer) if answer else None, _verdict(right))
+    typed = decode(answer) if answer else None
+    return Outcome(stage, ending, turns, _verdict(success), typed, _verdict(right), (), _read_review(review or "null"))
 
 
 def _verdict(stored: int | None) -> bool | None:

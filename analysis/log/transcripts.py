@@ -32,3 +32,9 @@ def stages_of(log: Log, dialogue: int) -> list[Row]:
         " where dialogue = ? order by stage",
         dialogue,
     )
+
+
+def evidence_of(log: Log, dialogue: int) -> dict[int, str]:
+    """The evidence for the latest verdict on each of a dialogue's stages."""
+    sql = "select stage, evidence from scores where dialogue = ? and name = 'success' order by judge_version"
+    return dict(log.execute(sql, [dialogue]))

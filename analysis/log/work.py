@@ -1,6 +1,7 @@
 """Queries on the work done in a visit, for paying and reviewing it."""
 
 import json
+from fractions import Fraction
 from typing import NamedTuple
 
 from analysis.log.database import Log
@@ -12,8 +13,7 @@ _THEIRS = "with theirs as (select * from dialogues where worker = :worker and ba
 class WorkDone(NamedTuple):
     """How far a worker has got in their batch."""
 
-    stages_begun: int  # with those that our faults skipped
-    stages_per_task: int
+    tasks_begun: Fraction  # each task counts for the share of its stages that were begun, or that our faults skipped
     tasks_finished: int
 
 
@@ -41,18 +41,17 @@ class WrongAnswer(NamedTuple):
 
 def work_done(log: Log, visit: Visit) -> WorkDone:
     """Count the work in a visit that has not been erased."""
-    counts = log.execute(
+    tasks = log.execute(
         f"""{_THEIRS} select
             (select count(*) from (
-                select dialogue, stage from turns where dialogue in (select id from theirs) union
-                select dialogue, stage from stages
-                where dialogue in (select id from theirs) and ending in ('skipped', 'system_error'))),
-            (select json_array_length(spec, '$.stages') from theirs join tasks on tasks.id = task
-             where theirs.id = :dialogue),
-            (select count(*) from theirs where status = 'finished')""",
+                select stage from turns where dialogue = theirs.id union
+                select stage from stages where dialogue = theirs.id and ending in ('skipped', 'system_error'))),
+            json_array_length(spec, '$.stages'), status = 'finished'
+            from theirs join tasks on tasks.id = task""",
         dict(visit),
-    )
-    return WorkDone(*counts.fetchone())
+    ).fetchall()
+    begun = sum((Fraction(begun, stages) for begun, stages, _ in tasks), Fraction())
+    return WorkDone(begun, sum(is_finished for *_, is_finished in tasks))
 
 
 def tasks_finished_in(log: Log, batch: str) -> dict[str, int]:

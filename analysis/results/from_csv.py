@@ -43,6 +43,7 @@ def read_csvs(paths: Sequence[Path], columns: Mapping[str, str] | None = None, p
     rows["condition"] = rows.groupby(_each(rows["condition"], str))["condition"].transform("first").map(as_typed)
     rows["worker"] = pd.factorize(_each(rows["worker"], str))[0]
     rows["id"] = rows["dialogue"]
+    rows["is_export"] = rows["study"] != ""
     # IDs and batches mean nothing outside their study. A file that names none is taken for a study of its own.
     rows["study"] = pd.factorize(rows["study"].mask(rows["study"] == "", rows["file"]))[0]
     rows["dialogue"] = rows.groupby(["study", _each(rows["id"], str), "worker", "condition"], sort=False).ngroup()
@@ -50,7 +51,7 @@ def read_csvs(paths: Sequence[Path], columns: Mapping[str, str] | None = None, p
     _require_few(rows, "stage", MAX_STAGES)
     if has_success := True in kinds:
         _require_whole_dialogues(rows)
-        notes += _unreached_stages(rows)
+        notes += _unreached_stages(rows[~rows["is_export"]]) if not rows["is_export"].all() else []
 
     judged = rows if has_success else rows.iloc[:0]
     stages = judged[["dialogue", "stage", "success", "unknown", "ending"]].assign(
@@ -66,6 +67,8 @@ def read_csvs(paths: Sequence[Path], columns: Mapping[str, str] | None = None, p
         batch=batches,
         task=pd.factorize(tasks)[0],
         position=_each(first["position"], _number).fillna(-1),
+        # An export has a row for every stage of a task, reached or not.
+        length=rows.groupby("dialogue")["stage"].max().where(first["is_export"], MAX_STAGES),
         counted=True,
         excluded=False,
         pilot=False,

@@ -32,6 +32,7 @@ class Results:
     worker, worker_id   a number for the person, and the platform's ID, which no report shows
     batch, condition, status, started_at
     task, position      a number for the task, and its place among the worker's; each -1 if unknown
+    length              how many stages its task has
     phase               LEARNING, FROZEN, CHANGED, or empty for a policy that never learns
     counted, excluded, pilot
     left_out            why it is outside the analysis, or empty; `Selection.narrow` adds it
@@ -161,12 +162,18 @@ def stage_column(stage: int) -> str:
 
 
 def with_success(dialogues: pd.DataFrame, stages: pd.DataFrame, numbers: Sequence[int]) -> pd.DataFrame:
-    """Add a column of success for each of these stages, and one for the whole task."""
+    """Add a column of success for each of these stages, and one for the whole task.
+
+    A stage beyond a dialogue's `length`, which is the number of stages in its task, is neither passed nor failed.
+    """
     passed = stages[stages["success"].astype(bool)]
     success = pd.DataFrame(
         {stage_column(n): dialogues.index.isin(passed["dialogue"][passed["stage"] == n]) for n in numbers},
         index=dialogues.index,
     )
+    for n in numbers:
+        if (is_absent := dialogues["length"] < n).any():
+            success[stage_column(n)] = success[stage_column(n)].astype(float).mask(is_absent)
     return dialogues.join(success.assign(**{WHOLE_TASK: success.all(axis=1) & bool(numbers)}))
 
 

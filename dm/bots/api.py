@@ -53,7 +53,7 @@ class ToolsApi:
     def _list(self, sender: str) -> ResponseReturnValue:
         if not (turn := self._open.get(sender)):
             return _CLOSED
-        return {"now": turn.context.now.isoformat(), "tools": turn.tools.schemas()}
+        return {**turn.briefing(), "tools": turn.tools.schemas()}
 
     def _call(self, sender: str, tool: str) -> ResponseReturnValue:
         arguments = None

@@ -21,8 +21,8 @@ from dm.waiting import Deadline
 class BotSettings(Settings):
     """The settings that every kind of bot takes."""
 
-    timeout: Annotated[float, Field(gt=0, le=300)] = 30  # seconds for a whole turn, with its retries and tool rounds
-    max_reply: Annotated[int, Field(ge=20, le=20_000)] = 2000  # characters
+    timeout: Annotated[float, Field(gt=0, le=300)] | None = None  # by default, as the domain's `BotLimits` has it
+    max_reply: Annotated[int, Field(ge=20, le=20_000)] | None = None
     reports_offers: bool = False  # it looks up or attaches every offer, so that no offer is a failure, not "unknown"
 
 
@@ -42,6 +42,11 @@ class BotRequest(NamedTuple):
     deadline: Deadline
     context: Context
     turn: Turn  # for its count of tokens, which it adds to as it goes: a failed turn costs too
+
+    def briefing(self) -> Json:
+        """Give a bot in another process the story's time, and the domain's instructions if it has any."""
+        instructions = self.context.domain.instructions
+        return {"now": self.context.now.isoformat()} | ({"instructions": instructions} if instructions else {})
 
     def call(self, tool: str, arguments: object) -> Any:
         """Call one of the domain's tools, within the turn's time. A bot on a thread of its own uses `tools`."""
@@ -85,12 +90,13 @@ class Bot(System):
         turn.understand_ms = 1000 * (perf_counter() - started)
         history = [earlier for earlier in context.earlier if not earlier.fault]
         memory = load_state(state, BotState) if state else BotState()
-        tools, deadline = context.domain.toolbox(context.now, history), Deadline(self.settings.timeout, context.wait)
+        tools, limits = context.domain.toolbox(context.now, history), context.domain.bot_limits
+        deadline = Deadline(self.settings.timeout or limits.timeout, context.wait)
         try:
             text, offer = self.reply(BotRequest(turn.heard, history, memory, tools, deadline, context, turn))
             if tools.fault:
                 raise BotError(tools.fault)
-            turn.reply = _fit_to_show(text, self.settings.max_reply)
+            turn.reply = _fit_to_show(text, self.settings.max_reply or limits.max_reply)
             if offer is not None:
                 arguments = dict(offer)
                 tools.call(str(arguments.pop("tool", tools.schemas()[0]["name"])), arguments, attached=True)

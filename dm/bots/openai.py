@@ -32,7 +32,7 @@ def _not_ours(parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
 
 class OpenAiSettings(EndpointSettings):
     reports_offers: bool = True
-    tool_rounds: Annotated[int, Field(ge=1, le=20)] = 4
+    tool_rounds: Annotated[int, Field(ge=1, le=100)] | None = None
     parameters: Annotated[dict[str, JsonValue], AfterValidator(_not_ours)] = Field(default_factory=dict)
 
 
@@ -81,6 +81,7 @@ class OpenAiBot(Bot):
     def __init__(self, settings: OpenAiSettings, folder: Path, url: str, model: str, prompt: str = "") -> None:
         super().__init__(settings, folder)
         self.model, self.prompt = model, read_text(folder / prompt if prompt else PROMPT, limit=MB).strip()
+        self.has_own_prompt = bool(prompt)
         self.endpoint = Endpoint(url, "/chat/completions", settings, is_repeatable=True)
         if not settings.key_variable and self.endpoint.host in USUAL_HOSTS:
             self.endpoint.variable = USUAL_VARIABLE
@@ -90,7 +91,8 @@ class OpenAiBot(Bot):
 
     def reply(self, request: BotRequest) -> BotReply:
         messages = list(self._messages(request))
-        for rounds_left in range(self.settings.tool_rounds, -1, -1):
+        rounds = self.settings.tool_rounds or request.context.domain.bot_limits.tool_rounds
+        for rounds_left in range(rounds, -1, -1):
             message = self._complete(request, messages, may_call=rounds_left > 0)
             if not message.tool_calls:
                 return BotReply(message.content or message.refusal or "")
@@ -99,7 +101,7 @@ class OpenAiBot(Bot):
             for call in message.tool_calls if rounds_left else ():
                 result = request.call(call.function.name, _arguments(call.function.arguments))
                 messages.append(_tool_message(call.id, result))
-        raise BotError(f"It was still calling tools after {self.settings.tool_rounds} rounds.")
+        raise BotError(f"It was still calling tools after {rounds} rounds.")
 
     def _complete(self, request: BotRequest, messages: list[Json], may_call: bool) -> _Message:
         tools = [{"type": "function", "function": schema} for schema in request.tools.schemas()]
@@ -113,10 +115,10 @@ class OpenAiBot(Bot):
 
     def _messages(self, request: BotRequest) -> Iterator[Json]:
         """The greeting is in the prompt, since some models' templates demand that the user speaks first."""
-        story = (
-            f"It is now {request.context.now:%A %Y-%m-%d, %H:%M}. You have greeted the user: {request.context.greeting}"
-        )
-        yield {"role": "system", "content": f"{self.prompt}\n\n{story}"}
+        domain, now, greeting = request.context.domain, request.context.now, request.context.greeting
+        story = f"It is now {now:%A %Y-%m-%d, %H:%M}. " * domain.has_clock + f"You have greeted the user: {greeting}"
+        prompt = self.prompt if self.has_own_prompt or not domain.instructions else ""  # ours is about look-ups
+        yield {"role": "system", "content": "\n\n".join(filter(None, [prompt, domain.instructions, story]))}
         names = [schema["name"] for schema in request.tools.schemas()]
         ids = (f"call{number:05}" for number in count())
         for turn in request.history:
@@ -138,5 +140,6 @@ def _arguments(text: str) -> Any:
         return text
 
 
-def _tool_message(call_id: str, result: Json) -> Json:
-    return {"role": "tool", "tool_call_id": call_id, "content": json.dumps(result, ensure_ascii=False)}
+def _tool_message(call_id: str, result: Any) -> Json:
+    content = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+    return {"role": "tool", "tool_call_id": call_id, "content": content}

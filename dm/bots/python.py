@@ -28,6 +28,7 @@ class BotTurn:
     memory: Json  # for the bot's own notes. They last for the dialogue, so they must be JSON
     tools: list[Json]  # each one's name, description and parameters
     look_up: Callable[[str, Json], Any]  # from a tool's name and arguments to its result
+    instructions: str = ""  # a tool domain's policy
 
 
 class _Outcome(BaseModel, extra="forbid", allow_inf_nan=False):
@@ -52,8 +53,8 @@ class PythonBot(Bot):
         history = [{"speaker": "system", "text": request.context.greeting}]
         for past in request.history:
             history += [{"speaker": "user", "text": past.heard or ""}, {"speaker": "system", "text": past.reply}]
-        now, tools = request.context.now, request.tools.schemas()
-        turn = BotTurn(request.text, history, now, deepcopy(request.state.memory), tools, look_up)
+        now, tools, memory = request.context.now, request.tools.schemas(), deepcopy(request.state.memory)
+        turn = BotTurn(request.text, history, now, memory, tools, look_up, request.context.domain.instructions)
         outcome = request.deadline.run(lambda: self._call(turn))
         request.state.memory = outcome.memory
         return BotReply(outcome.text, outcome.offer)

@@ -50,7 +50,7 @@ class RasaBot(Bot):
             body = {
                 "sender": request.context.key,
                 "message": request.text.strip().lstrip("/ \t\n"),  # Rasa would obey "/restart" as a command
-                "metadata": {"tools_url": tools_url, "now": request.context.now.isoformat()},
+                "metadata": {"tools_url": tools_url, **request.briefing()},
             }
             messages = self.endpoint.post(body, _MESSAGES, request.deadline)
         attached = [message.custom.get("offer") for message in messages if isinstance(message.custom, dict)]

@@ -17,17 +17,24 @@ _ADDED_FOLDERS: set[Path] = set()
 def load(reference: str, folder: Path) -> Any:
     """Load something callable from a file in `folder`, or else from an installed module."""
     module_name, _, name = reference.rpartition(":")
+    module = load_module(reference, folder)
+    if not callable(found := getattr(module, name, None)):
+        own = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
+        raise InputError(f"{module_name} has no class or function {name!r}. {suggest(name, own)}")
+    return found
+
+
+def load_module(reference: str, folder: Path) -> ModuleType:
+    """Load the module of a `module:name`."""
     try:
-        module = _module(module_name.removesuffix(".py"), folder.resolve())
+        return _module(reference.rpartition(":")[0].removesuffix(".py"), folder.resolve())
+    except InputError as error:  # the module was found, and gave our own API something bad
+        raise InputError(f"{reference}: {error}") from error
     except Exception as error:  # it is the user's code, so anything may go wrong
         raise InputError(
             f"{reference!r} could not be loaded from {folder.resolve()} ({type(error).__name__}: {error}). "
             "Write module:name, for a file module.py in that folder."
         ) from error
-    if not callable(found := getattr(module, name, None)):
-        own = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
-        raise InputError(f"{module_name} has no class or function {name!r}. {suggest(name, own)}")
-    return found
 
 
 @cache

@@ -15,7 +15,7 @@ from dm.pipeline.policies.base import Policy
 from dm.pipeline.policies.own import Own
 from dm.pipeline.state import State
 from dm.saved_state import load_state, save_state
-from dm.slot_domain import SlotDomain
+from dm.slot_domain import SlotDomain, with_slots
 from dm.system import ActRecogniser, Context, System
 from dm.systems import SYSTEMS
 from dm.turn import Turn, topic_of
@@ -65,6 +65,4 @@ def respond_to_acts(
 
 
 def _with_slots(domain: Domain) -> SlotDomain:
-    if not isinstance(domain, SlotDomain):
-        raise InputError(f"A policy fills slots, and this domain has none. Choose a bot: {', '.join(SYSTEMS)}.")
-    return domain
+    return with_slots(domain, "A built-in or own policy", f"Choose a bot as the policy: {', '.join(SYSTEMS)}.")

@@ -75,7 +75,8 @@ def end_stage(
     """Have the stage judged, and move on to the next that can be played."""
     ask = dialogue.stage.ask
     typed = {slot: answer.get(slot, "") for slot in ask} if ask and answer is not None else None
-    outcome = judge(dialogue, Outcome(dialogue.stage_number, ending, dialogue.turns_taken, answer=typed), domain)
+    ended = Outcome(dialogue.stage_number, ending, dialogue.turns_taken, answer=typed, review=dialogue.review)
+    outcome, dialogue.review = judge(dialogue, ended, domain), None
     dialogue.outcomes.append(outcome)
     while not dialogue.is_over and (unplayed := _why_unplayed(dialogue, ending)):
         dialogue.outcomes.append(Outcome(dialogue.stage_number, unplayed, 0))

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from dm.domains.tools.verdicts import Review
 from dm.turn import Turn
 from simulator.tasks.task import TURNS_BEFORE_FOUND, TURNS_BEFORE_GIVING_UP, Stage, Task
 
@@ -30,6 +31,7 @@ class Outcome(NamedTuple):
     answer: Mapping[str, str] | None = None  # what the user typed, by slot
     answer_right: bool | None = None
     scores: Sequence[Score] = ()
+    review: Review | None = None  # what the domain's own code made of the stage
 
     @property
     def opinion(self) -> bool | None:
@@ -54,6 +56,7 @@ class Dialogue:
     turns: list[Turn] = field(default_factory=list)
     outcomes: list[Outcome] = field(default_factory=list)  # of the stages that have ended
     state: str = ""  # the system's own, which nothing else reads
+    review: Review | None = None  # of the stage under way, when it is about to end
 
     @property
     def stage_number(self) -> int:

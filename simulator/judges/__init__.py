@@ -2,7 +2,7 @@
 
 from dm.slots import ActLevelDomain
 from simulator.dialogue.record import Dialogue, Outcome
-from simulator.judges import details, offer
+from simulator.judges import database, details, offer
 from simulator.judges.base import Judge, StageRecord
 
 JUDGE_VERSION = 1  # raise it with any change that could alter a verdict
@@ -12,6 +12,7 @@ JUDGES: list[Judge] = [
     offer.offer_meets_goal,
     details.details_were_stated,
     details.answer_is_right,
+    database.database_is_right,
 ]
 
 

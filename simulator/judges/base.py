@@ -8,6 +8,8 @@ from dm.turn import Turn
 from simulator.dialogue.record import Outcome, Score
 from simulator.tasks.task import Stage, Task
 
+CAUSE = "cause"  # a score by which a judge may name a failure's likely cause, as its evidence
+
 
 class StageRecord(NamedTuple):
     """What a judge reads. The log holds all of it, so a stage can be judged again."""

@@ -16,12 +16,13 @@ TURNS_BEFORE_GIVING_UP = 3
 
 @dataclass(frozen=True)
 class Stage:
-    """Either a goal to be offered, or details to `ask` about the goal of the stage before."""
+    """A goal to be offered, details to `ask` about the goal of the stage before, or a tool domain's `scenario`."""
 
     name: str
     goal: Query = field(default_factory=dict)
     ask: tuple[str, ...] = ()
     kind: str = ""  # the goal's name in the metadata
+    scenario: str = ""
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Task:
     now: datetime  # the story's clock, which the dialogue runs on
     stages: tuple[Stage, ...]
     turn_limit: int = 20  # in each stage
+    name: str = ""  # a tool domain's ID for it
 
 
 task_from_json = json.Decoder(Task).decode  # the log keeps tasks so, and a change of shape needs a migration
@@ -38,10 +40,9 @@ task_from_json = json.Decoder(Task).decode  # the log keeps tasks so, and a chan
 
 def card(task: Task, stage: Stage, domain: SlotDomain, metadata: Metadata) -> dict[str, Any]:
     """Make a stage's card: labelled facts, not a sentence to copy."""
-    now = task.now
     return {
         "title": metadata.stages[stage.name].title or stage.name.capitalize(),
-        "now": f"{now:%A} {(now.hour - 1) % 12 + 1}:{now:%M} {'am' if now.hour < 12 else 'pm'}",
+        "now": f"{task.now:%A} {clock(task.now)}",
         "facts": [
             {"slot": slot, "label": domain.label(slot), "text": domain.show(slot, value)}
             for slot, value in stage.goal.items()
@@ -49,3 +50,8 @@ def card(task: Task, stage: Stage, domain: SlotDomain, metadata: Metadata) -> di
         ],
         "ask": [{"slot": slot, "label": domain.label(slot)} for slot in stage.ask],
     }
+
+
+def clock(now: datetime) -> str:
+    """Write a time of day as a card shows it, such as 8:05 am."""
+    return f"{(now.hour - 1) % 12 + 1}:{now:%M} {'am' if now.hour < 12 else 'pm'}"

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 from numpy.random import Generator
 
-from dm.slot_domain import SlotDomain
+from dm.domain import Domain
 from simulator.dialogue.record import Dialogue
 from simulator.metadata.schema import Metadata
 
@@ -35,4 +35,4 @@ class User(Protocol):
         """Type the next message, or end the stage."""
 
 
-MakeUser = Callable[[SlotDomain, Metadata, Generator], User]
+MakeUser = Callable[[Domain, Metadata, Generator], User]

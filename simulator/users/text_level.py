@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from numpy.random import Generator
 
 from dm.chance import weighted
+from dm.domain import Domain
 from dm.pipeline.acts import Item
 from dm.pipeline.state import GREETING
-from dm.slot_domain import SlotDomain
+from dm.slot_domain import with_slots
 from simulator.dialogue.record import Dialogue
 from simulator.metadata.schema import Metadata
 from simulator.users.agenda import make_user
@@ -21,7 +22,8 @@ UNCLEAR = [Item("otherwise")]  # a reply with no acts: a bot's own words, or an 
 class TextLevelUser:
     """Answers the system's acts by the metadata's rules, and types its own in varied words."""
 
-    def __init__(self, domain: SlotDomain, metadata: Metadata, rng: Generator) -> None:
+    def __init__(self, domain: Domain, metadata: Metadata, rng: Generator) -> None:
+        domain = with_slots(domain, "The user `rules`", "Choose another user, such as `script`.")
         self.domain, self.metadata, self.rng = domain, metadata.draw_kind(rng), rng
         self.typist = Typist(domain, self.metadata, rng)
         self._last_move: list[Item] | str = []

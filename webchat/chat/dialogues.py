@@ -22,8 +22,7 @@ from dm.turn import Turn
 from simulator.dialogue import loop
 from simulator.dialogue.record import Dialogue, Ending
 from simulator.dialogue.rewards import episode_of, skip_reason
-from simulator.noise.mishearing import SlotRecogniser
-from simulator.tasks.task import card, task_from_json
+from simulator.tasks.task import task_from_json
 from webchat.chat import visits
 from webchat.chat.learners import LiveHistory
 from webchat.chat.pasting import pasted_from_elsewhere
@@ -49,7 +48,7 @@ class Dialogues:
     def card(self, dialogue: Dialogue) -> Json:
         """Make the card of the stage under way, or of the last one if all have ended."""
         stage = dialogue.task.stages[-1] if dialogue.is_over else dialogue.stage
-        return card(dialogue.task, stage, self.domain, self.metadata)
+        return self.resources.tasks.card(dialogue.task, stage)
 
     def try_to_start(self, visit: Visit, position: int) -> bool:
         """Start one of a worker's tasks, and say whether that was possible."""
@@ -77,7 +76,7 @@ class Dialogues:
     def harness(self, row: DialogueRow) -> loop.Harness:
         """Set up the system that a dialogue talks to. It may wait for a learner, so call it outside a transaction."""
         condition, resources = self.log.conditions()[row.condition], self.resources
-        recogniser = SlotRecogniser(self.domain, condition.error_rate, self.metadata.noise, condition.confusions)
+        recogniser = resources.tasks.recogniser(condition.error_rate, condition.confusions)
         system = (
             Pipeline(self.history.policy(condition, row.policy_version), bool(row.explores))
             if condition.is_built_in
@@ -96,16 +95,24 @@ class Dialogues:
                 logger.warning("%s in the system of %r. %s", failed, row.condition, fault)
         if faults:
             loop.fail_turn(dialogue, Turn(row.stage, text), faults[0], APOLOGY)
+        if dialogue.is_out_of_turns:  # its judges need the whole record
+            dialogue.turns[:-1] = records.load_dialogue(self.log, row.id).turns
+            self.review(dialogue)
         return dialogue
+
+    def review(self, dialogue: Dialogue) -> None:
+        """Run the domain's own code on a stage that is about to end. It may wait, so call it outside a transaction."""
+        with _contained(f"Stage {dialogue.stage_number} of task {dialogue.task.name} could not be reviewed"):
+            dialogue.review = self.resources.tasks.review(dialogue, self._wait)
 
     def record_turn(self, row: DialogueRow, dialogue: Dialogue, message: Say) -> None:
         """Write the turn that `take_turn` added, and end the stage if that was its last."""
         pasted = None
-        if message.pasted:
+        if message.pasted or dialogue.stage.scenario:
             pasted = pasted_from_elsewhere(message, self.card(dialogue), dialogue.transcript()[:-2])
         records.add_turn(self.log, row, dialogue, pasted)
         if dialogue.is_out_of_turns:
-            self.end_stage(row, records.load_dialogue(self.log, row.id), "turn_limit", message.answer)
+            self.end_stage(row, dialogue, "turn_limit", message.answer)
 
     def end_stage(
         self, row: DialogueRow, dialogue: Dialogue, ending: Ending, answer: Mapping[str, str] | None = None

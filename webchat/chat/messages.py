@@ -62,8 +62,10 @@ class MessageHandler:
 
     def next(self, visit: int, data: Any) -> Json:
         """End the stage, and give the new state."""
+        message = read(Next, data)
         with self.queues.turn_in(visit):
-            return self._once(visit, read(Next, data), self._next)
+            reviewed = None if self.answers.find(visit, message) else self._review(visit, message)
+            return self._once(visit, message, partial(self._next, reviewed))
 
     def survey(self, visit: int, data: Any) -> Json:
         """Take a task's survey, and give the new state."""
@@ -117,13 +119,22 @@ class MessageHandler:
         self.dialogues.record_turn(row, dialogue := answered[1], message)
         return {"text": dialogue.turns[-1].reply}
 
-    def _next(self, visit: int, message: Next) -> Json:
+    def _review(self, visit: int, message: Next) -> tuple[DialogueRow, Dialogue]:
+        """Make the stage ready for its judges. That too may be slow."""
         row = self._at_stage(visit, message)
         dialogue = load_dialogue(self.log, row.id)
         if message.found and not dialogue.can_finish:
             raise Refusal("too_soon", "Please send the assistant a message first.")
         if not message.found and not dialogue.can_give_up:
             raise Refusal("too_soon", f"Please try {TURNS_BEFORE_GIVING_UP} messages before you give up.")
+        self.dialogues.review(dialogue)
+        return row, dialogue
+
+    def _next(self, reviewed: tuple[DialogueRow, Dialogue] | None, visit: int, message: Next) -> Json:
+        row = self._at_stage(visit, message)
+        if reviewed is None or reviewed[0] != row:
+            raise stale()
+        dialogue = reviewed[1]
         ending: Ending = "found" if message.found else "system_error" if dialogue.has_broken_down else "gave_up"
         self.dialogues.end_stage(row, dialogue, ending, message.answer)
         return self.state(visit)

@@ -22,6 +22,7 @@ def worker_pages(contexts: ChatContexts, gate: Gate, resources: StudyResources) 
     """Make the blueprint of the task's page and of joining a batch."""
     plans = resources.metadata.stages
     stages = [(plans[name].step or name.capitalize(), plans[name]) for name in resources.metadata.task.stages]
+    lengths = {len(task.stages) for task in resources.tasks.listed}  # of tasks in prose
     pages = Blueprint("worker", __name__)
 
     @pages.get("/")
@@ -58,6 +59,7 @@ def worker_pages(contexts: ChatContexts, gate: Gate, resources: StudyResources) 
             is_preview=context is contexts.previews,
             credit=resources.domain.credit,
             stages=stages,
+            lengths=sorted(lengths),
             settings=settings,
             max_text=MAX_TEXT,
             max_comment=MAX_COMMENT,

@@ -12,7 +12,6 @@ from analysis.log.database import Log, Row
 from analysis.log.tasks import add_task, find_task
 from dm.chance import stream
 from dm.saved_state import to_json
-from simulator.tasks.task import card
 from webchat.loop.threads import give_way
 from webchat.study.resources import StudyResources
 from webchat.study.settings import files_of, settings_of
@@ -36,6 +35,7 @@ class TaskSupply:
 
     def __init__(self, log: Log, resources: StudyResources) -> None:
         self.log, self.resources, self._is_restocking = log, resources, False
+        self._domains_own = [to_json(task) for task in resources.tasks.listed]
         self._wanted: set[TaskKey] = set()
         self._stock: dict[TaskKey, str] = {}
 
@@ -43,7 +43,7 @@ class TaskSupply:
         """Find a block's task. It enters the log when the first of the block's workers needs it."""
         task = find_task(self.log, batch["name"], block, position)
         if task is None:
-            listed = files_of(batch).tasks
+            listed = files_of(batch).tasks or self._domains_own
             number = block * batch["tasks"] + position - 1
             spec = listed[number % len(listed)] if listed else self._draw(batch, block, position)
             task = add_task(self.log, batch["name"], block, position, spec)
@@ -51,12 +51,12 @@ class TaskSupply:
 
     def draw_task(self, key: TaskKey, pause: Callable[[], object] = lambda: None) -> str:
         """Draw a task, and again if that fails. Otherwise everyone who was given that seat would meet the failure."""
-        resources, rng = self.resources, stream(key.seed, "task", key.batch, key.block, key.position)
+        source, rng = self.resources.tasks, stream(key.seed, "task", key.batch, key.block, key.position)
         for attempt in Retrying(stop=stop_after_attempt(DRAWS), sleep=lambda _: None, reraise=True):
             with attempt:
-                task = resources.goals.staged_task(rng, pause=pause)
+                task = source.draw(rng, pause=pause)
                 for stage in task.stages:
-                    card(task, stage, resources.domain, resources.metadata)
+                    source.card(task, stage)
         return to_json(task)
 
     def _draw(self, batch: Batch, block: int, position: int) -> str:

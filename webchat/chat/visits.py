@@ -1,5 +1,6 @@
 """Ending a visit, which is one worker's time in one batch, with what they have earned."""
 
+from math import ceil
 from typing import Literal, NamedTuple
 
 from analysis.log.batches import Batch, get_batch
@@ -32,8 +33,8 @@ def earnings_so_far(log: Log, batch: Batch, visit: Visit) -> Earnings:
     work, reward = work_done(log, visit), batch["reward"]
     if work.tasks_finished >= batch["tasks"]:
         return Earnings(reward, has_begun=True, has_finished=True)
-    share = -(-reward * work.stages_begun // (batch["tasks"] * work.stages_per_task))
-    return Earnings(min(share, reward), has_begun=work.stages_begun > 0, has_finished=False)
+    share = ceil(reward * work.tasks_begun / batch["tasks"])
+    return Earnings(min(share, reward), has_begun=work.tasks_begun > 0, has_finished=False)
 
 
 def finish(log: Log, visit: Visit) -> None:

@@ -49,7 +49,9 @@ def parse(
             as_json,
         )
     else:
-        loaded = dm.load_domain(domain or "transit", timetable=timetable, templates=templates)
+        from dm.domains import load_slot_domain
+
+        loaded = load_slot_domain(domain or "transit", timetable=timetable, templates=templates)
         for number, line in enumerate(read_lines(sys.stdin.buffer), start=1):
             try:
                 if line.strip():

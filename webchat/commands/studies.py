@@ -16,7 +16,7 @@ port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000
 
 @click.command()
 @click.argument("folder", type=FOLDER)
-@click.option("--domain", default="transit", show_default=True, help="transit, travel, or a domain's folder.")
+@click.option("--domain", default="transit", show_default=True, help="transit, travel, a folder, or module:name.")
 def init(folder: Path, domain: str) -> None:
     """Start a study: write a commented study.toml.
 

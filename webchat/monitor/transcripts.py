@@ -7,9 +7,9 @@ from analysis.log.database import Log, Row
 from analysis.log.exclusions import exclusion_reasons
 from analysis.log.learners import LearnerHistory
 from analysis.log.problems import problems_of
-from analysis.log.transcripts import dialogues_of, stages_of, turns_of
+from analysis.log.records import read_calls
+from analysis.log.transcripts import dialogues_of, evidence_of, stages_of, turns_of
 from analysis.log.visits import Visit
-from dm.turn import ToolCall
 from webchat.review.signals import flags_of
 
 GUESSES_SHOWN = 2  # for each slot
@@ -30,17 +30,24 @@ def transcripts_of(log: Log, visit: Visit) -> Row:
 def _dialogue(log: Log, dialogue: Row) -> Row:
     turns = [_turn(turn) for turn in turns_of(log, dialogue["id"])]
     outcomes = {row["stage"]: row for row in stages_of(log, dialogue["id"])}
+    task, evidence = json.loads(dialogue["spec"]), evidence_of(log, dialogue["id"])
     stages = [
         stage
         | {
             "turns": [turn for turn in turns if turn["stage"] == number],
             "outcome": outcomes.get(number),
+            "evidence": evidence.get(number),
             "answer": json.loads(outcomes.get(number, {}).get("answer") or "{}"),
         }
-        for number, stage in enumerate(json.loads(dialogue["spec"])["stages"], start=1)
+        for number, stage in enumerate(task["stages"], start=1)
     ]
     is_learner = LearnerHistory(log).has_learner(dialogue["condition"])
-    return dialogue | {"stages": stages, "is_learner": is_learner, "survey": json.loads(dialogue["survey"] or "{}")}
+    return dialogue | {
+        "stages": stages,
+        "task_name": task.get("name"),
+        "is_learner": is_learner,
+        "survey": json.loads(dialogue["survey"] or "{}"),
+    }
 
 
 def _turn(turn: Row) -> Row:
@@ -50,6 +57,6 @@ def _turn(turn: Row) -> Row:
         for value, chance in sorted(values.items(), key=itemgetter(1), reverse=True)[:GUESSES_SHOWN]
     ]
     q_values = sorted(json.loads(turn["q_values"] or "{}").items(), key=itemgetter(1), reverse=True)
-    calls = [ToolCall(**call) for call in json.loads(turn["look_ups"] or "[]")]
+    calls = read_calls(turn["look_ups"] or "[]")
     of_a_bot = {"look_ups": calls, "flags": json.loads(turn["flags"] or "[]")}
     return turn | of_a_bot | {"nbest": json.loads(turn["nbest"]), "belief": belief, "q_values": q_values}

@@ -15,7 +15,7 @@ from analysis.log.learners import LearnerHistory
 from analysis.progress import tracked
 from dm.chance import stream
 from dm.errors import InputError, require_choice
-from simulator.metadata.loading import load_metadata
+from simulator.tasks.sources import task_source
 from simulator.users import USERS
 from simulator.users.base import MakeUser
 from webchat.chat.rate_limit import RateLimit
@@ -40,16 +40,16 @@ class _NoLimit(RateLimit):
 
 
 def rehearse(
-    folder: Path, workers: int, tasks: int = 3, seed: int = 1, users: Path | None = None, user: str = "rules"
+    folder: Path, workers: int, tasks: int = 3, seed: int = 1, users: Path | None = None, user: str = ""
 ) -> None:
     """Replace the study's last rehearsal. `users` is a metadata file for the workers' habits."""
     if workers * tasks > MAX_DIALOGUES:
         raise InputError(f"A rehearsal has at most {MAX_DIALOGUES:,} dialogues. Lower --workers or --tasks.")
-    require_choice("The simulated user", user, USERS)
-    make_user: MakeUser = resolve_name(USERS[user])
     resources = StudyResources(folder, load_study(folder))
+    require_choice("The simulated user", user := user or resources.tasks.default_user, USERS)
+    make_user: MakeUser = resolve_name(USERS[user])
     habits = (
-        load_metadata(resources.domain, users, resources.study.stages, folder / STUDY_FILE)
+        task_source(resources.domain, users, resources.study.stages, folder / STUDY_FILE).metadata
         if users
         else resources.metadata
     )

@@ -51,7 +51,7 @@ def create_app(resources: StudyResources, log: Log, public_url: str = "") -> Fla
     study = resources.study
     if (study.timetable or study.domain != "transit") and not study.task_list:
         # With far fewer tries than a worker's task gets, so that thin data fails here, not there.
-        resources.goals.staged_task(stream(study.seed, "trial"), tries=500)
+        resources.tasks.draw(stream(study.seed, "trial"), tries=500)
     for condition in study.conditions:
         if not condition.is_built_in:  # those run as the log has them, whatever has become of their files
             resources.system(condition).check(resources.domain)
@@ -87,6 +87,7 @@ def create_app(resources: StudyResources, log: Log, public_url: str = "") -> Fla
 
 
 def _record_settings(log: Log, resources: StudyResources) -> None:
+    _ = resources.design  # this may run the researcher's code, which is too slow to do with the log locked
     try:
         with log.transaction():
             apply_study_file(log, resources)

@@ -16,7 +16,6 @@ from analysis.log.batches import uses_prolific
 from analysis.log.locks import serving_lock
 from dm.errors import InputError
 from dm.waiting import block
-from simulator.noise.sounds import warm_up_noise
 from webchat.loop.log import LiveLog
 from webchat.loop.threads import Waiting
 from webchat.platforms.links import check_address, link_to
@@ -69,8 +68,7 @@ def serving(folder: Path, host: str, port: int, public_url: str = "") -> Iterato
         except Timeout:
             raise InputError(f"{folder} is already being served. Stop the other server first.") from None
         resources.domain.warm_up()
-        warm_up_noise(resources.domain)
-        _ = resources.goals
+        resources.tasks.warm_up()
         resources.domain.wait_with(Waiting())
         stack.callback(resources.domain.wait_with, block)
         log = stack.enter_context(LiveLog.for_serving(folder))

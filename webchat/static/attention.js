@@ -5,6 +5,7 @@ import { $ } from "./view.js";
 const QUIET_MS = 20_000; // typing is a sign of life, but one is enough for a while
 const WARNING_MS = 3500; // the server repeats a warning each second for as long as it stands
 const MOST_PASTES = 20;
+const FAIR_TO_COPY = 5; // words of a scenario, such as an address
 
 export function attention(sayHere) {
   let hiddenSince = null;
@@ -45,5 +46,13 @@ export function attention(sayHere) {
     pasted = [...pasted, text].slice(-MOST_PASTES);
   });
 
+  const refuseToCopyProse = (event) => {
+    const selection = getSelection();
+    const isScenario = $("scenario").textContent && selection.containsNode($("scenario"), true);
+    if (!isScenario || `${selection}`.trim().split(/\s+/).length <= FAIR_TO_COPY) return;
+    event.preventDefault();
+    $("stage-form").querySelector(".error").textContent = "Please say it in your own words. You may copy a name or a number.";
+  };
+  for (const way of ["copy", "dragstart"]) document.addEventListener(way, refuseToCopyProse);
   return { takeAway, warn, pasted: () => pasted, forgetPasted: () => (pasted = []) };
 }

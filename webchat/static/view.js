@@ -97,13 +97,19 @@ function drawWithdrawal({ status, task, transcript }) {
   $("erase").required = status === "done";
 }
 
-function drawCard({ card, stage }) {
+function drawCard({ card, stage, stages }) {
   [...$("steps").children].forEach((item, index) => {
+    item.hidden = index >= stages;
     item.className = index + 1 < stage ? "passed" : "";
     item.ariaCurrent = index + 1 === stage ? "step" : null;
   });
   $("card-title").textContent = card.title;
   $("now").textContent = card.now;
+  $("clock").hidden = !card.now;
+  $("steps").hidden = stages === 1 && Boolean(card.scenario);
+  $("scenario").textContent = card.scenario ?? "";
+  $("scenario").scrollTop = 0;
+  $("found").textContent = card.scenario ? "I'm done" : "I have it";
   $("facts").replaceChildren(
     ...card.facts.map(({ slot, label, text }) =>
       element("div", { className: slot }, element("dt", {}, label), element("dd", {}, text)),
@@ -125,7 +131,9 @@ function drawActions(state, unsent) {
     : "Ask the assistant now, even if it has told you already. “I have it” works once you have sent a message.";
   const task = state.card.ask.length
     ? asking
-    : "Press “I have it” once the assistant's answer matches the card.";
+    : state.card.scenario
+      ? "Use your own words. Press “I'm done” once the assistant has dealt with it."
+      : "Press “I have it” once the assistant's answer matches the card.";
   const usual = state.can_give_up ? task : `${task} You can give up after three messages.`;
   $("stage-hint").textContent = state.broken_down ? BROKEN_DOWN : usual;
   $("give-up").textContent = state.broken_down ? "End task" : "Give up";

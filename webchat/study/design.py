@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from analysis.log.database import Log
 from dm.domains.table.description import DOMAIN_FILE, Description
+from dm.domains.tools.logged import design_parts
 from simulator.metadata.schema import Metadata
 from webchat.study.study_file import SHIPPED_DOMAINS
 
@@ -46,6 +47,7 @@ def _parts(design: Design, with_domain: bool) -> dict[str, object]:
         slots = design.sketch.get("description", {}).get("slots", {})
         searched = [(name, slot["required"]) for name, slot in slots.items() if slot["search"]]
         parts["domain"] = [design.sketch["kind"], searched, design.sketch.get("tables")]
+        parts |= design_parts(design.sketch)
     parts |= {
         "stages": [metadata.task, [stage.model_dump(exclude={"step", "title"}) for stage in stages]],
         "the goals": [[metadata.goals.get(stage.goal) for stage in stages], metadata.values],

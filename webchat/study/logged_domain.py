@@ -8,7 +8,7 @@ from dm.domains import TRANSIT
 from dm.domains.table.description import Description
 from dm.domains.table.domain import TableDomain
 from dm.errors import InputError
-from dm.slot_domain import SlotDomain
+from dm.slot_domain import SlotDomain, with_slots
 from webchat.study.resources import StudyResources
 from webchat.study.study_file import SHIPPED_DOMAINS, STUDY_FILE, Study, load_study
 
@@ -25,7 +25,7 @@ def domain_of_log(log: Log, source: Path, files: Mapping[str, Path | None]) -> S
     name = log.setting("domain") or TRANSIT
     beside = load_study(folder) if (folder / STUDY_FILE).exists() else None
     if beside and (source.is_dir() or beside.domain == name):
-        return StudyResources(folder, beside.model_copy(update=given)).domain
+        return _with_an_slu(StudyResources(folder, beside.model_copy(update=given)))
 
     if not given and (described := log.setting("domain_file")):
         return TableDomain(Description.model_validate(described), log.setting("sketch")["tables"])
@@ -37,4 +37,8 @@ def domain_of_log(log: Log, source: Path, files: Mapping[str, Path | None]) -> S
     for key in ("timetable", "templates"):
         if key not in given and (log.setting("design") or {}).get(key) not in (None, resources.design.design[key]):
             raise InputError(f"{source} ran with its own {key}. Give --{key}, or the study's folder.")
-    return resources.domain
+    return _with_an_slu(resources)
+
+
+def _with_an_slu(resources: StudyResources) -> SlotDomain:
+    return with_slots(resources.domain, "Parsing", "Its turns went to a bot as they were typed.")

@@ -8,18 +8,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from dm.domains import load_domain
+from dm.domains import AnyDomain, load_domain
 from dm.domains.table.description import DOMAIN_FILE
 from dm.errors import InputError
 from dm.files import MB, read_text
 from dm.files.settings import read_toml
 from dm.saved_state import to_json
-from dm.slot_domain import SlotDomain
+from dm.slot_domain import with_slots
 from dm.system import System
 from simulator.conditions import Condition
-from simulator.metadata.loading import load_metadata
 from simulator.metadata.schema import Metadata
-from simulator.tasks.goals import Goals
+from simulator.tasks.sources import TaskSource, task_source
 from webchat.study.design import Design
 from webchat.study.study_file import SHIPPED_DOMAINS, STUDY_FILE, Study
 from webchat.study.task_list import TaskList
@@ -51,22 +50,22 @@ class StudyResources:
     _systems: dict[str, System] = field(default_factory=dict, compare=False)
 
     @cached_property
-    def domain(self) -> SlotDomain:
+    def domain(self) -> AnyDomain:
         """The domain, with the study's own timetable and templates."""
         study = self.study
         files = {"timetable": self._path(study.timetable), "templates": self._path(study.templates)}
         weather = None if study.weather == "scenario" else study.weather
         return load_domain(study.domain, self.folder, **files, weather=weather)
 
-    @cached_property
+    @property
     def metadata(self) -> Metadata:
         """The goals, stages, simulated users, noise and reward."""
-        return load_metadata(self.domain, self._path(self.study.users), self.study.stages, self.folder / STUDY_FILE)
+        return self.tasks.metadata
 
     @cached_property
-    def goals(self) -> Goals:
-        """The sampler of tasks."""
-        return Goals(self.domain, self.metadata)
+    def tasks(self) -> TaskSource:
+        """The source of the tasks, their cards and their noise."""
+        return task_source(self.domain, self._path(self.study.users), self.study.stages, self.folder / STUDY_FILE)
 
     @cached_property
     def tools_api(self) -> "ToolsApi":
@@ -84,8 +83,10 @@ class StudyResources:
     @cached_property
     def files(self) -> BatchFiles:
         """The consent text, the instructions and the listed tasks."""
-        listed = self._path(self.study.task_list)
-        tasks = TaskList(listed, self.domain, self.metadata).read() if listed else []
+        tasks = []
+        if listed := self._path(self.study.task_list):
+            domain = with_slots(self.domain, f"{self.folder / STUDY_FILE}: task_list", "It has tasks of its own.")
+            tasks = TaskList(listed, domain, self.metadata).read()
         return BatchFiles(
             self._wording(self.study.consent), self._wording(self.study.instructions), [*map(to_json, tasks)]
         )

@@ -89,6 +89,8 @@ def apply_study_file(log: Log, resources: StudyResources) -> None:
                 f"{path}: task_list has {listed} task(s), but each worker of batch {batch['name']} does "
                 f"{batch['tasks']}. Add tasks, or lower --tasks."
             )
+        if 0 < (listed := len(resources.tasks.listed)) < batch["tasks"]:
+            logger.warning(f"The domain has {listed} task(s), so each worker of batch {batch['name']} meets one twice.")
         if not follows_study_file(batch, resources):
             update_batch(log, batch["name"], **batch_columns(resources))
             logger.warning("Nobody has joined batch %s yet, so it takes the changes to the study.", batch["name"])
@@ -114,7 +116,8 @@ def _record(log: Log, resources: StudyResources, condition: Condition) -> None:
 
 def _policy(resources: StudyResources, condition: Condition) -> Policy | None:
     try:
-        policy = condition.make_system(resources.folder).policy
+        if policy := (system := condition.make_system(resources.folder)).policy:
+            system.check(resources.domain)
         return policy and for_domain(policy, resources.domain.ontology)
     except InputError as error:
         raise InputError(f"{resources.folder / STUDY_FILE}: condition {condition.name!r}, policy: {error}") from None

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from analysis.files.folders import make_folder
 from analysis.results.measures import EFFORT, WHOLE_TASK
-from dm.domains import load_domain
+from dm.domains import load_domain, names_code
 from dm.errors import InputError, suggest
 from dm.files import read_text, write_whole
 from dm.files.settings import Settings, read_toml, validated
@@ -27,7 +27,7 @@ TEMPLATE = Path(__file__).with_name("template.toml")
 _FIXES = {
     "version": "This release reads version 1. Upgrade crowdstage for a later one.",
     "title": 'Write 1 to 200 characters in quotes, such as title = "Plan a trip".',
-    "domain": 'Write "transit", "travel", or the path of a domain\'s folder, in quotes.',
+    "domain": 'Write "transit", "travel", the path of a domain\'s folder, or module:name, in quotes.',
     "templates": 'Write a path in quotes, such as templates = "understanding.toml".',
     "weather": 'Write "scenario" or "open-meteo".',
     "primary": 'Write the number of a stage without quotes, or an outcome in quotes, such as "whole_task".',
@@ -114,7 +114,7 @@ class Study(BaseModel):
 def init_study(folder: Path, domain: str = "transit") -> Path:
     """Start a study in `folder` by writing a commented `study.toml`, and return that file's path.
 
-    `domain` is "transit", "travel" or a domain's folder::
+    `domain` is "transit", "travel", a domain's folder, or module:name::
 
         init_study(Path("my-study"), "travel")
     """
@@ -124,7 +124,8 @@ def init_study(folder: Path, domain: str = "transit") -> Path:
     text = read_text(TEMPLATE)
     if domain != "transit":
         load_domain(domain)
-        where = domain if domain == "travel" else _seen_from(folder, Path(domain)).as_posix()
+        is_installed = names_code(domain) and not Path(domain.rpartition(":")[0]).with_suffix(".py").is_file()
+        where = domain if domain == "travel" or is_installed else _seen_from(folder, Path(domain)).as_posix()
         text = text.replace('"transit"', json.dumps(where, ensure_ascii=False), 1).replace(
             "Plan a trip in New York", Study().title
         )
@@ -148,7 +149,7 @@ def load_study(folder: Path) -> Study:
         raise InputError(
             f"{path}: timetable {study.timetable!r} is not there. Make it with `crowdstage timetable import`."
         )
-    if study.domain not in SHIPPED_DOMAINS and not (folder / study.domain).is_dir():
+    if not (study.domain in SHIPPED_DOMAINS or names_code(study.domain) or (folder / study.domain).is_dir()):
         raise InputError(f"{path}: domain {study.domain!r} is not a folder there. {_FIXES['domain']}")
     for number, condition in enumerate(study.conditions, start=1):
         if problem := _condition_problem(condition, study.conditions[: number - 1], folder):

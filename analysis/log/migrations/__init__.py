@@ -2,7 +2,15 @@
 
 from sqlite3 import Connection
 
-from analysis.log.migrations import budgets, condition_keys, dialogue_records, early_stopping, first_schema, unlearnings
+from analysis.log.migrations import (
+    budgets,
+    condition_keys,
+    dialogue_records,
+    early_stopping,
+    first_schema,
+    reviews,
+    unlearnings,
+)
 
 STEPS = {
     "001_first_schema": first_schema.apply,
@@ -11,6 +19,7 @@ STEPS = {
     "004_budgets": budgets.apply,
     "005_dialogue_records": dialogue_records.apply,
     "006_early_stopping": early_stopping.apply,
+    "007_reviews": reviews.apply,
 }
 
 

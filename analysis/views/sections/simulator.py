@@ -45,6 +45,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
                 *map(rate, s.baselines.values()),
             ]
             for c in report.conditions
+            if simulator.dialogues
             for label, s in stage_rates(c.analysed)
         ],
     )
@@ -58,7 +59,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
     yield ReportTable(
         "behaviour",
         "Turns, reward, errors and drop-outs",
-        "For each dialogue. The error rate is the share of concepts that the noise really changed.",
+        "For each dialogue. The error rate is the share of concepts (or of words) that the noise really changed.",
         ["Condition", "Who", "User turns", "Reward", "Error rate", "Gave up a stage", "Left"],
         [
             [
@@ -124,7 +125,7 @@ def _remarks(report: Findings) -> Iterator[str]:
 
 
 def _plots(report: Findings) -> Iterator[Plot]:
-    if report.simulator:
+    if report.simulator and report.simulator.dialogues:
         rows = sum(len(condition.stages) + 1 for condition in report.conditions)
         yield Plot("simulator", partial(_draw_simulator, report=report), 1 + 0.3 * rows)
 

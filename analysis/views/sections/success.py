@@ -91,7 +91,7 @@ def _draw_funnel(figure: "Figure", conditions: list[tuple[str, Success]]) -> Non
     for number, (name, condition) in enumerate(conditions):
         if condition.dialogues:
             colour, marker = series(number)
-            shares = [1, *(stage.passed_so_far / condition.dialogues for stage in condition.stages)]
+            shares = [1, *(stage.passed_so_far / stage.n if stage.n else np.nan for stage in condition.stages)]
             axes.plot(shares, marker=marker, color=colour, label=drawing.short(name))
     labels = ["began", *(drawing.short(stage_label(stage)) for stage in condition.stages)]
     axes.set_xticks(range(len(labels)), labels)

@@ -28,8 +28,8 @@ class FunctionToolbox:
         self._one_at_a_time = Lock()
 
     def schemas(self) -> list[Json]:
-        """Describe each tool."""
-        return [tool.schema for tool in self.tools.values()]
+        """Describe each tool, in a copy that a bot may alter."""
+        return as_json([tool.schema for tool in self.tools.values()], "The schemas", 100 * MAX_BYTES)  # type: ignore[no-any-return]
 
     def call(self, tool: str, arguments: object, attached: bool = False) -> Any:
         """Run a tool, and keep the call with its changes. No offer can be attached here, so none is run."""
@@ -76,5 +76,7 @@ def as_json(value: Any, what: str, limit: int = MAX_BYTES) -> Any:
 
 
 def _as_logged(change: Change) -> Change:
+    if not all(isinstance(key, str | int) for key in change.path):
+        raise ValueError(f"The database cannot be kept as JSON at {change.place}. Use strings for keys")
     after = change.after if change.after is UNSET else as_json(change.after, "A change to the database")
     return Change(change.path, change.before, after)

@@ -1,0 +1,65 @@
+"""A clerk for the booking desk, made of a few regular expressions, so that you can try a study with no model."""
+
+import re
+from itertools import pairwise
+
+from dateutil.parser import parse
+
+MONTH = "may|june|july"
+HELP = "I can book a room, move or cancel a stay, change its room or extras, or take a new phone number. Which is it?"
+
+
+def reply(turn):
+    text, memory = turn.text.lower(), turn.memory
+    if (offer := memory.pop("offer", None)) and re.match(r"\W*(yes|yeah|ok|sure|please)", text):
+        result = turn.look_up(*offer)
+        sums = [f"The {key} is ${result[key]}." for key in ("total", "refund") if key in result]
+        return result.get("error") or " ".join(["That is done.", *sums])
+
+    memory["said"] = f"{text} {memory.get('said', '')}"  # what is still to be dealt with, the latest first
+    for words in [] if "name" in memory else list(pairwise(re.findall(r"[a-z]+", text)))[:20]:
+        if "error" not in turn.look_up("find_guest", {"name": " ".join(words)}):
+            memory["name"] = " ".join(words)
+            break
+    if "name" not in memory:
+        return "May I have your full name?"
+    return answer(turn, memory.pop("said"), turn.look_up("find_guest", {"name": memory["name"]}))
+
+
+def answer(turn, text, guest):
+    def offer(words, tool, **arguments):
+        turn.memory["offer"] = [tool, arguments]
+        return f"Shall I {words}?"
+
+    stay, room = guest["bookings"][-1], find("single|double|family", text)
+    ours, extra = {"booking_id": stay["booking_id"]}, find("breakfast|parking|dog", text)
+    day, nights = find(rf"\d+\w* (?:of )?(?:{MONTH})|(?:{MONTH}) \d+", text), int(find(r"\d+(?= night)", text) or 0)
+    dates = day and {"arrival": str(parse(day, default=turn.now).date()), "nights": nights or stay["nights"]}
+
+    if number := find(r"\d{3}[- ]?\d{4}", text):
+        return offer(f"change your number to {number}", "update_phone", guest_id=guest["guest_id"], phone=number)
+    if extra and find("remove|drop|without|take off", text):
+        return offer(f"take {extra} off your stay", "remove_extra", **ours, extra=extra)
+    if extra:
+        return offer(f"add {extra} to your stay", "add_extra", **ours, extra=extra)
+    if room and dates and not find("move|change", text):
+        free = turn.look_up("check_availability", dates)
+        if room not in free:
+            turn.memory["said"] = text.replace(room, "")
+            return f"Sorry, no {room} room is free then. Would you like another: {' or '.join(free)}?"
+        return offer(
+            f"book a {room} room from {day.title()}", "book_room", guest_id=guest["guest_id"], room=room, **dates
+        )
+    if stay["rate"] == "saver" and (room or dates or "cancel" in text):
+        return "I am sorry, but a stay at the saver rate cannot be changed or cancelled."
+    if "cancel" in text:
+        return offer(f"cancel your stay from {stay['arrival']}", "cancel_booking", **ours)
+    if dates:
+        return offer(f"move your stay to {day.title()}", "move_booking", **ours, **dates)
+    if room:
+        return offer(f"change your stay to a {room} room", "change_room", **ours, room=room)
+    return f"The total for your stay is ${stay['total']}." if find("total|cost|price|much", text) else HELP
+
+
+def find(pattern, text):
+    return (match := re.search(rf"\b(?:{pattern})\b", text)) and match[0]
