@@ -127,6 +127,20 @@ def false_positives() -> Rows:
     yield row
 
 
+def small_study() -> Rows:
+    """33 of 36 against 23 of 32, dealt at random among 17 workers, beside a test that swaps conditions within them."""
+    workers, p_values = np.repeat(np.arange(17), 2), []
+    for _ in range(STUDIES // 4):
+        a = Sample(rng.permutation(36) < 33, np.r_[workers, 16, 16], np.arange(36))
+        b = Sample(rng.permutation(32) < 23, workers[:32], rng.permutation(32))
+        leads = a.by_worker.totals[:16] - b.by_worker.totals
+        swapped, seen = np.abs(rng.choice([-1, 1], (10_000, 16)) @ leads), abs(leads.sum())
+        exact = np.mean(swapped >= seen)
+        p_values.append([Difference(a, b).p, exact, (exact + np.mean(swapped > seen)) / 2])
+    for label, own in zip(("ours", "permutation", "permutation, mid-p"), np.transpose(p_values), strict=True):
+        yield [label, *np.quantile(own, [0, 0.05, 0.5, 0.95])]
+
+
 def repeated_looks() -> Rows:
     """No true difference, and a look after every fourth worker from the 10th to the 400th."""
     fooled, studies = np.zeros(2), STUDIES // 10
@@ -200,6 +214,7 @@ if __name__ == "__main__":
         ),
         ("Stopping early", stopping_early(), ["plan", "workers", "mean share used", "at most half", "false positives"]),
         ("False positives", false_positives(), ["design", *sizes]),
+        ("p in one small study", small_study(), ["test", "least", "5%", "median", "95%"]),
         ("False positives under repeated looks", repeated_looks(), ["", "ever excludes zero"]),
         (
             "Workers for 80% power",

@@ -33,4 +33,6 @@ def test_every_table_compiles_and_stays_on_the_page(tmp_path, engine):
     command = [engine, "-interaction=nonstopmode", "-no-shell-escape", "paper.tex"]
     printed = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=120).stdout.decode(errors="replace")
     assert re.findall(r"^!.*|.*Overfull.*|.*Float too large.*", printed, re.MULTILINE) == []
-    assert (tmp_path / "paper.pdf").exists()
+    assert (tmp_path / "paper.pdf").exists() and "tuned & \\raggedright random" in (
+        tmp_path / "simulator.tex"
+    ).read_text()

@@ -10,7 +10,7 @@ from analysis.findings.values import Finding
 from analysis.log.database import Log
 from analysis.results.from_logs import read_logs
 from analysis.results.measuring import with_measures
-from analysis.results.model import WHOLE_TASK, Results, stage_column
+from analysis.results.model import Results, stage_column
 from analysis.results.selection import Selection
 
 CURVE_WINDOW = 20  # dialogues
@@ -30,7 +30,6 @@ class Standings(OutcomeFindings):
     """The primary outcome so far."""
 
     outcome: str
-    is_apart: bool  # whether the outcome is something else than one stage's success
     is_pilot: bool
     controls: dict[str, str]  # of the planned comparisons, some of which may have no dialogues yet
     analysed: AnalysisSet
@@ -58,8 +57,6 @@ def standings(log: Log) -> dict[str, Any]:
     return Standings(
         **dict(found),
         outcome=results.primary_name,
-        is_apart=results.primary != results.success_column
-        or (results.primary == WHOLE_TASK and len(results.stage_names) > 1),
         is_pilot=bool(results.dialogues["pilot"].any()),
         controls=dict(results.controls),
         analysed=analysis_set(results),

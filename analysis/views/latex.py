@@ -4,9 +4,10 @@ import math
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-# Widths are in digits of \footnotesize. A line of the standard article, the narrowest in common use, holds 81.
-LINE, GAP, LONGEST_WORD = 79, 1.5, 14
-LINES_IN_A_FLOAT = 42
+# Widths are in digits. A line of the standard article, the narrowest in common use, holds UNWRAPPED_LINE of them in
+# \footnotesize, and LINE in the \scriptsize of a table that has to wrap.
+UNWRAPPED_LINE, LINE, GAP, LONGEST_WORD = 76, 84, 1.5, 14
+LINES_IN_A_FLOAT = 44
 
 _WRITTEN = (
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -14,7 +15,15 @@ _WRITTEN = (
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "“": "``", "”": "''"}
     | {"\N{LEFT SINGLE QUOTATION MARK}": "`", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
     | {"\N{EN DASH}": "--", "\N{EM DASH}": "---", "\N{MINUS SIGN}": "$-$", "\N{MULTIPLICATION SIGN}": r"$\times$"}
-    | {"≥": r"$\geq$", "≤": r"$\leq$", "≠": r"$\neq$", "≈": r"$\approx$", "→": r"$\to$", "∞": r"$\infty$"}
+    | {
+        "\N{FRACTION SLASH}": "/",
+        "≥": r"$\geq$",
+        "≤": r"$\leq$",
+        "≠": r"$\neq$",
+        "≈": r"$\approx$",
+        "→": r"$\to$",
+        "∞": r"$\infty$",
+    }
     | {character: character for character in "£€¥°±§©®·¿¡ßæÆøØœŒłŁ"}  # which LaTeX itself reads in every font
 )
 _ACCENTS = dict(
@@ -32,24 +41,27 @@ def as_latex(label: str, caption: str, header: Sequence[str], rows: Sequence[Seq
     for columns in _column_groups(cells):
         head, *body = [[row[at] for at in columns] for row in cells]
         widths, spans = _widths([head, *body])
+        wraps = "p" in widths
+        size = r"\scriptsize" if wraps else r"\footnotesize"
         for page in _pages(body, spans):
             title = f"Continued. {caption}" if floats else caption
             lines = [r"\begin{table*}", r"\centering", rf"\caption{{{_escaped(title)}}}"]
             lines += [] if floats else [rf"\label{{tab:{label}}}"]
-            lines += [r"\footnotesize\setlength{\tabcolsep}{3pt}", rf"\begin{{tabular}}{{@{{}}{widths}@{{}}}}"]
-            wraps = "p" in widths
+            lines += [size + r"\setlength{\tabcolsep}{3pt}", rf"\begin{{tabular}}{{@{{}}{widths}@{{}}}}"]
             lines += [r"\toprule", _row(head, wraps), r"\midrule", *(_row(row, wraps) for row in page), r"\bottomrule"]
             floats.append("\n".join([*lines, r"\end{tabular}", r"\end{table*}", ""]))
     return "\n".join(floats)
 
 
 def _column_groups(cells: Sequence[Sequence[str]]) -> Iterator[list[int]]:
-    """Split the columns into groups that fit a line, each with the first column again."""
-    least, group = [_least(column) + GAP for column in zip(*cells, strict=True)], [0]
-    for at in range(1, len(least)):
-        if sum(least[own] for own in group) + least[at] > LINE:
+    """Split the columns into groups that fit a line, each with the first ones again, which name the rows."""
+    least = [_least(column) + GAP for column in zip(*cells, strict=True)]
+    names = 1 if len({row[0] for row in cells}) == len(cells) else min(2, len(least))
+    group = list(range(names))
+    for at in range(names, len(least)):
+        if sum(least[own] for own in group) + least[at] > LINE + GAP:
             yield group
-            group = [0]
+            group = list(range(names))
         group.append(at)
     yield group
 
@@ -57,13 +69,13 @@ def _column_groups(cells: Sequence[Sequence[str]]) -> Iterator[list[int]]:
 def _widths(cells: Sequence[Sequence[str]]) -> tuple[str, list[float]]:
     """Give the columns' specification, and their widths. Spare room goes first to those that need least of it."""
     columns = list(zip(*cells, strict=True))
-    if sum(natural := [max(map(_width, column)) for column in columns]) + GAP * len(columns) <= LINE:
+    if sum(natural := [max(map(_width, column)) for column in columns]) + GAP * len(columns) <= UNWRAPPED_LINE:
         return "l" * len(columns), natural
     widths = [_least(column) for column in columns]
     wanted = [
         max(max(map(_width, column[1:]), default=0) - width, 0) for column, width in zip(columns, widths, strict=True)
     ]
-    spare = LINE - GAP * len(columns) - sum(widths)
+    spare = LINE - GAP * (len(columns) - 1) - sum(widths)
     for done, at in enumerate(sorted(range(len(columns)), key=wanted.__getitem__)):
         widths[at] += (given := min(wanted[at], spare / (len(columns) - done)))
         spare -= given
@@ -104,12 +116,16 @@ def _width(text: str) -> float:
 
 def _character_width(character: str) -> float:
     if character in " .,:;'iljf-":
-        return 0.7
+        return 0.68
+    if character in "()rst":
+        return 0.8
     if character in "MW\N{EM DASH}":
         return 2.1
     if not character.isascii():
         return 9 if "U+" in _written(character) else 1.6
-    return 1.65 if character in "mw%+=<>&@#" or character.isupper() else 1.05
+    if character in "mw%+=<>&@#" or character.isupper():
+        return 1.65
+    return 1.12 if character in "bdhknpquvxy" else 1
 
 
 def _escaped(text: str) -> str:
