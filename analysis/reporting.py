@@ -12,9 +12,9 @@ from analysis.findings.gaps import calibration
 from analysis.findings.predictions import start_predicting
 from analysis.findings.summary import Findings, find
 from analysis.findings.transcripts import transcripts
+from analysis.log.database import Row
 from analysis.parallel import shared_among
 from analysis.results.measuring import with_measures
-from analysis.results.model import Results
 from analysis.results.opening import open_results
 from analysis.results.selection import Selection
 from analysis.views.sections import answer, methods, plots, tables
@@ -30,7 +30,7 @@ class Report(dict[str, Any]):
 
     Attributes:
         findings: The same, as typed objects.
-        outcomes: A data frame with a row for each dialogue that counts.
+        outcomes: A data frame with a row for each dialogue that counts. `left_out` is empty if it is analysed.
         failures: A data frame with a row for each failed stage, its likely cause and the evidence.
 
     Example:
@@ -38,11 +38,9 @@ class Report(dict[str, Any]):
         >>> report["answer"][0], report.findings.conditions[0].whole_task.success
     """
 
-    def __init__(self, findings: Findings, results: Results, failed: pd.DataFrame) -> None:
+    def __init__(self, findings: Findings, outcomes: pd.DataFrame, failed: pd.DataFrame, shown: list[Row]) -> None:
         super().__init__(findings.model_dump(mode="json"), answer=answer(findings), methods=methods(findings))
-        self.findings, self.failures = findings, failed
-        self.outcomes = results.dialogues.drop(columns="worker_id", errors="ignore")
-        self.transcripts = transcripts(results, failed) if results.logs else []
+        self.findings, self.outcomes, self.failures, self.transcripts = findings, outcomes, failed, shown
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Give each table as a data frame, by its name."""
@@ -92,4 +90,6 @@ def report(
         predicted = start_predicting(results, simulations, mapper)  # first, so that a pool has the longest to play
         results = with_measures(results) if results.logs else results
         failed, fit = failures(results), calibration(results, simulations, mapper) if calibrate else None
-        return Report(find(results, failed, predicted(), fit), results, failed)
+        shown = transcripts(results, failed) if results.logs else []
+        outcomes = results.dialogues.drop(columns="worker_id", errors="ignore")
+        return Report(find(results, failed, predicted(), fit), outcomes, failed, shown)

@@ -90,6 +90,12 @@ def test_intervals_for_means_cover_the_truth(outcome, bounds):
     assert np.mean(covered, axis=0) == pytest.approx([0.955, 0.955], abs=0.02)
 
 
+def test_identical_ratings_still_have_an_interval_and_a_test():
+    top, bottom = Sample([5] * 12, range(12)), Sample([1] * 12, range(12))
+    assert mean_interval(top, (1, 5)) == pytest.approx((5, 3.85, 5), abs=0.01) and mean_interval(top).low < 5
+    assert Difference(top, bottom).p < 0.001 and Difference(top, top).p == 1
+
+
 def test_tasks_that_are_run_several_times_widen_the_interval():
     passes = np.repeat([0, 1, 2, 3, 4], [14, 12, 10, 4, 10])  # of 50 tasks, each run four times by different users
     success, tasks = (np.arange(4) < passes[:, None]).ravel(), np.repeat(range(50), 4)

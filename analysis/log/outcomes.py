@@ -1,7 +1,7 @@
 """Queries for how dialogues turned out: their verdicts, turns, costs and survey answers."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 import pandas as pd
 
@@ -74,10 +74,11 @@ def costs(log: Log, ids: Ids) -> Iterator[tuple[int, float]]:
     yield from ((dialogue, erased[dialogue] / 100) for dialogue in erased.keys() & set(ids))
 
 
-def surveys(log: Log, ids: Ids) -> Iterator[tuple[int, dict[str, str]]]:
-    """Give the answers, by question, of each dialogue that has any."""
-    sql = f"select id, survey from dialogues where survey not null and id in {CHOSEN}"
-    return ((dialogue, json.loads(answers)) for dialogue, answers in about(log, sql, ids))
+def survey_choices(log: Log, ids: Ids, offered: Container[str]) -> Iterator[tuple[int, dict[str, str]]]:
+    """Give each dialogue's answers, by question, if they are among the choices `offered`. Those need no mask."""
+    sql = f"select id, survey from main.dialogues where survey not null and id in {CHOSEN}"
+    for dialogue, answers in about(log, sql, ids):
+        yield dialogue, {name: answer for name, answer in json.loads(answers).items() if answer in offered}
 
 
 def episodes(log: Log, ids: Ids) -> pd.DataFrame:

@@ -1,6 +1,7 @@
-"""Adding to a log's results the outcomes other than success: turns, reward, time, money and ratings."""
+"""Adding to results the outcomes other than success: turns, reward, time, money and ratings."""
 
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
@@ -16,13 +17,25 @@ def with_measures(results: Results) -> Results:
     costs = dict(results.each(outcomes.costs, everyone)) if results.currency else {}
     given_up = results.stages["dialogue"][results.stages["ending"] == "gave_up"]
     everyone = everyone.join(effort).assign(cost=pd.Series(costs, dtype=float), gave_up=everyone.index.isin(given_up))
-    answers = dict(results.each(outcomes.surveys, everyone))
+    offered = {choice for question in results.questions for choice in question.choices}
+    answers = dict(results.each(partial(outcomes.survey_choices, offered=offered), everyone))
     for question in results.questions:
         asked = everyone.index[everyone["batch"].isin(question.batches)].tolist()
         choices = pd.Series([answers.get(key, {}).get(question.name) for key in asked], asked, dtype=object)
         everyone[choice_column(question)] = choices
         everyone[question.measure.column] = choices.map(question.scores).astype(float)
     return replace(results, everyone=with_reward(results, everyone))
+
+
+def with_rating_scales(results: Results) -> Results:
+    """Take a file's column for a rating if it has whole numbers from 0 to 10, and is not one of turns or the like."""
+    measures = []
+    for measure in results.measures:
+        values = results.everyone[measure.column].dropna()
+        is_rating = not (measure.bounds or measure.good_direction) and len(values) and values.isin(range(11)).all()
+        bounds = (min(float(values.min()), 1), max(float(values.max()), 5)) if is_rating else measure.bounds
+        measures.append(replace(measure, bounds=bounds))
+    return replace(results, measures=measures)
 
 
 def choice_column(question: ScoredQuestion) -> str:

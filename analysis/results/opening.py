@@ -8,6 +8,7 @@ from pathlib import Path
 from analysis.log.database import Log
 from analysis.results.from_csv import read_csvs
 from analysis.results.from_logs import read_logs
+from analysis.results.measuring import with_rating_scales
 from analysis.results.model import Results
 from analysis.results.privacy import mask_personal_details
 from analysis.results.selection import Selection
@@ -41,7 +42,7 @@ def open_results(
     with ExitStack() as stack:
         logs = [] if csvs else [stack.enter_context(Log.for_reading(path, rehearsal)) for path in paths]
         results = selection.narrow(
-            read_csvs(csvs, columns, primary) if csvs else read_logs(logs, list(map(str, paths)))
+            with_rating_scales(read_csvs(csvs, columns, primary)) if csvs else read_logs(logs, list(map(str, paths)))
         )
         for log in logs if masked else ():
             mask_personal_details(log)

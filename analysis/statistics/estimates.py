@@ -37,22 +37,22 @@ def mean_interval(sample: Sample, bounds: tuple[float, float] | None = None) -> 
         return Interval(sample.mean, math.nan, math.nan)
     variance = clustered_variance([sample], [1])
     critical = critical_t(variance.degrees_of_freedom)
+    # Identical values get the error of one that is out by a half, as in a difference.
+    error = math.sqrt(variance.value) if np.ptp(sample.values) else 0.5 / sample.n
+    # Johnson's correction moves both ends towards the long tail. Only the end on that side is moved here.
+    shift = variance.skewness * (2 * critical**2 + 1) / 6
+    mean, below, above = sample.mean, (critical + max(-shift, 0)) * error, (critical + max(shift, 0)) * error
     if bounds and (width := bounds[1] - bounds[0]):
         # Korn and Graubard's effective sample size, for the mean as a share of the scale.
-        share = min(max((sample.mean - bounds[0]) / width, 0.0), 1.0)
+        share = min(max((mean - bounds[0]) / width, 0.0), 1.0)
         size = share * (1 - share) * width**2 / variance.value if np.ptp(sample.values) and variance.value else 0
-        _, low, high = wilson(share, size or sample.workers, critical)
-        return Interval(
-            sample.mean, min(bounds[0] + width * low, sample.mean), max(bounds[0] + width * high, sample.mean)
-        )
-    # Johnson's correction moves both ends towards the long tail. Only the end on that side is moved here.
-    error, shift = math.sqrt(variance.value), variance.skewness * (2 * critical**2 + 1) / 6
-    below, above = critical + max(-shift, 0), critical + max(shift, 0)
-    low, high = sample.mean - below * error, sample.mean + above * error
-    if sample.mean > 0 and sample.values.min() >= 0:  # like a count, whose spread grows with its mean
-        reach = above * error / sample.mean  # on the log scale, which is followed no further than 1
-        low, high = max(low, 0), sample.mean * (math.exp(reach) if reach < 1 else math.e * reach)
-    return Interval(sample.mean, low, high)
+        low, high = (bounds[0] + width * end for end in wilson(share, size or sample.workers, critical)[1:])
+        low, high = min(low, mean - below) if shift < 0 else low, max(high, mean + above) if shift > 0 else high
+        return Interval(mean, min(max(low, bounds[0]), mean), max(min(high, bounds[1]), mean))
+    if mean > 0 and sample.values.min() >= 0:  # like a count, whose spread grows with its mean
+        reach = above / mean  # on the log scale, which is followed no further than 1
+        return Interval(mean, max(mean - below, 0), mean * (math.exp(reach) if reach < 1 else math.e * reach))
+    return Interval(mean, mean - below, mean + above)
 
 
 def wilson(rate: float, n: float, critical: float) -> Interval:

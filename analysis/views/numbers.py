@@ -25,7 +25,7 @@ class OutcomeFormat:
 
     def change(self, number: float) -> str:
         """Write a difference, with its sign."""
-        return points(number) if self.is_rate else f"{number:+,.{self._decimals}f}"
+        return points(number) if self.is_rate or not number else f"{number:+,.{self._decimals}f}"
 
     def mean(self, found: Mean) -> Number:
         """Write a mean or a rate with its interval, for a table."""

@@ -119,12 +119,12 @@ def _quantity(outcome: OutcomeFindings) -> str:
 
 
 def _too_few(report: Findings) -> Iterator[str]:
-    rows = report.primary.comparisons
+    rows, unit = report.primary.comparisons, "dialogues" if report.analysed.workers is None else "workers"
     if (count := report.analysed.workers) is not None and 0 < count < FEWEST_WORKERS:
         size = f"{workers(report.simulated, count)} and {counted(report.analysed.dialogues, 'dialogue')}"
         yield f"With only {size}, there are too few for more than a first impression."
     elif small := [f"“{row.condition}”" for row in rows if min(row.workers, row.control_workers) < FEWEST_WORKERS]:
-        yield f"For {listed(small)}, one side has under {FEWEST_WORKERS} workers: too few for a conclusion."
+        yield f"For {listed(small)}, one side has under {FEWEST_WORKERS} {unit}: too few for a conclusion."
 
 
 def _stopped_early(report: Findings) -> Iterator[str]:
