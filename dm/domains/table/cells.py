@@ -29,7 +29,7 @@ def sample_of(cells: Iterable[str]) -> list[str]:
 def guess_type(cells: Sequence[str]) -> SlotType:
     """The type of most of a column's values."""
     sample = [cell for cell in sample_of(cells) if cell != "NA"]
-    if sample and all(cell.lower() in _YES_OR_NO for cell in sample):
+    if sample and (all(cell.lower() in _YES_OR_NO for cell in sample) or _are_ticks(sample)):
         return "yes/no"
     kinds = Counter(value.kind for value in map(read_value, sample) if value and value.kind != "yes/no")
     if kinds["phone"]:  # some are written as plain numbers
@@ -53,7 +53,8 @@ def cleaned(cells: Sequence[str], slot_type: SlotType, is_searched: bool) -> lis
         spelling.pop("NA", None)
     if slot_type == "yes/no":
         words = {cell: "yes" if truth else "no" for cell, truth in _YES_OR_NO.items()}
-        spelling = {cell: words.get(cell.lower(), cell) for cell in spelling}
+        ticks = dict.fromkeys(spelling, "yes") | {"": "no"} if _are_ticks(spelling) else {}
+        spelling = ticks or {cell: words.get(cell.lower(), cell) for cell in spelling}
     elif slot_type == "number" and any(re.search(r"\d,\d\d?(?!\d)", cell) for cell in islice(spelling, SAMPLE)):
         spelling = {cell: _beside_decimal_commas(cell) for cell in spelling}
     elif slot_type == "date":
@@ -72,6 +73,11 @@ def cleaned_without_type(cells: Sequence[str]) -> list[str]:
     if all(cell.lower() in truths for cell in spelling):
         spelling = {cell: truths[cell.lower()] for cell in spelling}
     return [spelling.get(cell, "") for cell in cells]
+
+
+def _are_ticks(values: Iterable[str]) -> bool:
+    """In a column that has nothing but ticks, an empty cell is a no."""
+    return all(value in ("x", "X", "\u2713", "\u2714") for value in values)
 
 
 def _merged(spelling: dict[str, str], key_of: Callable[[str], Hashable]) -> dict[str, str]:

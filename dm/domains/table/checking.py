@@ -69,7 +69,12 @@ class TableChecker:
             is_cryptic = (
                 not label.replace(" ", "").isalpha() or len(label) < 3 or not re.search("[aeiouyA-Z]", label[1:])
             )
-            yield Flaw(f"slots.{slot}", problem, _fix(slot, "label", "WHAT PEOPLE CALL IT"), is_fault=is_cryptic)
+            yield Flaw(
+                f"slots.{slot}",
+                problem,
+                _fix(slot, "label", "WHAT PEOPLE CALL IT"),
+                is_fault=is_cryptic and not label[0].isdigit(),
+            )
 
     def _failed_questions(self, slot: str) -> Iterator[Flaw]:
         if failed := self._failures(Item("request", slot), Item("offer")):

@@ -72,7 +72,9 @@ class Column(NamedTuple):
         filled = self.counts.total()
         is_a_measure = self.usual.bound and self.type != "text"
         most = FEW_VALUES if self.type in ("number", "time", "date") else max(filled / 2, FEW_VALUES)
-        return self.size <= most and (self.size <= 0.7 * filled or (self.usual.rank > 1 and not is_a_measure))
+        return self.size <= most and (
+            self.size <= 0.7 * filled or (self.usual.rank > 1 and self.size < filled and not is_a_measure)
+        )
 
     @property
     def bound(self) -> Relation:
@@ -113,8 +115,10 @@ def title_of(columns: Mapping[str, Column]) -> str:
 def searchable(columns: Mapping[str, Column], title: str) -> list[str]:
     """The columns that people would search by, the likeliest first. In a small table, the nearest thing will do."""
     others = {slot: column for slot, column in columns.items() if slot != title and not column.is_for_machines}
-    if ranked := sorted((slot for slot in others if others[slot].appeal > 0), key=lambda slot: -others[slot].appeal):
-        return ranked[:MAX_SEARCHED]
+    if appeal := {slot: column.appeal for slot, column in others.items() if column.appeal > 0}:
+        first = next(iter(appeal))  # tables tend to begin with what matters most
+        appeal[first] += 2 * (others[first].type == "text" and not others[first].usual.header)
+        return sorted(appeal, key=lambda slot: -appeal[slot])[:MAX_SEARCHED]
     possible = [slot for slot, column in others.items() if column.size > 1 and column.is_short]
     return sorted(possible, key=lambda slot: (others[slot].usual.rank < 0, others[slot].size))[:1] or [title]
 

@@ -15,7 +15,7 @@ from dm.domains.table.keys import key_of, text_key, words_of
 from dm.domains.table.rows import TableRows
 from dm.domains.table.typed_column import TypedColumn
 from dm.slots import ANY
-from dm.values.units import CURRENCIES, SPELLINGS
+from dm.values.units import SPELLINGS
 
 TITLE_WORDS = 12  # a longer title need not be found; a value must be, however long
 FEW_VALUES = 500  # among more, nearly any word would be part of one
@@ -64,7 +64,7 @@ class Lexicon:
             key, longest = "", None
             for end, word in enumerate(words[at : at + self._longest] if words[at] != "," else (), start=at + 1):
                 key += key_of([word])
-                plural = end > at + 1 and self._meanings.get(key.removesuffix("s"))
+                plural = end > at + 1 and word != "s" and self._meanings.get(key.removesuffix("s"))
                 if word != "," and (meanings := self._meanings.get(key) or plural):
                     longest = at, end, meanings
             if not longest and (other_form := self._other_form(words[at])):
@@ -102,10 +102,11 @@ class Lexicon:
 
     def _add_names(self, slot: str, label: str, column: TypedColumn) -> None:
         words = [word for word in words_of(label) if word.isalpha() and word not in self.small_words]
-        parts = [word for word in words if word not in self.noun and word not in language()["fillers"].split()]
+        fillers = language()["fillers"]["yes/no" if column.type == "yes/no" else "other"].split()
+        parts = [word for word in words if word not in self.noun and word not in fillers]
         parts += [pair[0] for word in parts if (pair := halves(word, shortest=4))]
         unit = column.unit if column.type == "number" else ""
-        unit = SPELLINGS.get(label.lower(), "" if unit in CURRENCIES else unit)
+        unit = SPELLINGS.get(label.lower(), unit)
         units = [
             name
             for name in SPELLINGS
@@ -133,6 +134,7 @@ class Lexicon:
         for part, (value, *others) in having.items():
             is_telling = any(word.isalpha() and word not in self.familiar for word in part) and len(key_of(part)) > 1
             known = self._meanings.get(key_of(part))
+            is_telling &= not {part[0], part[-1]} & {"and", "of", "the", "to"}
             if is_telling and not others and (not known or known.is_partial):
                 meanings = self._entry(" ".join(part))
                 meanings.values[slot], meanings.is_partial = value, True

@@ -67,7 +67,7 @@ class TableNlg:
         hint = f"{self._fill('hint')} {self._fill('example', example=example_wish(self.rows, self.ontology.slots))}"
         titles = " ".join(table.describe for table in self.description.tables)
         others = [slot for slot in self.ontology.requestable if slot not in self.ontology.slots]
-        details = [self._label(slot) for slot in others if f"{{{slot}}}" not in titles][:MAX_LISTED]
+        details = [self._noun(slot) for slot in others if f"{{{slot}}}" not in titles][:MAX_LISTED]
         return f"{hint} {self._fill('hint_details', details=_listed(details))}" if offer and details else hint
 
     def _offer(self, offer: Offer) -> str:
@@ -88,8 +88,9 @@ class TableNlg:
         return f"{question} {self._fill('options', options=_listed([self.rows.show(slot, v) for v in values]))}"
 
     def _fact(self, slot: str, value: str) -> str:
-        if not value:
-            return self._fill("no_value", slot)
+        if not value:  # "I have no internet for it" would be taken for a no
+            is_plain = self._grammar(slot, "?") == "inform_plainly"
+            return self._fill("inform_plainly", slot, value="not known") if is_plain else self._fill("no_value", slot)
         value = self.rows.show(slot, value)
         sentence = self._fill(self._grammar(slot, value), slot, self.description.slots[slot].tell, value=value)
         return sentence.removesuffix(".") if sentence.endswith(f"{value}.") and value[-1] in ".!?" else sentence
@@ -117,10 +118,17 @@ class TableNlg:
         label = self.description.label(slot)
         return label if any(map(str.isupper, label.partition(" ")[0][1:])) else label[:1].lower() + label[1:]
 
+    def _noun(self, slot: str) -> str:
+        """A label such as "Near" cannot follow "which", but the first of its slot's other words can."""
+        words = self.description.slots[slot].words if slot in self.description.slots else []
+        is_text = words and self.rows.columns[slot].type != "yes/no"
+        return words[0] if is_text and _NOT_A_NOUN.search(self._label(slot)) else self._label(slot)
+
     def _fill(self, key: str, slot: str = "", own: Sequence[str] = (), **blanks: str) -> str:
         wordings: Sequence[str] = own or self.description.replies.get(key) or language()["replies"][key]
-        blanks |= {"label": self._label(slot), "Label": self.description.label(slot), "noun": self.description.noun}
-        return pick(self.rng, wordings).format(slots=_listed(list(map(self._label, self.ontology.slots))), **blanks)
+        label = self._label(slot) if "value" in blanks and key != "request" else self._noun(slot)
+        blanks |= {"label": label, "Label": self.description.label(slot), "noun": self.description.noun}
+        return pick(self.rng, wordings).format(slots=_listed(list(map(self._noun, self.ontology.slots))), **blanks)
 
 
 def _listed(names: Sequence[str]) -> str:

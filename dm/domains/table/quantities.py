@@ -53,7 +53,7 @@ def read_quantity(term: Term, slot: str, column: TypedColumn, utterance: Utteran
     fit += 0.75 * (value.amount > 12 and is_listed) + column.entry.search * (1.5 if limit or term.up_to else 0.25)
     usual = Limit(*RELATIONS[column.entry.bound]) if column.entry.bound else None
     if limit or term.up_to:
-        fit += 0.5 * is_near + (1 if value.kind == "time" else 0.75) * bool(
+        fit += 0.75 * is_near + (1 if value.kind == "time" else 0.75) * bool(
             limit and usual and limit.is_upper == usual.is_upper
         )
     if term.up_to and (other := _as_the_columns(term.up_to, term, slot, column, utterance)):

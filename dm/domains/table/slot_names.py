@@ -12,6 +12,7 @@ from dm.slots import ANY
 
 MOST_ASKED = 3  # a name that several slots share asks for them all
 LONGEST_LIST = 6
+HURRIED = 12  # words. So short a turn, with no value in it, names a slot only to ask about it
 
 
 class SlotName(NamedTuple):
@@ -86,7 +87,8 @@ class NameReader:
 
     def _item(self, name: SlotName, slot: str, utterance: Utterance, has_wishes: bool, is_listed: bool) -> Item | None:
         term, request = name.term, Item("request", slot)
-        is_bare = not has_wishes and (utterance.stands_alone(term) or len(utterance.words) < 5)
+        is_hurried = len(utterance.words) < (HURRIED if utterance.follows_an_offer else HURRIED / 2)
+        is_bare = not has_wishes and (is_hurried or is_listed or utterance.stands_alone(term))
         if slot not in self.slots:
             is_doubtful = term.names[slot] == PART or utterance.said(term) in utterance.lexicon.familiar
             is_meant = (
@@ -97,7 +99,7 @@ class NameReader:
             return Item("deny", slot)
         if self.columns[slot].type == "yes/no":
             is_question = utterance.has("has_it", term) or (is_listed and not has_wishes)
-            is_question |= is_bare and utterance.follows_an_offer and utterance.has("question_mark", term)
+            is_question |= is_bare and utterance.follows_an_offer and utterance.has("only_a_question", term)
             return request if is_question else Item("inform", slot, self._yes_or_no(term, slot, utterance))
         if is_listed or (name.is_asked and utterance.has("direct_question", term)):
             return request
@@ -105,11 +107,18 @@ class NameReader:
             return None
         if name.is_asked and not (has_wishes and utterance.has("value_follows", term)):
             return request
+        is_the_only_name = not utterance.follows_an_offer or not utterance.has("other_name", term)
         is_text, follows_strange = (
             not self.columns[slot].amounts,
             utterance.is_strange(term.start - 1),
         )
-        if is_text and follows_strange and term.names[slot] > PART and not utterance.has("question_mark", term):
+        if (
+            is_text
+            and follows_strange
+            and term.names[slot] > PART
+            and not utterance.has("question_mark", term)
+            and is_the_only_name
+        ):
             return Item("inform", slot)  # "korean food"
         return request if is_bare and (utterance.follows_an_offer or not (is_text or utterance.asked)) else None
 

@@ -53,18 +53,19 @@ class TableSlu:
         named = list(self.names.read(utterance, wishes))
         found |= dict.fromkeys(item for item, _ in named)
         used = [*(wish.term for wish in wishes), *(term for term in utterance.terms if not term.is_a_value)]
-        rest = self._rest(utterance, used, [name for item, name in named if item.value in ("yes", "no")])
+        rest = self._rest(utterance, used, named)
         if answer := self._answer(utterance, rest, list(found)):
             found[answer] = None
         else:
             found |= dict.fromkeys(self._by_templates(utterance, rest, list(found)))
         return [ParsedItem(item, span) for item, span in found.items()] or [ParsedItem(Item("null"))]
 
-    def _rest(self, utterance: Utterance, used: list[Term], answered: list[Term]) -> str:
+    def _rest(self, utterance: Utterance, used: list[Term], named: list[tuple[Item, Term]]) -> str:
         """The words that are left for templates. The "no" of "no pets" is not one of them."""
         words = list(utterance.words)
+        answered, asked = [name for item, name in named if item.value in ("yes", "no")], {name for _, name in named}
         for term in used:
-            if not (term.names and set(words[term.start : term.end]) <= self.lexicon.familiar):
+            if term in asked or not (term.names and set(words[term.start : term.end]) <= self.lexicon.familiar):
                 words[term.start : term.end] = "_" * (term.end - term.start)
         for at in (at for name in answered for at in (name.start - 1, name.end)):
             if utterance.word(at) in ("yes", "no"):

@@ -145,12 +145,16 @@ class Utterance:
             if self._is_no_quantity(first, last, start, is_named=end in term_at and term_at[end].is_a_name):
                 continue
             whole = next((term for term in inside if (term.start, term.end) == (start, end)), Term())
+            if whole.names and not self.words[start].isalpha():  # a name such as 5G
+                continue
             names = {slot: sureness for term in inside for slot, sureness in term.names.items()}
             term_at |= dict.fromkeys(range(start, end), Term(whole.values, names, whole.is_partial, start, end, value))
         return sorted(set(term_at.values()), key=lambda term: term.start)
 
     def _is_no_quantity(self, first: int, last: int, at: int, is_named: bool) -> bool:
         """The 5 of "4.5 out of 5" is none, and nor is "one" in "that one" or "one with wifi"."""
+        if self.text[first:last].lower().startswith("one ") and cue("determiner").fullmatch(self.word(at - 1)):
+            return True
         if self.text[first:last].lower() in ("one", "first", "second"):
             is_counted = is_named or len(self.words) < 4 or self.word(at - 1) in ("least", "most", "is", "than")
             return not is_counted or bool(cue("determiner").fullmatch(self.word(at - 1)))

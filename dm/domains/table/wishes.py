@@ -95,7 +95,7 @@ class WishReader:
             is_marked = typed.isupper() and typed != "I" and term.start > 0 and not utterance.text.isupper()
             if is_marked or utterance.has("listed", term):
                 return ENOUGH
-            return -BESIDE_ITS_NAME if utterance.has("article", term) else 0
+            return -BESIDE_ITS_NAME if typed.lower() in ("a", "an") and utterance.has("article", term) else 0
         if utterance.said(term) in utterance.lexicon.noun:  # in a table of hotels, "a hotel" is seldom a type
             is_asked = utterance.has("question", term) and not utterance.has("as_a_kind", term)
             return -AFTER_ITS_CUE if is_asked else ENOUGH * utterance.has("as_a_kind", term)

@@ -44,7 +44,8 @@ def plain_name(rows: TableRows, slot: str) -> str:
     label = re.sub(r" ?\(.*| per .*", "", rows.description.label(slot)).lower() or slot
     others = {word for name in _names_of_others(rows, slot) for word in name.split()}
     others |= {*words_of(rows.description.noun), "first", "second"}
-    others |= {word for key in ("small_words", "familiar", "fillers", "general") for word in language()[key].split()}
+    others |= {word for key in ("small_words", "familiar", "general") for word in language()[key].split()}
+    others |= set(" ".join(language()["fillers"].values()).split())
     telling = [word for word in label.split() if word not in others]
     return telling[0] if len(telling) == 1 and telling[0].isalpha() else label
 
@@ -74,7 +75,7 @@ def _own_asks(rows: TableRows, slot: str, usual: UsualColumn) -> list[str]:
 
 def _questions(name: str, slot_type: str, asks: list[str]) -> list[str]:
     kind = "has" if slot_type == "yes/no" else "count" if slot_type == "number" and is_plural(name) else "detail"
-    return [*asks, *(form.format(name) for form in language()["wordings"][kind])]
+    return [*asks, *(form.format(name) for form in language()["wordings"][kind][: 1 if asks else None])]
 
 
 def _wishes(rows: TableRows, item: Item, name: str, usual: UsualColumn) -> list[str]:
