@@ -20,6 +20,7 @@ from dm.pipeline.state import GREETING
 
 VALUES_TRIED = 200  # of each slot
 SHOWN = 3  # examples in a message
+_NUMBERED = re.compile(r"(?i)[a-z]+\d+|(col|column|field|unnamed|var)\W*\d+")  # as exports name what had no name
 
 
 class TableChecker:
@@ -63,7 +64,7 @@ class TableChecker:
 
     def _opaque_label(self, slot: str) -> Iterator[Flaw]:
         label, column = self.description.label(slot), self.rows.columns[slot]
-        is_plain = any(is_word(word) and len(word) > 2 for word in words_of(label))
+        is_plain = any(is_word(word) and len(word) > 2 for word in words_of(_NUMBERED.sub("", label)))
         if not (is_plain or column.entry.words or usual_column(label, column.type).words):
             problem = f"cards call it {label!r}, which is no word that we know, and it has no other name."
             is_cryptic = (

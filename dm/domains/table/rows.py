@@ -62,22 +62,18 @@ class TableRows(ActLevelDomain):
         for name, wanted in wishes.items():
             rows = rows if wanted == ANY else self._narrowed(table, rows, name, wanted) or rows
         for name, wanted in reversed(wishes.items()):
-            if (column := self.columns[name]).type == "time":  # the first train after five, not the last
-                cells = self.data.columns[table][name]
-                distances = {cell: column.distance(wanted, cell) for cell in {cells[row] for row in rows}}
-                rows = [row for _, row in sorted(((distances[cells[row]], row) for row in rows), key=lambda x: x[0])]
+            if self.columns[name].type == "time" and wanted != ANY:  # the first train after five, not the last
+                rows = self.columns[name].nearest_first(rows, wanted)
         return rows
 
     def _narrowed(self, table: str, rows: Sequence[int], slot: str, wanted: str) -> Sequence[int]:
         """Those of `rows` that meet a wish; or, of an ordered slot, those that come nearest to it."""
         column, cells = self.columns[slot], self.data.columns[table][slot]
-        if column.type not in (*ORDERED, "list"):
-            return self.data.narrowed(table, rows, slot, wanted)
-        present = {cells[row] for row in rows}
-        good = {cell for cell in present if column.accepts(wanted, cell)}
-        if not good and column.type in ORDERED:
-            good = {min(sorted(present), key=lambda cell: column.distance(wanted, cell))}
-        return [row for row in rows if cells[row] in good]
+        if column.entry.type == "list":
+            good = {cell for cell in column.distinct if column.accepts(wanted, cell)}
+            return [row for row in rows if cells[row] in good]
+        nearest = column.within_or_nearest(rows, wanted) if column.type in ORDERED else []
+        return nearest or self.data.narrowed(table, rows, slot, wanted)
 
     def _wish(self, slot: str, cell: str, rng: Generator) -> str:
         if not (column := self.columns.get(slot)):

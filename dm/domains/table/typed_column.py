@@ -3,7 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from math import ceil, floor, inf, log10
+from math import ceil, floor, inf, log10, nan
+
+import numpy as np
+from numpy.typing import NDArray
 
 from dm.domains.table.cells import guess_type, parts_of, sample_of
 from dm.domains.table.description import SlotEntry
@@ -109,11 +112,34 @@ class TypedColumn:
             return bound.holds(value) if value else (other := read_bound(given)) is not None and other[:2] == bound[:2]
         return wanted == given or bool(value and (goal := self._read(wanted)) and goal.amount == value.amount)
 
-    def distance(self, wanted: str, cell: str) -> float:
-        """How far a cell is from a value, or from the nearer limit of a bound."""
-        limits = bound[:2] if (bound := read_bound(wanted)) else [self._read(wanted)]
-        amounts = [limit.amount for limit in limits if limit]
-        return min((abs(amount - self.amounts.get(cell, inf)) for amount in amounts), default=inf)
+    def within_or_nearest(self, rows: Sequence[int], wanted: str) -> list[int]:
+        """Those of `rows` that meet a value or a bound; or else those that miss it by the least."""
+        amounts, (low, high, is_inclusive) = self._by_row[np.asarray(rows)], self._limits(wanted)
+        misses = np.maximum(low - amounts, amounts - high)  # below 0 inside the limits, and NaN for a cell in words
+        is_within = misses <= 0 if is_inclusive else misses < 0
+        chosen = is_within if is_within.any() else misses == np.fmin.reduce(misses)
+        return np.asarray(rows)[chosen].tolist()  # type: ignore[no-any-return]
+
+    def nearest_first(self, rows: Sequence[int], wanted: str) -> list[int]:
+        """The rows in order of their distance from a value, or from the nearer limit of a bound."""
+        amounts, (low, high, _) = self._by_row[np.asarray(rows)], self._limits(wanted)
+        distances = np.minimum(abs(amounts - low), abs(amounts - high))
+        return np.asarray(rows)[np.argsort(distances, kind="stable")].tolist()  # type: ignore[no-any-return]
+
+    @cached_property
+    def _by_row(self) -> NDArray[np.float64]:
+        return np.array([self.amounts.get(cell, nan) for cell in self._cells])
+
+    def _limits(self, wanted: str) -> tuple[float, float, bool]:
+        """The least and the greatest amount that a wish allows, and whether it allows those themselves."""
+        if not (bound := read_bound(wanted)):
+            return (amount := self._amount(read_value(wanted) or self._read(wanted))), amount, True
+        low, high = self._amount(bound.low) if bound.low else -inf, self._amount(bound.high) if bound.high else inf
+        return low, high, bound.is_inclusive
+
+    def _amount(self, value: Value | None) -> float:
+        alike = read_as(value, value.kind, self.unit) if value and value.kind == self.type else None
+        return alike.amount if alike else nan
 
     def bound_around(self, cell: str) -> str:
         """The slot's `bound` at a round limit that the cell is within, as "under $1,000" is for $899."""

@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from dm.domains.table.description import language
 from dm.domains.table.keys import tokens_of
@@ -16,6 +16,7 @@ from dm.values.reading import Value, find_values
 from dm.words import Token
 
 REACH = 12  # how many words on either side of a term can bear on it
+MOST_QUANTITIES = 20  # in a turn: each is weighed against every slot, and a server has other chats waiting
 
 
 def between_words(templates: Iterable[str], end: str = "(?![^ ])") -> re.Pattern[str]:
@@ -69,6 +70,7 @@ class Utterance:
         self.term_at = {at: term for term in self.terms for at in range(term.start, term.end)}
         is_clear = any(term.quantity or (term.values and not (term.is_partial or term.names)) for term in self.terms)
         self.only_names_details = self.follows_an_offer and not is_clear and any(term.names for term in self.terms)
+        self._cues: dict[tuple[str, Term], bool] = {}
         self._marked = list(self.words)
         for term in self.terms:
             mark = "VALUE" if term.is_a_value else "NAME" if term.names else "TITLE"
@@ -110,7 +112,9 @@ class Utterance:
 
     def has(self, name: str, term: Term) -> bool:
         """Whether the term's sentence has this cue."""
-        return bool(cue(name).search(self.around(term)))
+        if (name, term) not in self._cues:
+            self._cues[name, term] = bool(cue(name).search(self.around(term)))
+        return self._cues[name, term]
 
     def stands_alone(self, term: Term) -> bool:
         """Whether only pauses, other terms and the like are beside it, as in a hurried list."""
@@ -131,7 +135,7 @@ class Utterance:
         """A number belongs to a phrase that it is in, as in PG-13. Otherwise it takes in the words of its unit."""
         starts, ends = [token.start for token in self.tokens], [token.end for token in self.tokens]
         term_at = {at: term for term in terms for at in range(term.start, term.end)}
-        for value, first, last in find_values(self.text):
+        for value, first, last in islice(find_values(self.text), MOST_QUANTITIES):
             start, end = bisect_right(ends, first), bisect_left(starts, last)
             inside = [term_at[at] for at in range(start, end) if at in term_at]
             if inside and inside[-1].is_a_name and start < inside[-1].start < end < inside[-1].end:
