@@ -1,6 +1,6 @@
 """Time the server's start and its pages: python -m benchmarks.pages [DIALOGUES ...]
 
-The studies are those of `benchmarks.commands`. A page's first request may have to start a side process.
+The studies are those of `benchmarks.commands`. A page's first request may have to start a pool's process.
 """
 
 import sys

@@ -243,3 +243,15 @@ def test_an_exception_in_the_policy_or_the_look_up_costs_one_turn(serve, monkeyp
     assert [row["success"] for row in server.rows("select success from stages")] == [1, 1, 1]
     (condition,) = run_json("report", server.folder)["conditions"]
     assert (condition["episodes_learnt"], condition["episodes_skipped"]) == (1, 1)
+
+
+def test_the_monitors_process_is_replaced_if_it_dies_and_never_outlives_the_server(serve, restaurants):
+    server, browser = serve(restaurants + QUIET_STUDY, process=True), requests.Session()
+    assert browser.get(server.admin).ok
+    (first,) = (children := psutil.Process(server.process.pid).children)()
+    first.kill()
+    eventually(lambda: not children())
+    assert browser.get(server.admin).ok
+    (second,) = children()
+    server.process.kill()
+    eventually(lambda: not second.is_running() or second.status() == psutil.STATUS_ZOMBIE)

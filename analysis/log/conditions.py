@@ -26,6 +26,11 @@ def update_access(log: Log, condition: Condition) -> None:
     log.execute("update conditions set url = ?, settings = ? where name = ?", access)
 
 
+def set_lesson_limit(log: Log, name: str, dialogues: int) -> None:
+    """Make a condition freeze once it has learnt from this many dialogues."""
+    log.execute("update conditions set learn = ? where name = ?", [dialogues, name])
+
+
 def order_conditions(log: Log, names: Iterable[str]) -> None:
     """Put the conditions in this order. The first is the control."""
     log.conn.executemany("update conditions set position = ? where name = ?", enumerate(names, start=1))

@@ -27,3 +27,8 @@ def find_message(log: Log, visit: int, message_id: str) -> Acknowledged | None:
 def add_message(log: Log, visit: int, message_id: str, message: Acknowledged) -> None:
     """Record a message with its answer."""
     log.insert("messages", {"visit": visit, "id": message_id, **message._asdict(), "answer": to_json(message.answer)})
+
+
+def delete_messages(log: Log) -> None:
+    """Forget every message's first answer."""
+    log.execute("delete from messages")

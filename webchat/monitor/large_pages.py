@@ -1,4 +1,4 @@
-"""The pages that take longer as the log grows. Each is made in a side process, from a snapshot of the log."""
+"""The pages that take longer as the log grows. Each is made in a process pool, from a snapshot of the log."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +17,7 @@ from webchat.study.batches import Batches
 
 _TEMPLATES = Environment(loader=PackageLoader("webchat"), autoescape=True)
 _TEMPLATES.filters["money"] = shown
-_FIGURES = Figures()  # a side process serves one study
+_FIGURES = Figures()  # a pool's process serves one study
 
 
 def panels(folder: Path, context: Row) -> str:

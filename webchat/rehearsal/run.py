@@ -10,8 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from pkgutil import resolve_name
 
+from analysis.log.conditions import set_lesson_limit
 from analysis.log.database import Log
 from analysis.log.learners import LearnerHistory
+from analysis.log.messages import delete_messages
 from analysis.progress import tracked
 from dm.chance import stream
 from dm.errors import InputError, require_choice
@@ -42,13 +44,25 @@ class _NoLimit(RateLimit):
 def rehearse(
     folder: Path, workers: int, tasks: int = 3, seed: int = 1, users: Path | None = None, user: str = ""
 ) -> None:
-    """Replace the study's last rehearsal. `users` is a metadata file for the workers' habits."""
+    """Have simulated workers do a study on a real server, and store the result in place of its last rehearsal.
+
+    Args:
+        folder: The study's folder.
+        workers: How many simulated workers take part, one after another.
+        tasks: How many tasks each does.
+        seed: The seed of their choices.
+        users: A metadata file with the simulated user's settings, in place of the study's.
+        user: The kind of simulated user; by default, the domain's usual one.
+
+    Example:
+        rehearse(Path("my-study"), workers=20)
+    """
     if workers * tasks > MAX_DIALOGUES:
         raise InputError(f"A rehearsal has at most {MAX_DIALOGUES:,} dialogues. Lower --workers or --tasks.")
     resources = StudyResources(folder, load_study(folder))
     require_choice("The simulated user", user := user or resources.tasks.default_user, USERS)
     make_user: MakeUser = resolve_name(USERS[user])
-    habits = (
+    metadata = (
         task_source(resources.domain, users, resources.study.stages, folder / STUDY_FILE).metadata
         if users
         else resources.metadata
@@ -62,10 +76,10 @@ def rehearse(
                 Batches(folder, log).new(BATCH, Terms(workers, tasks))
                 _copy_learners(live, log)
                 for number in tracked(range(1, workers + 1), workers, "Rehearsing"):
-                    person = make_user(resources.domain, habits, rng := stream(seed, "stand-in", number))
+                    person = make_user(resources.domain, metadata, rng := stream(seed, "stand-in", number))
                     SimulatedWorker(f"simulated-{number}", person, rng, log).work(url, BATCH)
-            log.execute("delete from messages")  # they only guard against retries
-            log.execute("vacuum into ?", [str(Path(scratch) / "whole.db")])
+            delete_messages(log)  # they only guard against retries
+            log.copy_to(Path(scratch) / "whole.db")
         live.keep_rehearsal((Path(scratch) / "whole.db").read_bytes())
 
 
@@ -89,4 +103,4 @@ def _copy_learners(live: Log, log: Log) -> None:
                 "update policies set npz = ? where condition = ?", [history.learner(name, version).to_bytes(), name]
             )
             if not isinstance(condition.learn, bool):
-                log.execute("update conditions set learn = ? where name = ?", [max(condition.learn - version, 0), name])
+                set_lesson_limit(log, name, max(condition.learn - version, 0))

@@ -12,7 +12,6 @@ from analysis.log.records import load_dialogue
 from analysis.log.visits import visits_of
 from dm.chance import pick
 from simulator.users.base import EndStage, User, View
-from webchat.loop.threads import off_the_loop
 from webchat.rehearsal.connection import TIMEOUT_SECONDS, Connection
 
 
@@ -25,8 +24,8 @@ class SimulatedWorker:
         self.state: dict[str, Any] = {}
 
     def work(self, url: str, batch: str) -> None:
-        """Join the batch, and do all of its tasks. Call it on the server's loop."""
-        self.connection = Connection(url, off_the_loop(lambda: self._join(url, batch)))
+        """Join the batch, and do all of its tasks."""
+        self.connection = Connection(url, self._join(url, batch))
         with closing(self.connection):
             self.state = self.connection.next_state()
             while self.state["status"] != "done":
