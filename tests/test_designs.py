@@ -65,6 +65,18 @@ def test_a_policy_that_helps_only_under_noise_is_found_in_a_csv(tmp_path):
     assert interaction["clear"] and interaction["low"] < 0.4 < interaction["high"]
 
 
+def test_a_listed_task_is_one_task_however_often_it_is_dealt(tmp_path, restaurants):
+    (tmp_path / "tasks.csv").write_text("Task,Food,Area,Ask\nA,italian,centre,phone\n,Thai,north,\n")
+    (tmp_path / "study.toml").write_text(restaurants + 'task_list = "tasks.csv"')
+    assert run("rehearse", study := tmp_path, "--workers", 3, "--tasks", 1).exit_code == 0
+    run("export", study, "--out", tmp_path / "outcomes.csv")
+    from_log, from_csv = (
+        run_json("report", source, "--simulations", 10)["conditions"][0]
+        for source in (study, tmp_path / "outcomes.csv")
+    )
+    assert len(from_log["pass_k"]) == 3 and from_csv["pass_k"] == pytest.approx(from_log["pass_k"])
+
+
 def test_pass_k_goes_as_far_as_every_task_was_repeated(tmp_path):
     tries = {"easy": [1, 1, 1, 1], "even": [1, 1, 0], "hard": [0, 0, 0]}
     rows = [f"{task}{n},w{task}{n},bot,1,{y},{task}" for task, own in tries.items() for n, y in enumerate(own)]

@@ -42,15 +42,17 @@ column_option = click.option(
 
 
 class Between(click.FloatRange):
-    """Click's own range lets `nan` through."""
+    """A range of numbers that also refuses `nan`, which Click's own lets through."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """Read the number, or fail."""
         if math.isnan(number := super().convert(value, param, ctx)):
             self.fail(f"{value} is not a number.", param, ctx)
         return number
 
 
 def selection_options(command: Command) -> Command:
+    """Add the options that choose batches, conditions and days."""
     for option in reversed(
         [
             click.option("--batch", "batches", multiple=True, metavar="NAME", help="Only this batch; may be repeated."),
@@ -70,16 +72,19 @@ def selection_options(command: Command) -> Command:
 
 
 def require_replaceable(out: Path | None, kind: str, is_ours: Callable[[Path], bool]) -> None:
-    """Checked before the work begins. A slip in --out must not cost a log, or a file that someone wrote."""
+    """Refuse, before the work begins, an --out that would overwrite a log or a file that someone wrote."""
     if out and (out.name.startswith("study.db") or (out.is_file() and out.stat().st_size and not is_ours(out))):
         raise InputError(f"--out {out} would overwrite a file that is not {kind}. Choose another name.")
 
 
 def named(*suffixes: str) -> Callable[[Path], bool]:
+    """Make a test of whether a file has one of these suffixes."""
     return lambda path: path.suffix.lower() in suffixes
 
 
 def beginning(start: bytes) -> Callable[[Path], bool]:
+    """Make a test of whether a file begins with these bytes."""
+
     def begins_so(path: Path) -> bool:
         with path.open("rb") as file:
             return file.read(len(start)) == start

@@ -45,7 +45,7 @@ class Records:
         shared["study"] = self.log.pseudonym("the study").replace("w-", "s-")
         for dialogues in self.results.by_condition.values():
             for row in self.each(dialogues):
-                row |= shared | {"dialogue": row["id"]}
+                row |= shared | {"dialogue": row["id"], "task": dialogues["task_id"][row["id"]]}
                 stages = (
                     row
                     | stage

@@ -77,10 +77,12 @@ class TurnEvidence(TurnTrace):
 
     @property
     def query(self) -> Query:
+        """What the system looked up in this turn."""
         return {item.slot: item.value for item in _read(self.act) if item.act in ("offer", "no_match") and item.slot}
 
     @property
     def quoted(self) -> str:
+        """The turn's number and text, for a sentence."""
         return f"turn {self.number} (“{self.text}”)"
 
 
@@ -115,6 +117,7 @@ class FailedStage:
 
     @cached_property
     def turns(self) -> list[TurnEvidence]:
+        """The turns of this stage."""
         return [turn for turn in self.history if turn.stage == self.stage]
 
     @cached_property

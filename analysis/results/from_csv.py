@@ -62,7 +62,8 @@ def read_csvs(paths: Sequence[Path], columns: Mapping[str, str] | None = None, p
     names, is_pooled = first["batch"].map(as_typed), first["study"].nunique() > 1
     batches = names.mask(is_pooled & (names != ""), names + " (study " + (first["study"] + 1).astype(str) + ")")
     # Only in an export is a task known to be its study's own.
-    tasks = (_each(first["task"], str).astype(str) + " in " + batches.astype(str)).mask(first["task"] == "")
+    studies = first["study"].where(names != "", -1)
+    tasks = (_each(first["task"], str).astype(str) + " in " + studies.astype(str)).mask(first["task"] == "")
     everyone = first[["worker", "condition", "status", "started_at", "phase"]].assign(
         batch=batches,
         task=pd.factorize(tasks)[0],

@@ -43,6 +43,7 @@ def read_logs(logs: Sequence[Log], names: Sequence[str]) -> Results:
     learns = everyone["condition"].isin([name for name, condition in conditions.items() if condition.learn])
     everyone = everyone.assign(
         worker=pd.factorize(people)[0],
+        task_id=everyone["task"] % KEYS_FOR_A_LOG,
         task=pd.factorize(everyone["task"])[0],
         phase=np.where(
             learns, np.where(everyone["explores"] | everyone["pilot"], LEARNING, everyone["frozen_phase"]), ""

@@ -32,6 +32,7 @@ class Results:
     worker, worker_id   a number for the person, and the platform's ID, which no report shows
     batch, condition, status, started_at
     task, position      a number for the task, and its place among the worker's; each -1 if unknown
+    task_id             in a log, the ID that the task had when it was first dealt
     length              how many stages its task has
     phase               LEARNING, FROZEN, CHANGED, or empty for a policy that never learns
     counted, excluded, pilot

@@ -2,5 +2,5 @@
 
 
 def printable(text: str) -> str:
-    """What a worker typed, or a name from someone's file, must not steer the terminal, or break a row."""
+    """Blank out control characters, so that a worker's text cannot steer the terminal or break a row."""
     return "".join(character if character.isprintable() else " " for character in text)

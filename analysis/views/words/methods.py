@@ -60,7 +60,7 @@ def _condition(condition: ConditionFindings, procedure: Procedure | None) -> str
 
 
 def _system(settings: Condition) -> Iterator[str]:
-    yield ALGORITHMS.get(settings.policy, f"the system {settings.policy}")
+    yield ALGORITHMS.get(settings.policy, f"the system “{settings.policy}”")
     for kind, name in (("model", settings.model), ("function", settings.function), ("prompt in", settings.prompt)):
         if name:
             yield f"the {kind} {name}"
