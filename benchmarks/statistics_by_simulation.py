@@ -22,7 +22,7 @@ from analysis.statistics.trials import NO_TASK, Schedule, draw, draw_study, draw
 from analysis.statistics.variances import ALPHA
 from dm.chance import stream
 
-STUDIES = int(sys.argv[1]) if len(sys.argv) > 1 else 4000
+STUDIES = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
 WORKERS = (10, 20, 50, 200)
 RATES = np.linspace(0.2, 0.9, STUDIES)
 

@@ -68,11 +68,11 @@ def test_a_policy_that_helps_only_under_noise_is_found_in_a_csv(tmp_path):
 def test_a_listed_task_is_one_task_however_often_it_is_dealt(tmp_path, restaurants):
     (tmp_path / "tasks.csv").write_text("Task,Food,Area,Ask\nA,italian,centre,phone\n,Thai,north,\n")
     (tmp_path / "study.toml").write_text(restaurants + 'task_list = "tasks.csv"')
-    assert run("rehearse", study := tmp_path, "--workers", 3, "--tasks", 1).exit_code == 0
-    run("export", study, "--out", tmp_path / "outcomes.csv")
+    assert run("rehearse", tmp_path, "--workers", 3, "--tasks", 1).exit_code == 0
+    run("export", tmp_path, "--out", tmp_path / "outcomes.csv")
     from_log, from_csv = (
         run_json("report", source, "--simulations", 10)["conditions"][0]
-        for source in (study, tmp_path / "outcomes.csv")
+        for source in (tmp_path, tmp_path / "outcomes.csv")
     )
     assert len(from_log["pass_k"]) == 3 and from_csv["pass_k"] == pytest.approx(from_log["pass_k"])
 
