@@ -86,6 +86,7 @@ class Turn(Struct):
     ends_episode: bool = False  # the policy learns only up to its first look-up, and this is one
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    model: str | None = None  # as its server named it
     understand_ms: float = 0.0
     respond_ms: float = 0.0
 

@@ -39,9 +39,12 @@ class StandIn(ThreadingHTTPServer):
     def handle_error(self, *_):
         """The client may have given up waiting."""
 
+    def has_the_key(self, path, headers):
+        return headers["Authorization"] == (self.key and f"Bearer {self.key}")
+
     def answer(self, path, headers, body):
         self.requests.append(body)
-        if headers["Authorization"] != (self.key and f"Bearer {self.key}"):
+        if not self.has_the_key(path, headers):
             return Raw(401, {"error": {"message": f"Incorrect API key: {headers['Authorization']}"}})
         try:
             assert headers["Content-Type"] == "application/json"
@@ -80,7 +83,7 @@ class OpenAi(StandIn):
         assert path == "/v1/chat/completions"
         assert isinstance(body["model"], str)
         assert body.keys() <= {"model", "messages", "tools", "tool_choice", "temperature", "max_completion_tokens"}
-        for tool in body["tools"]:
+        for tool in body.get("tools", []):
             function = tool["function"]
             assert tool["type"] == "function"
             assert re.fullmatch(r"[\w-]{1,64}", function["name"], re.ASCII)
@@ -89,13 +92,16 @@ class OpenAi(StandIn):
         unanswered = []
         for message in body["messages"]:
             assert message["role"] in ("system", "developer", "user", "assistant", "tool")
-            assert isinstance(message["content"], str) or message["tool_calls"]
+            assert isinstance(message["content"], str | list) or message["tool_calls"]
+            assert message.get("tool_calls") != []
             if message["role"] == "tool":
                 unanswered.remove(message["tool_call_id"])
                 continue
             assert not unanswered
             for call in message.get("tool_calls", []):
                 assert (call["type"], type(call["function"]["arguments"])) == ("function", str)
+                assert re.fullmatch(r"[\w-]{1,64}", call["function"]["name"], re.ASCII)
+                assert isinstance(json.loads(call["function"]["arguments"]), dict)  # vLLM and llama.cpp parse them
                 unanswered.append(call["id"])
         assert not unanswered
         assert body["messages"][-1]["role"] in ("user", "tool")
@@ -107,8 +113,74 @@ class OpenAi(StandIn):
             message |= {"content": None, "tool_calls": calls}
         choice = {"index": 0, "finish_reason": "tool_calls" if isinstance(answer, list) else "stop", "message": message}
         usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
-        head = {"id": "chatcmpl-1", "object": "chat.completion", "created": 0, "model": body["model"]}
+        head = {"id": "chatcmpl-1", "object": "chat.completion", "created": 0, "model": f"{body['model']}-2026-01-01"}
         return head | {"choices": [choice], "usage": usage}
+
+
+class _Reasoner(OpenAi):
+    """A provider that adds reasoning to its messages, and refuses a history in which one has lost or changed it."""
+
+    def __init__(self, *answers):
+        super().__init__(*answers)
+        self.sent = []
+
+    def check(self, path, body):
+        super().check(path, body)
+        for message in body["messages"]:
+            assert message["role"] != "assistant" or self.reasoning_in(message) in self.sent
+
+    def wrap(self, answer, body):
+        completion = super().wrap(answer, body)
+        self.add_reasoning(message := completion["choices"][0]["message"], f"private thought {len(self.sent)}")
+        self.sent.append(self.reasoning_in(message))
+        return completion
+
+
+class DeepSeek(_Reasoner):
+    """With tools, `reasoning_content` comes back in all later requests (DeepSeek's "Thinking Mode"). Kimi is alike."""
+
+    def add_reasoning(self, message, thought):
+        message["reasoning_content"] = thought if len(self.sent) != 1 else ""  # even when it is empty
+
+    def reasoning_in(self, message):
+        return message["reasoning_content"]
+
+
+class OpenRouter(_Reasoner):
+    """`reasoning_details` comes back unchanged (OpenRouter's "Reasoning Tokens")."""
+
+    def add_reasoning(self, message, thought):
+        details = [{"type": "reasoning.text", "text": thought, "signature": None, "index": 0}]
+        message |= {"reasoning": thought, "reasoning_details": details}
+
+    def reasoning_in(self, message):
+        return message["reasoning_details"]
+
+
+class Gemini(_Reasoner):
+    """A message's first tool call has a thought signature, which comes back on it."""
+
+    def add_reasoning(self, message, thought):
+        for first in message.get("tool_calls", [])[:1]:
+            first["extra_content"] = {"google": {"thought_signature": thought}}
+
+    def reasoning_in(self, message):
+        return [first["extra_content"] for first in message.get("tool_calls", [])[:1]]
+
+
+class Azure(OpenAi):
+    """The v1 API takes a bearer key. A deployment's own address takes `api-key`, and needs a version."""
+
+    def __init__(self, *answers, key):
+        super().__init__(*answers, key=key)
+        self.url = self.url.removesuffix("/v1")
+
+    def has_the_key(self, path, headers):
+        return headers["api-key"] == self.key if "/deployments/" in path else super().has_the_key(path, headers)
+
+    def check(self, path, body):
+        assert re.fullmatch(r"/openai/(v1/chat/completions|deployments/\w+/chat/completions\?api-version=[\w-]+)", path)
+        super().check("/v1/chat/completions", body)
 
 
 class Rasa(StandIn):
@@ -117,6 +189,7 @@ class Rasa(StandIn):
     def check(self, path, body):
         assert path == "/webhooks/rest/webhook"
         assert isinstance(body["sender"], str) and isinstance(body["message"], str)
+        assert not body["message"].strip().startswith("/")  # which Rasa takes for an intent
         assert body.keys() <= {"sender", "message", "metadata"}
 
     def wrap(self, answer, body):

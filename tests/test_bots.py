@@ -39,7 +39,7 @@ def travel():
 
 def bot_at(server, **settings):
     where = {"url": server.url} | ({"model": "m"} if isinstance(server, OpenAi) else {})
-    return make_system(type(server).__name__.lower(), where, settings)
+    return make_system("openai" if "model" in where else "rasa", where, settings)
 
 
 def on_a_task(domain, bot, goal=TRIP, ask=("duration", "stops")):

@@ -29,7 +29,7 @@ _ROW = """
     from dialogues"""
 _PLAIN = (
     *("stage", "text", "reply", "fault", "misheard", "heard"),
-    *("prompt_tokens", "completion_tokens", "understand_ms", "respond_ms"),
+    *("prompt_tokens", "completion_tokens", "model", "understand_ms", "respond_ms"),
 )
 _read_task = lru_cache(maxsize=2**11)(task_from_json)  # each is read for every message of its dialogues
 read_calls = Decoder(list[ToolCall]).decode

@@ -9,6 +9,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 import msgspec
 from pydantic import Field
 
+from dm.bots.reasoning import without_reasoning
 from dm.domain import Toolbox
 from dm.errors import BotError, InputError
 from dm.files.settings import Settings, validated
@@ -27,9 +28,10 @@ class BotSettings(Settings):
 
 
 class BotState(SavedState):
-    """What a bot keeps between turns. Its history comes from the log."""
+    """What a bot keeps between turns."""
 
     memory: Json = msgspec.field(default_factory=dict)  # the bot's own notes
+    messages: list[Json] = msgspec.field(default_factory=list)  # a model's history, with its reasoning
 
 
 class BotRequest(NamedTuple):
@@ -96,10 +98,12 @@ class Bot(System):
             text, offer = self.reply(BotRequest(turn.heard, history, memory, tools, deadline, context, turn))
             if tools.fault:
                 raise BotError(tools.fault)
-            turn.reply = _fit_to_show(text, self.settings.max_reply or limits.max_reply)
             if offer is not None:
                 arguments = dict(offer)
-                tools.call(str(arguments.pop("tool", tools.schemas()[0]["name"])), arguments, attached=True)
+                result = tools.call(str(arguments.pop("tool", tools.schemas()[0]["name"])), arguments, attached=True)
+                if not text.strip() and isinstance(result, dict):  # this chat can show an offer only as words
+                    text = str(result.get("summary", ""))
+            turn.reply = _fit_to_show(without_reasoning(text), self.settings.max_reply or limits.max_reply)
         finally:
             turn.calls = list(tools.calls)  # a bot that has run out of time may still be calling
         return save_state(memory)

@@ -19,6 +19,7 @@ from urllib3.util import Retry
 
 from dm.bots.base import BotSettings
 from dm.bots.keys import read_key, without
+from dm.bots.refusals import ServerError, error_in
 from dm.errors import BotError, InputError
 from dm.waiting import Deadline
 
@@ -28,6 +29,8 @@ MAX_BYTES = 2**20
 CONNECTIONS_KEPT = 256
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 NOT_TAKEN_IN = (429, 503)  # statuses which show that a request had no effect
+_API_VERSION = re.compile(r"api-version=(\d{4}-\d\d-\d\d(-preview)?|preview|v1)")  # Azure's, and no secret
+_OF_A_KEY = re.compile(r"key|token|bearer|credential|sk-|\*\*", re.IGNORECASE)
 _BACK_OFF = wait_random_exponential(0.5, max=4, min=0.2)
 
 
@@ -38,6 +41,8 @@ def _variable(name: str) -> str:
 
 
 class EndpointSettings(BotSettings):
+    """The settings of anything that is reached over HTTP."""
+
     key_variable: Annotated[str, AfterValidator(_variable)] = ""
     retries: Annotated[int, Field(ge=0, le=10)] = 2
 
@@ -51,20 +56,29 @@ class _Passing(BotError):
 
 
 class Endpoint:
+    """An address that takes and gives JSON."""
+
     def __init__(self, url: str, path: str, settings: EndpointSettings, is_repeatable: bool) -> None:
         """`url` may already end in `path`. A request `is_repeatable` if the bot is unharmed by getting it twice."""
         self.host = _host_of(url)
-        self.url, self.retries = url.rstrip("/").removesuffix(path) + path, settings.retries
+        address, _, self._query = url.partition("?")
+        self.url, self.retries = address.rstrip("/").removesuffix(path) + path, settings.retries
+        self._is_azure_deployment = "/openai/deployments/" in self.url
+        if self._is_azure_deployment and not self._query:
+            raise InputError("url is an Azure deployment with no version. Add one, such as ?api-version=2024-10-21.")
         self.variable, self._is_key_needed = settings.key_variable, bool(settings.key_variable)
         self._is_repeatable, self._session = is_repeatable, _Session(self.host, keeps_alive=is_repeatable)
         self._passing: Collection[int] = (408, 409, 429, *range(500, 600)) if is_repeatable else NOT_TAKEN_IN
 
     def key(self) -> str:
+        """Read the key from the environment, or raise an InputError if one is named and not set."""
         if not (key := read_key(self.variable)) and self._is_key_needed:
             raise InputError(f"{self.variable} is not set. Set it to the key for {self.host}, or remove key_variable.")
         return key
 
     def post(self, body: object, shape: TypeAdapter[T], deadline: Deadline) -> T:
+        """Send a request, with retries, and give the answer in this shape, or raise a BotError."""
+
         def pause(state: RetryCallState) -> float:
             failure = state.outcome and state.outcome.exception()
             assert isinstance(failure, _Passing)
@@ -95,20 +109,26 @@ class Endpoint:
         answer = None
         with suppress(ValueError):
             answer = without([key], from_json(content))
-        if response.status_code in self._passing:
-            raise _Passing(self._refusal(response.status_code, answer), _retry_after(response))
-        if response.status_code != HTTPStatus.OK:
-            raise BotError(self._refusal(response.status_code, answer))
+        status, stated = response.status_code, error_in(answer)
+        if status == HTTPStatus.OK and stated:
+            status = stated.status or status
+        if status in self._passing:
+            raise _Passing(self._refusal(status, stated, answer), _retry_after(response))
+        if status != HTTPStatus.OK or stated:
+            raise BotError(self._refusal(status, stated, answer))
         if answer is None:
             raise BotError(f"{self.url} did not answer in JSON. Check the url.")
         return answer
 
     def _exchange(self, body: object, key: str, deadline: Deadline) -> tuple[requests.Response, bytes]:
         def sign(request: requests.PreparedRequest) -> requests.PreparedRequest:
-            request.headers.update({"Authorization": f"Bearer {key}"} if key else {})
+            if key:
+                header = {"api-key": key} if self._is_azure_deployment else {"Authorization": f"Bearer {key}"}
+                request.headers.update(header)
             return request
 
-        with self._session.post(self.url, json=body, auth=sign, timeout=deadline.left(), stream=True) as response:
+        url = f"{self.url}?{self._query}" if self._query else self.url
+        with self._session.post(url, json=body, auth=sign, timeout=deadline.left(), stream=True) as response:
             content = b""
             for chunk in response.iter_content(2**14):
                 deadline.left()
@@ -116,14 +136,17 @@ class Endpoint:
                     raise BotError(f"Its answer is over {MAX_BYTES:,} bytes.")
             return response, content
 
-    def _refusal(self, status: int, answer: Any) -> str:
-        if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):  # these tend to quote a part of the key
+    def _refusal(self, status: int, stated: ServerError | None, answer: Any) -> str:
+        if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
             advice = f"Check the key in {self.variable}." if self.variable else "Name its key with key_variable."
+            # One that speaks of the key tends to quote a part of it. Others give a reason, such as moderation.
+            if status == HTTPStatus.FORBIDDEN and stated and not _OF_A_KEY.search(stated.cause):
+                advice = stated.cause
         elif status in range(300, 400):
             advice = "Redirects are not followed, so give the final address as the url."
         else:
-            error = answer.get("error") if isinstance(answer, dict) else None
-            advice = f"{(error.get('message') if isinstance(error, dict) else error) or ''!s:.300}"
+            stated = stated or error_in({"error": answer})  # Mistral's has no wrapper
+            advice = stated.explained() if stated else ""
         return f"{self.url} answered {status}. {advice}".strip()
 
 
@@ -151,7 +174,7 @@ def _host_of(url: str) -> str:
         is_sound = False
     if not (is_sound and parts.hostname):
         raise InputError("url is not a web address. Write one such as http://127.0.0.1:8080/v1.")
-    if "@" in parts.netloc or parts.query or parts.fragment:
+    if "@" in parts.netloc or parts.fragment or (parts.query and not _API_VERSION.fullmatch(parts.query)):
         raise InputError(
             "url has a password or a query, which the log would keep. Remove it, and name a key with key_variable."
         )

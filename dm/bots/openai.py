@@ -1,73 +1,30 @@
-"""A language model behind OpenAI's chat completions API, which is offered the domain's look-ups as tools."""
+"""A language model behind OpenAI's chat completions API, which is offered the domain's tools."""
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
-from pydantic import AfterValidator, BaseModel, Field, JsonValue, TypeAdapter
+from pydantic import Field
 from pydantic_core import from_json
 
 from dm.bots.base import Bot, BotReply, BotRequest
-from dm.bots.endpoint import LOOPBACK, Endpoint, EndpointSettings
+from dm.bots.completions import ChatModel, ModelSettings, RequestedCall
 from dm.domain import Domain
 from dm.errors import BotError
 from dm.files import MB, read_text
 from dm.turn import Json
 
 PROMPT = Path(__file__).with_name("prompt.txt")
-USUAL_VARIABLE = "OPENAI_API_KEY"
-USUAL_HOSTS = ("api.openai.com", *LOOPBACK)  # any other gets only a key that its condition names
-_OURS = ("model", "messages", "tools", "tool_choice", "stream")
 
 
-def _not_ours(parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
-    if taken := [name for name in parameters if name in _OURS]:
-        raise ValueError(f"crowdstage sets {taken[0]} itself. Remove it.")
-    if "api_key" in parameters:
-        raise ValueError("the log would keep api_key. Remove it, and name the key with key_variable.")
-    return parameters
+class OpenAiSettings(ModelSettings):
+    """The settings of an `openai` bot."""
 
-
-class OpenAiSettings(EndpointSettings):
     reports_offers: bool = True
     tool_rounds: Annotated[int, Field(ge=1, le=100)] | None = None
-    parameters: Annotated[dict[str, JsonValue], AfterValidator(_not_ours)] = Field(default_factory=dict)
-
-
-class _Function(BaseModel):
-    name: str
-    arguments: str
-
-
-class _ToolCall(BaseModel, extra="allow"):  # some servers want their own additions sent back
-    id: str
-    type: str = "function"
-    function: _Function
-
-
-class _Message(BaseModel):
-    content: str | None = None
-    refusal: str | None = None
-    tool_calls: list[_ToolCall] | None = None
-
-
-class _Choice(BaseModel):
-    message: _Message
-
-
-class _Usage(BaseModel):
-    prompt_tokens: Annotated[int, Field(ge=0, lt=2**31)] = 0
-    completion_tokens: Annotated[int, Field(ge=0, lt=2**31)] = 0
-
-
-class _Completion(BaseModel):
-    choices: Annotated[list[_Choice], Field(min_length=1)]
-    usage: _Usage | None = None
-
-
-_COMPLETION = TypeAdapter(_Completion)
 
 
 class OpenAiBot(Bot):
@@ -80,64 +37,77 @@ class OpenAiBot(Bot):
 
     def __init__(self, settings: OpenAiSettings, folder: Path, url: str, model: str, prompt: str = "") -> None:
         super().__init__(settings, folder)
-        self.model, self.prompt = model, read_text(folder / prompt if prompt else PROMPT, limit=MB).strip()
-        self.has_own_prompt = bool(prompt)
-        self.endpoint = Endpoint(url, "/chat/completions", settings, is_repeatable=True)
-        if not settings.key_variable and self.endpoint.host in USUAL_HOSTS:
-            self.endpoint.variable = USUAL_VARIABLE
+        self.prompt, self.has_own_prompt = (
+            read_text(folder / prompt if prompt else PROMPT, limit=MB).strip(),
+            bool(prompt),
+        )
+        self.model = ChatModel(url, model, settings)
+        self.endpoint = self.model.endpoint
 
     def check(self, domain: Domain) -> None:
+        """Raise an InputError if the key is missing."""
         self.endpoint.key()
 
     def reply(self, request: BotRequest) -> BotReply:
-        messages = list(self._messages(request))
+        """Ask the model, and run its calls, until it answers in words."""
+        saved = request.state.messages = request.state.messages or list(_rebuilt(request))
+        saved.append({"role": "user", "content": request.text})
+        messages = [{"role": "system", "content": self._system_prompt(request)}, *saved]
+        schemas = {schema["name"]: schema for schema in request.tools.schemas()}
+        tools = [{"type": "function", "function": schema} for schema in schemas.values()]
         rounds = self.settings.tool_rounds or request.context.domain.bot_limits.tool_rounds
         for rounds_left in range(rounds, -1, -1):
-            message = self._complete(request, messages, may_call=rounds_left > 0)
-            if not message.tool_calls:
-                return BotReply(message.content or message.refusal or "")
-            calls = [call.model_dump() for call in message.tool_calls]
-            messages.append({"role": "assistant", "content": message.content, "tool_calls": calls})
-            for call in message.tool_calls if rounds_left else ():
-                result = request.call(call.function.name, _arguments(call.function.arguments))
-                messages.append(_tool_message(call.id, result))
+            last_word = {} if rounds_left else {"tool_choice": "none"}
+            message = self.model.complete(messages, request.deadline, request.turn, tools=tools, **last_word)
+            if not (calls := message.tool_calls):
+                saved.append(message.for_history())
+                return BotReply(message.text)
+            exchange = [message.for_history() | {"tool_calls": list(map(_well_formed, calls))}]
+            for call in calls if rounds_left else ():
+                exchange.append(_tool_message(call.id, request.call(call.function.name, _arguments(call))))
+            messages += exchange
+            if any(call.function.name in schemas for call in calls):  # later turns need not repeat made-up tools
+                saved += exchange
         raise BotError(f"It was still calling tools after {rounds} rounds.")
 
-    def _complete(self, request: BotRequest, messages: list[Json], may_call: bool) -> _Message:
-        tools = [{"type": "function", "function": schema} for schema in request.tools.schemas()]
-        body = {"model": self.model, "messages": messages, "tools": tools, **self.settings.parameters}
-        last_word = {} if may_call else {"tool_choice": "none"}
-        completion = self.endpoint.post(body | last_word, _COMPLETION, request.deadline)
-        if usage := completion.usage:
-            request.turn.prompt_tokens = (request.turn.prompt_tokens or 0) + usage.prompt_tokens
-            request.turn.completion_tokens = (request.turn.completion_tokens or 0) + usage.completion_tokens
-        return completion.choices[0].message
-
-    def _messages(self, request: BotRequest) -> Iterator[Json]:
+    def _system_prompt(self, request: BotRequest) -> str:
         """The greeting is in the prompt, since some models' templates demand that the user speaks first."""
         domain, now, greeting = request.context.domain, request.context.now, request.context.greeting
         story = f"It is now {now:%A %Y-%m-%d, %H:%M}. " * domain.has_clock + f"You have greeted the user: {greeting}"
         prompt = self.prompt if self.has_own_prompt or not domain.instructions else ""  # ours is about look-ups
-        yield {"role": "system", "content": "\n\n".join(filter(None, [prompt, domain.instructions, story]))}
-        names = [schema["name"] for schema in request.tools.schemas()]
-        ids = (f"call{number:05}" for number in count())
-        for turn in request.history:
-            yield {"role": "user", "content": turn.heard}
-            real = [call for call in turn.calls if call.tool in names]  # a made-up name may be refused
-            for call, call_id in zip(real, ids, strict=False):
-                function = {"name": call.tool, "arguments": json.dumps(call.arguments)}
-                calls = [{"id": call_id, "type": "function", "function": function}]
-                yield {"role": "assistant", "content": None, "tool_calls": calls}
-                yield _tool_message(call_id, call.result)
-            yield {"role": "assistant", "content": turn.reply}
-        yield {"role": "user", "content": request.text}
+        return "\n\n".join(filter(None, [prompt, domain.instructions, story]))
 
 
-def _arguments(text: str) -> Any:
+def _rebuilt(request: BotRequest) -> Iterator[Json]:
+    """The messages so far of a dialogue that began under the first release, which did not save them."""
+    names = [schema["name"] for schema in request.tools.schemas()]
+    ids = (f"call{number:05}" for number in count())
+    for turn in request.history:
+        yield {"role": "user", "content": turn.heard}
+        real = [call for call in turn.calls if call.tool in names]
+        for call, call_id in zip(real, ids, strict=False):
+            function = {"name": call.tool, "arguments": json.dumps(call.arguments)}
+            calls = [{"id": call_id, "type": "function", "function": function}]
+            yield {"role": "assistant", "content": None, "tool_calls": calls}
+            yield _tool_message(call_id, call.result)
+        yield {"role": "assistant", "content": turn.reply}
+
+
+def _arguments(call: RequestedCall) -> Any:
+    given = call.function.arguments or "{}"
     try:
-        return from_json(text or "{}", allow_inf_nan=False)
+        return from_json(given, allow_inf_nan=False) if isinstance(given, str) else given
     except ValueError:
-        return text
+        return given
+
+
+def _well_formed(call: RequestedCall) -> Json:
+    """A call as later requests repeat it. With a garbled name or arguments, servers would refuse every one of them."""
+    name = re.sub(r"[^\w-]", "_", call.function.name[:64], flags=re.ASCII) or "_"
+    given, arguments = call.function.arguments, _arguments(call)
+    if not (isinstance(given, str) and given and isinstance(arguments, dict)):
+        given = json.dumps(arguments if isinstance(arguments, dict) else {})
+    return call.model_dump() | {"function": {"name": name, "arguments": given}}
 
 
 def _tool_message(call_id: str, result: Any) -> Json:

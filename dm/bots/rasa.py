@@ -1,5 +1,6 @@
 """A bot behind Rasa's REST channel."""
 
+import re
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -49,7 +50,7 @@ class RasaBot(Bot):
         with (request.context.tools_api or ToolsApi()).offering(request) as tools_url:
             body = {
                 "sender": request.context.key,
-                "message": request.text.strip().lstrip("/ \t\n"),  # Rasa would obey "/restart" as a command
+                "message": re.sub(r"^[\s/]+", "", request.text).strip(),  # Rasa would obey "/restart" as a command
                 "metadata": {"tools_url": tools_url, **request.briefing()},
             }
             messages = self.endpoint.post(body, _MESSAGES, request.deadline)

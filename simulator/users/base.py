@@ -19,6 +19,7 @@ class View(NamedTuple):
     can_give_up: bool
     # For a user that cannot read English: the card as values, and the replies as acts. It reads nothing else there.
     record: Dialogue
+    options: Sequence[str] = ()  # to choose from as the stage ends, if the chat leaves it open which one stands
 
 
 class EndStage(NamedTuple):
@@ -26,6 +27,7 @@ class EndStage(NamedTuple):
 
     found: bool
     answer: Mapping[str, str] = {}  # to what the card asks, by slot
+    option: int | None = None  # of `View.options`, from 1; 0 for none of them
 
 
 class User(Protocol):

@@ -44,12 +44,12 @@ class SimulatedWorker:
         assert dialogue
         while (state := self.state)["status"] == "chatting":
             shown = (state[key] for key in ("card", "transcript", "can_finish", "can_give_up"))
-            view = View._make((*shown, load_dialogue(self.log, dialogue)))
+            view = View._make((*shown, load_dialogue(self.log, dialogue), state.get("options", ())))
             move = EndStage(found=False) if state["broken_down"] else self.user.move(view)
             if isinstance(move, str):
                 self._send("say", text=move)
             else:
-                self._send("next", found=move.found, answer=dict(move.answer))
+                self._send("next", found=move.found, answer=dict(move.answer), option=move.option)
         questions = [question for question in self.state["questions"] if question["choices"]]
         self._send("survey", answers={question["name"]: pick(self.rng, question["choices"]) for question in questions})
 

@@ -1,5 +1,7 @@
 // Draws the server's state. Text only ever enters the page as text.
 
+import { element, replyNodes } from "./markdown.js";
+
 export const $ = (id) => document.getElementById(id);
 export const stepOf = (state) => `${state.status} ${state.task} ${state.stage}`;
 
@@ -23,12 +25,6 @@ const REFUSALS = {
 };
 
 let drawnStep = null;
-
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
-}
 
 export function show(screen) {
   if (!$(screen).hidden) return;
@@ -155,7 +151,7 @@ function drawTranscript(state, unsent) {
   lines.forEach(([className, text], index) => {
     const old = log.children[index];
     if (old?.className === className && old.source === text) return;
-    const line = element("div", { className, dir: "auto", source: text }, ...(className === "system" ? replyLines(text) : [text]));
+    const line = element("div", { className, dir: "auto", source: text }, className === "system" ? replyNodes(text) : text);
     if (old) old.replaceWith(line);
     else log.append(line);
   });
@@ -165,14 +161,6 @@ function drawTranscript(state, unsent) {
   // A long offer is shown from its first line, which says what the assistant heard.
   const last = log.lastChild;
   log.scrollTop = last.className === "system" ? last.offsetTop - 8 : log.scrollHeight;
-}
-
-// A trip's steps ("• 8:05 am: Walk to ...") are set out as a timeline.
-function replyLines(text) {
-  return text.split("\n").map((line) => {
-    const [, time, step] = line.match(/^• (.+? [ap]m): (.*)/) ?? [];
-    return time ? element("p", { className: "leg" }, element("b", {}, `${time} `), element("span", {}, step)) : element("p", {}, line);
-  });
 }
 
 function drawSurvey(state) {

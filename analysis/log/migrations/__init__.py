@@ -8,6 +8,7 @@ from analysis.log.migrations import (
     dialogue_records,
     early_stopping,
     first_schema,
+    returned_models,
     reviews,
     unlearnings,
 )
@@ -20,6 +21,7 @@ STEPS = {
     "005_dialogue_records": dialogue_records.apply,
     "006_early_stopping": early_stopping.apply,
     "007_reviews": reviews.apply,
+    "008_returned_models": returned_models.apply,
 }
 
 
