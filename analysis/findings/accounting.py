@@ -26,6 +26,7 @@ def fates(everyone: pd.DataFrame) -> "pd.Series[str]":
         "withdrawn": status == "withdrawn",
         "excluded": everyone["excluded"],
         "active": status == "active",
+        "spoiled": status == "spoiled",
         "never_started": ~everyone["counted"],
         "faulted": everyone["faults"] > 0,
         "abandoned": status != "finished",
@@ -34,9 +35,10 @@ def fates(everyone: pd.DataFrame) -> "pd.Series[str]":
 
 
 def accounting(everyone: pd.DataFrame) -> dict[str, int]:
-    """Count the dialogues by their fate."""
+    """Count the dialogues by their fate. Only a simulated user's run can have any that are `spoiled`."""
     counts = fates(everyone).value_counts()
-    return {fate: int(counts.get(fate, 0)) for fate in FATES}
+    fates_met = (*FATES, "spoiled") if "spoiled" in counts else FATES
+    return {fate: int(counts.get(fate, 0)) for fate in fates_met}
 
 
 def sensitivity(results: Results, reported: list[Comparison]) -> list[SensitivityCheck]:
@@ -56,7 +58,7 @@ def _scenarios(results: Results) -> Iterator[tuple[str, Iterable[Pair]]]:
         yield "Excluded workers put back", pairs(results, everyone[everyone["counted"]])
     if fate.isin(["abandoned", "faulted"]).any():
         yield "Only dialogues finished with no fault", pairs(results, everyone[fate == "finished"])
-    measure, is_closed = results.primary_measure, ~fate.isin(["active", "excluded"])
+    measure, is_closed = results.primary_measure, ~fate.isin(["active", "excluded", "spoiled"])
     values = everyone[measure.column].astype(float)
     if (missing := fate.isin(MISSING) | (is_closed & values.isna())).any():
         worst, best = (measure.bounds or (values.min(), values.max()))[:: measure.good_direction or 1]

@@ -1,9 +1,12 @@
 """Queries on batches, and on the Prolific studies that recruit for them."""
 
 from collections.abc import Mapping
+from itertools import count
 from typing import NamedTuple, TypedDict, cast
 
 from analysis.log.database import Log
+
+_FIRST_PILOT_SEED = 2**32
 
 
 class Batch(TypedDict):
@@ -11,6 +14,7 @@ class Batch(TypedDict):
 
     name: str
     number: int
+    task_seed: int  # with the study's seed, it decides the tasks
     places: int
     tasks: int
     status: str  # open, paused or closed
@@ -76,6 +80,12 @@ def all_batches(log: Log) -> list[Batch]:
 def add_batch(log: Log, columns: Mapping[str, object]) -> None:
     """Insert a batch. Columns that are left out take their defaults."""
     log.insert("batches", dict(columns))
+
+
+def next_task_seed(log: Log, is_pilot: bool = False) -> int:
+    """The seed of the next batch's tasks. Pilots have their own, so that an earlier run meets the main batch's."""
+    taken = {batch["task_seed"] for batch in all_batches(log)}
+    return next(seed for seed in count(_FIRST_PILOT_SEED if is_pilot else 1) if seed not in taken)
 
 
 def update_batch(log: Log, name: str, /, **columns: object) -> None:

@@ -14,14 +14,16 @@ from analysis.log import migrations
 from analysis.log.connections import connect_to_read, connect_to_write, identity_of, temporary_copy
 from analysis.log.locks import is_served_elsewhere
 from dm.domains import from_snapshot
-from dm.errors import InputError
+from dm.errors import InputError, require_choice
 from simulator.conditions import Condition
 from simulator.metadata.schema import Metadata
 from simulator.simulation import Simulation
 
 LOG_NAME = "study.db"
-# A dialogue counts once it has a typed turn and is closed.
-COUNTED = "dialogues.status != 'active' and exists (select 1 from turns where turns.dialogue = dialogues.id)"
+# A dialogue counts once it has a typed turn and is closed, unless its simulated user spoiled it.
+COUNTED = (
+    "dialogues.status not in ('active', 'spoiled') and exists (select 1 from turns where turns.dialogue = dialogues.id)"
+)
 PILOT = "dialogues.batch in (select name from batches where pilot)"
 EXCLUDED = (
     "exists (select 1 from exclusions where exclusions.worker = dialogues.worker"
@@ -87,24 +89,26 @@ class Log:
         return log
 
     @classmethod
-    def for_reading(cls, source: Path, rehearsal: bool | None = None) -> "Log":
+    def for_reading(cls, source: Path, rehearsal: bool | str | None = None) -> "Log":
         """Open a log, or a study's, as it is at this moment. Nothing can be written through it.
 
         One from an earlier release is brought up to date in a temporary copy, so reading never changes the file.
 
-        By default, a log that no person has typed in gives way to its rehearsal, if it has one.
+        By default, a log that no person has typed in gives way to its rehearsal, if it has one: the rule-based user's
+        run, or else the latest. `rehearsal` may also be the name of a simulated user.
         """
         log = cls.as_stored(source)
         log.execute("begin")  # one snapshot, however much the server writes meanwhile
-        if not log.value("select 1 from turns") if rehearsal is None else rehearsal:
-            if image := log.value("select log from rehearsal"):
-                log.close()
-                log = cls(sqlite3.connect(":memory:", isolation_level=None))
-                log.conn.deserialize(image)
-            elif rehearsal:
-                log.close()
+        log = log._up_to_date()
+        if not (not log.value("select 1 from turns") if rehearsal is None else rehearsal):
+            return log
+        usual = log.value("select name from runs order by name = 'rules' desc, stored_at desc")
+        if rehearsal is None and not usual:
+            return log
+        with log:
+            if not usual:
                 raise InputError(f"{source} has no rehearsal. Run `crowdstage rehearse` first.")
-        return log._up_to_date()
+            return log.open_run(rehearsal if isinstance(rehearsal, str) else usual)
 
     @classmethod
     def for_following(cls, source: Path) -> "Log":
@@ -127,6 +131,13 @@ class Log:
                 raise InputError(f"{path}: not a crowdstage log. Give a study's folder or its {LOG_NAME}.")
             on_failure.pop_all()
         return log
+
+    def open_run(self, user: str) -> "Log":
+        """Open the log of a simulated user's run, for reading. It has the same tables as this one."""
+        require_choice("The simulated user", user, [name for (name,) in self.execute("select name from runs")])
+        run = Log(sqlite3.connect(":memory:", isolation_level=None))
+        run.conn.deserialize(self.value("select log from runs where name = ?", user))
+        return run._up_to_date()
 
     def require_in_place(self) -> None:
         """Fail if the log's files have been moved or replaced, since what is written now would be in no study."""
@@ -164,12 +175,6 @@ class Log:
             self.execute("vacuum into ?", [str(path.resolve())])
         finally:
             self.execute(f"pragma query_only = {was_query_only}")
-
-    def keep_rehearsal(self, image: bytes) -> None:
-        """Store a rehearsal's own log, in place of the last one."""
-        with self.transaction():
-            self.execute("delete from rehearsal")
-            self.execute("insert into rehearsal values (?)", [image])
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -5,6 +5,7 @@ import time
 
 from analysis.log.database import Log, timestamp
 from analysis.log.learners import LearnerHistory
+from analysis.log.runs import remove_what_people_taught
 
 UNSCRUBBED = "unscrubbed"  # a setting: when something was last erased, until no file holds a copy of it
 _REWRITTEN = "rewritten after"  # a setting: the last such time that the file has been rewritten for
@@ -19,7 +20,7 @@ def delete_words(log: Log, worker: str) -> int:
     Their dialogues stay as nameless stubs, so that each condition can still account for everyone.
     """
     if log.value(f"select 1 from lessons where dialogue in {_THEIRS}", worker):
-        log.execute("delete from rehearsal")  # it may have begun from a learner that they taught
+        remove_what_people_taught(log)
     LearnerHistory(log).unlearn(worker)
     log.execute("delete from messages where visit in (select id from visits where worker = ?)", [worker])
     for table in ("turns", "stages", "scores", "system_states"):

@@ -55,7 +55,7 @@ class ChatContexts:
             add_condition(log, condition)
             if learner:
                 LearnerHistory(log).save(name, 0, learner)
-            own = {"name": name, "number": secrets.randbits(48), "status": "open"}  # the number seeds its tasks
+            own = {"name": name, "number": secrets.randbits(48), "task_seed": secrets.randbits(48), "status": "open"}
             limits = {
                 "places": PREVIEW_PLACES,
                 "at_once": None,

@@ -60,7 +60,7 @@ class TaskSupply:
         return to_json(task)
 
     def _draw(self, batch: Batch, block: int, position: int) -> str:
-        key = TaskKey(position, block, batch["number"], settings_of(batch).seed)
+        key = TaskKey(position, block, batch["task_seed"], settings_of(batch).seed)
         following = [key._replace(position=position + 1)] if position < batch["tasks"] else []
         following += [key._replace(block=block + ahead) for ahead in range(1, BLOCKS_AHEAD + 1) if position == 1]
         self._wanted.discard(key)

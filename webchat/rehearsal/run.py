@@ -14,6 +14,7 @@ from analysis.log.conditions import set_lesson_limit
 from analysis.log.database import Log
 from analysis.log.learners import LearnerHistory
 from analysis.log.messages import delete_messages
+from analysis.log.runs import Run, keep_run
 from analysis.progress import tracked
 from dm.chance import stream
 from dm.errors import InputError, require_choice
@@ -80,7 +81,7 @@ def rehearse(
                     SimulatedWorker(f"simulated-{number}", person, rng, log).work(url, BATCH)
             delete_messages(log)  # they only guard against retries
             log.copy_to(Path(scratch) / "whole.db")
-        live.keep_rehearsal((Path(scratch) / "whole.db").read_bytes())
+        keep_run(live, Run(user), (Path(scratch) / "whole.db").read_bytes())
 
 
 @contextmanager

@@ -8,7 +8,16 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from analysis.log import credentials
-from analysis.log.batches import Batch, add_batch, all_batches, find_batch, prolific_study, update_batch, visit_counts
+from analysis.log.batches import (
+    Batch,
+    add_batch,
+    all_batches,
+    find_batch,
+    next_task_seed,
+    prolific_study,
+    update_batch,
+    visit_counts,
+)
 from analysis.log.database import Log, Row, timestamp
 from analysis.log.locks import is_being_served
 from analysis.log.visits import (
@@ -108,7 +117,8 @@ class Batches:
                 raise InputError(f"There is already a batch {name!r}. Choose another name.")
             if part and is_being_served(self.folder):
                 raise InputError(f"{self.folder / STUDY_FILE}: {part} has changed. Restart the server first.")
-            add_batch(self.log, batch | {"name": name, "number": len(self.names()) + 1})
+            own = {"name": name, "number": len(self.names()) + 1, "task_seed": next_task_seed(self.log, terms.pilot)}
+            add_batch(self.log, batch | own)
             edited = edited_code(self.log, resources)
             apply_study_file(self.log, resources)
             if edited and is_being_served(self.folder):  # which has loaded the old version

@@ -8,6 +8,7 @@ from analysis.log.migrations import (
     dialogue_records,
     early_stopping,
     first_schema,
+    named_runs,
     returned_models,
     reviews,
     unlearnings,
@@ -22,6 +23,7 @@ STEPS = {
     "006_early_stopping": early_stopping.apply,
     "007_reviews": reviews.apply,
     "008_returned_models": returned_models.apply,
+    "009_named_runs": named_runs.apply,
 }
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from analysis.findings.accounting import FATES
 from analysis.findings.summary import Findings
 from analysis.views.numbers import OutcomeFormat
 from analysis.views.section import Section
@@ -13,13 +12,18 @@ HEADINGS = {"withdrawn": "Erased", "never_started": "Never started"}
 
 
 def _tables(report: Findings) -> Iterator[ReportTable]:
+    fates = dict.fromkeys(fate for condition in report.conditions for fate in condition.accounting or ())
     yield ReportTable(
         "accounting",
         "What became of each dialogue",
         "Those count that were finished, abandoned (the worker stopped or fell silent) or faulted (a turn failed "
         "on our side). An erased one's worker had their data removed.",
-        ["Condition", *(HEADINGS.get(fate, fate.capitalize()) for fate in FATES), "Analysed"],
-        [[c.name, *c.accounting.values(), c.analysed.dialogues] for c in report.conditions if c.accounting],
+        ["Condition", *(HEADINGS.get(fate, fate.capitalize()) for fate in fates), "Analysed"],
+        [
+            [c.name, *(c.accounting.get(fate, 0) for fate in fates), c.analysed.dialogues]
+            for c in report.conditions
+            if c.accounting
+        ],
     )
     yield ReportTable(
         "sensitivity",
