@@ -97,3 +97,29 @@ def test_nothing_that_is_written_holds_them(tmp_path):
     texts += [path.read_text() for path in (out / "tables").iterdir()]
     assert [secret for secret in secrets for text in texts if secret.lower() in text.lower()] == []
     assert "zeb@example.org" in run("export", "dining", "--real-ids").stdout
+
+
+def test_what_was_made_of_the_words_is_masked_too(tmp_path):
+    dialogue = plant(tmp_path / "dining", "to", [("I am to, on 2125550187", "Yes")])["id"]
+    call = {"tool": "note", "arguments": {"to": 2125550187}, "result": {"212-555-0187": 1234567}}
+    made = {
+        "parse": "inform(to=2125550187) & unknown(name=to)",
+        "nbest": json.dumps([["inform(to=2125550187)", 0.9]]),
+        "belief": json.dumps({"to": {"2125550187": 0.9}}),
+        "look_ups": json.dumps([call]),
+        "fault": "The connection to https://bot.example.org/v1 failed. Set the key for bot.example.org.",
+    }
+    with Log.for_writing(tmp_path / "dining") as log:
+        log.execute("update conditions set url = 'https://bot.example.org'")
+        for column, value in made.items():
+            log.execute(f"update turns set {column} = ? where dialogue = ?", [value, dialogue])
+    with Log.for_reading(tmp_path / "dining") as log:
+        mask_personal_details(log)
+        turn = log.row("select * from turns where dialogue = ?", dialogue)
+    assert turn["parse"] == "inform(to=[phone number]) & unknown(name=[worker ID])"
+    assert json.loads(turn["nbest"]) == [["inform(to=[phone number])", 0.9]]
+    assert json.loads(turn["belief"]) == {"to": {"[phone number]": 0.9}}
+    assert json.loads(turn["look_ups"]) == [
+        {"tool": "note", "arguments": {"to": "[phone number]"}, "result": {"[phone number]": 1234567}}
+    ]
+    assert turn["fault"] == "The connection to [address] failed. Set the key for [address]."

@@ -7,17 +7,28 @@ from analysis.log.database import Log
 
 Mask = Callable[[str, int], str]  # from a text and its dialogue's ID
 
-# By table: the column that names the dialogue, and the function below for each column that can hold a worker's words.
+# By table: the column that names the dialogue, and the field of `Masks` for each column that can hold a worker's words.
 _COLUMNS = {
     "turns": (
         "dialogue",
-        {"text": "masked", "pasted": "masked", "heard": "masked", "reply": "masked", "fault": "masked"}
-        | {"look_ups": "masked_json", "flags": "masked_json"},
+        dict.fromkeys(["text", "pasted", "heard", "reply"], "text")
+        | dict.fromkeys(["look_ups", "flags", "belief", "offer", "other_offers"], "json")
+        | {"parse": "acts", "act": "acts", "nbest": "nbest", "fault": "error"},
     ),
-    "stages": ("dialogue", {"answer": "masked_json", "review": "masked_json"}),
-    "scores": ("dialogue", {"evidence": "masked"}),
-    "dialogues": ("id", {"survey": "masked_json"}),
+    "stages": ("dialogue", {"answer": "json", "review": "json"}),
+    "scores": ("dialogue", {"evidence": "text"}),
+    "dialogues": ("id", {"survey": "json"}),
 }
+
+
+class Masks(NamedTuple):
+    """A mask for each form in which the log keeps words."""
+
+    text: Mask
+    json: Mask
+    acts: Mask
+    nbest: Mask
+    error: Mask  # which may name a bot's address, whatever the worker typed
 
 
 class Words(NamedTuple):
@@ -30,16 +41,18 @@ class Words(NamedTuple):
     answers: list[str]  # to each stage and to the survey, as JSON
 
 
-def mask_words(log: Log, text: Mask, in_json: Mask) -> None:
-    """From now on, this connection sees each table that holds words through a temporary view of the same name."""
-    log.conn.create_function("masked", 2, text, deterministic=True)
-    log.conn.create_function("masked_json", 2, in_json, deterministic=True)
+def mask_words(log: Log, masks: Masks, has_details: Callable[[int], bool]) -> None:
+    """From now on, this connection sees each table that holds words through a temporary view of the same name.
+
+    A dialogue's words are passed through the masks only if it `has_details` to hide, as few do.
+    """
+    log.conn.create_function("has_details", 1, has_details, deterministic=True)
+    for form, mask in masks._asdict().items():
+        log.conn.create_function(f"masked_{form}", 2, mask, deterministic=True)
     log.execute("pragma query_only = false")  # the views are in no file of the log
-    for table, (dialogue, masks) in _COLUMNS.items():
-        columns = [
-            f"iif({name} is null, null, {masks[name]}({name}, {dialogue})) as {name}" if name in masks else f'"{name}"'
-            for (name,) in log.execute("select name from pragma_table_info(?)", [table])
-        ]
+    for table, (dialogue, forms) in _COLUMNS.items():
+        names = [name for (name,) in log.execute("select name from pragma_table_info(?)", [table])]
+        columns = [_masked(name, forms[name], dialogue) if name in forms else f'"{name}"' for name in names]
         log.execute(f"create temp view {table} as select {', '.join(columns)} from main.{table}")
     log.execute("pragma query_only = true")
 
@@ -55,12 +68,6 @@ def words_of(log: Log, dialogue: int) -> Words:
     return Words(worker, task, greeting, turns, [*filter(None, [*answers, survey])])
 
 
-def worker_of(log: Log, dialogue: int) -> str:
-    """The ID of a dialogue's worker."""
-    worker: str = log.value("select worker from main.dialogues where id = ?", dialogue)
-    return worker
-
-
 def worker_ids(log: Log) -> list[str]:
     """Every worker's ID."""
     return [worker for (worker,) in log.execute("select distinct worker from visits")]
@@ -73,3 +80,8 @@ def completion_codes(log: Log) -> list[str]:
         " union select stopped_code from prolific_studies union select no_place_code from prolific_studies"
     )
     return [code for (code,) in found if code]
+
+
+def _masked(column: str, form: str, dialogue: str) -> str:
+    needs_it = f"{column} not null" if form == "error" else f"{column} not null and has_details({dialogue})"
+    return f"iif({needs_it}, masked_{form}({column}, {dialogue}), {column}) as {column}"

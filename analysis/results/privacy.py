@@ -1,30 +1,36 @@
 """Masking what could identify a worker: e-mail addresses, phone numbers, worker IDs and completion codes.
 
 A detail is masked throughout a dialogue if the worker typed it before the card or the system had given it. So a
-restaurant's phone number stays, and a bot's echo of the worker's own does not.
+restaurant's phone number stays, and a bot's echo of the worker's own does not. An error also loses the
+address of the bot that it came from.
 """
 
 import json
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import cache
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 from analysis.log.database import Log
-from analysis.log.masking import completion_codes, mask_words, words_of, worker_ids, worker_of
+from analysis.log.masking import Masks, completion_codes, mask_words, words_of, worker_ids
+from dm.pipeline.acts import Item, read_items, written
 
 EMAIL, PHONE, WORKER_ID, CODE = "[e-mail address]", "[phone number]", "[worker ID]", "[completion code]"
+ADDRESS = "[address]"
 LONG_ID = 6  # a shorter ID may be part of an ordinary word, so it counts only as a word of its own
 LONGEST_DIALLING_CODE = 4  # as in 0044
 
 _EMAIL = re.compile(r"(?<![\w.%+-])[\w.%+-]++(?:'[\w.%+-]++)?@[\w-]++(?:\.[\w-]++)+")
 _GAP = r"[ \u00a0()./\u2010-\u2015-]{0,3}"
 _PHONE = re.compile(rf"(?<![\d:])\+?\(?\d(?:{_GAP}\d){{6,}}(?!:?\d)")
+_SEVEN_DIGITS = re.compile(rf"\d(?:{_GAP}\d){{6}}")  # far quicker to rule out than a phone number
 _DATE = r"(?:19|20)\d\d[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-](?:19|20)?\d\d"
 _DECIMAL = r"\d{1,2}\.\d+|\d+\.\d\d?"  # a time, a price or a coordinate
 _NO_PHONE = re.compile(
     rf"(?:{_DATE})(?: \d\d?(?:\.\d\d)?)?|(?:{_DATE}|{_DECIMAL}) ?[ /\u2013-] ?(?:{_DATE}|{_DECIMAL})|{_DECIMAL}"
 )
+_URL = r"\bhttps?://\S*[^\s.,;:)'\"]"
 _WORD = re.compile(r"[^\W_]{6,}")
 
 
@@ -52,15 +58,19 @@ class Detail(NamedTuple):
 def mask_personal_details(log: Log) -> None:
     """Make every later query on this open log give masked text."""
     masker = _Masker(log)
-    mask_words(log, masker.text, masker.json)
+    masks = Masks(masker.text, masker.json, masker.acts, masker.nbest, masker.error)
+    mask_words(log, masks, cache(lambda dialogue: bool(masker.typed_in(dialogue))))
 
 
 class _Masker:
     def __init__(self, log: Log) -> None:
-        self.log, self.typed_in = log, lru_cache(maxsize=None)(self._typed_in)
+        self.log, self.typed_in = log, cache(self._typed_in)
         # Someone else's ID counts only if it could be neither a word nor a number.
         ids = [worker for worker in worker_ids(log) if not (worker.isalpha() or worker.isdigit())]
         self.known = {worker.lower(): WORKER_ID for worker in ids} | {c.lower(): CODE for c in completion_codes(log)}
+        self.harmless: set[str] = set()  # what has stood between spaces, and holds nothing that is `known`
+        hosts = filter(None, {urlsplit(condition.url).hostname for condition in log.conditions().values()})
+        self.address = re.compile("|".join([_URL, *(rf"\b{re.escape(host)}\b(?::\d+)?" for host in hosts)]))
 
     def text(self, text: str, dialogue: int) -> str:
         if not (details := self.typed_in(dialogue)):
@@ -70,9 +80,20 @@ class _Masker:
 
     def json(self, stored: str, dialogue: int) -> str:
         value = json.loads(stored)
-        if not any(self._details("\n".join(_strings(value)), worker_of(self.log, dialogue))):
-            return stored  # as nearly every survey is, with no need to read its dialogue
-        return json.dumps(_map_strings(value, lambda text: self.text(text, dialogue)))
+        masked = _map_strings(value, lambda text: self.text(text, dialogue))
+        return stored if masked == value else json.dumps(masked)
+
+    def acts(self, stored: str, dialogue: int) -> str:
+        return written(self._item(item, dialogue) for item in read_items(stored))
+
+    def nbest(self, stored: str, dialogue: int) -> str:
+        return json.dumps([[str(self._item(Item.read(item), dialogue)), score] for item, score in json.loads(stored)])
+
+    def error(self, text: str, dialogue: int) -> str:
+        return self.text(self.address.sub(ADDRESS, text), dialogue)
+
+    def _item(self, item: Item, dialogue: int) -> Item:
+        return item._replace(value=self.text(item.value, dialogue))
 
     def _typed_in(self, dialogue: int) -> tuple[Detail, ...]:
         """The details to mask in a dialogue, the longest first."""
@@ -91,11 +112,13 @@ class _Masker:
         text, own_id = text.lower(), Detail(WORKER_ID, worker.lower())
         if worker and own_id.value in text and re.search(own_id.pattern(), text):
             yield own_id
-        for word in self.known.keys() & _WORD.findall(text):
-            yield Detail(self.known[word], word)
+        for token in set(text.split()) - self.harmless:
+            if not (words := self.known.keys() & _WORD.findall(token)):
+                self.harmless.add(token)
+            yield from (Detail(self.known[word], word) for word in words)
         if "@" in text:
             yield from (Detail(EMAIL, address) for address in _EMAIL.findall(text))
-        for number in _PHONE.findall(text):
+        for number in _PHONE.findall(text) if _SEVEN_DIGITS.search(text) else ():
             if not _NO_PHONE.fullmatch(number.lstrip("(")):
                 yield Detail(PHONE, re.sub(r"\D", "", number))
 
@@ -105,15 +128,23 @@ def _same_number(one: str, other: str) -> bool:
     return longer.endswith(shorter) and len(longer) - len(shorter) <= LONGEST_DIALLING_CODE
 
 
-def _map_strings(value: Any, change: Callable[[str], Any]) -> Any:
+def _map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    """Change each text in a JSON value, and each key or long number that could be a detail. A field's name is not."""
+    if isinstance(value, str):
+        return change(value)
     if isinstance(value, dict):
-        return {key: _map_strings(part, change) for key, part in value.items()}
+        return {
+            key if key.replace("_", "").isalpha() else change(key): _map_strings(part, change)
+            for key, part in value.items()
+        }
     if isinstance(value, list):
         return [_map_strings(part, change) for part in value]
-    return change(value) if isinstance(value, str) else value
+    if isinstance(value, int) and _SEVEN_DIGITS.search(digits := str(value)) and change(digits) != digits:
+        return change(digits)
+    return value
 
 
 def _strings(value: Any) -> list[str]:
-    found: list[str] = []
-    _map_strings(value, found.append)
-    return found
+    if isinstance(value, dict | list):
+        return [text for part in (value.values() if isinstance(value, dict) else value) for text in _strings(part)]
+    return [value] if isinstance(value, str) else []
