@@ -1,6 +1,7 @@
 from .domains import load_domain as load_domain
 from .domains.table.drafting import new_domain as new_domain
 from .domains.tools.domain import ToolDomain as ToolDomain
+from .domains.tools.starting import new_tool_domain as new_tool_domain
 from .domains.tools.verdicts import PlayedStage as PlayedStage
 from .domains.transit.city import load_city as load_city
 from .domains.transit.gtfs import import_feeds as import_feeds

@@ -12,23 +12,33 @@ from dm.commands import timetable_option
 
 @click.group()
 def domain() -> None:
-    """Make a domain from a table, or check one."""
+    """Make a domain from a table or from your own tools, or check one."""
 
 
 @domain.command()
-@click.argument("source", metavar="TABLE", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.argument(
+    "source", metavar="[TABLE", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path)
+)
+@click.argument("folder", metavar="DIR]", required=False, type=click.Path(file_okay=False, path_type=Path))
+@click.option("--tools", metavar="DIR", type=Path, help="Write a small domain of tools and scenarios there, to edit.")
 @click.option("--search", default="", metavar="A,B,...", help="The columns to find rows by.  [default: a guess]")
 @click.option("--table", default="", help="Which table, if the file has several.")
 @click.option(
     "--encoding", default="utf-8", show_default=True, help="Such as cp1251. UTF-16 and Windows-1252 need no option."
 )
-def new(source: Path, folder: Path, search: str, table: str, encoding: str) -> None:
-    """Write a working domain folder from a CSV, JSON or SQLite table.
+def new(source: Path | None, folder: Path | None, tools: Path | None, search: str, table: str, encoding: str) -> None:
+    """Write a working domain folder from a CSV, JSON or SQLite table, or one of tools.
 
     \b
     crowdstage domain new examples/restaurants.csv restaurants
+    crowdstage domain new --tools shop
     """
+    if tools and not source:
+        click.echo(f"Wrote {dm.new_tool_domain(tools)}, with a bot and a study. Edit it, and then:", err=True)
+        click.echo(f"crowdstage domain check {tools}\ncrowdstage rehearse {tools}", err=True)
+        return
+    if tools or not (source and folder):
+        raise click.UsageError("Give a TABLE and a DIR, or only --tools DIR.")
     click.echo(f"Reading {source}...", err=True)
     made = dm.new_domain(source, folder, table, filter(str.strip, search.split(",")), encoding)
     ontology, rows = made.ontology, made.data.row_count(made.data.table_names()[0])

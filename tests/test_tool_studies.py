@@ -6,13 +6,14 @@ import time
 from pathlib import Path
 
 import pytest
-from bots import OpenAi
+import requests
+from bots import OpenAi, Rasa, look_up
 from conftest import run, run_json
 from workers import Worker
 
 BOOKING = Path(__file__).parents[1] / "examples" / "booking"
 SHOP = '''
-import json, time
+import pathlib, time
 import dm
 
 def cancel_order(db, order_id: str, reason: str = "") -> dict:
@@ -29,14 +30,19 @@ def refund(db, order_id: str):
     db["refunds"].append(order_id)
 
 def dawdle(db):
+    pathlib.Path(__file__).with_name("dawdling").touch()
     time.sleep(1)
+
+def subscribe(db, order_id: str):
+    db["letters"] = {order_id: True}
+    return db["letters"]
 
 def call(name, order_id):
     return {"name": name, "arguments": {"order_id": order_id}}
 
 domain = dm.ToolDomain(
     database={"orders": {"A1": {"status": "open", "total": 42.5}, "A2": {"status": "open"}}, "refunds": []},
-    tools=[cancel_order, refund, dawdle],
+    tools=[cancel_order, refund, dawdle, subscribe],
     instructions="You work for a shop.",
     tasks=[
         {"id": "cancel", "stages": [
@@ -150,12 +156,16 @@ def test_a_turn_that_fails_changes_nothing(shop, mishap):
     assert verdicts(server, "ann") == [(1, None), (1, None)]
 
 
-def test_a_database_outlasts_a_restart(shop):
-    server = shop()
+def test_a_turn_that_is_cut_off_by_a_kill_is_not_done_twice(shop, tmp_path):
+    server = shop(study=STUDY.replace("0.5", "30"), process=True)
     worker = play(server, "ann", "cancel_order A1; 42.5")
+    message = {"id": "once", "task": 1, "stage": 2, "text": "refund A1; dawdle; Done"}
+    worker.socket.emit("say", message)
+    while not (tmp_path / "dawdling").exists():
+        time.sleep(0.01)
     server.restart()
     worker.connect()
-    worker.say("refund A1; Done")
+    assert [worker.socket.call("say", message) for _ in range(2)] == 2 * [{"text": "Done"}]
     worker.send("next", found=True)
     assert verdicts(server, "ann") == [(1, None), (1, None)]
 
@@ -226,6 +236,51 @@ def test_a_domain_cannot_be_edited_once_workers_have_begun(shop, tmp_path, old, 
     (copy / "shop.py").write_text(SHOP.replace("# more", "").replace(old, new))
     result = run("batch", "new", "more", "--study", copy, "--places", 1, "--tasks", 1)
     assert result.exit_code == 2 and f"{named} has changed since workers began" in result.output
+
+
+def test_a_rasa_bot_gets_the_instructions_and_calls_tools_over_http(shop):
+    def script(body):
+        order = look_up(body, "cancel_order", {"order_id": "A1"}).json()
+        refusal = look_up(body, "cancel_order", {"order_id": 1}).json()
+        return f"{body['metadata']['instructions']} You get {order['total']}. {refusal['error']}"
+
+    with Rasa(script) as bot:
+        server = shop(study=f'domain = "shop:domain"\n[[conditions]]\nname = "r"\npolicy = "rasa"\nurl = "{bot.url}"')
+        reply = play(server, "ann", "Cancel it").state["transcript"][-1]["text"]
+    assert reply.startswith("You work for a shop. You get 42.5. Check order_id")
+    assert verdicts(server, "ann") == [(1, None)]
+
+
+def test_calls_and_changes_are_monitored_exported_masked_and_erased(shop, tmp_path):
+    server, address = shop(), "ann@example.org"
+    play(server, "ann", f"cancel_order A1; subscribe {address}; 42.5", "No").send("survey")
+    with requests.Session() as researcher:
+        researcher.get(server.admin)
+        page = researcher.get(f"{server.url}/admin/visits/1/transcript").text
+        preview = researcher.get(f"{server.url}/admin/preview", params={"condition": "puppet"})
+    assert "orders.A1.status" in page and address in page and preview.ok
+
+    exported = run("export", tmp_path, "--format", "jsonl").stdout
+    line = json.loads(exported)
+    assert line["task_name"] == "cancel" and "should not be there" in line["stages"][0]["evidence"]
+    assert line["calls"][0]["changes"] == [{"path": ["orders", "A1", "status"], "before": "open", "after": "cancelled"}]
+    assert address not in exported
+    assert run("export", tmp_path, "--format", "convlab", "--out", tmp_path / "convlab").exit_code == 0
+
+    assert server.run("forget", "ann", "--yes").exit_code == 0
+    assert not any(address.encode() in file.read_bytes() for file in tmp_path.glob("study.db*"))
+
+
+def test_a_scenario_fits_a_phone_and_cannot_be_copied_whole(shop, open_page):
+    server = shop()
+    page = open_page(f"{server.url}/task/main?worker=ann", viewport={"width": 360, "height": 640})
+    page.check("#consent")
+    page.click("#consent-form button")
+    page.click("#scenario", click_count=3)
+    page.keyboard.press("Control+c")
+    assert "your own words" in page.inner_text("#stage-form .error")
+    page.evaluate("document.getElementById('scenario').textContent = 'A long story. '.repeat(100)")
+    assert all(page.locator(part).bounding_box()["y"] < 600 for part in ("#found", "#text"))
 
 
 def test_what_needs_slots_is_refused(tmp_path):

@@ -126,7 +126,7 @@ class _Dataset:
             for slot, value in stage.goal.items():
                 values[slot][value] = None
             facts = ", ".join(f"{slot} = {value}" for slot, value in stage.goal.items())
-            sentences.append(f"Find {facts}." if facts else f"Ask for {' and '.join(stage.ask)}.")
+            sentences.append(stage.scenario or (f"Find {facts}." if facts else f"Ask for {' and '.join(stage.ask)}."))
         return {
             "description": " ".join(sentences),
             "inform": {self.domain: {slot: "|".join(own) for slot, own in values.items()}},

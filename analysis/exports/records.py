@@ -8,11 +8,12 @@ import pandas as pd
 
 from analysis.files.spreadsheets import as_csv
 from analysis.log.database import Row
-from analysis.log.transcripts import dialogue_row, stages_of
+from analysis.log.transcripts import dialogue_row, evidence_of, stages_of, turns_of
 from analysis.progress import tracked
 from analysis.results.csv_columns import EXPORTED_COLUMNS, ROLES
 from analysis.results.from_csv import UNKNOWN
 from analysis.results.model import Results
+from simulator.tasks.task import task_from_json
 
 _CSV_COLUMNS = [*ROLES, *EXPORTED_COLUMNS, "policy_version", "turns", "answer"]
 _VERDICTS = ("success", "answer_right", "opinion")
@@ -65,4 +66,17 @@ class Records:
                 stage | {key: None if stage[key] is None else bool(stage[key]) for key in _VERDICTS}
                 for stage in row["stages"]
             ]
+            if (task := task_from_json(row["spec"])).name:
+                line |= {"task_name": task.name, "calls": self._calls(row["id"])}
+                evidence = evidence_of(self.log, row["id"])
+                for stage, plan in zip(line["stages"], task.stages, strict=False):
+                    stage |= {"scenario": plan.scenario, "evidence": evidence.get(stage["stage"])}
             yield json.dumps(line | {"survey": json.loads(row["survey"] or "null")}) + "\n"
+
+    def _calls(self, dialogue: int) -> list[Row]:
+        """Each call of a tool domain's tools, with its result and changes. Those of a turn that failed were undone."""
+        return [
+            {"turn": turn["number"], "stage": turn["stage"], "undone": bool(turn["fault"]), "changes": []} | call
+            for turn in turns_of(self.log, dialogue)
+            for call in json.loads(turn["look_ups"] or "[]")
+        ]

@@ -38,6 +38,8 @@ def load_domain(name: str | Path, folder: Path = Path(), **options: Any) -> AnyD
         return load_city(**options)
     if options:
         raise InputError(f"{next(iter(options))} is for the transit domain, not {name}. Leave one of the two out.")
+    if (folder / name / "domain.py").is_file() and not (folder / name / "domain.toml").exists():
+        name = f"{Path(name) / 'domain'}:domain"
     if names_code(name, folder):
         from dm.domains.tools.loading import load_tool_domain
 

@@ -1,7 +1,6 @@
 """A clerk for the booking desk, made of a few regular expressions, so that you can try a study with no model."""
 
 import re
-from itertools import pairwise
 
 from dateutil.parser import parse
 
@@ -17,13 +16,13 @@ def reply(turn):
         return result.get("error") or " ".join(["That is done.", *sums])
 
     memory["said"] = f"{text} {memory.get('said', '')}"  # what is still to be dealt with, the latest first
-    for words in [] if "name" in memory else list(pairwise(re.findall(r"[a-z]+", text)))[:20]:
-        if "error" not in turn.look_up("find_guest", {"name": " ".join(words)}):
-            memory["name"] = " ".join(words)
-            break
-    if "name" not in memory:
-        return "May I have your full name?"
-    return answer(turn, memory.pop("said"), turn.look_up("find_guest", {"name": memory["name"]}))
+    capitalised = re.findall(r"\b(?=([A-Z][a-z]+ [A-Z][a-z]+))", turn.text)
+    introduced = re.findall(r"(?:^|i am |i'm |name is |this is |it's )(\w+ \w+)(?=[,.]|$| here| and)", text)
+    for name in [memory["name"]] if "name" in memory else [*capitalised, *introduced]:
+        if "error" not in (guest := turn.look_up("find_guest", {"name": name})):
+            memory["name"] = name
+            return answer(turn, memory.pop("said"), guest)
+    return "May I have your full name?"
 
 
 def answer(turn, text, guest):

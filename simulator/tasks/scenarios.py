@@ -24,6 +24,8 @@ from simulator.noise.channel import Confusions
 from simulator.noise.words import WordRecogniser, vocabulary
 from simulator.tasks.task import Stage, Task, clock
 
+CHARACTERS_A_MINUTE = 150  # of a scenario, to read it and act it out
+
 logger = logging.getLogger(__name__)
 
 
@@ -35,9 +37,13 @@ class ScenarioTasks:
     def __init__(self, domain: ToolDomain) -> None:
         self.domain = domain
         names = [f"stage {number + 1}" for number in range(max(len(task.stages) for task in domain.spec.tasks))]
-        plans = {name: {"goal": "scenario", "step": name.replace("stage", "Step")} for name in names}
+        plans = {
+            name: {"goal": "scenario", "step": name.replace("stage", "Step"), "title": "Its scenario"} for name in names
+        }
         own = {"task": {"stages": names, "turn_limit": domain.spec.turn_limit}, "stages": plans}
         self.metadata = Metadata.model_validate(read_toml(DEFAULTS) | own)
+        lengths = [len(stage.scenario) for task in domain.spec.tasks for stage in task.stages]
+        self.minutes = 1 + round(sum(1 + length / CHARACTERS_A_MINUTE for length in lengths) / len(domain.spec.tasks))
 
     @classmethod
     def of(cls, domain: Domain, users: Path | None, stages: Sequence[str]) -> Self:

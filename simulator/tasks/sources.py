@@ -28,6 +28,7 @@ class TaskSource(Protocol):
 
     metadata: Metadata  # it names the stages of the longest task
     default_user: str  # the kind of simulated user that can do these tasks unaided
+    minutes: int  # a first guess at how long a person takes over a task and its survey
 
     @property
     def listed(self) -> Sequence[Task]:
@@ -60,6 +61,7 @@ class GoalTasks:
 
     def __init__(self, domain: SlotDomain, metadata: Metadata) -> None:
         self.domain, self.metadata, self.goals = domain, metadata, Goals(domain, metadata)
+        self.minutes = len(metadata.task.stages) + 1
 
     def draw(self, rng: Generator, tries: int = TRIES, pause: Callable[[], object] = lambda: None) -> Task:
         """Draw a task that the domain can solve."""

@@ -128,7 +128,7 @@ function drawActions(state, unsent) {
   const task = state.card.ask.length
     ? asking
     : state.card.scenario
-      ? "Use your own words. Press “I'm done” once the assistant has dealt with it."
+      ? "Use your own words, and press “I'm done” when it is settled."
       : "Press “I have it” once the assistant's answer matches the card.";
   const usual = state.can_give_up ? task : `${task} You can give up after three messages.`;
   $("stage-hint").textContent = state.broken_down ? BROKEN_DOWN : usual;

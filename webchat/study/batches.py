@@ -51,7 +51,7 @@ class Terms(NamedTuple):
         pilot: Whether it is left out of learning and of the report.
         at_once: The most who may work at the same time.
         reward: Cents for all of a worker's tasks. By default, from the study's `pay_per_task`.
-        minutes: How long those take. By default, one for each stage and each survey.
+        minutes: How long those take. By default, one for each stage and each survey, and more for a scenario.
         id_parameter: The link's parameter that holds the worker's ID.
         return_url: Where finishers go.
         budget: The most, in cents, that workers can earn. By default, the rewards and a quarter more.
@@ -74,9 +74,9 @@ class Terms(NamedTuple):
 
     def as_batch(self, resources: StudyResources) -> Row:
         """The columns of a batch on these terms, apart from its name and number."""
-        study, stages = resources.study, len(resources.metadata.task.stages)
+        study, minutes = resources.study, resources.tasks.minutes
         reward = cents(study.pay_per_task) * self.tasks if self.reward is None else self.reward
-        pay = {"reward": reward, "currency": study.currency, "minutes": self.minutes or (stages + 1) * self.tasks}
+        pay = {"reward": reward, "currency": study.currency, "minutes": self.minutes or minutes * self.tasks}
         return self._asdict() | pay | batch_columns(resources) | {"status": "open", "created_at": timestamp()}
 
 

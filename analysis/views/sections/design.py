@@ -70,15 +70,17 @@ def _plots(report: Findings) -> Iterator[Plot]:
 
 
 def _draw_noise(figure: "Figure", report: Findings) -> None:
-    panels = figure.subplots(1, 2, sharex=True, sharey=True)
+    has_simulator = any(point.simulator for curve in report.noise for point in curve.points)
+    (panels,) = figure.subplots(1, 1 + has_simulator, sharex=True, sharey=True, squeeze=False)
     levels = sorted({point.error_rate for curve in report.noise for point in curve.points})
     for number, curve in enumerate(report.noise):
         colour, marker = series(number)
         nudge = (number - (len(report.noise) - 1) / 2) * 0.012 * (levels[-1] - levels[0])  # so that bars do not overlap
         places, label = [point.error_rate + nudge for point in curve.points], drawing.short(curve.system)
-        for axes, rates in ((panels[0], curve.points), (panels[1], [point.simulator for point in curve.points])):
+        sides = (curve.points, [point.simulator for point in curve.points])
+        for axes, rates in ((panels[0], sides[0]), (panels[-1], sides[1]))[: len(panels)]:
             axes.errorbar(places, *drawing.error_bars(rates), marker=marker, color=colour, capsize=2, label=label)
-    for axes, title in zip(panels, (who(report), "Simulator"), strict=True):
+    for axes, title in zip(panels, (who(report), "Simulator"), strict=False):
         axes.set(title=title, xlabel="Injected error rate", xticks=levels)
         axes.xaxis.set_major_formatter(drawing.percentage)
         drawing.percent_axis(axes, f"Success at {report.success_at}" if axes is panels[0] else "")

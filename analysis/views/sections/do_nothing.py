@@ -29,4 +29,9 @@ def _remarks(report: Findings) -> Iterator[str]:
         )
 
 
-SECTION = Section("The baseline", _tables, remarks=_remarks)
+def _methods(report: Findings) -> Iterator[str]:
+    if found := report.do_nothing:
+        yield f"An agent that does nothing passes {found.success:.0%} of the domain's {counted(found.tasks, 'task')}."
+
+
+SECTION = Section("The baseline", _tables, remarks=_remarks, methods=_methods)

@@ -79,7 +79,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
         "The mix of user acts",
         "The commonest acts, each as a share of all that were said.",
         ["Condition", "Who", *acts],
-        [[name, label, *(plain(side.acts.get(act, 0), ".0%") for act in acts)] for name, label, side in sides],
+        [[name, label, *(plain(side.acts.get(act, 0), ".0%") for act in acts)] for name, label, side in sides if acts],
     )
     ranked = zip(simulator.ranking.observed, simulator.ranking.simulator, strict=True) if simulator.ranking else ()
     yield ReportTable(

@@ -1,8 +1,7 @@
 """The domain of a researcher's own tools, database and scenarios."""
 
-import traceback
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property, partial
 from typing import Any
@@ -10,17 +9,18 @@ from typing import Any
 import msgspec
 from numpy.random import Generator
 
-from dm.domain import BotLimits, Domain, Toolbox
+from dm.domain import BotLimits, Domain, Flaw, Toolbox
+from dm.domains.tools.checking import flaws_of
 from dm.domains.tools.database import changed, difference, working_copy
 from dm.domains.tools.functions import Function, FunctionTool
 from dm.domains.tools.logged import LoggedToolDomain, ReplayedStage, ToolSnapshot, calls_in, changes_of
 from dm.domains.tools.tasks import DomainSpec, StageSpec, TaskSpec
-from dm.domains.tools.toolbox import FunctionToolbox, as_json
+from dm.domains.tools.toolbox import FunctionToolbox, as_json, described
 from dm.domains.tools.verdicts import PlayedStage, Review
 from dm.errors import BotError, InputError
 from dm.files import MB
 from dm.files.settings import validated
-from dm.turn import ToolCall, Turn
+from dm.turn import Change, ToolCall, Turn
 from dm.waiting import Deadline, Wait, block
 
 MAX_DATABASE = 100 * MB  # as JSON. The log keeps one copy
@@ -62,6 +62,8 @@ class ToolDomain(LoggedToolDomain, Domain):
         given = {"tasks": tasks, "instructions": instructions, "greeting": greeting, "judge": judge}
         self.spec = validated(DomainSpec, given | {"now": now, "turn_limit": turn_limit}, "ToolDomain")
         self.instructions, self.has_clock = self.spec.instructions.strip(), now is not None
+        if not isinstance(tools, Iterable) or isinstance(tools, Mapping):
+            raise InputError("ToolDomain: tools must be a list, such as tools=[cancel_order].")
         made = [FunctionTool(*tool) if isinstance(tool, tuple) else FunctionTool(tool) for tool in tools]
         _require_distinct("tool", [tool.name for tool in made])
         _require_distinct("task", [task.id for task in self.spec.tasks])
@@ -71,10 +73,16 @@ class ToolDomain(LoggedToolDomain, Domain):
     @cached_property
     def tasks(self) -> Mapping[str, list[ReplayedStage]]:
         """Each task's stages, by its ID. The first use runs every task's calls."""
-        return {task.id: self.replay(task) for task in self.spec.tasks}
+        return {
+            task.id: [
+                ReplayedStage(stage.scenario.strip(), [*map(_without_result, calls)], stage.says)
+                for stage, calls in zip(task.stages, self.replay(task), strict=True)
+            ]
+            for task in self.spec.tasks
+        }
 
-    def replay(self, task: TaskSpec) -> list[ReplayedStage]:
-        """Make a task's calls in order, from the shared database. One that fails changes nothing."""
+    def replay(self, task: TaskSpec) -> list[list[ToolCall]]:
+        """Make each stage's calls in order, from the shared database. One that fails changes nothing."""
         database, stages = self.database, []
         for stage in task.stages:
             try:
@@ -82,7 +90,7 @@ class ToolDomain(LoggedToolDomain, Domain):
             except BotError:
                 raise InputError(f"The calls of task {task.id} took over {REVIEW_SECONDS} s. Mend its tools.") from None
             database = changed(database, changes_of(calls))
-            stages.append(ReplayedStage(stage.scenario.strip(), calls, stage.says))
+            stages.append(calls)
         return stages
 
     def review(self, task: str, number: int, turns: Sequence[Turn], wait: Wait = block) -> Review:
@@ -125,6 +133,9 @@ class ToolDomain(LoggedToolDomain, Domain):
     def toolbox(self, now: datetime, earlier: Sequence[Turn]) -> Toolbox:
         return FunctionToolbox(self.tools, self.database_after(earlier))
 
+    def check(self) -> Iterator[Flaw]:
+        return flaws_of(self)
+
     def snapshot(self) -> dict[str, Any]:
         for task, stages in self.tasks.items():
             for number, stage in enumerate(stages, start=1):
@@ -135,16 +146,16 @@ class ToolDomain(LoggedToolDomain, Domain):
         return dict(msgspec.to_builtins(snapshot), database=self.database)
 
     def _call_all(self, stage: StageSpec, database: Any) -> list[ToolCall]:
-        """Make a stage's calls. Of each result, only an error is kept."""
+        """Make a stage's calls. A tool that breaks has its fault as its error."""
         toolbox = FunctionToolbox(self.tools, database)
         for call in stage.calls:
             toolbox.fault = None
             toolbox.call(call.name, call.arguments)
-            problem = toolbox.fault or toolbox.calls[-1].error
-            toolbox.calls[-1].result = {"error": problem} if problem else None
+            if toolbox.fault:
+                toolbox.calls[-1].result = {"error": toolbox.fault}
         return toolbox.calls
 
-    def _expected_from(self, start: Any, task: str, number: int) -> list[Any]:
+    def _expected_from(self, start: Any, task: str, number: int) -> list[Change]:
         """If a call fails only because an earlier stage went wrong, the whole task so far is what is expected."""
         stage = next(one for one in self.spec.tasks if one.id == task).stages[number - 1]
         calls, ideal = self._call_all(stage, start), self.tasks[task][number - 1].calls
@@ -173,10 +184,11 @@ def _scores(judge: Callable[[PlayedStage], object], played: PlayedStage) -> list
         words = str(evidence or usual)[:MAX_EVIDENCE].encode(errors="replace").decode()
         return [("success", None if verdict is None else bool(verdict), words)]
     except (Exception, SystemExit) as error:  # it is the researcher's code, so anything may go wrong
-        line = traceback.extract_tb(error.__traceback__)[-1].lineno
-        return [
-            ("success", None, f"The domain's judge raised {type(error).__name__} at line {line}: {str(error)!r:.300}")
-        ]
+        return [("success", None, f"The domain's judge raised {described(error)}")]
+
+
+def _without_result(call: ToolCall) -> ToolCall:
+    return call if call.error else msgspec.structs.replace(call, result=None)
 
 
 def _own_copy(database: Any) -> Any:

@@ -23,8 +23,8 @@ class FunctionTool:
 
     def __init__(self, function: Function, schema: Mapping[str, Any] | None = None) -> None:
         """`schema` is a function's description in OpenAI's chat API. By default it comes from the function itself."""
-        if not callable(function):
-            raise InputError(f"The tool {function!r:.60} is not a function. Give one, or a pair of one and its schema.")
+        if not (callable(function) and isinstance(schema, Mapping | None)):
+            raise InputError(f"{function!r:.60} cannot be a tool. Give a function, or a pair of one and its schema.")
         self.function = function
         self._model = None if schema and "parameters" in schema.get("function", schema) else _arguments_model(function)
         documented = docstring_parser.parse(inspect.getdoc(function) or "").description or ""

@@ -1,13 +1,16 @@
 """The tools of one turn in a tool domain, on that dialogue's own database."""
 
+import sysconfig
 import traceback
 from collections.abc import Mapping
+from pathlib import Path
 from threading import Lock
 from typing import Any
 
 import pydantic_core
 from msgspec import UNSET
 
+from dm.bots.keys import keys_in_environment, without
 from dm.domains.tools.database import changed, difference, working_copy
 from dm.domains.tools.functions import FunctionTool
 from dm.errors import ToolError, suggest
@@ -15,6 +18,8 @@ from dm.turn import Change, Json, ToolCall
 
 MAX_CALLS = 100  # in a turn
 MAX_BYTES = 100_000  # of a call's arguments, of its result, and of each change that it makes
+
+_NOT_THEIRS = (str(Path(__file__).parent), sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
 
 
 class FunctionToolbox:
@@ -40,10 +45,10 @@ class FunctionToolbox:
             try:
                 self._run(call, arguments)
             except ToolError as error:
-                call.result = {"error": str(error)[:MAX_BYTES].encode(errors="replace").decode()}
+                message = without(keys_in_environment(), str(error))
+                call.result = {"error": message[:MAX_BYTES].encode(errors="replace").decode()}
             except (Exception, SystemExit) as error:  # it is the researcher's code, so anything may go wrong
-                line = traceback.extract_tb(error.__traceback__)[-1].lineno
-                self.fault = f"The tool {call.tool} raised {type(error).__name__} at line {line}: {str(error)!r:.300}"
+                self.fault = f"The tool {call.tool} raised {described(error)}"
                 call.result = {"error": "The tool failed, and changed nothing."}
             self.calls.append(call)
             return call.result
@@ -62,6 +67,14 @@ class FunctionToolbox:
         result = as_json(self.tools[call.tool].run(copy, given), "Its result")
         call.changes = [_as_logged(change) for change in difference(self.database, copy)]
         call.result, self.database = result, changed(self.database, call.changes)
+
+
+def described(error: BaseException) -> str:
+    """Say what went wrong in the researcher's code, and where, without any key from the environment."""
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [frame for frame in frames if not frame.filename.startswith(_NOT_THEIRS)]
+    where = f" at line {theirs[-1].lineno} of {Path(theirs[-1].filename).name}" if theirs else ""
+    return f"{type(error).__name__}{where}: {without(keys_in_environment(), str(error))!r:.300}"
 
 
 def as_json(value: Any, what: str, limit: int = MAX_BYTES) -> Any:

@@ -2,6 +2,8 @@
 
 import json
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -16,6 +18,8 @@ from dm.values.reading import find_values, read_value
 
 MOST_SHOWN = 5  # differences, in the evidence
 LONGEST_VALUE = 240  # characters. A longer one is left out, since a part of it could slip past the report's masking
+
+_LETTER = r"[^\W_\u0e00-\u0eff\u2e80-\ud7ff]"  # of a script that puts spaces around its words
 
 
 class Review(Struct, omit_defaults=True):
@@ -60,13 +64,14 @@ def database_failure(
     done, due = ([(call.tool, call.arguments) for call in some if call.changes] for some in (calls, stage.calls))
     if not made:
         cause = "nothing_done"
-    elif _within(wanted, made) or (_within(due, done) and len(done) > len(due)):
+    elif len(done) > len(due) and (_within(wanted, made) or _within(due, done)):
         cause = "extra_call"
-    elif _within(made, wanted) or (_within(done, due) and len(done) < len(due)):
+    elif len(done) < len(due) and (_within(made, wanted) or _within(done, due)):
         cause = "missing_call"
     else:
         cause = "wrong_call"
-    summary = f"Expected {_names(due)}; the system made {_names(done)}."
+    is_alike = len(done) == len(due) and _names(done) == _names(due)
+    summary = f"Expected {_names(due)}; the system {'gave other arguments' if is_alike else f'made {_names(done)}'}."
     return Failure(cause, f"In the database, {'; '.join(listed)}.{more} {summary}")
 
 
@@ -90,12 +95,12 @@ def says(reply: str, fact: str) -> bool:
     if value and value.kind != "yes/no" and states(reply, fact):
         return True
     words = r"\s+".join(map(re.escape, _plain(fact).split()))
-    return bool(re.search(rf"(?<![A-Za-z\d])(?<!\d[.,](?=\d)){words}(?![A-Za-z\d]|(?<=\d)[.,]\d)", _plain(reply)))
+    return bool(re.search(rf"(?<!{_LETTER})(?<!\d[.,](?=\d)){words}(?!{_LETTER}|(?<=\d)[.,]\d)", _plain(reply)))
 
 
 def _plain(text: str) -> str:
     """Drop case, Markdown's emphasis and the curl of an apostrophe."""
-    return text.casefold().replace("*", "").replace("\u2019", "'")
+    return unicodedata.normalize("NFKC", text).casefold().replace("*", "").replace("\u2019", "'")
 
 
 def _within(some: Sequence[object], others: Sequence[object]) -> bool:
@@ -103,7 +108,8 @@ def _within(some: Sequence[object], others: Sequence[object]) -> bool:
 
 
 def _names(calls: Sequence[tuple[str, Json]]) -> str:
-    return ", ".join(dict.fromkeys(name for name, _ in calls)) or "no change"
+    counts = Counter(name for name, _ in calls)
+    return ", ".join(name if count == 1 else f"{name} ({count} times)" for name, count in counts.items()) or "no change"
 
 
 def _in_words(change: Change) -> str:
