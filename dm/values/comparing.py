@@ -71,14 +71,6 @@ def same_value(one: Value, other: Value) -> bool:
     )
 
 
-def satisfies(wanted: str, given: str) -> bool:
-    """Whether a written value is the one wanted, or within it if that is a bound. A bound satisfies only itself."""
-    bound, value = read_bound(wanted), read_value(given)
-    if bound:
-        return bound.holds(value) if value else (other := read_bound(given)) is not None and other[:2] == bound[:2]
-    return bool(value and (goal := read_value(wanted)) and same_value(goal, value))
-
-
 def states(text: str, fact: str) -> bool | None:
     """Whether a text states a fact, however it is written; None if the fact is not a typed value.
 

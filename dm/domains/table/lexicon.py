@@ -10,7 +10,8 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA, Prefix
 
 from dm.domains.table.description import blanks, language
-from dm.domains.table.english import halves, is_common, is_word, root
+from dm.domains.table.english import halves, is_common, is_word, root, singular
+from dm.domains.table.headers import usual
 from dm.domains.table.keys import key_of, text_key, words_of
 from dm.domains.table.rows import TableRows
 from dm.domains.table.typed_column import TypedColumn
@@ -120,6 +121,9 @@ class Lexicon:
         ):
             for phrase in phrases:
                 self._entry(phrase).names[slot] = sureness
+        if column.entry.search and column.type == "number" and 0 in column.cell_of:
+            for none in (f"{no} {name}" for no in ("no", "non") for part in parts for name in (part, singular(part))):
+                self._entry(none).values.setdefault(slot, column.cell_of[0])
         if column.type == "yes/no":
             for opposite in (form.format(part) for part in parts for form in ("un{}", "non{}", "{}less", "{}free")):
                 if not self._entry(opposite).names:
@@ -131,8 +135,11 @@ class Lexicon:
         for value in column.choices if len(column.choices) <= FEW_VALUES and not column.amounts else ():
             for part in _parts(words_of(value)):
                 having[part].add(value)
+        vague = self.small_words | self._everyday | self.noun
+        names = {root(key) for key, meanings in self._meanings.items() if meanings.names}
         for part, (value, *others) in having.items():
-            is_telling = any(word.isalpha() and word not in self.familiar for word in part) and len(key_of(part)) > 1
+            is_telling = any(word.isalpha() and word not in vague for word in part) and len(key_of(part)) > 1
+            is_telling &= root(key_of(part)) not in names
             known = self._meanings.get(key_of(part))
             is_telling &= not {part[0], part[-1]} & {"and", "of", "the", "to"}
             if is_telling and not others and (not known or known.is_partial):
@@ -157,7 +164,11 @@ class Lexicon:
 
     def _mend(self, word: str) -> str:
         """The known word that this is a form of, is short for, or is a slip for. A common word is never a slip."""
-        if not self.is_strange(word) or word in self._meanings or len(word) < 3:
+        if word in self._words or word in self._meanings:
+            return word
+        if word in language()["shorthand"] or usual()["clipped"].get(word) in self._words:
+            return str(language()["shorthand"].get(word) or usual()["clipped"][word])
+        if not self.is_strange(word) or len(word) < 3:
             return word
         if word.endswith("s") and word[:-1] in self._meanings:
             return word[:-1]
@@ -188,7 +199,8 @@ def _parts(words: list[str]) -> Iterator[tuple[str, ...]]:
 
 def _initials(words: list[str]) -> list[str]:
     initials = "".join(word[0] for word in words if word not in ("of", "and", "the", ","))
-    return [initials] if re.fullmatch(r"[a-z]{2,}", initials) and not is_common(initials) else []
+    is_a_word = is_common(initials) if len(initials) > 2 else initials in (*language()["small_words"].split(), "hi")
+    return [initials] if re.fullmatch(r"[a-z]{2,}", initials) and not is_a_word else []
 
 
 def _is_akin(word: str, known: str) -> bool:

@@ -1,15 +1,24 @@
 """What a number, time or date in a turn would mean as one slot's value, and how well it suits that slot."""
 
+import re
 from typing import NamedTuple
 
 from dm.domains.table.typed_column import TypedColumn
 from dm.domains.table.utterance import Term, Utterance
 from dm.values.comparing import RELATIONS, relation_for
 from dm.values.reading import NOON, Value, read_as
-from dm.values.units import CURRENCIES
+from dm.values.units import CURRENCIES, UNITS
 
 EARLIEST = 7 * 60  # "at 5" is in the afternoon, if the table has both
-_MONEY_WORDS = {"price", "cost", "salary", "how much"}
+# A column with no unit takes amounts of this dimension, if its slot has one of these words.
+_WORDS_FOR = {
+    "money": {"price", "cost", "salary"},
+    "duration": {"duration", "how long"},
+    "length": {"distance", "how far", "height"},
+    "mass": {"weight", "weigh"},
+    "months": {"age", "how old", "experience"},
+}
+_ORDINAL = re.compile(r"(?i)(\dst|nd|rd|th)$")
 
 
 class Limit(NamedTuple):
@@ -47,8 +56,8 @@ def read_quantity(term: Term, slot: str, column: TypedColumn, utterance: Utteran
     if value.kind == "number" and 10 * value.amount < low and 1000 * value.amount <= 2 * high:  # 30.000, or 30 for 30k
         value, fit = value._replace(amount=1000 * value.amount), fit - 1
     is_listed, is_near = value.amount in column.cell_of, low - abs(low) * 0.75 <= value.amount <= high + abs(high) * 3
-    if value.kind == "number" and not quantity.unit and not is_near and not limit:
-        fit -= 4
+    if value.kind == "number" and not quantity.unit and not is_near:
+        fit -= 2 if limit else 4
     fit += 2 if is_listed else (low <= value.amount <= high) * (1.5 if column.entry.bound else 0.5)
     fit += 0.75 * (value.amount > 12 and is_listed) + column.entry.search * (1.5 if limit or term.up_to else 0.25)
     usual = Limit(*RELATIONS[column.entry.bound]) if column.entry.bound else None
@@ -56,6 +65,8 @@ def read_quantity(term: Term, slot: str, column: TypedColumn, utterance: Utteran
         fit += 0.75 * is_near + (1 if value.kind == "time" else 0.75) * bool(
             limit and usual and limit.is_upper == usual.is_upper
         )
+    if limit and limit.is_inclusive and not usual and ("max" if limit.is_upper else "min") in slot.split("_"):
+        limit, fit = None, fit + 1  # "max 4 players" is the value of a column called Max players
     if term.up_to and (other := _as_the_columns(term.up_to, term, slot, column, utterance)):
         return QuantityReading(column.write_range(*sorted((value, other[0]))), fit + 0.5)
     if limit and utterance.has("negated", term):
@@ -81,15 +92,23 @@ def _as_the_columns(
             3 if is_clock else -1 if len(utterance.terms) > 1 else -1.5,
         )
     if column.type == "date":
-        return _date(quantity, column)
+        return _date(quantity, column, is_ordinal=bool(_ORDINAL.search(utterance.text[slice(*utterance.span(term))])))
     if column.type != "number" or quantity.kind != "number":
         return None
     if not quantity.unit:
         return quantity._replace(unit=column.unit), 0
     if column.unit and (converted := read_as(quantity, "number", column.unit)):
         return converted, 3 + (quantity.unit == column.unit) / 2
-    is_money = column.unit in CURRENCIES or (not column.unit and _MONEY_WORDS & {*column.entry.words, slot})
-    is_its_unit = slot in term.names or (is_money and quantity.unit in CURRENCIES)
+    dimension = "money" if quantity.unit in CURRENCIES else UNITS[quantity.unit].dimension
+    if column.unit:  # another currency will do, and so will the g of "64g"
+        is_its_unit = (
+            column.unit in CURRENCIES if dimension == "money" else column.unit.lower().startswith(quantity.unit)
+        )
+    else:
+        is_its_unit = slot in term.names or not _WORDS_FOR.get(dimension, set()).isdisjoint([*column.entry.words, slot])
+        quantity = (
+            quantity.unit == "hours" and column.extremes[1] > 24 and read_as(quantity, "number", "minutes")
+        ) or quantity
     return quantity._replace(unit=column.unit), 3 if is_its_unit else -4
 
 
@@ -103,14 +122,14 @@ def _half_of_day(time: Value, column: TypedColumn, is_bare: bool) -> Value:
     return Value("time", max(time.readings, key=likelihood))
 
 
-def _date(quantity: Value, column: TypedColumn) -> tuple[Value, float] | None:
+def _date(quantity: Value, column: TypedColumn, is_ordinal: bool) -> tuple[Value, float] | None:
     """A date may leave out its year, and even its month, if the table has only one such day."""
     if quantity.kind == "time" or quantity.unit:
         return None
     known = 100 if quantity.kind == "number" else 10_000 if quantity.amount < 10_000 else 10**8
     for reading in quantity.readings:
         if len(days := [day for day in column.cell_of if day % known == reading]) == 1:
-            return Value("date", days[0]), 3 if quantity.kind == "date" else -1.5
+            return Value("date", days[0]), 3 if quantity.kind == "date" else 1.5 if is_ordinal else -1.5
     return (Value("date", quantity.amount), 3) if quantity.kind == "date" else None
 
 

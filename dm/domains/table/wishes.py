@@ -78,7 +78,10 @@ class WishReader:
         """Each slot's value that the term could be, with a score for the term by itself."""
         is_denied = utterance.has("denial", term)
         for slot, value in term.values.items():
-            yield Item("deny" if is_denied else act, slot, value), self._plainness(term, utterance)
+            if utterance.has("how", term):  # "how wide is it?"
+                yield Item("request", slot), ENOUGH
+            else:
+                yield Item("deny" if is_denied else act, slot, value), self._plainness(term, utterance)
         if term.quantity:
             counts_something_else = utterance.is_strange(term.end) and not term.quantity.unit
             odds = -3 * (counts_something_else and term.quantity.kind == "number") + IN_A_LIST * utterance.stands_alone(
@@ -106,7 +109,9 @@ class WishReader:
         return 0 if utterance.only_names_details or utterance.has("about_it", term) else ENOUGH + 0.1
 
     def _is_everyday(self, term: Term, utterance: Utterance) -> bool:
-        small_words = utterance.lexicon.small_words
+        small_words, typed = utterance.lexicon.small_words, utterance.text[slice(*utterance.span(term))].lower()
+        if typed in ("first", "second", "third"):
+            return typed not in map(str.lower, term.values.values())
         return all(word in small_words or word.isdigit() for word in utterance.words[term.start : term.end])
 
     def _from_context(self, at: int, item: Item, utterance: Utterance) -> float:
