@@ -65,7 +65,7 @@ _VALUE = re.compile(
           | \d{{1,3}}(?:[. \u00a0\u202f]\d{{3}})++,\d\d?(?!\d) | \d{{1,3}}(?:\.\d{{3}}){{2,}}+
           | (?<!,)\d++,\d\d?(?![.,]?\d) | \d++(?:\.\d++)? | (?<![\w.])\.\d++)
         (?:\ *+(?P<multiple>k|thousand|grand|million|bn|billion|(?(sign)(?<=\d)m|(?!)))\b)?
-        (?:[ -]*+(?P<unit>{_UNIT}|(?<=\d)in|in(?!\ ++\w))(?![^\W_])(?!(?<=[{SIGNS}])\ ?\d))?
+        (?(sign)|(?:[ -]*+(?P<unit>{_UNIT}|(?<=\d)in|in(?!\ ++\w))(?![^\W_])(?!(?<=[{SIGNS}])\ ?\d))?)
     )""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )

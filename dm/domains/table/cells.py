@@ -7,7 +7,7 @@ from itertools import islice
 
 from dm.domains.table.description import SlotType
 from dm.domains.table.keys import text_key
-from dm.values.reading import TRUTHS, read_value
+from dm.values.reading import TRUTHS, Value, read_value
 from dm.values.showing import show_value
 
 SAMPLE = 300  # different values, from which a column's type is guessed
@@ -31,7 +31,7 @@ def guess_type(cells: Sequence[str]) -> SlotType:
     sample = [cell for cell in sample_of(cells) if cell != "NA"]
     if sample and (all(cell.lower() in _YES_OR_NO for cell in sample) or _are_ticks(sample)):
         return "yes/no"
-    kinds = Counter(value.kind for value in map(read_value, sample) if value and value.kind != "yes/no")
+    kinds = Counter(value.kind for value in map(read_cell, sample) if value and value.kind != "yes/no")
     if kinds["phone"]:  # some are written as plain numbers
         kinds["phone"] += kinds.pop("number", 0)
     if kinds and (kind := kinds.most_common(1)[0][0]) and kinds[kind] >= MOSTLY * len(sample):
@@ -39,6 +39,16 @@ def guess_type(cells: Sequence[str]) -> SlotType:
     parts = {part.lower() for cell in sample for part in parts_of(cell)}
     lists = [cell for cell in sample if _SEPARATOR.search(cell)]
     return "list" if 3 * len(lists) > len(sample) >= len(parts) and not any(map(str.isdigit, lists[0])) else "text"
+
+
+def read_cell(cell: str) -> Value | None:
+    """A cell's typed value. A span of time, such as 9:00-10:30, counts as its start; and "free" is 0."""
+    if cell.lower() == "free":
+        return Value("number", 0)
+    if (value := read_value(cell)) and value.kind != "phone":
+        return value
+    ends = [read_value(end) for end in re.split(r"-|\u2013| to ", cell)]
+    return ends[0] if len(ends) == 2 and all(end and end.kind == "time" for end in ends) else value
 
 
 def parts_of(cell: str) -> list[str]:

@@ -68,7 +68,9 @@ class TableChecker:
         if not (is_plain or column.entry.words or usual_column(label, column.type).words):
             problem = f"cards call it {label!r}, which is no word that we know, and it has no other name."
             is_cryptic = (
-                not label.replace(" ", "").isalpha() or len(label) < 3 or not re.search("[aeiouyA-Z]", label[1:])
+                not label.replace(" ", "").isalpha()
+                or len(label) < 3
+                or not (label.isupper() or re.search("(?i)[aeiouy]", label))
             )
             yield Flaw(
                 f"slots.{slot}",

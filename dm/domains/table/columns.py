@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
-from dm.domains.table.cells import cleaned, guess_type, parts_of
+from dm.domains.table.cells import cleaned, guess_type, parts_of, sample_of
 from dm.domains.table.description import Relation, SlotType
-from dm.domains.table.headers import UsualColumn, read_header, usual, usual_column
-from dm.values.units import CURRENCIES
+from dm.domains.table.headers import UsualColumn, read_header, usual, usual_column, usual_measure
+from dm.values.reading import read_value
 
 MAX_SEARCHED = 9
 MAX_ON_A_CARD = 4
@@ -45,8 +45,9 @@ class Column(NamedTuple):
         known = usual_column(label, slot_type)
         if known.words and label.endswith((" at", " by")) and slot_type == "time":
             label = known.words[0].capitalize()
-        if not known.header and unit in CURRENCIES:
-            known = UsualColumn(bound="under")
+        if not known.header and slot_type == "number":
+            first = next(filter(None, map(read_value, sample_of(counts))), None)
+            known = usual_measure(unit or (first.unit if first else ""))
         return cls(label, slot_type, unit, known, counts, len(cells))
 
     @property
@@ -91,7 +92,7 @@ class Column(NamedTuple):
             return 1.6 * self.usual.rank if self.bound else 0
         is_lopsided = max(self.counts.values()) > 0.9 * filled
         penalty = 0.4 * (self.size > 50) + 0.3 * is_lopsided + 0.2 * (self.size == 2) + 0.3 * (self.type == "yes/no")
-        return 1 + self.usual.rank - penalty
+        return 1 + (self.usual.rank or 0.6 * (self.type == "text")) - penalty
 
     @property
     def suits_a_card(self) -> bool:

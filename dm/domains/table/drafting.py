@@ -12,8 +12,8 @@ from msgspec import json
 from dm.domains.table.columns import DETAILS, Column, on_cards, searchable, title_of
 from dm.domains.table.description import DOMAIN_FILE, Description, language
 from dm.domains.table.domain import USERS_FILE, TableDomain
-from dm.domains.table.english import singular
-from dm.domains.table.headers import usual_synonyms
+from dm.domains.table.english import is_plural, is_word, singular
+from dm.domains.table.headers import usual, usual_synonyms
 from dm.domains.table.keys import by_slot, slot_name, text_key
 from dm.domains.table.loading import prepared
 from dm.errors import InputError, suggest
@@ -80,7 +80,10 @@ def new_domain(
     in_goals = chosen or _in_order(on_cards(searched, details, filled), filled)
     kept = {slot: filled[slot] for slot in (*in_goals, *searched, *askable)}
     is_csv = source.suffix.lower() in (".csv", ".tsv", ".txt") and encoding == "utf-8"
-    file, noun = f"{TABLE}.csv" if is_csv else f"{TABLE}.json", _noun(name)
+    file, noun = (
+        f"{TABLE}.csv" if is_csv else f"{TABLE}.json",
+        _noun(name, filled[title].label if filled[title].type == "text" else ""),
+    )
     draft = {
         "version": 1,
         "name": name,
@@ -130,11 +133,14 @@ def _as_json(columns: Columns) -> bytes:
     return b"[\n%s\n]\n" % b",\n".join(map(json.encode, rows))
 
 
-def _noun(name: str) -> str:
-    """What a row is, from its table's name: a movie, for movies_db or Movies-2024."""
+def _noun(name: str, title: str) -> str:
+    """What a row is: a movie, in movies_db or Movies-2024; and a dish, in a menu whose rows are named by Dish."""
     words = re.sub(r"(?:_?(?:db|data|dataset|table|list|final|export|v?\d+))+$", "", slot_name(name)) or slot_name(name)
-    *first, last = words.replace("_", " ").split()
-    return " ".join([*first, singular(last)])
+    head, of, rest = " ".join(words.replace("_", " ").split()).partition(" of ")
+    *first, last = head.split()
+    if not is_plural(last) and is_word(title.lower()) and title.lower() not in usual()["values"]["titles"]:
+        return title.lower()
+    return " ".join([*first, singular(last)]) + of + rest
 
 
 def _slot_entry(
@@ -148,6 +154,8 @@ def _slot_entry(
     entry: dict[str, Any] = {"label": column.label, "type": column.type}
     if column.unit:
         entry["unit"] = column.unit
+    if not column.usual.header:  # "how much" is for a column of money only if the table has no price
+        taken |= {text_key(word) for other in columns.values() if other.usual.header for word in other.usual.words}
     words = [word.format(noun=noun) for word in column.usual.words]
     entry |= {"search": slot in searched, "words": [word for word in words if text_key(word) not in taken]}
     if slot not in searched:

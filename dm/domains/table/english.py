@@ -22,9 +22,9 @@ def is_word(word: str) -> bool:
     return word in _ranks()
 
 
-def is_common(word: str) -> bool:
+def is_common(word: str, among: int = COMMON) -> bool:
     """Whether a word is so common that whoever typed it meant it."""
-    return _ranks().get(word, KNOWN) < COMMON
+    return _ranks().get(word, KNOWN) < among
 
 
 @lru_cache(maxsize=2**14)

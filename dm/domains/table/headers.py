@@ -12,7 +12,7 @@ from dm.domains.table.description import Relation
 from dm.domains.table.english import halves, is_word
 from dm.domains.table.keys import text_key
 from dm.files.settings import Settings, read_toml
-from dm.values.units import SIGNS, SPELLINGS
+from dm.values.units import CURRENCIES, SIGNS, SPELLINGS, UNITS
 
 Phrases = Annotated[tuple[str, ...], BeforeValidator(lambda text: text.split(", "))]
 
@@ -47,6 +47,12 @@ def usual_column(label: str, slot_type: str) -> UsualColumn:
         if slot_type in entry.get("types", slot_type) and re.search(rf"\b(?:{entry['header']})\b", words):
             return UsualColumn.model_validate(entry)
     return UsualColumn()
+
+
+def usual_measure(unit: str) -> UsualColumn:
+    """What is usual for a column of numbers in this unit, whatever it is called."""
+    dimension = "money" if unit in CURRENCIES else UNITS[unit].dimension if unit else ""
+    return UsualColumn.model_validate(usual()["measures"].get(dimension, {}))
 
 
 def usual_synonyms(value: str, keys: Set[str]) -> list[str]:

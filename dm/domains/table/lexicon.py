@@ -16,10 +16,12 @@ from dm.domains.table.keys import key_of, text_key, words_of
 from dm.domains.table.rows import TableRows
 from dm.domains.table.typed_column import TypedColumn
 from dm.slots import ANY
+from dm.values.reading import read_value
 from dm.values.units import SPELLINGS
 
 TITLE_WORDS = 12  # a longer title need not be found; a value must be, however long
 FEW_VALUES = 500  # among more, nearly any word would be part of one
+NEVER_A_SLIP = 2000  # the commonest words
 PART, WORD, LABEL = 1, 2, 3  # how surely a phrase names a slot: part of its label, one of its `words`, or its label
 
 
@@ -43,6 +45,7 @@ class Lexicon:
         self.familiar = frozenset({*familiar, *self.small_words, *self.noun, *self._everyday})
         self._meanings: dict[str, Meanings] = defaultdict(Meanings)
         self._words: dict[str, None] = {}  # in the order in which a tie between them is settled
+        self._with_pauses: set[str] = set()  # no other phrase reaches across a comma
         self._longest = TITLE_WORDS  # in words
         for name in rows.ontology.slots:
             self._add_values(name, rows)
@@ -66,7 +69,8 @@ class Lexicon:
             for end, word in enumerate(words[at : at + self._longest] if words[at] != "," else (), start=at + 1):
                 key += key_of([word])
                 plural = end > at + 1 and word != "s" and self._meanings.get(key.removesuffix("s"))
-                if word != "," and (meanings := self._meanings.get(key) or plural):
+                meanings = self._meanings.get(key) or plural
+                if meanings and word != "," and ("," not in words[at:end] or key in self._with_pauses):
                     longest = at, end, meanings
             if not longest and (other_form := self._other_form(words[at])):
                 longest = at, at + 1, other_form
@@ -84,7 +88,7 @@ class Lexicon:
             return None
         if root(word) in self._by_root or not self.is_strange(word):
             return self._meanings.get(self._by_root.get(root(word), ""))
-        alike = [known for known in self._spellings if known[:3] == word[:3] and _is_akin(word, known)]
+        alike = [known for known in self._spellings if known[0] == word[0] and _is_akin(word, known)]
         meanings = self._meanings.get(alike[0]) if len(set(map(root, alike))) == 1 else None
         return meanings and Meanings(meanings.values, dict.fromkeys(meanings.names, PART), is_partial=True)
 
@@ -95,8 +99,10 @@ class Lexicon:
             for synonym in others:
                 self._entry(synonym).values[slot] = spellings[text_key(value)]
         for value in column.choices if column.type != "yes/no" else ():
-            if value not in column.amounts or value.isalpha():  # numbers, times and dates are read, not listed
+            if value not in column.amounts or not read_value(value):  # numbers, times and dates are read, not listed
                 self._entry(value).values[slot] = value
+                if match := re.fullmatch(r"([A-Za-z]+) (\d+)", value):  # "second floor" for Floor 2
+                    self._entry(f"{match[2]} {match[1]}").values.setdefault(slot, value)
         for word, bound in language()["parts_of_day"].items() if column.type == "time" else ():
             if not (meanings := self._entry(word)).values:
                 meanings.values[slot], meanings.is_partial = column.rewrite(bound), True
@@ -156,9 +162,11 @@ class Lexicon:
                     titles.append(words[1:] if words[0] == "the" and len(words) > 2 else words)
         for words in titles:
             self._meanings.setdefault(key_of(words), title_only)
+            self._with_pauses.update([key_of(words)] if "," in words else [])
 
     def _entry(self, text: str) -> Meanings:
         self._words |= dict.fromkeys(words := words_of(text))
+        self._with_pauses.update([key_of(words)] if "," in words else [])
         self._longest = max(self._longest, len(words))
         return self._meanings[key_of(words)]
 
@@ -207,8 +215,6 @@ def _is_akin(word: str, known: str) -> bool:
     """As hatch is to hatchback, cardiologist to cardiology, and desert to dessert."""
     shared = Prefix.similarity(word, known)
     is_a_beginning = shared == len(word) >= 4 or shared == len(known) >= 5
-    return (
-        is_a_beginning
-        or shared >= max(6, 0.7 * len(word), 0.7 * len(known))
-        or (len(word) > 5 and OSA.distance(word, known) == 1)
-    )
+    is_a_slip = OSA.distance(word, known) == 1 and len(known) > 4 and not is_common(word, NEVER_A_SLIP)
+    has_its_letters = set(word) <= set(known)
+    return is_a_beginning or shared >= max(6, 0.7 * len(word), 0.7 * len(known)) or (is_a_slip and has_its_letters)

@@ -67,6 +67,8 @@ def read_quantity(term: Term, slot: str, column: TypedColumn, utterance: Utteran
         )
     if limit and limit.is_inclusive and not usual and ("max" if limit.is_upper else "min") in slot.split("_"):
         limit, fit = None, fit + 1  # "max 4 players" is the value of a column called Max players
+    if term.up_to and column.is_a_span(span := column.write(value)):
+        return QuantityReading(span, fit)
     if term.up_to and (other := _as_the_columns(term.up_to, term, slot, column, utterance)):
         return QuantityReading(column.write_range(*sorted((value, other[0]))), fit + 0.5)
     if limit and utterance.has("negated", term):

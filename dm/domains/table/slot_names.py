@@ -105,22 +105,18 @@ class NameReader:
             return request
         if utterance.has("in_passing", term) or utterance.has("wishing", term):
             return None
+        is_text = not self.columns[slot].amounts
+        if is_text and self._follows_an_unknown_value(term, slot, utterance):
+            return Item("inform", slot)
         if name.is_asked and not (has_wishes and utterance.has("value_follows", term)):
             return request
-        is_the_only_name = not utterance.follows_an_offer or not utterance.has("other_name", term)
-        is_text, follows_strange = (
-            not self.columns[slot].amounts,
-            utterance.is_strange(term.start - 1),
-        )
-        if (
-            is_text
-            and follows_strange
-            and term.names[slot] > PART
-            and not utterance.has("question_mark", term)
-            and is_the_only_name
-        ):
-            return Item("inform", slot)  # "korean food"
         return request if is_bare and (utterance.follows_an_offer or not (is_text or utterance.asked)) else None
+
+    def _follows_an_unknown_value(self, term: Term, slot: str, utterance: Utterance) -> bool:
+        """As in "korean food", but not in "its exact category" or in a list of details."""
+        is_a_name = term.names[slot] > PART and utterance.said(term) not in utterance.lexicon.small_words
+        is_a_detail = utterance.follows_an_offer and (utterance.has("other_name", term) or utterance.has("known", term))
+        return is_a_name and utterance.is_strange(term.start - 1) and not is_a_detail
 
     def _yes_or_no(self, term: Term, slot: str, utterance: Utterance) -> str:
         """A yes or no between two names goes with the first only if the second has its own: wifi no parking yes."""
@@ -129,7 +125,8 @@ class NameReader:
         if utterance.word(term.end) in ("yes", "no") and not self._is_yes_or_no(term.end + 1, utterance):
             return utterance.word(term.end)
         wants_it_free = self.description.label(slot).lower().endswith("free") and "free" not in utterance.said(term)
-        return "no" if utterance.has("without", term) and not wants_it_free else "yes"  # no gluten is gluten free
+        is_no = utterance.has("containing" if wants_it_free else "without", term)  # "no gluten" is gluten free
+        return "no" if is_no else "yes"
 
     def _is_yes_or_no(self, at: int, utterance: Utterance) -> bool:
         """Whether the word here names a slot of yeses and noes."""

@@ -8,7 +8,7 @@ from math import ceil, floor, inf, log10, nan
 import numpy as np
 from numpy.typing import NDArray
 
-from dm.domains.table.cells import guess_type, parts_of, sample_of
+from dm.domains.table.cells import guess_type, parts_of, read_cell, sample_of
 from dm.domains.table.description import SlotEntry
 from dm.domains.table.keys import text_key
 from dm.values.comparing import RELATIONS, read_bound, relation_for
@@ -74,6 +74,10 @@ class TypedColumn:
         """Whether its times have AM and PM."""
         return any("m" in cell.lower() for cell in self.amounts)
 
+    def is_a_span(self, cell: str) -> bool:
+        """Whether it is one of the column's spans of time, which only an equal span meets."""
+        return self.type == "time" and cell in self.amounts and not read_value(cell)
+
     def show(self, cell: str) -> str:
         """A cell as people read it: with the slot's unit, and with a date's month in words."""
         value = read_value(cell) if self.entry.type in ORDERED else None
@@ -105,7 +109,7 @@ class TypedColumn:
         """Whether a cell is what is wanted: the same value, within a bound, or a list that has it."""
         if self.entry.type == "list":
             return text_key(wanted) in map(text_key, parts_of(given))
-        if self.type not in ORDERED:
+        if self.type not in ORDERED or self.is_a_span(wanted):
             return wanted == given
         bound, value = read_bound(wanted), self._read(given)
         if bound:
@@ -114,6 +118,8 @@ class TypedColumn:
 
     def within_or_nearest(self, rows: Sequence[int], wanted: str) -> list[int]:
         """Those of `rows` that meet a value or a bound; or else those that miss it by the least."""
+        if self.is_a_span(wanted) and (equal := [row for row in rows if self._cells[row] == wanted]):
+            return equal
         amounts, (low, high, is_inclusive) = self._by_row[np.asarray(rows)], self._limits(wanted)
         misses = np.maximum(low - amounts, amounts - high)  # below 0 inside the limits, and NaN for a cell in words
         is_within = misses <= 0 if is_inclusive else misses < 0
@@ -133,7 +139,7 @@ class TypedColumn:
     def _limits(self, wanted: str) -> tuple[float, float, bool]:
         """The least and the greatest amount that a wish allows, and whether it allows those themselves."""
         if not (bound := read_bound(wanted)):
-            return (amount := self._amount(read_value(wanted) or self._read(wanted))), amount, True
+            return (amount := self._amount(read_cell(wanted))), amount, True
         low, high = self._amount(bound.low) if bound.low else -inf, self._amount(bound.high) if bound.high else inf
         return low, high, bound.is_inclusive
 
@@ -166,5 +172,5 @@ class TypedColumn:
         return max(step, 1) if float(amount).is_integer() else step
 
     def _read(self, cell: str) -> Value | None:
-        value = Value("number", 0) if cell.lower() == "free" else read_value(cell)
+        value = read_cell(cell)
         return read_as(value, value.kind, self.unit) if value and value.kind == self.type else None

@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 
 from dm.domains.table.description import language
 from dm.domains.table.keys import tokens_of
-from dm.domains.table.lexicon import Lexicon, Meanings
+from dm.domains.table.lexicon import PART, Lexicon, Meanings
 from dm.pipeline.acts import Item
 from dm.pipeline.state import QUESTIONS
 from dm.values.reading import Value, find_values
@@ -165,12 +165,14 @@ class Utterance:
         return bool(re.search(r"(?i)(\d ?/|out of) ?$", self.text[max(0, first - 8) : first]))
 
     def _joined_names(self, terms: list[Term]) -> Iterator[Term]:
-        """Names that go together are one, as in "type of food", "RAM size" and "arrival time"."""
+        """Names that go together are one, as in "type of food", "RAM size 16" and "arrival time"."""
         general, last = language()["general"].split(), None
+        values = {term.start for term in terms if term.is_a_value}
         for term in terms:
             if last and last.is_a_name and term.is_a_name and not (last.values or term.values or self.is_vague(term)):
                 gap, shared = self.gap(last, term), {s: n for s, n in last.names.items() if s in term.names}
-                is_its_head = not gap and self.said(term) in general and max(term.names.values()) == 1
+                is_its_head = not gap and self.said(term) in general and max(term.names.values()) == PART
+                is_its_head &= not values.isdisjoint(range(term.end, term.end + 3))
                 is_of = gap[:1] == ["of"] and set(gap[1:]) <= {"the"} and self.said(last) in general
                 if is_of or is_its_head or (shared and not gap):
                     names = {slot: max(n, term.names[slot]) for slot, n in shared.items()}

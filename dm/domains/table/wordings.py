@@ -47,7 +47,7 @@ def plain_name(rows: TableRows, slot: str) -> str:
     others |= {word for key in ("small_words", "familiar", "general") for word in language()[key].split()}
     others |= set(" ".join(language()["fillers"].values()).split())
     telling = [word for word in label.split() if word not in others]
-    return telling[0] if len(telling) == 1 and telling[0].isalpha() else label
+    return telling[0] if len(telling) == 1 and telling[0].isalpha() and not label.endswith("free") else label
 
 
 def example_wish(rows: TableRows, slots: Iterable[str]) -> str:
