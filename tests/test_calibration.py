@@ -1,10 +1,16 @@
 import tomllib
+from dataclasses import replace
 
 import pytest
+import tomli_w
 from conftest import run, run_json
 from test_rehearsal import condition, rehearse, table_study
 
+from analysis.calibration.fitting import fit_users
+from dm import make_policy
+from dm.chance import stream
 from simulator import Scenario
+from simulator.simulation import Player
 
 KNOWN = """
 [user]
@@ -48,3 +54,37 @@ def test_calibrate_recovers_known_settings_from_200_dialogues_and_says_what_it_c
     habits = Scenario(str(tmp_path / "restaurants"), users=tmp_path / "fitted.toml").load().metadata.user
     assert habits.slu_error == tomllib.loads(text)["user"]["slu_error"] == estimates["user.slu_error", ""]["chance"]
     assert "would overwrite" in run("calibrate", tmp_path, "--out", tmp_path / "study.toml").stderr
+
+
+def fitted_to(tmp_path, text, workers, tasks):
+    """A fit to act-level dialogues, in which each worker is of one kind throughout."""
+    (tmp_path / "known.toml").write_text(text)
+    known, rng = Scenario(task="staged", users=tmp_path / "known.toml").load(), stream(1, "test")
+    played = []
+    for worker in range(workers):
+        player = Player(replace(known, metadata=known.metadata.draw_kind(rng)), worker)
+        setup = known.setup(make_policy("tuned" if worker % 2 else "gpsarsa"), 0.35)
+        played += [(str(worker), player.play(known.draw_task(rng), setup)) for _ in range(tasks)]
+    return fit_users(Scenario(task="staged").load(), played, simulated=True)
+
+
+@pytest.mark.parametrize(
+    "lapses",
+    [
+        {"accept_wrong": 0.4, "let_pass": 0.3, "leave_early": 0.1, "answer_other": 0.2},
+        {"accept_wrong": 0, "let_pass": 0, "leave_early": 0, "answer_other": 0},
+    ],
+)
+def test_calibrate_recovers_each_lapse_and_sees_one_kind_of_user(tmp_path, lapses):
+    fitted = fitted_to(tmp_path, tomli_w.dumps({"user": lapses}), 80, 4)
+    assert fitted.metadata.user.model_dump(include=set(lapses)) == pytest.approx(lapses, abs=0.06)
+    assert fitted.kinds == {}
+
+
+def test_calibrate_finds_a_mixture_and_writes_it_as_one(tmp_path):
+    careless = "[kinds.b]\nchance = 0.35\nuser = { accept_wrong = 0.8, let_pass = 0.5 }"
+    fitted = fitted_to(tmp_path, f"[kinds.a]\nchance = 0.65\n{careless}", 80, 4)
+    (tmp_path / "fitted.toml").write_text(fitted.as_toml())
+    kinds = Scenario(task="staged", users=tmp_path / "fitted.toml").load().metadata.kinds.values()
+    found = [(kind.chance, kind.user.accept_wrong, kind.user.let_pass) for kind in kinds]
+    assert found == [pytest.approx(truth, abs=0.12) for truth in [(0.65, 0, 0), (0.35, 0.8, 0.5)]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
+from math import prod
 from typing import NamedTuple
 
 from analysis.calibration.mixtures import Choice, Explanation, Observation
@@ -9,30 +10,18 @@ from dm.chance import stream
 from dm.pipeline.acts import Item
 from dm.pipeline.state import GREETING
 from dm.slots import TASK
+from simulator.dialogue.record import Dialogue
 from simulator.metadata.schema import ReplyRule
 from simulator.simulation import Simulation
 from simulator.tasks import matching
-from simulator.tasks.task import TURNS_BEFORE_GIVING_UP, Task
-from simulator.users.rule_based import BYE, NEW_GOAL, Prompt, RuleBasedUser
+from simulator.tasks.task import TURNS_BEFORE_GIVING_UP
+from simulator.users.rule_based import BYE, CONFIRMATIONS, NEW_GOAL, Prompt, RuleBasedUser
 
 MOST_STRAYS = 3  # a turn counts as the replies that it is nearest to, unless it is more items than this from any
-LEFT_FOR_NO_REASON = 0.01
-EXTRA_PATIENCE = (2,)  # people may be less patient than any level that the metadata starts with
+MOST_EXITS = 6  # stages given up in one dialogue that are weighed, since each doubles the explanations
+EXTRA_PATIENCE = (1, 2)  # people may be less patient than any level that the metadata starts with
 
 Key = tuple[str, str]  # an act and its slot
-
-
-class LoggedExchange(NamedTuple):
-    parse: list[Item]
-    reply: list[Item]  # the system's
-
-
-class LoggedStage(NamedTuple):
-    """A stage, as the log has it."""
-
-    number: int
-    ending: str
-    turns: list[LoggedExchange]
 
 
 class _Way(NamedTuple):
@@ -42,6 +31,10 @@ class _Way(NamedTuple):
     stated: list[Item]
     manner: str
     others: list[str]
+    weight: float = 1
+
+    def given(self, name: str, outcome: bool) -> "_Way":
+        return self._replace(choices=((name, outcome), *self.choices))
 
 
 def reply_name(act: str, reply: ReplyRule) -> str:
@@ -50,45 +43,57 @@ def reply_name(act: str, reply: ReplyRule) -> str:
 
 
 def manner_name(act: str, reply: ReplyRule) -> str:
+    """The name of the distribution over a reply's answer types."""
     return f"{reply_name(act, reply)}, answer in {reply.say or 'nothing'}{' again' * reply.again}"
 
 
 class EvidenceReader:
+    """Turns logged dialogues into observations, and counts the turns that no reply explains exactly."""
+
     def __init__(self, simulation: Simulation) -> None:
         self.domain, self.metadata, self.rng = simulation.domain, simulation.metadata, stream(0, "unused")
         self.levels = sorted({*self.metadata.user.patience, *EXTRA_PATIENCE})
         self.turns = self.unexplained = 0
 
-    def observations(self, task: Task, stages: Sequence[LoggedStage]) -> Iterator[Observation]:
+    def observations(self, dialogue: Dialogue) -> Iterator[Observation]:
+        """Read one dialogue. Each observation lists the draws that could have made a simulated user do the same."""
         tolerated: list[int] = []  # the repeat counts that the worker put up with,
         left_at: list[int] = []  # and those at which they left
-        for number, ending, turns in stages:
+        for outcome in dialogue.outcomes:
+            task, number, ending, turns = dialogue.task, outcome.stage, outcome.ending, dialogue.turns_of(outcome.stage)
             user = RuleBasedUser(task.stages[number - 1], self.domain, self.metadata, task.now, 0, self.rng)
             if user.stage.ask:
                 if turns and len(user.stage.ask) > 1:
                     yield _certain("user.details_at_once", sum(item.act == "request" for item in turns[0].parse) > 1)
                 continue
-            system = [NEW_GOAL if number > 1 else GREETING]
-            for at, (parse, reply) in enumerate(turns):
-                prompts = user.prompts(system)
+            system, took_wrong = [NEW_GOAL if number > 1 else GREETING], ending == "found" and not outcome.success
+            for at, turn in enumerate(turns):
+                prompts, parse = user.prompts(system), list(turn.parse)
+                if _has_wrong_offer(prompts):
+                    if took_wrong and not any(item.act == "offer" for later in turns[at:] for item in later.acts):
+                        break  # whatever else they typed, this is the offer that they left with
+                    yield _certain("user.accept_wrong", False)
                 yield from self._reply(user, prompts, parse)
                 yield from self._values(user, parse)
-                if (repeats := _max_repeats(user, prompts, parse)) and at >= TURNS_BEFORE_GIVING_UP:
+                repeats = _max_repeats(user, prompts, parse)
+                if at >= TURNS_BEFORE_GIVING_UP:
                     tolerated.append(repeats)
                 user.told.update(item.slot for item in parse if item.act == "inform")
-                user.last_reply, system = parse, reply
+                user.last_reply, system = parse, list(turn.acts)
             prompts = user.prompts(system)
+            if _has_wrong_offer(prompts) and (took_wrong or ending in ("gave_up", "left")):
+                yield _certain("user.accept_wrong", took_wrong)
             if ending in ("gave_up", "left") and user.unmet and len(turns) >= TURNS_BEFORE_GIVING_UP:
                 left_at.append(_max_repeats(user, prompts, []))
-        if left_at or max(tolerated, default=0) > self.levels[0]:
-            yield tuple(_patience(level, tolerated, left_at) for level in self.levels)
+        if left_at or tolerated:
+            yield tuple(way for level in self.levels for way in _patience(level, tolerated, left_at[:MOST_EXITS]))
 
     def _reply(self, user: RuleBasedUser, prompts: list[Prompt], parse: list[Item]) -> Iterator[Observation]:
         said = _keys(parse)
         fallbacks = self._ways(user, user.fallback())
         explanations = [
             _explain(whole, said)
-            for ways in product(*(self._ways(user, prompt) for prompt in prompts if prompt.replies))
+            for ways in product(*(self._reactions(user, prompt, said) for prompt in prompts if prompt.replies))
             for whole in ([ways] if any(way.stated or way.others for way in ways) else [(*ways, w) for w in fallbacks])
         ]
         fewest = min((strays for _, strays in explanations), default=MOST_STRAYS + 1)
@@ -96,6 +101,18 @@ class EvidenceReader:
         self.unexplained += fewest > 0
         if fewest <= MOST_STRAYS:
             yield tuple(explanation for explanation, strays in explanations if strays == fewest)
+
+    def _reactions(self, user: RuleBasedUser, prompt: Prompt, said: set[Key]) -> list[_Way]:
+        """The ways of replying to a prompt, with those that come from a lapse of attention."""
+        ways = self._ways(user, prompt)
+        if prompt.wrong and prompt.act in CONFIRMATIONS:
+            ways = [way.given("user.let_pass", False) for way in ways]
+            ways += [way.given("user.let_pass", True) for way in self._ways(user, user.overlooked(prompt))]
+        if others := user.other_answers(prompt):
+            ways = [way.given("user.answer_other", False) for way in ways]
+            lapse = (("user.answer_other", True),)
+            ways += [_Way(lapse, [other], "direct", [], 1 / len(others)) for other in others if other[:2] in said]
+        return ways
 
     def _ways(self, user: RuleBasedUser, prompt: Prompt) -> list[_Way]:
         ways = []
@@ -119,6 +136,10 @@ def _certain(name: str, outcome: bool) -> Observation:
     return (Explanation(((name, outcome),)),)
 
 
+def _has_wrong_offer(prompts: list[Prompt]) -> bool:
+    return any(prompt.act == "offer" and prompt.wrong for prompt in prompts)
+
+
 def _keys(items: Iterable[Item]) -> set[Key]:
     """Only what words show. They cannot show null beside another item, or a no apart from its denial."""
     keys = {item[:2] for item in items if item.act != "null"}
@@ -134,7 +155,8 @@ def _explain(ways: Sequence[_Way], said: set[Key]) -> tuple[Explanation, int]:
     if any(act == "inform" and slot != TASK for act, slot in said):
         strays.discard(("inform", TASK))  # any value implies the task
     volunteered = [("user.over_answer", key in said) for key in optional]
-    return Explanation((*(c for way in ways for c in way.choices), *sorted(volunteered))), len(strays)
+    choices = (*(choice for way in ways for choice in way.choices), *sorted(volunteered))
+    return Explanation(choices, prod(way.weight for way in ways)), len(strays)
 
 
 def _max_repeats(user: RuleBasedUser, prompts: list[Prompt], parse: list[Item]) -> int:
@@ -148,8 +170,14 @@ def _max_repeats(user: RuleBasedUser, prompts: list[Prompt], parse: list[Item]) 
     return max_repeats
 
 
-def _patience(level: int, tolerated: list[int], left_at: list[int]) -> Explanation:
-    stays = [("user.hang_up", False)] * sum(count > level for count in tolerated)
-    leaves = [("user.hang_up", True)] * sum(count > level for count in left_at)
-    unprovoked = len(left_at) - len(leaves)
-    return Explanation((("user.patience", level), *stays, *leaves), LEFT_FOR_NO_REASON**unprovoked)
+def _patience(level: int, tolerated: list[int], left_at: list[int]) -> Iterator[Explanation]:
+    """At this level of patience: why the user stayed each time, and each reason that it could have had to leave."""
+    stayed = [("user.hang_up", False)] * sum(count > level for count in tolerated)
+    stayed += [("user.leave_early", False)] * len(tolerated)
+    early = ("user.leave_early", True)
+    reasons = [
+        [[("user.hang_up", True)], [("user.hang_up", False), early]] if count > level else [[early]]
+        for count in left_at
+    ]
+    for chosen in product(*reasons):
+        yield Explanation((("user.patience", level), *stayed, *(choice for reason in chosen for choice in reason)))

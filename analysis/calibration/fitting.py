@@ -1,30 +1,34 @@
 """Fitting the simulated user to the workers in a log."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import tomli_w
 
-from analysis.calibration.evidence import EvidenceReader, LoggedExchange, LoggedStage, manner_name, reply_name
-from analysis.calibration.mixtures import Choice, Fit, fit
-from analysis.log.database import ANALYSED, Log
+from analysis.calibration.evidence import EvidenceReader, manner_name, reply_name
+from analysis.calibration.mixtures import Choice, Fit, LatentClass, Observation, fit, fit_classes
+from analysis.log.calibration import dialogues_in_acts, load_acts
+from analysis.log.database import Log
 from analysis.progress import tracked
 from dm.errors import InputError
-from dm.pipeline.acts import read_items
+from simulator.dialogue.record import Dialogue
 from simulator.metadata.schema import Metadata, alternatives
-from simulator.tasks.task import Task, task_from_json
+from simulator.simulation import Simulation
 
 WELL_OBSERVED = 0.035  # the largest standard error that is called so
 LEAST_DRAWS, LARGEST_ERROR = 10, 0.2  # beyond these, the starting chances are kept
 MOST_DIALOGUES = 5000  # of a larger log, an even sample
-YES_OR_NO_SETTINGS = ("over_answer", "hang_up", "slu_error", "details_at_once")
+LAPSES = ("accept_wrong", "let_pass", "leave_early", "answer_other")
+YES_OR_NO_SETTINGS = (*LAPSES, "over_answer", "hang_up", "slu_error", "details_at_once")
 
 Status = Literal["well observed", "rough", "not estimated"]
 
 
 class FittedChance(NamedTuple):
+    """One chance in the metadata, before and after the fit."""
+
     name: str
     outcome: str
     before: float
@@ -36,16 +40,21 @@ class FittedChance(NamedTuple):
 
 @dataclass(frozen=True)
 class Calibration:
+    """A simulated user fitted to a log."""
+
     metadata: Metadata
-    estimates: list[FittedChance]
+    estimates: list[FittedChance]  # of all workers together
+    kinds: dict[str, dict[str, Any]]  # as a metadata file has them; none, unless the workers clearly differ
     dialogues: int
     unexplained: float  # the share of turns that were not exactly any of the replies
     simulated: bool
 
     def names(self, status: Status) -> list[str]:
+        """The distributions whose estimates have this status."""
         return list(dict.fromkeys(estimate.name for estimate in self.estimates if estimate.status == status))
 
     def as_toml(self) -> str:
+        """Write it as a metadata file, for `--users`."""
         source = "rehearsed (simulated)" if self.simulated else "workers'"
         notes = [f"Fitted by `crowdstage calibrate` to {self.dialogues} {source} dialogues."]
         headings: dict[Status, str] = {
@@ -55,25 +64,52 @@ class Calibration:
         for status, heading in headings.items():
             notes += [f"{heading}:", *(f"  {name}" for name in self.names(status))] if self.names(status) else []
         fitted = self.metadata.model_dump(mode="json", include={"user", "replies"}, exclude_defaults=True)
+        fitted |= {"kinds": self.kinds} if self.kinds else {}
         comments = "".join(f"# {' '.join(note.splitlines())}\n" for note in notes)
         return f"{comments}\n{tomli_w.dumps({'version': 1} | fitted)}"
 
     def as_json(self) -> dict[str, Any]:
+        """Give what `calibrate --json` prints."""
         return {
             "dialogues": self.dialogues,
             "simulated": self.simulated,
             "unexplained": self.unexplained,
             "estimates": [estimate._asdict() for estimate in self.estimates],
+            "kinds": self.kinds,
             "not_estimated": self.names("not estimated"),
         }
 
 
 def calibrate(log: Log, workers: Collection[str] | None = None) -> Calibration:
-    """Fit the study's own metadata to its counted dialogues, or to those of these `workers`."""
-    simulation = log.simulation()
+    """Fit the simulated user to the counted dialogues in a log, starting from the study's own metadata.
+
+    Args:
+        log: A study's log, or its rehearsal's.
+        workers: The IDs of those whose dialogues are used. By default, all.
+
+    Returns:
+        The fitted metadata, with each chance's standard error.
+
+    Example:
+        with Log.for_reading(Path("my-study")) as log:
+            Path("fitted.toml").write_text(calibrate(log).as_toml())
+    """
+    chosen = None if workers is None else set(workers)
+    rows = [row for row in dialogues_in_acts(log) if chosen is None or row.worker in chosen]
+    rows = rows[:: 1 + len(rows) // MOST_DIALOGUES]
+    dialogues = ((row.worker, load_acts(log, row.id)) for row in tracked(rows, len(rows), "Reading dialogues"))
+    return fit_users(log.simulation(), dialogues, log.is_simulated)
+
+
+def fit_users(simulation: Simulation, played: Iterable[tuple[str, Dialogue]], simulated: bool) -> Calibration:
+    """Fit a simulation's metadata to dialogues, each given with its worker's ID."""
     reader = EvidenceReader(simulation)
-    dialogues = [list(reader.observations(*dialogue)) for dialogue in _dialogues(log, workers)]
-    if not (observations := [observation for dialogue in dialogues for observation in dialogue]):
+    by_worker: dict[str, list[Observation]] = defaultdict(list)
+    dialogues = 0
+    for worker, dialogue in played:
+        by_worker[worker] += reader.observations(dialogue)
+        dialogues += 1
+    if not (observations := [observation for own in by_worker.values() for observation in own]):
         raise InputError(
             "There is no finished dialogue to calibrate on. Pilots, bots and excluded workers do not count. "
             "Run a batch, or use `crowdstage rehearse` and --rehearsal."
@@ -100,7 +136,19 @@ def calibrate(log: Log, workers: Collection[str] | None = None) -> Calibration:
     if simulation.metadata.user.agenda:
         estimates.append(FittedChance("user.agenda", "", 0, 0, None, 0, "not estimated"))
     unexplained = reader.unexplained / max(reader.turns, 1)
-    return Calibration(Metadata.model_validate(data), estimates, len(dialogues), unexplained, log.is_simulated)
+    varying = [f"user.{name}" for name in (*LAPSES, "patience")]
+    classes = fit_classes({choice: found.chance for choice, found in fits.items()}, [*by_worker.values()], varying)
+    kinds = {f"kind-{at}": _kind(one, reader.levels) for at, one in enumerate(classes, start=1) if len(classes) > 1}
+    data["kinds"] = {
+        name: kind | {"user": data["user"] | kind["user"], "replies": data["replies"]} for name, kind in kinds.items()
+    }
+    return Calibration(Metadata.model_validate(data), estimates, kinds, dialogues, unexplained, simulated)
+
+
+def _kind(found: LatentClass, levels: list[int]) -> dict[str, Any]:
+    lapses = {name: round(found.chances[f"user.{name}", True], 3) for name in LAPSES}
+    patience = {str(level): round(found.chances["user.patience", level], 3) for level in levels}
+    return {"chance": round(found.share, 3), "user": lapses | {"patience": patience}}
 
 
 class _Place(NamedTuple):
@@ -136,23 +184,3 @@ def _status(fits: list[Fit]) -> Status:
     if fits[0].draws < LEAST_DRAWS or error > LARGEST_ERROR:
         return "not estimated"
     return "well observed" if error <= WELL_OBSERVED else "rough"
-
-
-def _dialogues(log: Log, workers: Collection[str] | None) -> Iterator[tuple[Task, list[LoggedStage]]]:
-    """Those with an outside bot are left out, since its acts are only partly known."""
-    rows = log.execute(
-        "select dialogues.id, worker, spec from dialogues join tasks on tasks.id = task"
-        " where not exists (select 1 from turns where dialogue = dialogues.id and heard is not null)"
-        f" and {ANALYSED} order by 1"
-    ).fetchall()
-    chosen = None if workers is None else set(workers)
-    rows = [row for row in rows if chosen is None or row[1] in chosen]
-    rows = rows[:: 1 + len(rows) // MOST_DIALOGUES]
-    for dialogue, _, spec in tracked(rows, len(rows), "Reading dialogues"):
-        turns: dict[int, list[LoggedExchange]] = defaultdict(list)
-        for stage, parse, act in log.execute(
-            "select stage, parse, act from turns where dialogue = ? and fault is null order by number", [dialogue]
-        ):
-            turns[stage].append(LoggedExchange(read_items(parse), read_items(act)))
-        endings = log.execute("select stage, ending from stages where dialogue = ? order by stage", [dialogue])
-        yield task_from_json(spec), [LoggedStage(stage, ending, turns[stage]) for stage, ending in endings]
