@@ -8,8 +8,10 @@ from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 from analysis.findings import effort, learning
 from analysis.findings.accounting import accounting
 from analysis.findings.bots import BotUsage, bot_usage
+from analysis.findings.policy_change import PolicyChange, policy_change
 from analysis.findings.predictions import OWN_POLICY, Predicted
 from analysis.findings.success import Success, pass_k, phases, success
+from analysis.findings.wrong_results import WrongResults, wrong_results
 from analysis.results.model import Results
 from simulator.conditions import Condition
 
@@ -30,6 +32,8 @@ class ConditionFindings(Success):
     costs: effort.Costs | None = None
     bot: BotUsage | None = None
     curve: learning.LearningCurve | None = None
+    policy_change: PolicyChange | None = None
+    wrong_results: WrongResults | None = None
 
     @model_serializer(mode="wrap")
     def _with_settings(self, own_fields: SerializerFunctionWrapHandler) -> dict[str, Any]:
@@ -64,4 +68,6 @@ def condition_findings(results: Results, name: str, failed: pd.DataFrame, predic
         costs=effort.costs(results, name),
         bot=bot_usage(results, dialogues),
         curve=learning.curve(results, name),
+        policy_change=policy_change(results, name),
+        wrong_results=wrong_results(results, analysed),
     )

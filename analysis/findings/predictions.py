@@ -87,7 +87,9 @@ class Predictions:
         )
         runs: dict[str, RunKey] = {policy: (policy, peers) for policy in self.references}
         if condition.is_built_in:
-            runs[OWN_POLICY] = runs.get(condition.policy, (None, (condition.name,)))
+            is_a_reference = condition.policy in runs and not condition.settings and condition.policy != "tuned"
+            # `tuned` has the thresholds that its study began with, which may not be today's.
+            runs[OWN_POLICY] = runs[condition.policy] if is_a_reference else (None, (condition.name,))
         return runs
 
     def _setting(self, condition: Condition) -> tuple[object, ...]:

@@ -90,6 +90,16 @@ def episodes(log: Log, ids: Ids) -> pd.DataFrame:
     return as_frame(about(log, sql, ids))
 
 
+def judged_goals(log: Log, ids: Ids) -> pd.DataFrame:
+    """List the `ending` and `success` of each stage that had a turn and a verdict, unless it only asks for details."""
+    sql = f"""
+        select dialogue, ending, success
+        from stages join dialogues on dialogues.id = dialogue join tasks on tasks.id = task
+        where dialogue in {CHOSEN} and turns and success not null
+            and not coalesce(json_array_length(spec, '$.stages[' || (stage - 1) || '].ask'), 0)"""
+    return as_frame(about(log, sql, ids))
+
+
 def saved_versions(log: Log, condition: str) -> list[int]:
     """List the versions of a condition's learner that can be loaded without a replay."""
     return [version for (version,) in log.execute("select version from policies where condition = ?", [condition])]

@@ -13,8 +13,10 @@ from analysis.views.sections import (
     failures,
     learning,
     outcomes,
+    policy_change,
     simulator,
     success,
+    wrong_results,
 )
 from analysis.views.style import Plot
 from analysis.views.table import ReportTable
@@ -30,9 +32,11 @@ SECTIONS = [
     do_nothing.SECTION,
     comparisons.SECTION,
     failures.SECTION,
+    wrong_results.SECTION,
     simulator.SECTION,
     bots.SECTION,
     learning.SECTION,
+    policy_change.SECTION,
     costs.SECTION,
     accounting.SECTION,
 ]
