@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from analysis.experiments.adaptation import USERS
 from analysis.experiments.plans import Run, Series
 from analysis.experiments.running import RunStore, perform_all
 from simulator import Scenario
 
 SEED = 7  # nothing was tuned on it
-UNLIKE = Path(__file__).with_name("users")
 SINGLE, STAGED, TRAVEL = Scenario(), Scenario(task="staged"), Scenario("travel")
-IMPATIENT, TERSE = Scenario(users=UNLIKE / "impatient.toml"), Scenario(users=UNLIKE / "terse.toml")
+IMPATIENT, TERSE = Scenario(users=USERS / "impatient.toml"), Scenario(users=USERS / "terse.toml")
 RATES = {f"{rate:.0%}": (SINGLE, rate) for rate in (0.15, 0.3, 0.5)}
 OTHERS = {"impatient, 50%": (IMPATIENT, 0.5), "terse, 50%": (TERSE, 0.5), "65%": (SINGLE, 0.65)}
 

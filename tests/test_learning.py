@@ -207,7 +207,8 @@ def test_live_data_overrules_the_prior(tmp_path):
         ("train --policy random --out p.npz", "does not learn"),
         ("train --set kernal=sum --out p.npz", "kernal is not a key. Did you mean 'kernel'?"),
         ("train --set acts=17 --out p.npz", 'acts = 17 needs features = "thesis"'),
-        ("simulate --policy tuned --set p=1", "tuned has no settings"),
+        ("simulate --policy handcrafted --set p=1", "handcrafted has no settings"),
+        ("simulate --policy tuned --set offer_from=50", "offer_from cannot be 50"),
     ],
 )
 def test_bad_options_are_explained(arguments, message):

@@ -68,3 +68,24 @@ def test_a_belief_stays_a_distribution(turns):
     for system, scored in turns:
         chances = track(belief, system, *scored.items()).slots.get("to", {}).values()
         assert all(p >= 0 for p in chances) and sum(chances) <= 1 + 1e-9
+
+
+def after_a_turn(tracker, belief, system, *said):
+    TRACKERS[tracker](belief, [Hypothesis(Item.read(item), 1.0) for item in said], read_items(system), ONTOLOGY)
+    return belief
+
+
+def test_the_wary_tracker_reads_less_into_silence():
+    trusting, wary = (
+        after_a_turn(name, unsure(), "implconfirm(to=B) & request(from)", "inform(from=A)").best("to")[1]
+        for name in ("bayes", "wary")
+    )
+    assert trusting > wary + 0.1 > unsure().best("to")[1] + 0.2
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"), [(["inform(from=C)", "inform(to=D)"], 0.3), (["inform(to=D)"], 1), (["request(stops)"], 1)]
+)
+def test_the_wary_tracker_doubts_what_a_new_goal_leaves_from_the_last(said, kept):
+    belief = after_a_turn("wary", Belief(), "hello()", "inform(from=A)", "inform(to=B)", "inform(vehicle=bus)")
+    assert after_a_turn("wary", belief, "inform(duration=5)", *said).best("vehicle") == ("bus", pytest.approx(kept))

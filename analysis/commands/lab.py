@@ -37,6 +37,9 @@ def calibrate(source: Path, out: Path | None, rehearsal: bool | None, as_json: b
         click.echo(tabulate(fitted.estimates, ["Chance", "Of", "Was", "Is", "Error", "Draws", ""], floatfmt=".2f"))
         whose = "simulated" if fitted.simulated else "workers'"
         click.echo(f"\n{fitted.dialogues} {whose} dialogues; {fitted.unexplained:.0%} of turns fit no reply exactly.")
+        for name, kind in fitted.kinds.items():
+            lapses = ", ".join(f"{key} {chance:.2f}" for key, chance in kind["user"].items() if key != "patience")
+            click.echo(f"{name} is {kind['chance']:.0%} of the workers: {lapses}.")
     else:
         click.echo(fitted.as_toml(), nl=False)
 
@@ -87,7 +90,7 @@ def replay(
 
 
 @click.command()
-@click.argument("name", metavar="thesis|automata|FILE.toml")
+@click.argument("name", metavar="thesis|automata|adaptation|FILE.toml")
 @click.option("--out", type=click.Path(path_type=Path), help="FILE.html, or a folder.  [default: NAME-results.html]")
 @click.option("--repeats", type=click.IntRange(1, 1000), help="In place of the experiment's own number of runs.")
 @click.option("--dialogues", type=click.IntRange(2, 10**6), help="The most in a run's training or test.")
@@ -106,7 +109,7 @@ def experiment(
     scheduler: str | None,
     as_json: bool,
 ) -> None:
-    """Run a paper's experiments, or your own grid, and write a page and a CSV. Run it again to resume.
+    """Run a built-in experiment, or your own grid, and write a page and a CSV. Run it again to resume.
 
     \b
     crowdstage experiment thesis --out thesis.html

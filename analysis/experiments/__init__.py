@@ -1,9 +1,10 @@
-"""Experiments in the simulator: the papers' own, and a researcher's grid."""
+"""Experiments in the simulator: the papers' own, ours on adapting to users, and a researcher's grid."""
 
 from pathlib import Path
 
+from analysis.experiments.adaptation import adaptation
 from analysis.experiments.grids import read_grid
-from analysis.experiments.papers import NAMED
+from analysis.experiments.papers import automata, thesis
 from analysis.experiments.plans import Experiment
 from analysis.experiments.points import Point, points_of
 from analysis.experiments.running import RunStore
@@ -11,6 +12,8 @@ from analysis.files.folders import make_folder
 from analysis.files.spreadsheets import as_csv
 from dm.errors import InputError, suggest
 from dm.files import write_whole
+
+NAMED = {"thesis": thesis, "automata": automata, "adaptation": adaptation}
 
 
 def load_experiment(name: str) -> Experiment:

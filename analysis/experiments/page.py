@@ -34,7 +34,7 @@ def _draw(canvas: matplotlib.figure.Figure, chart: Chart, points: list[Point]) -
     by_series: dict[str, list[Point]] = {}
     for point in points:
         by_series.setdefault(point.series, []).append(point)
-    (_curves if chart.kind == "curves" else _bars)(axes, by_series)
+    (_bars if chart.kind == "bars" else _curves)(axes, by_series)
     axes.set_ylabel(AXIS_LABELS[chart.metric])
     if chart.metric == "success":
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -46,8 +46,9 @@ def _curves(axes: Axes, by_series: dict[str, list[Point]]) -> None:
     for number, (label, points) in enumerate(by_series.items()):
         colour, marker = series(number)
         x, mean, low, high = np.array([(p.dialogues, p.mean, p.low, p.high) for p in points]).T
+        every = (number % 4, 4) if len(points) > 10 else 1
         axes.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
-        axes.plot(x, mean, color=colour, marker=marker, markevery=(number % 4, 4), markersize=4, label=label)
+        axes.plot(x, mean, color=colour, marker=marker, markevery=every, markersize=4, label=label)
     axes.set(xlabel="Training dialogues", xlim=(0, None))
 
 

@@ -84,6 +84,3 @@ def automata() -> Experiment:
             Chart("Figure 6", "The learners side by side, with no noise", "curves", "reward", learners),
         ],
     )
-
-
-NAMED = {"thesis": thesis, "automata": automata}

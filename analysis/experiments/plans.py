@@ -23,6 +23,7 @@ class Run:
     train_error_rate: float | None = None  # if it differs
     folder: Path = Path()  # where a policy's file is
     seed: int = 1
+    paired: bool = False  # each test dialogue has streams of its own, so that all policies start it with the same luck
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,15 @@ class Series:
 
 @dataclass(frozen=True)
 class Chart:
-    """Learning curves over the training dialogues; or, for each error rate, bars for the test dialogues."""
+    """A plot of one metric.
+
+    `curves` follow the training dialogues. `bars` are of the test dialogues, by error rate, and `checkpoints` are of
+    those too, by the length of training.
+    """
 
     name: str
     title: str
-    kind: Literal["curves", "bars"]
+    kind: Literal["curves", "bars", "checkpoints"]
     metric: Metric
     series: list[Series]
 
@@ -74,6 +79,8 @@ class Experiment:
                 repeats or series.repeats,
             )
 
-        return Experiment(
-            self.title, [replace(chart, series=list(map(changed, chart.series))) for chart in self.charts]
-        )
+        def distinct(series: list[Series]) -> list[Series]:
+            return [one for at, one in enumerate(series) if one not in series[:at]]  # checkpoints may now coincide
+
+        charts = [replace(chart, series=distinct(list(map(changed, chart.series)))) for chart in self.charts]
+        return Experiment(self.title, charts)

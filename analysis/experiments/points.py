@@ -32,11 +32,11 @@ def points_of(chart: Chart, store: RunStore) -> Iterator[Point]:
     """Compute a chart's points from its finished runs."""
     for series in chart.series:
         run, results = series.run, [store.load(run) for run in series.runs]
-        phases = [result.test if chart.kind == "bars" else result.train for result in results]
+        phases = [result.train if chart.kind == "curves" else result.test for result in results]
         values = np.array(phases)[:, :, METRICS.index(chart.metric)]  # (repeats, dialogues)
-        count = 1 if chart.kind == "bars" else max(min(POINTS_ON_A_CURVE, run.train // 2), 1)
+        count = max(min(POINTS_ON_A_CURVE, run.train // 2), 1) if chart.kind == "curves" else 1
         for window in np.array_split(np.arange(values.shape[1]), count):
-            dialogues = run.train if chart.kind == "bars" else int(window[-1]) + 1
+            dialogues = int(window[-1]) + 1 if chart.kind == "curves" else run.train
             about = chart.name, series.label, chart.metric, run.error_rate, dialogues, series.repeats
             yield Point(*about, *_estimate(values[:, window], chart.metric == "success", is_trained=run.train > 0))
 

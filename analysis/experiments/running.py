@@ -16,13 +16,16 @@ from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from analysis.experiments.plans import Run
 from analysis.progress import tracked
+from dm.chance import stream
 from dm.errors import InputError
 from dm.files import write_whole
 from dm.pipeline.policies import is_own, make_policy
+from dm.pipeline.policies.base import Policy
 from dm.pipeline.policies.gp import Floats
 from dm.pipeline.policies.learner import Learner
 from simulator.processes import process_pool
 from simulator.runs import Tally, playing
+from simulator.simulation import Player
 
 CONNECT_SECONDS = 10
 TEST_SEEDS = 10**9  # added to a run's seed, so that it is tested on goals that it has not met
@@ -33,6 +36,12 @@ class RunResult(NamedTuple):
 
     train: Floats  # (dialogues, 3)
     test: Floats
+
+    def to_npz(self) -> bytes:
+        """Give the contents of its file."""
+        buffer = io.BytesIO()
+        np.savez_compressed(buffer, train=self.train, test=self.test)
+        return buffer.getvalue()
 
 
 def perform(run: Run) -> RunResult:
@@ -46,8 +55,19 @@ def perform(run: Run) -> RunResult:
         ):
             policy = latest
             trained.append(tally)
-        frozen = playing(policy, run.scenario, run.error_rate, run.seed + TEST_SEEDS, learns=False)
-        return RunResult(_table(trained), _table(tally for _, tally in islice(frozen, run.test)))
+        return RunResult(_table(trained), measure(policy, run))
+
+
+def measure(policy: Policy, run: Run) -> Floats:
+    """Play a frozen policy through a run's test: each dialogue's success, reward and turns."""
+    seed = run.seed + TEST_SEEDS
+    if not run.paired:
+        frozen = playing(policy, run.scenario, run.error_rate, seed, learns=False)
+        return _table(tally for _, tally in islice(frozen, run.test))
+    simulation, rng = run.scenario.load(), stream(seed, "tasks")
+    setup = simulation.setup(policy, run.error_rate)
+    dialogues = (Player(simulation, seed, number).play(simulation.draw_task(rng), setup) for number in range(run.test))
+    return _table(Tally.of(dialogue, simulation.metadata) for dialogue in dialogues)
 
 
 class RunStore:
@@ -71,6 +91,7 @@ class RunStore:
         return sorted(distinct.values(), key=lambda run: -(run.train + run.test))
 
     def load(self, run: Run) -> RunResult:
+        """Read a finished run."""
         with np.load(self.path(run)) as arrays:
             return RunResult(arrays["train"], arrays["test"])
 
@@ -85,9 +106,7 @@ def perform_all(runs: Sequence[Run], store: RunStore, processes: int | None, sch
 
 def _perform_to_npz(run: Run) -> bytes:
     """Perform a run, and give its file. That is zipped in the pool, since Ctrl-C inside `savez` raises other errors."""
-    result, buffer = perform(run), io.BytesIO()
-    np.savez_compressed(buffer, train=result.train, test=result.test)
-    return buffer.getvalue()
+    return perform(run).to_npz()
 
 
 @contextmanager

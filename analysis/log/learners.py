@@ -14,6 +14,7 @@ from dm.errors import InputError
 from dm.pipeline.policies import NAMED, load_learner, make_policy
 from dm.pipeline.policies.base import Policy
 from dm.pipeline.policies.learner import Episode, Learner
+from dm.pipeline.policies.tuned import Tuned
 from simulator.conditions import Condition
 
 
@@ -43,7 +44,8 @@ class LearnerHistory:
                 return self.learner(condition.name, version)
             if condition.policy not in NAMED:
                 raise InputError(f"The log does not hold the policy of {condition.name!r}, {condition.policy}.")
-            self._fixed[key] = make_policy(condition.policy, **condition.settings)
+            settings = self.log.setting(f"thresholds of {condition.name}") or condition.settings
+            self._fixed[key] = make_policy(condition.policy, **settings)
         return self._fixed[key]
 
     def learner(self, condition: str, version: int) -> Learner:
@@ -85,13 +87,29 @@ class LearnerHistory:
         self.log.execute(f"update lessons set episodes = 0 where {theirs}", [worker])
 
     def discard(self, condition: str) -> None:
-        """Drop the learner of a condition that nobody has met. Call it in a transaction."""
+        """Drop the policy of a condition that nobody has met. Call it in a transaction."""
+        self.log.execute("delete from study where key = ?", [f"thresholds of {condition}"])
         if self.log.execute("delete from policies where condition = ?", [condition]).rowcount:
             self._revise()
 
     def revision(self) -> int:
         """A count that rises whenever a version changes its meaning, so that every process drops its cache."""
         return self.log.setting("learners' revision") or 0
+
+    def begin(self, condition: str, policy: Policy | None) -> None:
+        """Store the policy that a condition starts from, so that no later release's defaults can change it."""
+        if isinstance(policy, Learner):
+            self.save(condition, 0, policy)
+        elif isinstance(policy, Tuned):
+            self.log.set_setting(f"thresholds of {condition}", policy.settings.model_dump(mode="json"))
+
+    def current_policy(self, condition: Condition) -> Policy | None:
+        """The condition's policy as it stands now, unless it is outside code."""
+        return self.policy(condition, self.latest_version(condition.name)) if condition.is_built_in else None
+
+    def has_run(self, condition: str) -> bool:
+        """Whether any worker has met the condition."""
+        return bool(self.log.value("select 1 from dialogues where condition = ?", condition))
 
     def save(self, condition: str, version: int, learner: Learner) -> None:
         """Store a version of the learner, from which later ones are replayed."""

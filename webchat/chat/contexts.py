@@ -47,14 +47,13 @@ class ChatContexts:
     def preview(self, batch: Mapping[str, object], condition_name: str) -> str:
         """Copy `batch` so that every task meets this condition as it stands now, and return the copy's name."""
         name, log, history = PREVIEW + secrets.token_urlsafe(12), self.previews.log, self.live.dialogues.history
-        condition = self.live.log.conditions()[condition_name].model_copy(update={"name": name, "learn": False})
+        original = self.live.log.conditions()[condition_name]
+        condition = original.model_copy(update={"name": name, "learn": False})
         study = settings_of(batch).model_copy(update={"conditions": [condition], "batches_per_worker": PREVIEW_PLACES})
-        version = history.latest_version(condition_name)
-        learner = history.learner(condition_name, version) if history.has_learner(condition_name) else None
+        policy = history.current_policy(original)
         with log.transaction():
             add_condition(log, condition)
-            if learner:
-                LearnerHistory(log).save(name, 0, learner)
+            LearnerHistory(log).begin(name, policy)
             own = {"name": name, "number": secrets.randbits(48), "task_seed": secrets.randbits(48), "status": "open"}
             limits = {
                 "places": PREVIEW_PLACES,

@@ -96,12 +96,12 @@ def _serving(resources: StudyResources, scratch: Path) -> Iterator[str]:
 
 
 def _copy_learners(live: Log, log: Log) -> None:
-    """A condition that has already learnt from people starts from where it stands."""
+    """A condition that people have already met starts from where it stands."""
     history, conditions = LearnerHistory(live), log.conditions()
     for name, condition in live.conditions().items():
-        if conditions.get(name) == condition and (version := history.latest_version(name)):
-            log.execute(
-                "update policies set npz = ? where condition = ?", [history.learner(name, version).to_bytes(), name]
-            )
+        if conditions.get(name) == condition and history.has_run(name):
+            version, copy = history.latest_version(name), LearnerHistory(log)
+            copy.discard(name)
+            copy.begin(name, history.current_policy(condition))
             if not isinstance(condition.learn, bool):
                 set_lesson_limit(log, name, max(condition.learn - version, 0))

@@ -110,8 +110,7 @@ def _record(log: Log, resources: StudyResources, condition: Condition) -> None:
         log.set_setting(f"code of {condition.name}", resources.digest(source))
     if condition.prompt:
         log.set_setting(f"prompt of {condition.name}", read_text(resources.folder / condition.prompt))
-    if isinstance(policy := _policy(resources, condition), Learner):
-        LearnerHistory(log).save(condition.name, 0, policy)
+    LearnerHistory(log).begin(condition.name, _policy(resources, condition))
 
 
 def _policy(resources: StudyResources, condition: Condition) -> Policy | None:

@@ -11,6 +11,7 @@ from analysis.log.migrations import (
     named_runs,
     returned_models,
     reviews,
+    thresholds,
     unlearnings,
 )
 
@@ -24,6 +25,7 @@ STEPS = {
     "007_reviews": reviews.apply,
     "008_returned_models": returned_models.apply,
     "009_named_runs": named_runs.apply,
+    "010_thresholds": thresholds.apply,
 }
 
 

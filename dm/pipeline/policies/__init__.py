@@ -17,13 +17,13 @@ from dm.pipeline.policies.learner import FORMAT_VERSION, Learner
 from dm.pipeline.policies.own import Own
 from dm.pipeline.policies.q_learning import HIERARCHICAL, QLearning, QSettings
 from dm.pipeline.policies.random import Random, RandomSettings
-from dm.pipeline.policies.tuned import Tuned
+from dm.pipeline.policies.tuned import Tuned, TunedSettings
 from dm.slots import Ontology
 
 # For each name: the settings that it takes, its own defaults for them, and how it is made from them.
 NAMED: dict[str, tuple[type[Settings], dict[str, Any], Callable[[Any], Policy]]] = {
     "handcrafted": (Settings, {}, lambda _: Handcrafted()),
-    "tuned": (Settings, {}, lambda _: Tuned()),
+    "tuned": (TunedSettings, {}, Tuned),
     "random": (RandomSettings, {}, Random),
     "gpsarsa": (GpSettings, OURS, GpLearner.new),
     "gpsarsa-thesis": (GpSettings, {}, GpLearner.new),

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field, model_validator
 
-from dm.files.archives import Arrays
+from dm.files.archives import Arrays, floats
 from dm.files.settings import Chance, Settings
 from dm.pipeline.acts import Item
 from dm.pipeline.belief import Belief
@@ -17,15 +17,24 @@ from dm.pipeline.policies.base import Decision, Step
 from dm.pipeline.policies.compact_summary import CompactSpace
 from dm.pipeline.policies.gp import Floats, GPSarsa
 from dm.pipeline.policies.learner import Episode, Learner
+from dm.pipeline.policies.population import Population
 from dm.pipeline.policies.prior import Prior
 from dm.pipeline.policies.returns import returns
 from dm.pipeline.policies.summary import Summary
 from dm.pipeline.policies.thesis_summary import FiveActs, SeventeenActs
-from dm.pipeline.policies.tuned import Tuned
+from dm.pipeline.policies.tuned import Tuned, TunedSettings
+from dm.pipeline.trackers import TrackerName
 from dm.slots import Ontology
 
 PRIOR = Path(__file__).with_name("prior.npz")  # made by benchmarks/prior.py
-MARGIN = 0.25  # by which an act must seem to beat that of the rules, since estimates of Q are about this far off
+# A file of version 1 has one fixed prior. With it, an act must seem to beat that of these rules by this margin.
+FIXED_PRIOR_RULES = {
+    "offer_from": 0.15,
+    "insist_from": 0.6,
+    "patience": 3,
+    "questions": ("review", "request", "select", "confirm"),
+}
+MARGIN = 0.25
 REDRAWS = 10  # after this many artificial back-offs in one turn, the best applicable act is taken
 
 Positive = Annotated[float, Field(ge=1e-6, le=1e6)]
@@ -36,8 +45,9 @@ class GpSettings(Settings):
 
     features: Literal["thesis", "compact"] = "thesis"
     acts: Literal[5, 17] = 5
-    tracker: Literal["thesis", "bayes"] = "thesis"
+    tracker: TrackerName = "thesis"
     prior: Literal["none", "simulator"] = "none"
+    infer_kind: bool = True  # whether the prior follows what each turn shows of the users, or stays their average
     kernel: Literal["product", "sum"] = "product"
     gamma: Chance = 0.9
     sigma: Positive = 5.916
@@ -52,6 +62,14 @@ class GpSettings(Settings):
     epsilon: Chance = 0.1
     backoff: Literal["artificial", "nbest", "repeat"] = "artificial"
     training: Literal["usable", "optimal"] = "usable"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _explore_less_with_a_prior(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """The prior already knows most of what exploring would find, and every try costs a worker a turn."""
+        return (
+            {"variance_scale": 0.15} | given if isinstance(given, dict) and given.get("prior") == "simulator" else given
+        )
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
@@ -69,7 +87,7 @@ class GpSettings(Settings):
 
 OURS: dict[str, Any] = {
     "features": "compact",
-    "tracker": "bayes",
+    "tracker": "wary",
     "prior": "simulator",
     "backoff": "nbest",
     "gamma": 1.0,
@@ -93,6 +111,10 @@ class GpLearner(Learner):
     # Q is the sum of `q` and of these, where it has them.
     prior: Prior | None = None
     shared: GPSarsa | None = None  # so that bad luck with one act does not flatter those that were not tried
+    # `prior` is the population's mean, under these log weights for its kinds of user.
+    population: Population | None = None
+    log_weights: Floats | None = None
+    rules: Tuned | None = None  # that a fixed prior leans towards
 
     @classmethod
     def new(cls, settings: GpSettings) -> Self:
@@ -100,8 +122,8 @@ class GpLearner(Learner):
         kernel = settings.model_dump(include={"gamma", "sigma", "nu", "p", "sigma_k", "kernel", "max_points"})
         wider: dict[str, Any] = {"p": settings.shared_p, "nu": settings.nu * (settings.shared_p / settings.p) ** 2}
         shared = GPSarsa(1, **kernel | wider) if settings.shared_p else None
-        prior = _shipped_prior() if settings.prior == "simulator" else None
-        return cls(settings=settings, q=GPSarsa(len(settings.space.ACTS), **kernel), prior=prior, shared=shared)
+        learner = cls(settings=settings, q=GPSarsa(len(settings.space.ACTS), **kernel), shared=shared)
+        return learner._expecting(*_shipped_population()) if settings.prior == "simulator" else learner
 
     @property
     def tracker(self) -> str:
@@ -126,8 +148,8 @@ class GpLearner(Learner):
             mean += self.shared.predict(x)[0]
         values = {summary.ACTS[act]: (q, v) for act, q, v in zip(acts, mean.tolist(), variance.tolist(), strict=True)}
 
-        if self.prior and isinstance(summary, CompactSpace):
-            mean[acts.index(summary.ACTS.index(Tuned().choose(summary)))] += MARGIN
+        if self.rules and isinstance(summary, CompactSpace):
+            mean[acts.index(summary.ACTS.index(self.rules.choose(summary)))] += MARGIN
 
         steps: list[Step] = []
         is_blank = not (self.episodes or self.prior)  # then every act ties
@@ -146,6 +168,15 @@ class GpLearner(Learner):
         return Decision(summary.expand(summary.ACTS[action], rng), [*steps, Step(features, action)], values)
 
     def after(self, episode: Episode) -> Self:
+        if self.population and self.log_weights is not None and self.settings.infer_kind:
+            log_weights = self.log_weights + self.population.log_likelihood(episode)
+            return self._expecting(self.population, log_weights)._sarsa(episode)
+        return self._sarsa(episode)
+
+    def _expecting(self, population: Population, log_weights: Floats) -> Self:
+        return replace(self, population=population, log_weights=log_weights, prior=population.prior(log_weights))
+
+    def _sarsa(self, episode: Episode) -> Self:
         x, q, shared = np.array(episode.features), self.q.copy(), self.shared and self.shared.copy()
         priors = self.prior.mean(x) if self.prior else np.zeros((len(x), q.actions))
 
@@ -160,23 +191,33 @@ class GpLearner(Learner):
         return replace(self, q=q, shared=shared, episodes=self.episodes + 1)
 
     def to_arrays(self) -> Arrays:
+        prior = self.prior.to_arrays() if self.prior else {}
+        if self.population and self.log_weights is not None:
+            prior = {"log_weights": self.log_weights, **self.population.to_arrays()}
         return {
             "settings": np.array(self.settings.model_dump_json()),
             **self.q.to_arrays("q."),
             **(self.shared.to_arrays("shared.") if self.shared else {}),
-            **(self.prior.to_arrays() if self.prior else {}),
+            **prior,
         }
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        blank = cls.new(GpSettings.model_validate_json(str(arrays["settings"])))
-        features, acts = blank.settings.space.FEATURES, blank.q.actions
-        return replace(
+        settings = GpSettings.model_validate_json(str(arrays["settings"]))
+        blank = cls.new(settings.model_copy(update={"prior": "none"}))
+        features, acts = settings.space.FEATURES, blank.q.actions
+        learner = replace(
             blank,
+            settings=settings,
             q=blank.q.with_arrays(arrays, "q.", features),
             shared=blank.shared and blank.shared.with_arrays(arrays, "shared.", features),
-            prior=blank.prior and Prior.from_arrays(arrays, features, acts),
         )
+        if settings.prior == "none":
+            return learner
+        if "prior.weights" in arrays:
+            rules = Tuned(TunedSettings.model_validate(FIXED_PRIOR_RULES))
+            return replace(learner, prior=Prior.from_arrays(arrays, features, acts), rules=rules)
+        return learner._expecting(*_read_population(arrays))
 
     def _ranking(self, mean: Floats, variance: Floats, rng: Generator) -> list[float]:
         """Numbers by which an exploring learner orders its acts."""
@@ -188,7 +229,12 @@ class GpLearner(Learner):
         return list(draws.tolist())
 
 
+def _read_population(arrays: Arrays) -> tuple[Population, Floats]:
+    population = Population.from_arrays(arrays)
+    return population, floats(arrays, "log_weights", *population.loadings.shape[:2])
+
+
 @cache
-def _shipped_prior() -> Prior:
+def _shipped_population() -> tuple[Population, Floats]:
     with np.load(PRIOR) as arrays:
-        return Prior.from_arrays(arrays, CompactSpace.FEATURES, len(CompactSpace.ACTS))
+        return _read_population(arrays)

@@ -9,7 +9,7 @@ import numpy as np
 from dm.files.archives import Arrays, pack
 from dm.pipeline.policies.base import Policy
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # in 2, `gpsarsa` may hold a population of users in place of one fixed prior
 
 
 class Episode(NamedTuple):

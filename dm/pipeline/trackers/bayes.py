@@ -26,13 +26,17 @@ CHANGE_OF_MIND = 0.02  # the least mass that is kept for values not yet heard
 # The chance that a user names a slot although the system showed it right: to repeat it, or for a new goal.
 REPEATED, REPLACED = 0.03, 0.15
 LET_PASS = 0.05  # the chance that a user says nothing of a wrong value
+SKIMMED = 0.25  # the same for `track_warily`, of a value that the system only repeats in passing
+CARRIED_OVER = 0.3  # the chance that a new goal keeps a value of the last one
 OTHER_TASK = 0.01  # before any evidence
 
 _SHOWING = ("confirm", "implconfirm", "offer", "no_match")
 _NO_REACTION = {"null", "silence", "repeat", "help", "negate", "deny", "hello"}
 
 
-def track(belief: Belief, nbest: Sequence[Hypothesis], system: Sequence[Item], ontology: Ontology) -> None:
+def track(
+    belief: Belief, nbest: Sequence[Hypothesis], system: Sequence[Item], ontology: Ontology, skimmed: float = LET_PASS
+) -> None:
     """Update the belief by Bayes' rule, from one turn's N-best list and the system's last turn."""
     lists: dict[str, dict[str, Values]] = {"inform": defaultdict(dict), "deny": defaultdict(dict)}
     answers: Values = {}
@@ -65,10 +69,21 @@ def track(belief: Belief, nbest: Sequence[Hypothesis], system: Sequence[Item], o
         _blame(belief, passed, yes)
         _count_repeats(belief, [item.slot for item in passed], shown, system)
     elif named or any(item.act not in _NO_REACTION for item, _ in nbest):
-        for _, slot, value in passed:
-            _reweigh(belief.slots.get(slot, {}), {value: 1}, LET_PASS)
+        for act, slot, value in passed:
+            _reweigh(belief.slots.get(slot, {}), {value: 1}, skimmed if act == "implconfirm" else LET_PASS)
     for slot in (*belief.before, *(item.slot for item in passed)):
         belief.rank(slot)
+
+
+def track_warily(belief: Belief, nbest: Sequence[Hypothesis], system: Sequence[Item], ontology: Ontology) -> None:
+    """Track as `track` does, but read less into silence, and doubt the values that a new goal leaves from the last."""
+    track(belief, nbest, system, ontology, SKIMMED)
+    was_met = bool(system) and system[-1].act == "inform"  # the user had moved on to details
+    if was_met and len(belief.before) >= (min(len(ontology.required), 2) or 1):
+        for slot in ontology.searchable:
+            if slot in belief.slots and slot not in belief.before:
+                belief.slots[slot] = {value: p * CARRIED_OVER for value, p in belief.slots[slot].items()}
+                belief.rank(slot)
 
 
 def list_features(top: float, rest: float) -> tuple[float, float, float]:
