@@ -74,10 +74,50 @@ def test_a_preview_shows_a_condition_and_leaves_no_trace(server, open_page):
     before = server.rows(everything := "select (select count(*) from visits), (select count(*) from turns)")
     page = open_page(server.admin)
     page.goto(f"{server.url}/admin/preview?condition=learner")
-    expect(page.get_by_text("Preview: nothing is saved")).to_be_visible()
+    expect(page.get_by_text("Preview of learner: nothing is saved")).to_be_visible()
     consent(colleague := open_page(page.url))
     assert "went wrong" not in say(colleague, "Thai food please")
     assert server.rows(everything) == before
+
+
+def test_an_update_keeps_a_click_under_way_the_focus_and_the_scrolling(serve, restaurants, open_page):
+    name = "a condition whose name goes on and on, as real ones can do"
+    server = serve(restaurants + f'[[conditions]]\nname = "{name}"', places=30)
+    (worker := Worker(server, "ann")).do_task()
+    for other in (worker, Worker(server, "bob")):
+        for number in range(15):
+            other.tell("problem", text=f"Problem {number}")
+    page = open_page(server.admin)
+    expect(page.locator("#live")).to_have_text("Live")
+    expect(page.locator("#problems")).to_contain_text("the latest 25 of 30")
+    assert page.locator("#success .scroll").evaluate("table => table.scrollWidth <= table.clientWidth")
+    (problems := page.locator("#problems ul")).evaluate("list => list.scrollTop = 100")
+    (pause := page.get_by_role("button", name="Pause main")).hover()
+    page.mouse.down()
+
+    worker.tell("problem", text="One more")
+    server.run("batch", "new", "newer")
+    expect(page.get_by_role("button", name="Pause newer")).to_be_visible()
+    expect(page.locator("#problems")).to_contain_text("of 31")
+    expect(pause).to_be_focused()
+    assert problems.evaluate("list => list.scrollTop") >= 100
+    pause.hover()
+    page.mouse.up()
+    expect(page.get_by_role("button", name="Open main")).to_be_visible()
+
+
+def test_an_action_that_signing_out_has_lost_is_mentioned(server, open_page):
+    server.run("batch", "new", "lost")
+    page = open_page(server.admin)
+    (other_tab := page.context.new_page()).goto(server.admin)
+    press(other_tab, "Sign out")
+    expect(other_tab.get_by_label("Key")).to_be_visible()
+    press(page, "Pause lost")
+    expect(page.get_by_text("Your last action was not carried out")).to_be_visible()
+    page.get_by_label("Key").fill(server.admin.partition("key=")[2])
+    press(page, "Sign in")
+    expect(page.get_by_role("button", name="Pause lost")).to_be_visible()
+    expect(page.get_by_text("Your last action was not carried out")).to_be_visible()
 
 
 def test_the_forms_and_the_socket_need_the_sign_in_and_refuse_other_origins(server):

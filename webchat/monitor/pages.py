@@ -1,8 +1,9 @@
 """The researcher's pages and forms."""
 
 from functools import partial
+from urllib.parse import urlencode
 
-from flask import Blueprint, abort, redirect, render_template, request
+from flask import Blueprint, abort, redirect, render_template, request, session
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
@@ -48,6 +49,11 @@ def monitor_pages(
     def with_a_slash() -> ResponseReturnValue:
         return _see("admin")
 
+    @pages.post("/sign-out")
+    def sign_out() -> ResponseReturnValue:
+        session.clear()
+        return _see("admin")
+
     @pages.get("/report")
     def report() -> ResponseReturnValue:
         page = monitor.reports.run(large_pages.report, batches.folder)
@@ -59,7 +65,7 @@ def monitor_pages(
         if condition not in log.conditions():
             raise InputError(f"This study has no condition {condition!r}.")
         batch = batches.get(name) if name else Terms(places=1, tasks=1).as_batch(resources)
-        return _see(f"task/{contexts.preview(batch, condition)}")
+        return _see(f"task/{contexts.preview(batch, condition)}?{urlencode({'condition': condition})}")
 
     @pages.get("/batches/<name>")
     def workers(name: str) -> str:

@@ -2,10 +2,12 @@
 
 import hmac
 
-from flask import redirect, render_template, request, session
+from flask import flash, redirect, render_template, request, session
 from flask.typing import ResponseReturnValue
 
 from webchat.server.origins import Site, way_to_the_root
+
+LOST_ACTION = "Your last action was not carried out, because you had been signed out. Please do it again."
 
 
 def is_signed_in() -> bool:
@@ -21,7 +23,12 @@ def guard(key: str, site: Site) -> ResponseReturnValue | None:
     given = request.values.get("key")
     if given and hmac.compare_digest(given.strip().encode(), key.encode()):
         session["researcher"] = True
+        if session.pop("lost an action", False):
+            flash(LOST_ACTION)
         return redirect(f"{way_to_the_root()}{request.path}", 303)  # takes the key out of the address bar
     if is_signed_in():
         return None
-    return render_template("monitor/sign_in.html", title="Sign in", was_wrong=bool(given)), 401
+    if request.method == "POST" and "key" not in request.form and request.endpoint != "monitor.sign_out":
+        session["lost an action"] = True
+    lost = LOST_ACTION if session.get("lost an action") else None
+    return render_template("monitor/sign_in.html", title="Sign in", was_wrong=bool(given), lost=lost), 401

@@ -12,17 +12,8 @@ socket.on("connect", () => showStatus("Live"));
 socket.on("disconnect", () => showStatus("Reconnecting"));
 socket.on("connect_error", () => showStatus(socket.active ? "Reconnecting" : "Signed out: open the server's new link"));
 
-// Only the panels that changed are replaced, and the keyboard keeps its place in those.
-socket.on("panels", (html) => {
-  const controls = (panel) => [...panel.querySelectorAll("a, button")];
-  for (const panel of new DOMParser().parseFromString(html, "text/html").querySelectorAll("body > [id]")) {
-    const old = document.getElementById(panel.id);
-    if (old.isEqualNode(panel)) continue;
-    const focused = controls(old).indexOf(document.activeElement);
-    old.replaceWith(panel);
-    controls(panel)[focused]?.focus({ preventScroll: true });
-  }
-});
+// Panels are updated in place, so a click under way, the focus and the scrolling all survive.
+socket.on("panels", (html) => Idiomorph.morph(document.getElementById("panels"), html, { morphStyle: "innerHTML" }));
 
 document.addEventListener("submit", (event) => {
   const isClosing = event.submitter.formAction.endsWith("/closed");
