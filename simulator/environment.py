@@ -12,8 +12,8 @@ from dm.files.settings import validated
 from dm.pipeline.acts import Item
 from dm.pipeline.belief import Belief
 from dm.pipeline.policies.base import Decision, Policy
-from dm.pipeline.policies.gp_learner import OURS, GpSettings
-from dm.pipeline.policies.summary import Summary
+from dm.pipeline.policies.gp_learner import GPSARSA_DEFAULTS, GpSettings
+from dm.pipeline.policies.summary import SummarySpace
 from dm.slots import Ontology
 from simulator.dialogue.record import Dialogue
 from simulator.runs import Tally
@@ -33,7 +33,7 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64]):
 
     def __init__(self, error_rate: float = 0.3, features: str = "compact", acts: int = 5, **scenario: Any) -> None:
         """`scenario` takes the fields of `Scenario`, such as `domain` and `task`."""
-        defaults = OURS if features == "compact" else {}
+        defaults = GPSARSA_DEFAULTS if features == "compact" else {}
         self.settings = validated(GpSettings, defaults | {"features": features, "acts": acts}, "DialogueEnv")
         self.simulation, self.error_rate = Scenario(**scenario).load(), error_rate
         self.acts = self.settings.space.ACTS
@@ -49,7 +49,7 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64]):
             setup = self.simulation.setup(_Agent(self.settings), self.error_rate)
             # The dialogue runs as it does for any policy, and pauses whenever it needs a decision.
             self._dialogue = greenlet(self._player.play)
-            if isinstance(paused := self._dialogue.switch(self._task, setup), Summary):
+            if isinstance(paused := self._dialogue.switch(self._task, setup), SummarySpace):
                 return self._observe(paused)
 
     def step(self, action: np.int64 | int) -> tuple[Observation, float, bool, bool, Info]:
@@ -58,8 +58,8 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64]):
         if not self.action_space.contains(action):
             raise ValueError(f"The action is {action!r}; it must be from 0 to {len(self.acts) - 1}.")
         self._dialogue.parent = greenlet.getcurrent()
-        paused: Summary | Dialogue = self._dialogue.switch(int(action))
-        if isinstance(paused, Summary):
+        paused: SummarySpace | Dialogue = self._dialogue.switch(int(action))
+        if isinstance(paused, SummarySpace):
             self._paid += (reward := self.simulation.metadata.reward.turn)
             observation, info = self._observe(paused)
             return observation, reward, False, False, info
@@ -68,7 +68,7 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64]):
         info = {"action_mask": np.ones(len(self.acts), np.int8), "is_success": bool(tally.successes)}
         return np.zeros(self.settings.space.FEATURES, np.float32), tally.reward - self._paid, True, False, info
 
-    def _observe(self, summary: Summary) -> tuple[Observation, Info]:
+    def _observe(self, summary: SummarySpace) -> tuple[Observation, Info]:
         features = np.clip(summary.features(), 0, 1).astype(np.float32)
         return features, {"action_mask": np.array(summary.applicable(), np.int8)}
 

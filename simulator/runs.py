@@ -53,12 +53,14 @@ class Tally:
         return tally
 
     def add(self, other: "Tally") -> None:
+        """Add another tally's counts to these."""
         for name in ("dialogues", "successes", "reward", "turns", "concepts", "misheard"):
             setattr(self, name, getattr(self, name) + getattr(other, name))
         for stage, count in other.stage_successes.items():
             self.stage_successes[stage] += count
 
     def as_json(self) -> dict[str, Any]:
+        """Give the means that `simulate --json` prints."""
         n = self.dialogues
         return {
             "dialogues": n,
@@ -80,7 +82,23 @@ def simulate(
     processes: int = 1,
     advance: Advance = int,
 ) -> Tally:
-    """Measure a policy as it stands: it neither learns nor explores."""
+    """Measure a policy against simulated users. It neither learns nor explores.
+
+    Args:
+        policy: Any policy, from `dm.make_policy`.
+        scenario: The domain, the users and the kind of task.
+        dialogues: How many to play.
+        error_rate: Of the noise, from 0 to 1.
+        seed: One seed gives the same goals under every policy.
+        processes: How many share the work. The result is the same for any number.
+        advance: Called with each count of further dialogues done, for a progress bar.
+
+    Returns:
+        The totals; `as_json` gives the means.
+
+    Example:
+        simulate(dm.make_policy("tuned"), Scenario(task="staged"), 1000, error_rate=0.3).as_json()["success"]
+    """
     _require_sensible(dialogues)
     scenario.load().setup(policy, error_rate)  # so that bad input is reported here, and loading is not timed
     tally, started = Tally(), perf_counter()
@@ -107,7 +125,7 @@ def play_tasks(
 def playing(
     policy: Policy, scenario: Scenario, error_rate: float, seed: int, learns: bool
 ) -> Iterator[tuple[Policy, Tally]]:
-    """Without end: each dialogue's result, and the policy after it."""
+    """Play dialogues without end, learning from them if `learns`. Yield the policy after each, and its result."""
     simulation = scenario.load()
     player, tasks = Player(simulation, seed), stream(seed, "training tasks")
     setup = simulation.setup(policy, error_rate, explore=learns)
@@ -122,6 +140,22 @@ def playing(
 def train(
     learner: Learner, scenario: Scenario, dialogues: int, error_rate: float = 0, seed: int = 1, advance: Advance = int
 ) -> tuple[Learner, Tally]:
+    """Train a learner on simulated users, from the same episodes that a live study would give it.
+
+    Args:
+        learner: The version to start from, which is left unchanged.
+        scenario: The domain, the users and the kind of task.
+        dialogues: How many to learn from.
+        error_rate: Of the noise, from 0 to 1.
+        seed: Of the goals, the users, the noise and exploration.
+        advance: Called with 1 after each dialogue, for a progress bar.
+
+    Returns:
+        The trained learner, and the totals of its training dialogues.
+
+    Example:
+        trained, _ = train(dm.make_policy("gpsarsa"), Scenario(task="staged"), 30, error_rate=0.3)
+    """
     _require_sensible(dialogues)
     scenario.load()
     tally, started = Tally(), perf_counter()

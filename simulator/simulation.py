@@ -126,17 +126,17 @@ class Player:
 
     def __init__(self, simulation: Simulation, seed: int, *numbers: int) -> None:
         self.simulation = simulation
-        self.habits, self.noise, self.chance = (stream(seed, use, *numbers) for use in ("user", "noise", "policy"))
+        self.user_rng, self.noise, self.chance = (stream(seed, use, *numbers) for use in ("user", "noise", "policy"))
         self.typist = None
         if simulation.level == "text" and isinstance(simulation.domain, SlotDomain):
             self.typist = Typist(simulation.domain, simulation.metadata, stream(seed, "typing", *numbers))
 
     def play(self, task: Task, setup: Setup) -> Dialogue:
         """Play one user through a whole task."""
-        domain, metadata = self.simulation.domain, self.simulation.metadata.draw_kind(self.habits)
-        dialogue, state, patience = Dialogue(task), State(task.now), weighted(self.habits, metadata.user.patience)
+        domain, metadata = self.simulation.domain, self.simulation.metadata.draw_kind(self.user_rng)
+        dialogue, state, patience = Dialogue(task), State(task.now), weighted(self.user_rng, metadata.user.patience)
         while not dialogue.is_over:
-            user = make_user(dialogue.stage, domain, metadata, task.now, patience, self.habits)
+            user = make_user(dialogue.stage, domain, metadata, task.now, patience, self.user_rng)
             end_stage(dialogue, domain, self._play_stage(dialogue, user, state, setup))
         return dialogue
 

@@ -51,8 +51,8 @@ def test_calibrate_recovers_known_settings_from_200_dialogues_and_says_what_it_c
     assert estimates["user.patience", "4"]["status"] != "well observed"
     text = (tmp_path / "fitted.toml").read_text()
     assert fitted["not_estimated"] and all(name in text for name in fitted["not_estimated"])
-    habits = Scenario(str(tmp_path / "restaurants"), users=tmp_path / "fitted.toml").load().metadata.user
-    assert habits.slu_error == tomllib.loads(text)["user"]["slu_error"] == estimates["user.slu_error", ""]["chance"]
+    settings = Scenario(str(tmp_path / "restaurants"), users=tmp_path / "fitted.toml").load().metadata.user
+    assert settings.slu_error == tomllib.loads(text)["user"]["slu_error"] == estimates["user.slu_error", ""]["chance"]
     assert "would overwrite" in run("calibrate", tmp_path, "--out", tmp_path / "study.toml").stderr
 
 

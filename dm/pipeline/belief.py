@@ -14,6 +14,13 @@ NO_GUESS: Guess = ("", 0.0)
 
 
 class Belief(SavedState):
+    """What the system believes the user wants: a distribution over each slot's values. A policy decides from it.
+
+    Example:
+        value, p = belief.best("to")
+        acts = [Item("confirm", "to", value)] if 0 < p < 0.8 else [Item("request", "to")]
+    """
+
     slots: dict[str, dict[str, float]] = field(default_factory=dict)  # what is left of 1 is on values not yet heard
     top: dict[str, tuple[Guess, Guess]] = field(default_factory=dict)  # each slot's two likeliest values
     before: dict[str, Guess] = field(default_factory=dict)  # of the slots this turn touched, the old best
@@ -25,9 +32,11 @@ class Belief(SavedState):
     requests: dict[str, float] = field(default_factory=dict)  # questions that the manager leaves to the policy
 
     def best(self, slot: str) -> Guess:
+        """A slot's likeliest value and its probability; ("", 0.0) if none has been heard."""
         return self.top[slot][0] if slot in self.top else NO_GUESS
 
     def second(self, slot: str) -> Guess:
+        """A slot's second likeliest value and its probability; ("", 0.0) if it has none."""
         return self.top[slot][1] if slot in self.top else NO_GUESS
 
     def likeliest(self, slot: str) -> str:
@@ -36,6 +45,7 @@ class Belief(SavedState):
         return value if p > 0.5 or (p and p > 1 - sum(self.slots[slot].values())) else ""
 
     def begin_turn(self, touched: Iterable[str]) -> None:
+        """Note how these slots stood, before a turn changes them."""
         self.before, self.led = {}, {}
         for slot in touched:
             if slot in self.top:
@@ -44,6 +54,7 @@ class Belief(SavedState):
                 self.before[slot], self.led[slot] = NO_GUESS, ""
 
     def rank(self, slot: str) -> None:
+        """Bring a slot's two likeliest values up to date with its distribution."""
         first = second = NO_GUESS
         for guess in self.slots.get(slot, {}).items():
             if guess[1] > second[1]:
@@ -51,10 +62,12 @@ class Belief(SavedState):
         self.top[slot] = first, second
 
     def forget(self, slot: str) -> None:
+        """Drop all that is believed of a slot."""
         for table in (self.slots, self.top, self.settled):
             table.pop(slot, None)
 
     def forget_rivals(self, informed: Iterable[str], ontology: Ontology) -> None:
+        """Drop each slot that an informed one replaces, as an arrival time does a departure time."""
         slots = list(informed)
         for slot in slots:
             if (rival := ontology.slots[slot].rival) and rival not in slots:

@@ -12,7 +12,7 @@ from dm.errors import InputError
 from dm.pipeline.manager import Manager, make_manager
 from dm.pipeline.policies import for_domain, make_policy
 from dm.pipeline.policies.base import Policy
-from dm.pipeline.policies.own import Own
+from dm.pipeline.policies.own import CustomPolicy
 from dm.pipeline.state import State
 from dm.saved_state import load_state, save_state
 from dm.slot_domain import SlotDomain, with_slots
@@ -42,7 +42,7 @@ class Pipeline(System):
 
     def respond(self, turn: Turn, state: str, context: Context) -> str:
         domain, now, rng, started = _with_slots(context.domain), context.now, context.rng, perf_counter()
-        if isinstance(self.policy, Own):
+        if isinstance(self.policy, CustomPolicy):
             self.policy.wait = context.wait
         memory = load_state(state, State) if state else State(now)
         turn.parse = domain.understand(turn.text, memory.said, now, memory.belief.slots)

@@ -11,10 +11,10 @@ from dm.files.archives import LARGEST, unpack
 from dm.files.settings import Settings, validated
 from dm.pipeline.policies.automata import Automata, AutomataSettings
 from dm.pipeline.policies.base import Policy
-from dm.pipeline.policies.gp_learner import OURS, GpLearner, GpSettings
+from dm.pipeline.policies.gp_learner import GPSARSA_DEFAULTS, GpLearner, GpSettings
 from dm.pipeline.policies.handcrafted import Handcrafted
 from dm.pipeline.policies.learner import FORMAT_VERSION, Learner
-from dm.pipeline.policies.own import Own
+from dm.pipeline.policies.own import CustomPolicy
 from dm.pipeline.policies.q_learning import HIERARCHICAL, QLearning, QSettings
 from dm.pipeline.policies.random import Random, RandomSettings
 from dm.pipeline.policies.tuned import Tuned, TunedSettings
@@ -25,7 +25,7 @@ NAMED: dict[str, tuple[type[Settings], dict[str, Any], Callable[[Any], Policy]]]
     "handcrafted": (Settings, {}, lambda _: Handcrafted()),
     "tuned": (TunedSettings, {}, Tuned),
     "random": (RandomSettings, {}, Random),
-    "gpsarsa": (GpSettings, OURS, GpLearner.new),
+    "gpsarsa": (GpSettings, GPSARSA_DEFAULTS, GpLearner.new),
     "gpsarsa-thesis": (GpSettings, {}, GpLearner.new),
     "hla": (AutomataSettings, {}, lambda settings: Automata(settings=settings)),
     "q": (QSettings, {}, lambda settings: QLearning(settings=settings)),
@@ -54,7 +54,7 @@ def make_policy(name: str, folder: Path = Path(), /, **settings: Any) -> Policy:
             raise InputError(f"{name} has no settings. Remove {', '.join(settings)}.")
         return make(validated(model, defaults | settings, f"the settings of {name}"))
     if is_own(name):
-        return Own(name, folder, settings)
+        return CustomPolicy(name, folder, settings)
     if not name.endswith(".npz"):
         raise InputError(f"There is no policy {name!r}. {suggest(name, [*NAMED, 'FILE.npz', 'module:Class'])}")
     if settings:

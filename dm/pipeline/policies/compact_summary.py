@@ -7,14 +7,14 @@ from numpy.random import Generator
 from dm.pipeline.acts import Item
 from dm.pipeline.belief import Belief
 from dm.pipeline.policies.base import answers, confirm, in_play, offer, select
-from dm.pipeline.policies.summary import Summary
+from dm.pipeline.policies.summary import SummarySpace
 from dm.slots import Ontology
 
 SURE = 0.97  # a question about a value this likely only wastes the user's time
 MAX_REPEATS = 5  # repeats past this many look alike
 
 
-class CompactSpace(Summary):
+class CompactSpace(SummarySpace):
     """The summary space of `tuned` and `gpsarsa`: nine features and five acts, about the least certain slot."""
 
     ACTS = ("offer", "review", "request", "confirm", "select")

@@ -20,7 +20,7 @@ from dm.pipeline.policies.learner import Episode, Learner
 from dm.pipeline.policies.population import Population
 from dm.pipeline.policies.prior import Prior
 from dm.pipeline.policies.returns import returns
-from dm.pipeline.policies.summary import Summary
+from dm.pipeline.policies.summary import SummarySpace
 from dm.pipeline.policies.thesis_summary import FiveActs, SeventeenActs
 from dm.pipeline.policies.tuned import Tuned, TunedSettings
 from dm.pipeline.trackers import TrackerName
@@ -80,12 +80,12 @@ class GpSettings(Settings):
         return self
 
     @property
-    def space(self) -> type[Summary]:
+    def space(self) -> type[SummarySpace]:
         """The summary space that these settings name."""
         return CompactSpace if self.features == "compact" else FiveActs if self.acts == 5 else SeventeenActs
 
 
-OURS: dict[str, Any] = {
+GPSARSA_DEFAULTS: dict[str, Any] = {
     "features": "compact",
     "tracker": "wary",
     "prior": "simulator",

@@ -19,7 +19,7 @@ SECONDS_TO_DECIDE = 20
 _VALUES_NEEDED = {"request": 0, "confirm": 1, "implconfirm": 1, "offer": 1, "select": 2}
 
 
-class Own(Policy):
+class CustomPolicy(Policy):
     """Runs a researcher's own policy class, and checks the acts that it returns."""
 
     wait: Wait | None = None  # a server sets it, so that a slow decision holds up no other chat
@@ -38,7 +38,7 @@ class Own(Policy):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process loads the user's file for itself."""
-        return Own, (self.reference, self.folder, self.settings)
+        return CustomPolicy, (self.reference, self.folder, self.settings)
 
     @property
     def tracker(self) -> str:

@@ -27,10 +27,12 @@ class Prior(NamedTuple):
         return self.basis(x) @ self.weights
 
     def to_arrays(self) -> Arrays:
+        """Give its arrays by name."""
         return {f"prior.{name}": array for name, array in self._asdict().items()}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, features: int, acts: int) -> "Prior":
+        """Rebuild it from what `to_arrays` gave, checking every shape."""
         m, widths = len(arrays["prior.centres"]), floats(arrays, "prior.widths", features)
         if not (widths > 0).all():
             raise ValueError("prior.widths should be above 0")

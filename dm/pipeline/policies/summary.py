@@ -10,7 +10,7 @@ from dm.pipeline.belief import Belief
 from dm.slots import Ontology
 
 
-class Summary(ABC):
+class SummarySpace(ABC):
     """A belief as a learner sees it: a vector of features, and the summary acts that it can choose from."""
 
     ACTS: ClassVar[tuple[str, ...]]

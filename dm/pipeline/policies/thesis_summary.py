@@ -9,7 +9,7 @@ from dm.pipeline.acts import Item
 from dm.pipeline.belief import Belief
 from dm.pipeline.policies.base import confirm, heard_anew, in_play, offer, select
 from dm.pipeline.policies.handcrafted import ACCEPT, draw_opener
-from dm.pipeline.policies.summary import Summary
+from dm.pipeline.policies.summary import SummarySpace
 from dm.pipeline.thesis_ontology import thesis_settings
 from dm.slots import ANY, Ontology
 
@@ -18,7 +18,7 @@ FEATURED = 6
 FLOOR = 0.1
 
 
-class FiveActs(Summary):
+class FiveActs(SummarySpace):
     """The thesis's summary space: the 16 features of Table 4.8, and five acts."""
 
     ACTS: ClassVar[tuple[str, ...]] = (*VERBS, "offer")
