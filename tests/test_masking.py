@@ -107,7 +107,7 @@ def test_what_was_made_of_the_words_is_masked_too(tmp_path):
         "nbest": json.dumps([["inform(to=2125550187)", 0.9]]),
         "belief": json.dumps({"to": {"2125550187": 0.9}}),
         "look_ups": json.dumps([call]),
-        "fault": "The connection to https://bot.example.org/v1 failed. Set the key for bot.example.org.",
+        "fault": "Calling https://bot.example.org/v1 failed. Set the key for bot.example.org.",
     }
     with Log.for_writing(tmp_path / "dining") as log:
         log.execute("update conditions set url = 'https://bot.example.org'")
@@ -122,4 +122,4 @@ def test_what_was_made_of_the_words_is_masked_too(tmp_path):
     assert json.loads(turn["look_ups"]) == [
         {"tool": "note", "arguments": {"to": "[phone number]"}, "result": {"[phone number]": 1234567}}
     ]
-    assert turn["fault"] == "The connection to [address] failed. Set the key for [address]."
+    assert turn["fault"] == "Calling [address] failed. Set the key for [address]."
