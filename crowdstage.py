@@ -28,6 +28,8 @@ class CommandError(click.ClickException):
 
 
 class Commands(click.Group):
+    """The group of all commands, which turns errors that are the user's to fix into exit code 2."""
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

@@ -10,7 +10,7 @@ from analysis.results.measuring import with_measures
 from analysis.results.model import WHOLE_TASK, Results, sample
 from analysis.results.opening import open_results
 from analysis.results.selection import Selection
-from analysis.statistics.power import Design
+from analysis.statistics.power import PlannedStudy
 from analysis.statistics.trials import simulated_power
 from dm.chance import stream
 from dm.errors import InputError
@@ -41,7 +41,7 @@ def plan(
         check: Whether to measure that chance in simulated studies too.
         rehearsal: As for `report`.
         columns: Likewise.
-        given: The fields of `Design`, `pay` for a task and `fee`. Each outranks what the pilot shows.
+        given: The fields of `PlannedStudy`, `pay` for a task and `fee`. Each outranks what the pilot shows.
 
     Returns:
         What `power --json` prints.
@@ -62,7 +62,7 @@ def plan(
             workers, measure = results.dialogues["worker"].nunique(), results.primary_measure
             about = {"simulated": results.simulated, "workers": workers, "outcome": results.primary_name}
             about["estimated"], label, is_rate = list(seen), measure.label, measure.is_rate
-    values: Json = {"pay": PAY, "fee": FEE, "currency": CURRENCY, "difference": Design.difference} | seen | given
+    values: Json = {"pay": PAY, "fee": FEE, "currency": CURRENCY, "difference": PlannedStudy.difference} | seen | given
     if not is_rate:
         if not values.get("sd"):
             raise InputError(
@@ -72,9 +72,9 @@ def plan(
     elif "baseline" in seen and seen["baseline"] + values["difference"] > 1:  # there is no room for such a rise
         values["difference"] *= -1
     money = {key: values.pop(key) for key in ("pay", "fee", "currency")}
-    design = Design(**values)
+    design = PlannedStudy(**values)
 
-    def needs(study: Design) -> Json:
+    def needs(study: PlannedStudy) -> Json:
         workers = study.workers_for(power)
         cost = workers * study.tasks * money["pay"] * (1 + money["fee"])
         return {"workers": workers, "dialogues": workers * study.tasks, "cost": round(cost, 2)}

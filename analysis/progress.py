@@ -19,6 +19,7 @@ _is_shown = ContextVar("is_shown", default=False)
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
+    """Show the progress of long work on standard error, until the block ends."""
     token = _is_shown.set(True)
     try:
         yield
@@ -27,7 +28,7 @@ def showing_progress() -> Iterator[None]:
 
 
 def tracked(items: Iterable[T], length: int, label: str) -> Iterator[T]:
-    """The same items. A terminal gets a bar, and a file or a pipe gets the label."""
+    """Give the same items, and show progress: a bar on a terminal, and the label in a file or a pipe."""
     rest, quiet_until = iter(items), monotonic() + QUIET_SECONDS
     for done, item in enumerate(rest, start=1):
         yield item

@@ -16,7 +16,7 @@ from tabulate import tabulate
 
 from analysis.statistics.differences import Contrast, Difference, holm
 from analysis.statistics.estimates import mean_interval, rate_interval
-from analysis.statistics.power import FEWEST_WORKERS, Design
+from analysis.statistics.power import FEWEST_WORKERS, PlannedStudy
 from analysis.statistics.samples import Floats, Sample
 from analysis.statistics.trials import NO_TASK, Schedule, draw, draw_study, draw_values, schedule, simulated_power
 from analysis.statistics.variances import ALPHA
@@ -155,7 +155,7 @@ def repeated_looks() -> Rows:
 
 def stopping_early() -> Rows:
     """A batch of the planned size, with a look after every worker from the fewest that a batch can stop at."""
-    for design in (Design(0.7, 0.1), Design(0.5, 0.15), Design(0.5, 0.2), Design(10, 2, sd=6)):
+    for design in (PlannedStudy(0.7, 0.1), PlannedStudy(0.5, 0.15), PlannedStudy(0.5, 0.2), PlannedStudy(10, 2, sd=6)):
         planned, studies = design.workers_for(0.8), STUDIES // 4
         doubled, nothing = (replace(design, difference=times * design.difference) for times in (2, 1e-9))
         used = [_share_used(doubled, planned) or 1 for _ in range(studies)]
@@ -169,7 +169,7 @@ def stopping_early() -> Rows:
         ]
 
 
-def _share_used(design: Design, planned: int) -> float | None:
+def _share_used(design: PlannedStudy, planned: int) -> float | None:
     """The share of the planned workers after which the comparison is decided, if it ever is."""
     sides = draw_study(design, planned, rng)
     for workers in range(FEWEST_WORKERS, planned + 1):
@@ -186,13 +186,13 @@ def _first(sample: Sample, workers: int) -> Sample:
 
 def power() -> Rows:
     for design in (
-        Design(0.7, 0.1, dropout=0),
-        Design(0.5, 0.2, dropout=0),
-        Design(0.6, 0.3, dropout=0),
-        Design(0.5, 0.1, correlation=0.6),
-        Design(0.9, -0.15, tasks=3, dropout=0.2),
-        Design(0.5, 0.15, tasks=2, conditions=3),
-        Design(10, 2, sd=6),
+        PlannedStudy(0.7, 0.1, dropout=0),
+        PlannedStudy(0.5, 0.2, dropout=0),
+        PlannedStudy(0.6, 0.3, dropout=0),
+        PlannedStudy(0.5, 0.1, correlation=0.6),
+        PlannedStudy(0.9, -0.15, tasks=3, dropout=0.2),
+        PlannedStudy(0.5, 0.15, tasks=2, conditions=3),
+        PlannedStudy(10, 2, sd=6),
     ):
         row: list[object] = [f"{design.baseline} {design.difference:+}, {design.tasks}, {design.conditions}"]
         row += [design.correlation, design.dropout]

@@ -10,22 +10,22 @@ T = TypeVar("T")
 
 
 def stream(seed: int, purpose: str, *numbers: int) -> Generator:
-    """The same generator for the same arguments, in any process."""
+    """Make a random generator that is the same for the same arguments, in any process."""
     return default_rng([seed, crc32(purpose.encode()), *numbers])
 
 
 def pick(rng: Generator, options: Sequence[T]) -> T:
-    """One of `options`, without the conversion to an array that `Generator.choice` pays for."""
+    """Draw one of `options`, without the conversion to an array that `Generator.choice` pays for."""
     return options[int(rng.random() * len(options))]
 
 
 def weighted(rng: Generator, chances: Mapping[T, float]) -> T:
-    """A key of `chances`, whose values sum to 1."""
+    """Draw a key of `chances`, whose values sum to 1."""
     return choose(chances.items(), rng.random())
 
 
 def choose(chances: Collection[tuple[T, float]], uniform: float) -> T:
-    """The option that a number from 0 to 1 falls on. What rounding leaves over goes to the likeliest."""
+    """Find the option that a number from 0 to 1 falls on. What rounding leaves over goes to the likeliest."""
     for option, chance in chances:
         if (uniform := uniform - chance) < 0:
             return option

@@ -7,7 +7,11 @@ MOST_LISTED = 40
 
 
 class InputError(ValueError):
-    """Bad input. The message names the file, the key or line, and the fix; commands exit 2 with it."""
+    """Bad input. The message names the file, the key or line, and the fix; commands exit 2 with it.
+
+    Example:
+        raise dm.InputError("tasks.csv, line 3: 'Narnia' is not a place. Check its spelling.")
+    """
 
 
 class BotError(Exception):
@@ -23,7 +27,7 @@ class ToolError(Exception):
 
 
 def suggest(given: str, known: Iterable[str]) -> str:
-    """The fix for a name that is not one of `known`."""
+    """Write the advice for a name that is not one of `known`."""
     names = list(known)
     close = get_close_matches(given[:100].lower(), names, n=1)
     guess = f"Did you mean {close[0]!r}? " if close else ""
@@ -32,5 +36,6 @@ def suggest(given: str, known: Iterable[str]) -> str:
 
 
 def require_choice(what: str, given: str, known: Collection[str]) -> None:
+    """Raise an InputError unless `given` is one of `known`."""
     if given not in known:
         raise InputError(f"{what} cannot be {given!r}. {suggest(str(given), known)}")

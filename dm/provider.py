@@ -13,22 +13,28 @@ Columns = Mapping[str, Sequence[str]]  # a table, field by field; an empty strin
 
 
 class Provider(Protocol):
-    def table_names(self) -> list[str]: ...
+    """A source of tables from which goals are drawn."""
 
-    def fields(self, table: str) -> list[str]: ...
+    def table_names(self) -> list[str]:
+        """List the tables."""
 
-    def row_count(self, table: str) -> int: ...
+    def fields(self, table: str) -> list[str]:
+        """List a table's columns."""
+
+    def row_count(self, table: str) -> int:
+        """Count a table's rows."""
 
     def field_size(self, table: str, field: str) -> int:
-        """How many different values the field has."""
+        """Count the field's different values."""
 
-    def value(self, table: str, field: str, row: int) -> str: ...
+    def value(self, table: str, field: str, row: int) -> str:
+        """Give one cell."""
 
     def hits(self, table: str, query: Mapping[str, str]) -> int:
-        """How many rows have all the values of `query`."""
+        """Count the rows that have all the values of `query`."""
 
     def random_row(self, table: str, rng: Generator, query: Mapping[str, str]) -> Row:
-        """One of the rows that `hits` counts."""
+        """Draw one of the rows that `hits` counts."""
 
 
 class Tables:
@@ -60,6 +66,7 @@ class Tables:
         return self.row(table, pick(rng, self.matching(table, query)))
 
     def row(self, table: str, number: int) -> Row:
+        """Give one row, by field."""
         return {field: values[number] for field, values in self.columns[table].items()}
 
     def matching(self, table: str, query: Mapping[str, str]) -> Sequence[int]:

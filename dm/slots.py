@@ -24,6 +24,8 @@ TASK = "task"  # the slot that says what the user has come for
 
 
 class Slot(NamedTuple):
+    """Something that a user can search by, with its values."""
+
     values: Sequence[str]  # what the noise may turn a value into
     required: bool = False
     default: str = ""  # what a query that leaves the slot out means
@@ -35,6 +37,12 @@ class Slot(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Ontology:
+    """A domain's `slots`, the details that can be asked about, and its side tasks. A policy is given it at each turn.
+
+    Example:
+        missing = [slot for slot in ontology.required if not belief.best(slot)[0]]
+    """
+
     name: str  # a saved policy runs only on the ontology of this name
     slots: Mapping[str, Slot]
     requestable: tuple[str, ...] = ()
@@ -42,6 +50,7 @@ class Ontology:
 
     @cached_property
     def required(self) -> tuple[str, ...]:
+        """The slots without which nothing can be looked up."""
         return tuple(name for name, slot in self.slots.items() if slot.required)
 
     @cached_property
@@ -52,12 +61,14 @@ class Ontology:
 
     @cached_property
     def every_slot(self) -> Mapping[str, Slot]:
-        """With those of the asides."""
+        """All slots, including those of side tasks such as the weather."""
         return {name: slot for part in (*self.asides.values(), self) for name, slot in part.slots.items()}
 
 
 @dataclass(frozen=True)
 class Offer:
+    """A match that a look-up found, which the system can present."""
+
     query: Query  # what was looked up: the judge compares this with the goal
     facts: dict[str, str]  # the answer for each requestable slot
     record: dict[str, Any] = field(default_factory=dict)  # the domain's own description of what it found
@@ -83,11 +94,11 @@ class ActLevelDomain:
     manager: "type[Manager] | None" = None  # a dialogue manager with rules of the domain's own
 
     def look_up(self, query: Query, now: datetime) -> Offer | None:
-        """The best match for `query`, if there is one."""
+        """Find the best match for `query`, if there is one."""
         return Offer(query, dict.fromkeys(self.ontology.requestable, "?"))
 
     def alternative(self, offer: Offer, which: str, now: datetime) -> Offer | None:
-        """Another match for the same query: the next, the previous, and so on."""
+        """Find another match for the same query: the next, the previous, and so on."""
         return offer
 
     def is_ambiguous(self, slot: str, value: str) -> bool:
@@ -99,13 +110,13 @@ class ActLevelDomain:
         return False
 
     def show(self, slot: str, value: str) -> str:
-        """A value as people read and say it."""
+        """Write a value as people read and say it."""
         return value
 
     def draw_clock(self, rng: Generator) -> datetime:
-        """The day and time of a new task's story."""
+        """Draw the day and time of a new task's story."""
         return datetime(2026, 10, 20, 12)
 
     def fit(self, goal: Query, earlier: Sequence[Query], now: datetime, rng: Generator) -> Query | None:
-        """A drawn goal made to suit its story, or None if it cannot be solved or is too like an earlier one."""
+        """Make a drawn goal suit its story. None means that it cannot be solved, or is too like an earlier one."""
         return None if any(other.items() <= goal.items() for other in earlier) else goal

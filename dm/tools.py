@@ -11,6 +11,8 @@ _BLANKS = ("", "any", "none", "null", "n/a")
 
 
 class Parameter(NamedTuple):
+    """A parameter of a look-up, and how a bot's argument becomes a slot's value."""
+
     description: str
     read: Callable[[str, datetime], str]  # from an argument and the story's clock to a slot's value, or an InputError
     choices: Sequence[str] = ()
@@ -19,13 +21,15 @@ class Parameter(NamedTuple):
 
 
 class Tool(NamedTuple):
+    """A slot domain's look-up, as a bot sees it."""
+
     name: str
     description: str
     parameters: Mapping[str, Parameter]  # by slot
     fixed: Mapping[str, str]  # what every one of its queries has
 
     def schema(self) -> dict[str, Any]:
-        """As a function in OpenAI's chat API: its parameters are a JSON Schema."""
+        """Describe the tool as a function in OpenAI's chat API, whose parameters are a JSON Schema."""
         properties = {
             slot: {"type": "string", "description": parameter.description}
             | ({"enum": list(parameter.choices)} if parameter.choices else {})
@@ -35,7 +39,7 @@ class Tool(NamedTuple):
         return {"name": self.name, "description": self.description, "parameters": parameters}
 
     def query(self, arguments: Mapping[str, Any], now: datetime) -> dict[str, str]:
-        """Each error is written for the bot, so that it can try again or ask the user."""
+        """Read a call's arguments as a query. Each error is written for the bot, so that it can try again."""
         texts = {slot: str(value).strip() for slot, value in arguments.items() if value is not None}
         given = {slot: text for slot, text in texts.items() if not self._is_blank(slot, text)}
         for slot, text in given.items():
@@ -60,6 +64,8 @@ class Tool(NamedTuple):
 
 
 def one_of(description: str, choices: Sequence[str]) -> Parameter:
+    """Make a parameter that takes one of a few words."""
+
     def read(text: str, _now: datetime) -> str:
         if text.lower() not in choices:
             raise InputError(f"{text!r} is not a choice. {suggest(text, choices)}")

@@ -16,25 +16,30 @@ Wait = Callable[[Callable[[], None], float], object]
 
 
 def block(task: Callable[[], None], seconds: float) -> None:
+    """Wait for a task in the plain way, which holds up the caller."""
     thread = Thread(target=task, daemon=True)
     thread.start()
     thread.join(seconds)
 
 
 class Deadline:
+    """The time left for one turn."""
+
     def __init__(self, seconds: float, wait: Wait = block, fix: str = "If it is only slow, raise its timeout.") -> None:
         self._seconds, self._wait, self._fix, self._end = seconds, wait, fix, monotonic() + seconds
 
     def left(self) -> float:
-        """In seconds. With none left, the turn has failed."""
+        """Give the seconds left, or raise a BotError if there are none."""
         if (seconds := self._end - monotonic()) <= 0:
             raise self.missed()
         return seconds
 
     def missed(self) -> BotError:
+        """Make the error for a turn that has run out of time."""
         return BotError(f"It gave no reply within {self._seconds:g} s. {self._fix}")
 
     def run(self, work: Callable[[], T]) -> T:
+        """Run `work` on another thread and give its result, or raise a BotError when the time is up."""
         future: Future[T] = Future()
 
         def settle() -> None:

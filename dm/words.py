@@ -44,12 +44,15 @@ _HUNDREDS = ("one ", "two ")  # as in "one twenty-fifth street"
 
 
 class Token(NamedTuple):
+    """A word of a text, and where it stands in characters."""
+
     word: str  # "," for any pause; "42nd" for an ordinal, however it was written
     start: int
     end: int
 
 
 def tokenize(text: str) -> list[Token]:
+    """Split a text into normalised words and pauses."""
     text = text if text.isascii() else text.translate(_AS_ASCII)
     tokens: list[Token] = []
     spelt = 0  # the number so far, while the last token is a number in words that could go on
@@ -82,6 +85,7 @@ def tokenize(text: str) -> list[Token]:
 
 
 def ordinal(number: int) -> str:
+    """Write a number as an ordinal, such as "42nd"."""
     return f"{number}{'th' if 10 < number % 100 < 14 else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
 
 

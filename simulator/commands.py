@@ -54,6 +54,7 @@ def _options(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
 
 
 def system_options(policy: str) -> Callable[[Command], Command]:
+    """Make the decorator that adds the options which choose a system and its noise."""
     return _options(
         click.option(
             "--domain", default="transit", show_default=True, help="transit, travel, a folder, or module:name."
@@ -191,7 +192,7 @@ def chat(
 
 @contextmanager
 def progress(length: int, label: str = "") -> Iterator[Callable[[int], None]]:
-    """A bar on a terminal's standard error, and the function that moves it on."""
+    """Show a bar on a terminal's standard error, and give the function that moves it on."""
     steps = max(1, length // 500)
     hidden = not sys.stderr.isatty()
     with click.progressbar(length=length, label=label, file=sys.stderr, hidden=hidden, update_min_steps=steps) as bar:
@@ -199,6 +200,7 @@ def progress(length: int, label: str = "") -> Iterator[Callable[[int], None]]:
 
 
 def require_policy_path(out: Path) -> None:
+    """Refuse a path at which a policy could not be saved."""
     if out.suffix != ".npz" or not (out.parent.is_dir() and os.access(out.parent, os.W_OK)):
         raise dm.InputError(f"--out {out} must end in .npz, and be in a folder that exists and can be written to.")
 

@@ -13,7 +13,11 @@ _ACCESS = ("timeout", "retries", "key_variable")  # settings that change how a b
 
 
 class Condition(BaseModel):
-    """One arm of a study: a system, its noise, and whether it learns. docs/study.md describes each key."""
+    """One arm of a study: a system, its noise, and whether it learns. docs/study.md describes each key.
+
+    Example:
+        system = simulator.Condition(name="learner", policy="gpsarsa", error_rate=0.15).make_system()
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 

@@ -42,6 +42,7 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64]):
         self._dialogue = greenlet()
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Observation, Info]:
+        """Start a new dialogue, and run it up to the first decision."""
         super().reset(seed=seed)
         while True:  # a user may be gone before the policy has had a say
             self._player = Player(self.simulation, int(self.np_random.integers(2**53)))
@@ -53,6 +54,7 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64]):
                 return self._observe(paused)
 
     def step(self, action: np.int64 | int) -> tuple[Observation, float, bool, bool, Info]:
+        """Take a summary act, and run the dialogue up to the next decision or its end."""
         if not self._dialogue:
             raise gymnasium.error.ResetNeeded("There is no dialogue under way. Call reset() first.")
         if not self.action_space.contains(action):

@@ -10,7 +10,7 @@ from statsmodels.stats.proportion import confint_proportions_2indep, proportion_
 
 from analysis.statistics.differences import Contrast, Difference, holm
 from analysis.statistics.estimates import mean_interval, rate_interval, t_interval
-from analysis.statistics.power import Design
+from analysis.statistics.power import PlannedStudy
 from analysis.statistics.samples import Sample
 from analysis.statistics.trials import NO_TASK, draw, draw_values, schedule, simulated_power
 
@@ -148,7 +148,7 @@ def test_power_agrees_with_simulation_and_pairing_halves_the_dialogues():
     assert plan["simulated_power"] == pytest.approx(plan["power"], abs=0.035) and plan["power"] >= 0.8
     assert plan["cost"] == 1.5 * plan["dialogues"] == 6 * plan["workers"]
     assert plan["workers"] > run_json("power", "--baseline", 0.5, "--difference", 0.15, "--dropout", 0)["workers"]
-    between = Design(0.5, 0.15, between=True)
+    between = PlannedStudy(0.5, 0.15, between=True)
     assert simulated_power(between, 2 * plan["workers"], np.random.default_rng(1), 500) < plan["simulated_power"]
     assert "no other success rate" in run("power", "--baseline", 0.95, "--difference", 0.1).stderr
 

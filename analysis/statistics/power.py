@@ -14,7 +14,7 @@ RATE_CAUTION = 2  # workers
 
 
 @dataclass(frozen=True)
-class Design:
+class PlannedStudy:
     """A study in which one condition differs from the control, and what is assumed of its workers."""
 
     baseline: float = 0.7  # the control's success, or its mean

@@ -11,7 +11,7 @@ from scipy.special import ndtri, owens_t
 
 from analysis.progress import tracked
 from analysis.statistics.differences import Difference
-from analysis.statistics.power import Design
+from analysis.statistics.power import PlannedStudy
 from analysis.statistics.samples import Floats, Sample
 from dm.errors import InputError
 
@@ -56,7 +56,7 @@ def draw_values(
     ]
 
 
-def draw_study(design: Design, recruited: int, rng: Generator) -> tuple[Sample, Sample]:
+def draw_study(design: PlannedStudy, recruited: int, rng: Generator) -> tuple[Sample, Sample]:
     """Draw the analysed outcomes of the condition that differs, and of the control. Those of a mean are normal."""
     plan = schedule(recruited - design.learning_workers, design.tasks, design.conditions, design.between)
     plan[rng.random(len(plan)) < design.dropout] = NO_TASK
@@ -69,7 +69,7 @@ def draw_study(design: Design, recruited: int, rng: Generator) -> tuple[Sample, 
     return treated, control
 
 
-def simulated_power(design: Design, recruited: int, rng: Generator, studies: int = 2000) -> float:
+def simulated_power(design: PlannedStudy, recruited: int, rng: Generator, studies: int = 2000) -> float:
     """Give the share of made-up studies in which the report's own test finds the difference."""
     if recruited * design.tasks > LARGEST_CHECKED:
         raise InputError(f"--check simulates studies of up to {LARGEST_CHECKED:,} dialogues. Leave it out.")

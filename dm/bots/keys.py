@@ -13,6 +13,7 @@ _NAMES_A_SECRET = re.compile(r"(?i)(?:^|_)(?:api_?key|key|token|secret|password)
 
 
 def read_key(variable: str) -> str:
+    """Read a bot's key from an environment variable."""
     key = os.environ.get(variable, "").strip()
     if not re.fullmatch(r"[!-~]*", key):
         raise InputError(f"{variable} has a space or another character that no key has. Set it to the key alone.")
@@ -20,12 +21,12 @@ def read_key(variable: str) -> str:
 
 
 def keys_in_environment() -> list[str]:
-    """Any of these may be in use by a researcher's own code."""
+    """List the values of variables that look like keys, any of which a researcher's own code may use."""
     return [os.environ[name].strip() for name in os.environ if _NAMES_A_SECRET.search(name)]
 
 
 def without(keys: Iterable[str], data: Any) -> Any:
-    """JSON data, with the keys hidden wherever its text has them."""
+    """Copy JSON data with the keys hidden wherever its text has them."""
     secrets = sorted((key for key in keys if len(key) >= SHORTEST), key=len, reverse=True)
     return _hide(re.compile("|".join(map(re.escape, secrets))), data) if secrets else data
 

@@ -13,6 +13,12 @@ _AMPERSAND, _DOUBLED = re.compile(r"\)\s*+&"), re.compile(r"(\)\s*+&)&")
 
 
 class Item(NamedTuple):
+    """One part of a turn's meaning: an `act`, and perhaps a `slot` and its `value`.
+
+    Example:
+        str(dm.Item("confirm", "to", "Harlem")) == "confirm(to=Harlem)"
+    """
+
     act: str
     slot: str = ""
     value: str = ""  # empty in an `inform` when the user named a place that we do not know
@@ -22,6 +28,7 @@ class Item(NamedTuple):
 
     @classmethod
     def read(cls, written: str) -> "Item":
+        """Read an item from its written form."""
         if not (match := _WRITTEN.fullmatch(written)):
             raise InputError(f"{written!r:.80} is not an act. Write it as hello, request(to) or confirm(to=Harlem).")
         return cls(*(part.strip() for part in match.groups("")))
@@ -43,9 +50,14 @@ class ParsedItem(NamedTuple):
 
 
 def written(items: Iterable[Item]) -> str:
+    """Write a turn's `items` as one string, as the log keeps them.
+
+    Example:
+        dm.written([dm.Item("affirm"), dm.Item("request", "stops")]) == "affirm() & request(stops)"
+    """
     return " & ".join(_AMPERSAND.sub(r"\g<0>&", str(item)) for item in items)
 
 
 def read_items(turn: str) -> list[Item]:
-    """The reverse of `written`."""
+    """Read a turn's items from what `written` gave."""
     return [Item.read(_DOUBLED.sub(r"\1", item)) for item in _BETWEEN_ITEMS.split(turn) if item]

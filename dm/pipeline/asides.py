@@ -51,6 +51,7 @@ def _note_for_later(
 
 
 def is_offered_in(acts: Sequence[Item]) -> bool:
+    """Say whether the system's acts answer a side task."""
     return any(item.slot == TASK and item.act == "offer" for item in acts)
 
 

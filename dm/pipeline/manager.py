@@ -21,7 +21,14 @@ BEYOND_DOUBT = 0.9
 
 @dataclass(frozen=True)
 class Manager:
-    """The dialogue manager. A domain with rules of its own has a subclass, which `make_manager` picks."""
+    """The dialogue manager: it updates the belief, and answers by fixed rules or by asking the `policy`.
+
+    A `domain` with rules of its own has a subclass, which `make_manager` picks. With `explore`, a learner may try
+    acts that it does not think best.
+
+    Example:
+        acts = dm.make_manager(domain, dm.make_policy("tuned")).respond(state, nbest, rng).acts
+    """
 
     domain: ActLevelDomain
     policy: Policy

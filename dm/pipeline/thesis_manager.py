@@ -16,6 +16,8 @@ _RULES = Handcrafted()
 
 
 class ThesisManager(Manager):
+    """The thesis's dialogue manager, for its own experiment."""
+
     def respond(self, state: State, nbest: Sequence[Hypothesis], rng: Generator) -> Decision:
         belief, ontology = state.belief, self.domain.ontology
         TRACKERS[self.policy.tracker](belief, nbest, state.said, ontology)

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Unit(NamedTuple):
+    """A unit of measure, with its size and the ways in which people write it."""
+
     dimension: str  # only units of one dimension can be converted
     size: float
     spellings: str  # between bars, besides the unit's own name

@@ -80,7 +80,7 @@ def include(batches: "webchat.Batches", name: str, worker: str) -> None:
     note(f"{worker} is included again.")
 
 
-def _show_sheet(sheet: "webchat.Review") -> None:
+def _show_sheet(sheet: "webchat.BatchReview") -> None:
     def money(amount: int | None) -> str:
         return "-" if amount is None else shown(amount, sheet["currency"])
 

@@ -29,7 +29,7 @@ class ReviewedWorker(TypedDict):
     excluded: str | None  # the reason
 
 
-class Review(TypedDict):
+class BatchReview(TypedDict):
     """A batch's review, as `review_batch` returns it and `batch review --json` prints it. Sums are in cents.
 
     Example:
@@ -49,7 +49,7 @@ class Review(TypedDict):
     problems: list[ReportedProblem]
 
 
-def review_batch(log: Log, batch: Batch, minimum_hourly: int | None = None) -> Review:
+def review_batch(log: Log, batch: Batch, minimum_hourly: int | None = None) -> BatchReview:
     """Review the time, pay and flags of a batch's workers.
 
     Args:
@@ -81,7 +81,7 @@ def review_batch(log: Log, batch: Batch, minimum_hourly: int | None = None) -> R
         )
         for account in tracked(accounts, len(accounts), "Reviewing")
     ]
-    return Review(
+    return BatchReview(
         batch=name,
         currency=batch["currency"],
         median_hourly=median_hourly(accounts),

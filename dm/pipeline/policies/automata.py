@@ -11,7 +11,7 @@ from dm.files.archives import Arrays
 from dm.files.settings import Chance, Settings
 from dm.pipeline.policies.hierarchy import SubTask, hierarchy
 from dm.pipeline.policies.returns import returns
-from dm.pipeline.policies.tabular import JointAct, Key, TableEntry, Tabular, best
+from dm.pipeline.policies.tabular import JointAct, Key, PolicyCell, Tabular, best
 from dm.slots import Ontology
 
 
@@ -50,16 +50,16 @@ class Automata(Tabular):
     def root(self, ontology: Ontology) -> SubTask:
         return hierarchy(ontology)
 
-    def blank(self, choices: int) -> TableEntry:
-        return TableEntry([0.0] * choices, [0.0] * choices, [1 / choices] * choices)
+    def blank(self, choices: int) -> PolicyCell:
+        return PolicyCell([0.0] * choices, [0.0] * choices, [1 / choices] * choices)
 
-    def choose(self, cell: TableEntry, rng: Generator, explore: bool) -> int:
+    def choose(self, cell: PolicyCell, rng: Generator, explore: bool) -> int:
         """Pick a choice. A linear automaton draws from its chances even when frozen; pursuit only explores so."""
         if self.settings.scheme == "pursuit" and not (explore and all(cell.visits)):  # it first tries every act
             return best([-visits for visits in cell.visits] if explore else cell.chances, rng)
         return choose(list(enumerate(cell.chances)), rng.random())
 
-    def update(self, cells: dict[Key, TableEntry], moves: list[JointAct]) -> None:
+    def update(self, cells: dict[Key, PolicyCell], moves: list[JointAct]) -> None:
         settings = self.settings
 
         def teach(t: int, earned: float) -> float:

@@ -10,7 +10,7 @@ from dm.chance import pick
 from dm.files.archives import Arrays
 from dm.files.settings import Chance, Settings
 from dm.pipeline.policies.hierarchy import SubTask, flattened, hierarchy
-from dm.pipeline.policies.tabular import JointAct, Key, TableEntry, Tabular, best
+from dm.pipeline.policies.tabular import JointAct, Key, PolicyCell, Tabular, best
 from dm.slots import Ontology
 
 
@@ -39,14 +39,14 @@ class QLearning(Tabular):
     def root(self, ontology: Ontology) -> SubTask:
         return hierarchy(ontology) if self.settings.hierarchical else flattened(ontology)
 
-    def blank(self, choices: int) -> TableEntry:
-        return TableEntry([self.settings.initial] * choices, [0.0] * choices, [0.0] * choices)
+    def blank(self, choices: int) -> PolicyCell:
+        return PolicyCell([self.settings.initial] * choices, [0.0] * choices, [0.0] * choices)
 
-    def choose(self, cell: TableEntry, rng: Generator, explore: bool) -> int:
+    def choose(self, cell: PolicyCell, rng: Generator, explore: bool) -> int:
         epsilon = self.settings.epsilon / (1 + self.episodes / self.settings.half_life)
         return pick(rng, range(len(cell.values))) if explore and rng.random() < epsilon else best(cell.values, rng)
 
-    def update(self, cells: dict[Key, TableEntry], moves: list[JointAct]) -> None:
+    def update(self, cells: dict[Key, PolicyCell], moves: list[JointAct]) -> None:
         """Update each sub-task towards its own next choice, last turn first, so that one pass carries a reward back."""
         gamma = self.settings.gamma
         ahead: dict[int, float] = {}  # by sub-task: the rewards until it next chooses, and its best value then

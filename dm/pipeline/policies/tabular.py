@@ -21,7 +21,7 @@ from dm.slots import Ontology
 Key = tuple[int, ...]  # a sub-task's number, how many choices are allowed, which they are, and its state
 
 
-class TableEntry(NamedTuple):
+class PolicyCell(NamedTuple):
     """What is known of one sub-task in one state. Each list has a number for each allowed choice."""
 
     values: list[float]
@@ -29,7 +29,7 @@ class TableEntry(NamedTuple):
     chances: list[float]
 
 
-Table: TypeAlias = "HashTrieMap[Key, TableEntry]"  # versions share all but the cells that differ
+Table: TypeAlias = "HashTrieMap[Key, PolicyCell]"  # versions share all but the cells that differ
 
 
 class JointAct(NamedTuple):
@@ -51,15 +51,15 @@ class Tabular(Learner):
         """The task at the top of the learner's hierarchy."""
 
     @abstractmethod
-    def blank(self, choices: int) -> TableEntry:
+    def blank(self, choices: int) -> PolicyCell:
         """Make the entry for a state that has not been visited."""
 
     @abstractmethod
-    def choose(self, cell: TableEntry, rng: Generator, explore: bool) -> int:
+    def choose(self, cell: PolicyCell, rng: Generator, explore: bool) -> int:
         """Pick one of an entry's choices, by its place."""
 
     @abstractmethod
-    def update(self, cells: dict[Key, TableEntry], moves: list[JointAct]) -> None:
+    def update(self, cells: dict[Key, PolicyCell], moves: list[JointAct]) -> None:
         """Learn from an episode, by changing these copies of the cells that it visited."""
 
     def decide(self, belief: Belief, ontology: Ontology, rng: Generator, explore: bool) -> Decision:
@@ -78,7 +78,7 @@ class Tabular(Learner):
     def after(self, episode: Episode) -> Self:
         moves = list(_moves(episode))
         visited = {key for move in moves for key, _ in move.path}
-        cells = {key: TableEntry(*map(list, self.table.get(key) or self.blank(key[1]))) for key in visited}
+        cells = {key: PolicyCell(*map(list, self.table.get(key) or self.blank(key[1]))) for key in visited}
         self.update(cells, moves)
         return replace(self, table=self.table.update(cells), episodes=self.episodes + 1)
 
@@ -88,7 +88,7 @@ class Tabular(Learner):
         return {
             "settings": np.array(self.settings.model_dump_json()),
             "states": np.frombuffer(json.dumps(keys).encode(), np.uint8),
-            "cells": np.array(cells, float).reshape(-1, len(TableEntry._fields)),
+            "cells": np.array(cells, float).reshape(-1, len(PolicyCell._fields)),
         }
 
     @staticmethod
@@ -98,8 +98,8 @@ class Tabular(Learner):
         if not all(len(key) > 1 and set(map(type, key)) == {int} and key[1] > 0 for key in keys):
             raise ValueError("states should be lists of whole numbers")
         sizes = [key[1] for key in keys]
-        blocks = np.split(floats(arrays, "cells", sum(sizes), len(TableEntry._fields)), np.cumsum(sizes, dtype=int))
-        return HashTrieMap({key: TableEntry(*block.T.tolist()) for key, block in zip(keys, blocks, strict=False)})
+        blocks = np.split(floats(arrays, "cells", sum(sizes), len(PolicyCell._fields)), np.cumsum(sizes, dtype=int))
+        return HashTrieMap({key: PolicyCell(*block.T.tolist()) for key, block in zip(keys, blocks, strict=False)})
 
 
 def best(values: list[float], rng: Generator) -> int:
