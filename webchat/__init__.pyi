@@ -14,6 +14,7 @@ from .platforms.prolific.payroll import Payroll as Payroll
 from .platforms.prolific.posting import Posting as Posting
 from .platforms.results import check_results as check_results
 from .platforms.status import change_status as change_status
+from .rehearsal.run import RunSummary as RunSummary
 from .rehearsal.run import rehearse as rehearse
 from .review.exclusions import exclude as exclude
 from .review.exclusions import include as include

@@ -67,7 +67,7 @@ def remove_what_people_taught(log: Log, names: Collection[str] | None = None) ->
 
     A run that was free is deleted. One that was paid for keeps its dialogues, and gets the learners' first versions.
     """
-    first_versions = log.execute("select npz, condition from policies where version = 0").fetchall()
+    first_versions = log.execute("select condition, npz from policies where version = 0").fetchall()
     for run in all_runs(log):
         if names is not None and run.name not in names:
             continue
@@ -77,7 +77,7 @@ def remove_what_people_taught(log: Log, names: Collection[str] | None = None) ->
         with log.open_run(run.name) as own:
             own.execute("pragma query_only = false")
             own.execute("delete from policies where version > 0")
-            own.conn.executemany("update policies set npz = ? where condition = ?", first_versions)
+            own.conn.executemany("update policies set npz = ?2 where condition = ?1", first_versions)
             own.execute("vacuum")
             log.execute("update runs set log = ? where name = ?", [own.conn.serialize(), run.name])
 

@@ -55,6 +55,10 @@ class _Passing(BotError):
         self.retry_after = retry_after
 
 
+class RateLimited(_Passing):
+    """The server has answered 429."""
+
+
 class Endpoint:
     """An address that takes and gives JSON."""
 
@@ -68,6 +72,7 @@ class Endpoint:
             raise InputError("url is an Azure deployment with no version. Add one, such as ?api-version=2024-10-21.")
         self.variable, self._is_key_needed = settings.key_variable, bool(settings.key_variable)
         self._is_repeatable, self._session = is_repeatable, _Session(self.host, keeps_alive=is_repeatable)
+        self.retries_rate_limits = True  # if not, they are the caller's to wait out
         self._passing: Collection[int] = (408, 409, 429, *range(500, 600)) if is_repeatable else NOT_TAKEN_IN
 
     def key(self) -> str:
@@ -83,6 +88,8 @@ class Endpoint:
             failure = state.outcome and state.outcome.exception()
             assert isinstance(failure, _Passing)
             if (seconds := max(failure.retry_after, _BACK_OFF(state))) >= deadline.left():
+                raise failure
+            if isinstance(failure, RateLimited) and not self.retries_rate_limits:
                 raise failure
             return seconds
 
@@ -113,7 +120,8 @@ class Endpoint:
         if status == HTTPStatus.OK and stated:
             status = stated.status or status
         if status in self._passing:
-            raise _Passing(self._refusal(status, stated, answer), _retry_after(response))
+            failure = RateLimited if status == HTTPStatus.TOO_MANY_REQUESTS else _Passing
+            raise failure(self._refusal(status, stated, answer), _retry_after(response))
         if status != HTTPStatus.OK or stated:
             raise BotError(self._refusal(status, stated, answer))
         if answer is None:

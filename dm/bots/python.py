@@ -63,10 +63,7 @@ class PythonBot(Bot):
         try:
             returned = self.function(turn)
         except (Exception, SystemExit) as error:  # it is the researcher's code, so anything may go wrong
-            frames = traceback.extract_tb(error.__traceback__)
-            line = frames[min(1, len(frames) - 1)].lineno  # the first frame is this one
-            message = without(keys_in_environment(), str(error))
-            raise BotError(f"{self.name} raised {type(error).__name__} at line {line}: {message!r:.300}") from None
+            raise failure_of(self.name, error) from None
         fields: dict[str, Any] = returned if isinstance(returned, dict) else {"text": returned}
         try:
             outcome = _Outcome.model_validate(without(keys_in_environment(), fields | {"memory": turn.memory}))
@@ -78,3 +75,11 @@ class PythonBot(Bot):
                 f"{self.name} gave an unusable {next(iter(error.errors()[0]['loc']), 'value')}. Return a string, or "
                 '{"text": ..., "offer": {...}}, and keep only JSON in turn.memory.'
             ) from None
+
+
+def failure_of(function: str, error: BaseException) -> BotError:
+    """Describe what a researcher's function raised, with its line and without any key."""
+    frames = traceback.extract_tb(error.__traceback__)
+    line = frames[min(1, len(frames) - 1)].lineno  # the first frame is the caller's
+    message = without(keys_in_environment(), str(error))
+    return BotError(f"{function} raised {type(error).__name__} at line {line}: {message!r:.300}")

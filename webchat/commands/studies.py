@@ -6,9 +6,8 @@ import click
 
 import webchat
 from analysis.commands.options import FOLDER
-from analysis.progress import showing_progress
-from simulator.commands import users_option
 from webchat.commands.common import in_a_study, note
+from webchat.commands.rehearsing import rehearse
 
 host_option = click.option("--host", default="127.0.0.1", show_default=True)
 port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
@@ -56,23 +55,6 @@ def demo(folder: Path, host: str, port: int) -> None:
             batches.new(f"demo-{len(existing) + 1}" if existing else "demo", webchat.Terms(places=1000, tasks=1))
     note(f"Open the workers' link and do a task. Then: crowdstage report {folder}")
     webchat.serve(folder, host, port, click.echo)
-
-
-@click.command()
-@click.argument("folder", type=FOLDER)
-@click.option("--workers", type=click.IntRange(min=1), default=20, show_default=True)
-@click.option("--tasks", type=click.IntRange(min=1), default=3, show_default=True, help="How many each does.")
-@click.option("--seed", type=click.IntRange(min=0), default=1, show_default=True, help="For the workers' behaviour.")
-@users_option
-@showing_progress()
-def rehearse(folder: Path, workers: int, tasks: int, seed: int, users: Path | None) -> None:
-    """Send simulated workers through a real server, to see a study's report before paying anyone.
-
-    \b
-    crowdstage rehearse my-study --workers 20
-    """
-    webchat.rehearse(folder, workers, tasks, seed, users)
-    note(f"{workers} simulated workers are done. Next: crowdstage report {folder} --rehearsal")
 
 
 @click.command()

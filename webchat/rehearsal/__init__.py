@@ -1,1 +1,1 @@
-"""Simulated workers on a real server."""
+"""Rehearsals: simulated workers do a study, in a log of their own."""

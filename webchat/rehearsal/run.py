@@ -1,107 +1,143 @@
-"""A rehearsal: simulated workers type their way through a real server.
+"""A rehearsal: simulated workers do a study, through the code that serves people.
 
 It runs on a log of its own, which is then stored whole inside the study's. So no query can mix it with people's
 results, its learners are copies, and it does not fix the settings as a worker's visit does.
 """
 
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import json
+from collections.abc import Callable
 from pathlib import Path
-from pkgutil import resolve_name
+from typing import NamedTuple
 
-from analysis.log.conditions import set_lesson_limit
+from analysis.log import simulated_dialogues
 from analysis.log.database import Log
 from analysis.log.learners import LearnerHistory
 from analysis.log.messages import delete_messages
-from analysis.log.runs import Run, keep_run
-from analysis.progress import tracked
-from dm.chance import stream
-from dm.errors import InputError, require_choice
-from simulator.tasks.sources import task_source
-from simulator.users import USERS
-from simulator.users.base import MakeUser
-from webchat.chat.rate_limit import RateLimit
-from webchat.loop.threads import on_own_thread
-from webchat.rehearsal.worker import SimulatedWorker
-from webchat.server.app import create_app
-from webchat.server.running import listening
-from webchat.study.batches import Batches, Terms
+from analysis.log.runs import Run, all_runs, keep_run, remove_what_people_taught
+from analysis.log.simulated_dialogues import SpoiledDialogue, Tokens
+from dm.errors import InputError
+from webchat.rehearsal import unfinished
+from webchat.rehearsal.crowd import SimulatedCrowd
+from webchat.rehearsal.misses import MissedTurn, slu_misses
+from webchat.rehearsal.plan import Plan
+from webchat.rehearsal.setting_up import COPIED_AT, set_up
+from webchat.rehearsal.users import user_factory
+from webchat.study.batches import Batches
 from webchat.study.resources import StudyResources
-from webchat.study.study_file import STUDY_FILE, load_study
+from webchat.study.study_file import load_study
 
-BATCH = "rehearsal"
 MAX_DIALOGUES = 5000  # its log is stored as one value, and SQLite takes up to 1 GB
 MAX_BESIDE_WORKERS = 300  # storing more would hold up their chats
+MAX_AT_ONCE = 256
 
 
-class _NoLimit(RateLimit):
-    """Simulated workers take no time to type, and would spend most of a rehearsal waiting."""
+class RunSummary(NamedTuple):
+    """How a rehearsal went."""
 
-    def spend(self, worker: str) -> None:
-        pass
+    user: str
+    planned: int  # dialogues
+    finished: int
+    spoiled: list[SpoiledDialogue]
+    tokens: Tokens
+    slu_misses: list[MissedTurn]
+    stopped: str | None  # why it ended early, if it did
+    is_stored: bool  # a run in which no dialogue was finished replaces no other
 
 
 def rehearse(
-    folder: Path, workers: int, tasks: int = 3, seed: int = 1, users: Path | None = None, user: str = ""
-) -> None:
-    """Have simulated workers do a study on a real server, and store the result in place of its last rehearsal.
+    folder: Path,
+    workers: int,
+    tasks: int = 3,
+    seed: int = 1,
+    users: Path | None = None,
+    user: str = "",
+    *,
+    at_once: int | None = None,
+    max_tokens: int | None = None,
+    restart: bool = False,
+    announce: Callable[[str], object] = lambda _: None,
+) -> RunSummary:
+    """Have simulated workers do a study, and store the run in place of that user's last one.
+
+    An unfinished run of a model or a function goes on from where it was stopped.
 
     Args:
         folder: The study's folder.
-        workers: How many simulated workers take part, one after another.
+        workers: How many simulated workers take part.
         tasks: How many tasks each does.
-        seed: The seed of their choices.
-        users: A metadata file with the simulated user's settings, in place of the study's.
-        user: The kind of simulated user; by default, the domain's usual one.
+        seed: The seed of their choices and personas.
+        users: A metadata file with the rule-based user's settings, in place of the study's.
+        user: The name of a simulated user; by default, the domain's usual one.
+        at_once: The most workers at a time. By default 8 for a model or a function, and 1 for our own users.
+        max_tokens: No request is made once the run has cost this many, the bots' included.
+        restart: Whether to discard an unfinished run.
+        announce: Called with the size of the run, before anything is spent.
+
+    Returns:
+        Its counts of dialogues and tokens, and the turns that the SLU missed.
 
     Example:
-        rehearse(Path("my-study"), workers=20)
+        rehearse(Path("my-study"), workers=20, user="gpt", max_tokens=500_000)
     """
     if workers * tasks > MAX_DIALOGUES:
         raise InputError(f"A rehearsal has at most {MAX_DIALOGUES:,} dialogues. Lower --workers or --tasks.")
+    if at_once is not None and not 1 <= at_once <= MAX_AT_ONCE:
+        raise InputError(f"--at-once is {at_once:,}. Give a number from 1 to {MAX_AT_ONCE}.")
     resources = StudyResources(folder, load_study(folder))
-    require_choice("The simulated user", user := user or resources.tasks.default_user, USERS)
-    make_user: MakeUser = resolve_name(USERS[user])
-    metadata = (
-        task_source(resources.domain, users, resources.study.stages, folder / STUDY_FILE).metadata
-        if users
-        else resources.metadata
-    )
-    with tempfile.TemporaryDirectory() as scratch, Log.for_writing(folder) as live:
-        if workers * tasks > MAX_BESIDE_WORKERS and Batches(folder, live).are_in_use():
+    factory = user_factory(user, resources, users)
+    resources.check()
+    plan = Plan(workers, tasks, seed, min(at_once or factory.usual_at_once, workers), max_tokens)
+    size = {"workers": workers, "tasks": tasks, "seed": seed}
+    run = factory.run._replace(settings=json.dumps(json.loads(factory.run.settings) | size))
+    with Log.for_writing(folder) as live, unfinished.working_folder(folder, run.name, factory.can_resume) as working:
+        if plan.dialogues > MAX_BESIDE_WORKERS and Batches(folder, live).are_in_use():
             raise InputError(f"Workers are chatting. Rehearse at most {MAX_BESIDE_WORKERS:,} dialogues, or wait.")
-        with Log.for_writing(Path(scratch)) as log:
-            log.set_setting("simulated", True)
-            with on_own_thread(_serving(resources, Path(scratch))) as url:
-                Batches(folder, log).new(BATCH, Terms(workers, tasks))
-                _copy_learners(live, log)
-                for number in tracked(range(1, workers + 1), workers, "Rehearsing"):
-                    person = make_user(resources.domain, metadata, rng := stream(seed, "stand-in", number))
-                    SimulatedWorker(f"simulated-{number}", person, rng, log).work(url, BATCH)
-            delete_messages(log)  # they only guard against retries
-            log.copy_to(Path(scratch) / "whole.db")
-        keep_run(live, Run(user), (Path(scratch) / "whole.db").read_bytes())
+        with _open_run(working, live, resources, run, plan, restart) as log:
+            announce(_announcement(run.name, plan, log))
+            stopped = SimulatedCrowd(resources, factory, plan, log).play(working)
+            summary = _store(log, working, live, resources, run, plan, str(stopped) if stopped else None)
+        is_outage = stopped and stopped.cause == "outage"
+        if not stopped or (is_outage and not summary.finished and not any(summary.tokens)):
+            unfinished.discard(working)
+    if is_outage:
+        raise InputError(f"{stopped} {summary.finished:,} dialogue(s) are finished. Put that right, and run it again.")
+    return summary
 
 
-@contextmanager
-def _serving(resources: StudyResources, scratch: Path) -> Iterator[str]:
-    """Serve the study from the log in `scratch`, and yield the server's address."""
-    with Log.for_writing(scratch) as log:
-        log.execute("pragma synchronous = off")
-        app = create_app(resources, log)
-        app.config["SOCKETS"].limit = _NoLimit()
-        with listening(app, "127.0.0.1", 0) as server:
-            yield server.url
+def _open_run(working: Path, live: Log, resources: StudyResources, run: Run, plan: Plan, restart: bool) -> Log:
+    """Open the log of the unfinished run, or of a new one."""
+    if restart or not unfinished.can_go_on(working, run, resources):
+        unfinished.discard(working)
+        working.mkdir(mode=0o700, parents=True)
+        with Log.for_writing(working) as log:
+            set_up(log, live, resources, plan)
+            unfinished.mark_as_begun(log, run, resources)
+    return Log.for_writing(working)
 
 
-def _copy_learners(live: Log, log: Log) -> None:
-    """A condition that people have already met starts from where it stands."""
-    history, conditions = LearnerHistory(live), log.conditions()
-    for name, condition in live.conditions().items():
-        if conditions.get(name) == condition and history.has_run(name):
-            version, copy = history.latest_version(name), LearnerHistory(log)
-            copy.discard(name)
-            copy.begin(name, history.current_policy(condition))
-            if not isinstance(condition.learn, bool):
-                set_lesson_limit(log, name, max(condition.learn - version, 0))
+def _announcement(user: str, plan: Plan, log: Log) -> str:
+    done, spent = simulated_dialogues.count_surveyed(log), sum(simulated_dialogues.tokens_spent(log))
+    cap = "no cap on tokens" if plan.max_tokens is None else f"a cap of {plan.max_tokens:,} tokens"
+    size = f"{user} will play {plan.dialogues:,} dialogues ({plan.workers:,} workers, {plan.tasks} task(s) each)"
+    resumed = f" It resumes with {done:,} done and {plan.dialogues - done:,} to go, and {spent:,} tokens spent."
+    return f"{size}, {plan.at_once} at a time, with {cap}.{resumed if done or spent else ''}"
+
+
+def _store(
+    log: Log, working: Path, live: Log, resources: StudyResources, run: Run, plan: Plan, stopped: str | None
+) -> RunSummary:
+    """Store the run in the study's log, and sum it up."""
+    finished, tokens = simulated_dialogues.count_finished(log), simulated_dialogues.tokens_spent(log)
+    misses, spoiled = slu_misses(log, resources.tasks), simulated_dialogues.spoiled_dialogues(log)
+    if is_stored := finished > 0 or run.name not in [earlier.name for earlier in all_runs(live)]:
+        log.set_setting("slu_misses", [miss._asdict() for miss in misses])
+        delete_messages(log)  # they only guard against retries
+        (whole := working / "whole.db").unlink(missing_ok=True)
+        log.copy_to(whole)
+        run = run._replace(is_finished=not stopped, prompt_tokens=tokens.prompt, completion_tokens=tokens.completion)
+        with live.transaction():
+            keep_run(live, run, whole.read_bytes())
+            if log.setting(COPIED_AT) not in (None, LearnerHistory(live).revision()):  # a teacher was erased meanwhile
+                remove_what_people_taught(live, [run.name])
+        whole.unlink()
+    return RunSummary(run.name, plan.dialogues, finished, spoiled, tokens, misses, stopped, is_stored)

@@ -1,60 +1,74 @@
-"""A simulated worker, as a client of the worker's protocol."""
+"""A simulated worker, who sends the messages of the worker's protocol."""
 
-from contextlib import closing
-from itertools import count
+from functools import partial
+from secrets import token_hex
 from typing import Any
 
-import requests
 from numpy.random import Generator
 
-from analysis.log.database import Log
-from analysis.log.records import load_dialogue
+from analysis.log.records import DialogueRow, current_dialogue, load_dialogue
+from analysis.log.simulated_dialogues import spoil, tokens_of_last_turn
 from analysis.log.visits import visits_of
 from dm.chance import pick
-from simulator.users.base import EndStage, User, View
-from webchat.rehearsal.connection import TIMEOUT_SECONDS, Connection
+from simulator.users.base import EndStage, FormField, Respondent, Spoiled, User, View
+from webchat.chat.contexts import ChatContext
+from webchat.chat.protocol import MAX_TEXT, Join, Json
+from webchat.rehearsal.limits import RunLimits
+
+BATCH = "rehearsal"
 
 
 class SimulatedWorker:
-    """Takes a simulated user through a batch, as the worker's page does for a person."""
+    """Takes a simulated user through a batch, as the worker's page does for a person. It runs on the server's loop."""
 
-    def __init__(self, name: str, user: User, rng: Generator, log: Log) -> None:
-        self.name, self.user, self.rng, self.log = name, user, rng, log
-        self.ids = count()
-        self.state: dict[str, Any] = {}
+    def __init__(self, name: str, context: ChatContext, limits: RunLimits, rng: Generator) -> None:
+        """Join the batch, unless this worker did so before the run was interrupted."""
+        self.log, self.handler, self.limits, self.rng = context.log, context.handler, limits, rng
+        if not visits_of(self.log, name):
+            context.admission.join(BATCH, Join(worker=name, secret=name, consent=True))
+        self.visit = visits_of(self.log, name)[0]["id"]
+        self.state = self.handler.state(self.visit)
 
-    def work(self, url: str, batch: str) -> None:
-        """Join the batch, and do all of its tasks."""
-        self.connection = Connection(url, self._join(url, batch))
-        with closing(self.connection):
-            self.state = self.connection.next_state()
-            while self.state["status"] != "done":
-                self._do_task()
+    @property
+    def dialogue(self) -> DialogueRow:
+        """The worker's latest dialogue."""
+        row = current_dialogue(self.log, self.visit)
+        assert row
+        return row
 
-    def _join(self, url: str, batch: str) -> str:
-        with requests.Session() as http:
-            http.trust_env = False  # a proxy cannot reach this machine's loopback
-            joining = {"worker": self.name, "secret": self.name, "consent": True}
-            return str(
-                http.post(f"{url}/api/batches/{batch}/join", json=joining, timeout=TIMEOUT_SECONDS).json()["token"]
-            )
+    def do_task(self, user: User) -> None:
+        """Do what is left of the current task, and its survey. If the user spoils it, go on to the next."""
+        try:
+            while self.dialogue.status == "active":
+                self._move(user)
+        except Spoiled as lapse:
+            self.handler.commits.run(partial(spoil, self.log, self.dialogue.id, lapse.kind, str(lapse)))
+            self.limits.note_ending(lapse)
+        else:
+            self.limits.note_ending(None)
+        answers = {} if self.dialogue.status == "spoiled" else self._survey_answers(user)
+        self.state = self.handler.survey(self.visit, self._message(answers=answers))
 
-    def _do_task(self) -> None:
-        dialogue = visits_of(self.log, self.name)[-1]["dialogue"]
-        assert dialogue
-        while (state := self.state)["status"] == "chatting":
-            shown = (state[key] for key in ("card", "transcript", "can_finish", "can_give_up"))
-            view = View._make((*shown, load_dialogue(self.log, dialogue), state.get("options", ())))
-            move = EndStage(found=False) if state["broken_down"] else self.user.move(view)
-            if isinstance(move, str):
-                self._send("say", text=move)
-            else:
-                self._send("next", found=move.found, answer=dict(move.answer), option=move.option)
-        questions = [question for question in self.state["questions"] if question["choices"]]
-        self._send("survey", answers={question["name"]: pick(self.rng, question["choices"]) for question in questions})
+    def _move(self, user: User) -> None:
+        self.limits.require_room()
+        move = EndStage(found=False) if self.state["broken_down"] else user.move(self._view())
+        if isinstance(move, str):
+            self.handler.say(self.visit, self._message(text=move))
+            self.limits.spend(tokens_of_last_turn(self.log, self.dialogue.id))
+            self.state = self.handler.state(self.visit)
+        else:
+            ending = self._message(found=move.found, answer=dict(move.answer), option=move.option)
+            self.state = self.handler.next(self.visit, ending)
 
-    def _send(self, event: str, **fields: Any) -> None:
-        message = {"id": str(next(self.ids)), "task": self.state["task"], "stage": self.state["stage"], **fields}
-        if "error" in (answer := self.connection.call(event, message)):
-            raise RuntimeError(f"The server refused {self.name}'s {event}: {answer['message']}")
-        self.state = self.connection.next_state()
+    def _survey_answers(self, user: User) -> dict[str, str]:
+        fields = [FormField(one["name"], one["label"], one["choices"]) for one in self.state["questions"]]
+        if not isinstance(user, Respondent):
+            return {field.name: pick(self.rng, field.choices) for field in fields if field.choices}
+        return user.fill_in(self._view(), fields)
+
+    def _view(self) -> View:
+        shown = {key: self.state[key] for key in View._fields if key in self.state}
+        return View(**shown, record=load_dialogue(self.log, self.dialogue.id), longest_message=MAX_TEXT)
+
+    def _message(self, **fields: Any) -> Json:
+        return {"id": token_hex(8), "task": self.state["task"], "stage": self.state["stage"], **fields}

@@ -9,7 +9,6 @@ from flask.typing import ResponseReturnValue
 
 from analysis.log.batches import all_batches
 from analysis.log.database import Log
-from dm.chance import stream
 from webchat.chat.contexts import ChatContexts
 from webchat.chat.pages import worker_pages
 from webchat.chat.sockets import Sockets
@@ -48,13 +47,7 @@ def create_app(resources: StudyResources, log: Log, public_url: str = "") -> Fla
         app = create_app(StudyResources(folder, load_study(folder)), Log.for_writing(folder))
         app.test_client().get("/health")
     """
-    study = resources.study
-    if (study.timetable or study.domain != "transit") and not study.task_list:
-        # With far fewer tries than a worker's task gets, so that thin data fails here, not there.
-        resources.tasks.draw(stream(study.seed, "trial"), tries=500)
-    for condition in study.conditions:
-        if not condition.is_built_in:  # those run as the log has them, whatever has become of their files
-            resources.system(condition).check(resources.domain)
+    resources.check()
     batches, site, key = Batches(resources.folder, log), Site(public_url), secrets.token_urlsafe(18)
     _record_settings(log, resources)
 

@@ -94,8 +94,8 @@ class Batches:
     def __init__(self, folder: Path, log: Log) -> None:
         self.folder, self.log = folder, log
 
-    def new(self, name: str, terms: Terms) -> None:
-        """Open a batch, under the study file as it is now."""
+    def new(self, name: str, terms: Terms, resources: StudyResources | None = None) -> None:
+        """Open a batch, under the study file as it is now, or as `resources` has already loaded it."""
         if not _NAME.fullmatch(name):
             raise InputError(f"The name {name!r} goes into a link. Use up to 60 letters, digits, - and _.")
         for option, given, most in (("--places", terms.places, MAX_PLACES), ("--tasks", terms.tasks, MAX_TASKS)):
@@ -105,7 +105,7 @@ class Batches:
             raise InputError(f"--id-parameter is {terms.id_parameter!r}. Give only its name, such as participantId.")
         if terms.return_url:
             check_address("--return-url", terms.return_url)
-        resources = StudyResources(self.folder, load_study(self.folder))
+        resources = resources or StudyResources(self.folder, load_study(self.folder))
         if terms.stop_early and (terms.pilot or len(resources.study.conditions) < 2):
             raise InputError("A pilot, or a study of one condition, has nothing to decide. Leave out --stop-early.")
         # These load the domain, which is too slow to do with the log locked.

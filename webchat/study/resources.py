@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from dm.chance import stream
 from dm.domains import AnyDomain, load_domain
 from dm.domains.table.description import DOMAIN_FILE
 from dm.errors import InputError
@@ -79,6 +80,16 @@ class StudyResources:
         if (key := condition.model_dump_json(exclude={"name"})) not in self._systems:
             self._systems[key] = condition.make_system(self.folder)
         return self._systems[key]
+
+    def check(self) -> None:
+        """Raise an InputError if no task can be drawn, or if a system cannot run here."""
+        study = self.study
+        if (study.timetable or study.domain != "transit") and not study.task_list:
+            # With far fewer tries than a worker's task gets, so that thin data fails here, not there.
+            self.tasks.draw(stream(study.seed, "trial"), tries=500)
+        for condition in study.conditions:
+            if not condition.is_built_in:  # those run as the log has them, whatever has become of their files
+                self.system(condition).check(self.domain)
 
     @cached_property
     def files(self) -> BatchFiles:

@@ -16,6 +16,7 @@ from dm.files import read_text, write_whole
 from dm.files.settings import Settings, read_toml, validated
 from dm.pipeline.policies.learner import Learner
 from simulator.conditions import Condition
+from simulator.users.config import SimulatedUserConfigs
 from webchat.pay.money import cents
 from webchat.study.survey import DEFAULT_QUESTIONS, Questions
 
@@ -101,6 +102,7 @@ class Study(BaseModel):
     pay_per_task: Money = 0
     minimum_hourly: Money = 0
     prolific: ProlificSettings = ProlificSettings()
+    simulated_users: SimulatedUserConfigs = Field(default=[], exclude=True)  # no batch keeps them, so they may change
     conditions: Annotated[list[Condition], Field(min_length=1, max_length=MAX_CONDITIONS)] = [
         Condition(name="baseline")
     ]
@@ -204,7 +206,7 @@ def _condition_problem(condition: Condition, earlier: Sequence[Condition], folde
 
 def _explain(problem: dict[str, Any]) -> str | None:
     location = problem["loc"]
-    if location[0] in ("questions", "prolific") or problem["type"] == "too_long":
+    if location[0] in ("questions", "prolific", "simulated_users") or problem["type"] == "too_long":
         return None
     in_condition = location[0] == "conditions" and len(location) > 2
     where, key = (f"condition {location[1] + 1}, ", location[2]) if in_condition else ("", location[0])

@@ -1,0 +1,71 @@
+"""The command that has simulated users do a study."""
+
+import json
+import shlex
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from textwrap import shorten
+from typing import Any
+
+import click
+
+import webchat
+from analysis.commands.options import FOLDER
+from analysis.progress import showing_progress
+from simulator.commands import users_option
+from webchat.commands.common import note
+
+MOST_SHOWN = 15
+
+
+@click.command()
+@click.argument("folder", type=FOLDER)
+@click.option("--user", default="", metavar="NAME", help="One of the study's [[simulated_users]], or rules or script.")
+@click.option("--workers", type=click.IntRange(min=1), default=20, show_default=True)
+@click.option("--tasks", type=click.IntRange(min=1), default=3, show_default=True, help="How many each does.")
+@click.option("--seed", type=click.IntRange(min=0), default=1, show_default=True, help="For the workers' behaviour.")
+@click.option("--at-once", type=int, metavar="N", help="The most dialogues at a time.  [default: 8 for a model]")
+@click.option("--max-tokens", type=click.IntRange(min=1), help="Stop once the run has cost this many, with the bots'.")
+@click.option("--restart", is_flag=True, help="Discard this user's unfinished run, which would otherwise go on.")
+@click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON, with every turn that the SLU missed.")
+@users_option
+@showing_progress()
+def rehearse(folder: Path, as_json: bool, **options: Any) -> None:
+    """Have simulated workers do a study, to see its report before paying anyone.
+
+    \b
+    crowdstage rehearse my-study --workers 20
+    crowdstage rehearse my-study --user gpt --workers 20 --max-tokens 500000
+    """
+    summary = webchat.rehearse(folder, announce=note, **options)
+    if as_json:
+        lists = {key: [one._asdict() for one in getattr(summary, key)] for key in ("spoiled", "slu_misses")}
+        click.echo(json.dumps(summary._asdict() | lists | {"tokens": summary.tokens._asdict()}, indent=2))
+    else:
+        click.echo("\n".join([*_counts(summary), *_misses(summary)]))
+    if summary.stopped:
+        note(f"{summary.stopped} For the rest, run this again with a higher --max-tokens.")
+    if not summary.is_stored:
+        note(f"No dialogue was finished, so the earlier run of {summary.user} is kept.")
+    elif summary.finished:
+        note(f"Next: crowdstage report {shlex.quote(str(folder))} --rehearsal")
+
+
+def _counts(summary: "webchat.RunSummary") -> Iterator[str]:
+    yield f"{summary.finished:,} of {summary.planned:,} dialogues finished, and {len(summary.spoiled):,} spoiled."
+    for kind, count in Counter(spoiled.spoiled_by for spoiled in summary.spoiled).most_common():
+        first = next(spoiled for spoiled in summary.spoiled if spoiled.spoiled_by == kind)
+        yield f"  {count:,} by the user's {kind}, as in dialogue {first.dialogue}: {first.reason}"
+    if any(tokens := summary.tokens):
+        yield f"Tokens: {tokens.prompt:,} in and {tokens.completion:,} out for the user, and {tokens.bots:,} for bots."
+
+
+def _misses(summary: "webchat.RunSummary") -> Iterator[str]:
+    counts = Counter((miss.text, miss.problem) for miss in summary.slu_misses)
+    if counts:
+        yield f"Our SLU missed something in {len(summary.slu_misses):,} turn(s):"
+    for (text, problem), count in counts.most_common(MOST_SHOWN):
+        yield f"  {shorten(text, 200)!r}: {problem}" + f" ({count} times)" * (count > 1)
+    if len(counts) > MOST_SHOWN:
+        yield f"  and {len(counts) - MOST_SHOWN:,} more, which the run's log keeps under `slu_misses`."
