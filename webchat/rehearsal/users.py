@@ -80,6 +80,7 @@ class ModelUsers:
 
     def make(self, worker: SimulatedWorker, wait: Wait) -> User:
         """Make a user with a persona that it keeps through its tasks."""
+        worker.reads_the_record = False
         persona = pick(worker.rng, self._personas) if self._personas else ""
         ask = partial(self._ask, worker, persona, wait)
         return ModelUser(ask, self.run.prompt, PERSONAS.get(persona, persona), worker.rng)

@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.random import Generator
 
-from analysis.log.records import DialogueRow, current_dialogue, load_dialogue
+from analysis.log.records import DialogueRow, current_dialogue, load_dialogue, load_words
 from analysis.log.simulated_dialogues import spoil, tokens_of_last_turn
 from analysis.log.visits import visits_of
 from dm.chance import pick
@@ -28,6 +28,7 @@ class SimulatedWorker:
             context.admission.join(BATCH, Join(worker=name, secret=name, consent=True))
         self.visit = visits_of(self.log, name)[0]["id"]
         self.state = self.handler.state(self.visit)
+        self.reads_the_record = True  # if not, its user is given only the words of the turns, which is quicker
 
     @property
     def dialogue(self) -> DialogueRow:
@@ -68,7 +69,8 @@ class SimulatedWorker:
 
     def _view(self) -> View:
         shown = {key: self.state[key] for key in View._fields if key in self.state}
-        return View(**shown, record=load_dialogue(self.log, self.dialogue.id), longest_message=MAX_TEXT)
+        record = (load_dialogue if self.reads_the_record else load_words)(self.log, self.dialogue.id)
+        return View(**shown, record=record, longest_message=MAX_TEXT)
 
     def _message(self, **fields: Any) -> Json:
         return {"id": token_hex(8), "task": self.state["task"], "stage": self.state["stage"], **fields}
