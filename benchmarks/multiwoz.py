@@ -113,7 +113,7 @@ def score(table: str, domain: TableDomain, dialogues: dict[str, Any], show_error
         counts.update(turns=1, right=is_right)
         if is_consistent(gold, state_in(before, table), state, text):
             counts.update(consistent=1, consistent_right=is_right)
-        if show_errors and not is_right and is_consistent(gold, state_in(before, table), state, text):
+        if show_errors and not is_right:
             print(text, *(f"+{item}" for item in extra), *(f"-{item}" for item in missed))
     return counts
 

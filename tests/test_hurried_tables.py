@@ -81,6 +81,8 @@ def test_hurried_wordings(drafted, table, system, text, items):
         ("Weight_in_lbs", "number", "Weight", "lb"),
         ("DIST_TO_BEACH_KM", "number", "Distance to beach", "km"),
         ("Miles_per_Gallon", "number", "Miles per gallon", ""),
+        ("Ships in", "number", "Ships in", ""),
+        ("screen_in", "number", "Screen", "inches"),
         ("temp_min", "number", "Temperature min", ""),
         ("hasinternet", "yes/no", "Internet", ""),
         ("IsRemote", "yes/no", "Remote", ""),
@@ -105,10 +107,10 @@ def test_grades_and_decimal_commas(drafted):
 
 
 def test_beside_decimal_commas_a_point_marks_thousands_and_a_column_shows_the_order_of_its_dates(tmp_path):
-    rows = ["name;kind;weight;day", "A;x;1,5;25/12/2026", "B;y;1,250;3/5/2026", "C;x;1.250;4/5/2026"]
+    rows = ["name;kind;weight;km;day", "A;x;1,5;900;25/12/2026", "B;y;1,250;1.425;3/5/2026", "C;x;1.250;80;4/5/2026"]
     (tmp_path / "parcels.csv").write_text("\n".join(rows))
     (table,) = new_domain(tmp_path / "parcels.csv", tmp_path / "parcels").data.columns.values()
-    assert table["weight"] == ["1,5", "1.250", "1250"]
+    assert table["weight"] == ["1,5", "1.250", "1250"] and table["km"] == ["900", "1425", "80"]
     assert table["day"] == ["December 25, 2026", "May 3, 2026", "May 4, 2026"]
 
 

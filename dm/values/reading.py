@@ -70,6 +70,8 @@ _VALUE = re.compile(
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _PHONE = re.compile(r"\+?\(?\d[\d ()./-]{5,20}\d")
+_EXPONENT = re.compile(r"-?\d(?:[.,]\d{1,20})?[eE][+-]\d\d?")
+_IN_GROUPS = re.compile(r"\D{0,4}[1-9]\d{0,2}(?: \d{3})+\D{0,12}")
 _PLAIN_NUMBER = re.compile(r"[1-9][\d.]*|0\.\d+|\d+ ?- ?\d{1,3}")
 
 
@@ -89,6 +91,10 @@ def read_value(cell: str) -> Value | None:
     cell = cell.strip()
     if cell.lower() in TRUTHS:
         return Value("yes/no", TRUTHS[cell.lower()])
+    if _EXPONENT.fullmatch(cell):
+        return Value("number", float(cell.replace(",", ".")))
+    if _IN_GROUPS.fullmatch(cell) and (len(digits_of(cell)) < 7 or not _PHONE.fullmatch(cell)):
+        cell = re.sub(r"(?<=\d) (?=\d)", "\u00a0", cell)  # in running text, such a space parts two numbers
     match = _VALUE.fullmatch(cell.removesuffix("."))
     value = match and (_date(match) or _time(match) or _number(match))
     is_phone = _PHONE.fullmatch(cell) and not _PLAIN_NUMBER.fullmatch(cell) and 7 <= len(digits_of(cell)) <= 15

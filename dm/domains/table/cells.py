@@ -65,8 +65,12 @@ def cleaned(cells: Sequence[str], slot_type: SlotType, is_searched: bool) -> lis
         words = {cell: "yes" if truth else "no" for cell, truth in _YES_OR_NO.items()}
         ticks = dict.fromkeys(spelling, "yes") | {"": "no"} if _are_ticks(spelling) else {}
         spelling = ticks or {cell: words.get(cell.lower(), cell) for cell in spelling}
-    elif slot_type == "number" and any(re.search(r"\d,\d\d?(?!\d)", cell) for cell in islice(spelling, SAMPLE)):
-        spelling = {cell: _beside_decimal_commas(cell) for cell in spelling}
+    elif slot_type == "number":
+        if _has_decimal_commas(list(islice(spelling, SAMPLE))):
+            spelling = {cell: _beside_decimal_commas(cell) for cell in spelling}
+        spelling |= {
+            cell: show_value(value) for cell in spelling if "E+" in cell.upper() and (value := read_value(cell))
+        }
     elif slot_type == "date":
         spelling |= _dates_in_words([cell for cell in spelling if _DATE_IN_DIGITS.fullmatch(cell)])
     if is_searched:
@@ -93,6 +97,16 @@ def _are_ticks(values: Iterable[str]) -> bool:
 def _merged(spelling: dict[str, str], key_of: Callable[[str], Hashable]) -> dict[str, str]:
     first: dict[Hashable, str] = {}
     return {cell: first.setdefault(key, text) for cell, text in spelling.items() if (key := key_of(text))}
+
+
+def _has_decimal_commas(cells: list[str]) -> bool:
+    """Whether a column has 4,5; or has 1.425 among numbers such as 900, so that its points mark thousands."""
+    numbers = re.findall(r"\d[\d.,]*", " ".join(cells))
+    if any(re.search(r",\d\d?$", number) for number in numbers):
+        return True
+    whole = [number for number in numbers if "." not in number]
+    is_grouped = all(re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+", number) for number in numbers if "." in number)
+    return is_grouped and any(len(number) == 3 for number in whole) and not any("," in number for number in whole)
 
 
 def _beside_decimal_commas(cell: str) -> str:

@@ -17,6 +17,8 @@ from dm.values.units import CURRENCIES, SIGNS, SPELLINGS, UNITS
 Phrases = Annotated[tuple[str, ...], BeforeValidator(lambda text: text.split(", "))]
 
 _BRACKETS = re.compile(r"\s*[(\[](?:in )?([^()\[\]]*)[)\]]")
+# These are units only after a word for what they measure: not in "Ships in" or temp_min.
+_AS_A_UNIT = {"in": "size|screen|display|length|width|height|depth|diameter", "min": "time|dur|len"}
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z](?:[a-z]|[A-Z]*$))(?!Fi\b)")
 
 
@@ -97,7 +99,7 @@ def _without_unit(header: str) -> tuple[str, str]:
         return header.replace(sign[0], "").strip(), sign[1]
     last = re.fullmatch(r"(.+?),? (?:in )?(sq ft|\w+)", header)
     is_a_unit = last and last[2].lower() in SPELLINGS.keys() - {"year", "day", "month", "week", "hour", "second"}
-    if header.lower() in SPELLINGS or (header.lower().endswith("min") and not re.search("(?i)time|dur|len", header)):
+    if header.lower() in SPELLINGS or (last and not re.search(_AS_A_UNIT.get(last[2].lower(), ""), header.lower())):
         return header, ""
     if last and is_a_unit and not re.search(r"(?i)\b(per|of|number|max|min)$", last[1]):
         return last[1], SPELLINGS[last[2].lower()]

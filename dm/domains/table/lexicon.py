@@ -189,6 +189,7 @@ class Lexicon:
             return in_full[0]
         slips = 2 if len(word) > 7 and not is_word(word) else 1
         close = process.extract(word, self._spellings, scorer=OSA.distance, score_cutoff=slips, limit=5)
+        close.sort(key=lambda found: (found[1], -len(found[0])))  # letters are dropped more often than added
         is_slip = (other for other, _, _ in close if other[0] == word[0] or sorted(other) == sorted(word))
         return next(is_slip, word)
 
@@ -213,8 +214,10 @@ def _initials(words: list[str]) -> list[str]:
 
 def _is_akin(word: str, known: str) -> bool:
     """As hatch is to hatchback, cardiologist to cardiology, and desert to dessert."""
+    if is_common(word, NEVER_A_SLIP):
+        return False
     shared = Prefix.similarity(word, known)
     is_a_beginning = shared == len(word) >= 4 or shared == len(known) >= 5
-    is_a_slip = OSA.distance(word, known) == 1 and len(known) > 4 and not is_common(word, NEVER_A_SLIP)
+    is_a_slip = OSA.distance(word, known) == 1 and len(known) > 4
     has_its_letters = set(word) <= set(known)
     return is_a_beginning or shared >= max(6, 0.7 * len(word), 0.7 * len(known)) or (is_a_slip and has_its_letters)

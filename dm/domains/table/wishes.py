@@ -63,12 +63,16 @@ class WishReader:
         if not term.is_a_value:
             return
         names = list(self._names_beside(at, utterance))
+        cued = {slot: cue.search(utterance.before(term)) for slot, cue in self.cues.items() if slot in term.values}
+        has_another_role = any(cued.values()) or (len(cued) > 1 and utterance.word(term.start - 1) == "in")
         act = "confirm" if utterance.follows_an_offer and utterance.has("check", term) else "inform"
         for item, score in self._meanings(term, act, utterance):
             score += self._from_context(at, item, utterance)
-            if item.slot in self.cues and (found := self.cues[item.slot].search(utterance.before(term))):
+            if found := cued.get(item.slot):
                 yield Wish(score + AFTER_ITS_CUE + len(found[0]) / 100, item, term)
-            elif not (item.slot in self.cues and len(term.values) > 1 and utterance.word(term.start - 1) == "in"):
+            elif not (
+                item.slot in cued and has_another_role
+            ):  # "to Ely" is no origin, and "a trip in Ely" is neither end
                 yield Wish(score, item, term)
             for name, evidence in names:
                 if item.slot in name.names and (name.end >= term.start - 5 or self.columns[item.slot].type == "time"):
@@ -106,7 +110,8 @@ class WishReader:
             return 0  # "modern global food" is not Modern European
         if not (term.is_partial or term.names):
             return ENOUGH + 0.2
-        return 0 if utterance.only_names_details or utterance.has("about_it", term) else ENOUGH + 0.1
+        is_a_detail = utterance.only_names_details and (term.names or len(utterance.words) < REACH)
+        return 0 if is_a_detail or utterance.has("about_it", term) else ENOUGH + 0.1
 
     def _is_everyday(self, term: Term, utterance: Utterance) -> bool:
         small_words, typed = utterance.lexicon.small_words, utterance.text[slice(*utterance.span(term))].lower()
@@ -137,7 +142,8 @@ class WishReader:
         names_come_first = terms[first].is_a_name and first < at
         if at + 1 < len(terms) and terms[at + 1].is_a_name and utterance.has("name_follows", term):
             is_adjacent = not utterance.gap(term, terms[at + 1])
-            yield terms[at + 1], BESIDE_ITS_NAME + 0.3 * is_adjacent + 0.6 * (not names_come_first)
+            has_its_own = utterance.word(terms[at + 1].end) in ("from", "at", "after", "before", "by", "on")
+            yield terms[at + 1], BESIDE_ITS_NAME + 0.3 * is_adjacent + 0.6 * (not names_come_first) - has_its_own
         for back, name in enumerate(reversed(terms[max(0, at - 5) : at])):
             if name.is_a_name and name.end >= term.start - REACH and not utterance.is_vague(name):
                 gap = utterance.gap(name, term)
