@@ -65,7 +65,7 @@ class Column(NamedTuple):
         """Whether it is a row's key or its coordinates, which nobody asks about."""
         first = next(iter(self.counts))
         is_key = self.label == "ID" or (self.label.endswith(" ID") and first.isdigit())
-        return is_key or bool(_COORDINATES.fullmatch(first)) or (self.usual.rank < 0 and "lat" in self.usual.header)
+        return is_key or bool(_COORDINATES.fullmatch(first)) or self.usual.rank < -1
 
     @property
     def sorts_into_kinds(self) -> bool:

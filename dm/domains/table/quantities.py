@@ -9,6 +9,7 @@ from dm.values.comparing import RELATIONS, relation_for
 from dm.values.reading import NOON, Value, read_as
 from dm.values.units import CURRENCIES, UNITS
 
+SAME_KIND, OTHER_UNIT = 3, -4  # fits: the first is enough by itself, and the second needs the slot's name
 EARLIEST = 7 * 60  # "at 5" is in the afternoon, if the table has both
 # A column with no unit takes amounts of this dimension, if its slot has one of these words.
 _WORDS_FOR = {
@@ -46,31 +47,24 @@ def limit_of(term: Term, utterance: Utterance) -> Limit | None:
 
 
 def read_quantity(term: Term, slot: str, column: TypedColumn, utterance: Utterance) -> QuantityReading | None:
-    """None if the quantity cannot be this slot's."""
+    """Read a term's quantity as this slot's value; None if it cannot be that."""
     assert term.quantity
-    limit = limit_of(term, utterance)
     quantity = term.quantity._replace(unit=term.quantity.unit or (term.up_to.unit if term.up_to else ""))
-    if not (typed := _as_the_columns(quantity, term, slot, column, utterance)):
+    if not (converted := _converted(quantity, term, slot, column, utterance)):
         return None
-    (value, fit), (low, high) = typed, column.extremes
+    (value, fit), (low, high) = converted, column.extremes
     if value.kind == "number" and 10 * value.amount < low and 1000 * value.amount <= 2 * high:  # 30.000, or 30 for 30k
         value, fit = value._replace(amount=1000 * value.amount), fit - 1
-    is_listed, is_near = value.amount in column.cell_of, low - abs(low) * 0.75 <= value.amount <= high + abs(high) * 3
-    if value.kind == "number" and not quantity.unit and not is_near:
-        fit -= 2 if limit else 4
-    fit += 2 if is_listed else (low <= value.amount <= high) * (1.5 if column.entry.bound else 0.5)
-    fit += 0.75 * (value.amount > 12 and is_listed) + column.entry.search * (1.5 if limit or term.up_to else 0.25)
-    usual = Limit(*RELATIONS[column.entry.bound]) if column.entry.bound else None
-    if limit or term.up_to:
-        fit += 0.75 * is_near + (1 if value.kind == "time" else 0.75) * bool(
-            limit and usual and limit.is_upper == usual.is_upper
-        )
-    if limit and limit.is_inclusive and not usual and ("max" if limit.is_upper else "min") in slot.split("_"):
-        limit, fit = None, fit + 1  # "max 4 players" is the value of a column called Max players
+    limit = limit_of(term, utterance)
+    fit += _fit_of_amount(value, column, limit, is_limited=bool(limit or term.up_to), has_unit=bool(quantity.unit))
+
     if term.up_to and column.is_a_span(span := column.write(value)):
         return QuantityReading(span, fit)
-    if term.up_to and (other := _as_the_columns(term.up_to, term, slot, column, utterance)):
+    if term.up_to and (other := _converted(term.up_to, term, slot, column, utterance)):
         return QuantityReading(column.write_range(*sorted((value, other[0]))), fit + 0.5)
+    usual = _usual_limit(column)
+    if limit and limit.is_inclusive and not usual and ("max" if limit.is_upper else "min") in slot.split("_"):
+        limit, fit = None, fit + 1  # "max 4 players" is the value of a column called Max players
     if limit and utterance.has("negated", term):
         if (slot, shown := _written(value, limit, column)) in utterance.shown:
             return QuantityReading(shown, fit, is_denied=True)
@@ -81,37 +75,58 @@ def read_quantity(term: Term, slot: str, column: TypedColumn, utterance: Utteran
     return QuantityReading(_written(value, limit, column), fit, is_denied)
 
 
-def _as_the_columns(
+def _usual_limit(column: TypedColumn) -> Limit | None:
+    return Limit(*RELATIONS[column.entry.bound]) if column.entry.bound else None
+
+
+def _fit_of_amount(value: Value, column: TypedColumn, limit: Limit | None, is_limited: bool, has_unit: bool) -> float:
+    """How far an amount looks like one of the column's, and its limit like the one that people put on it."""
+    (low, high), usual, fit = column.extremes, _usual_limit(column), 0.0
+    is_near = low - 0.75 * abs(low) <= value.amount <= high + 3 * abs(high)
+    if value.amount in column.cell_of:
+        fit += 2.75 if value.amount > 12 else 2  # a small number could count anything
+    elif low <= value.amount <= high:
+        fit += 1.5 if usual else 0.5
+    elif value.kind == "number" and not (has_unit or is_near):
+        fit -= 2 if limit else 4
+    if column.entry.search:
+        fit += 1.5 if is_limited else 0.25
+    if is_limited and is_near:
+        fit += 0.75
+    if limit and usual and limit.is_upper == usual.is_upper:
+        fit += 1 if value.kind == "time" else 0.75
+    return fit
+
+
+def _converted(
     quantity: Value, term: Term, slot: str, column: TypedColumn, utterance: Utterance
 ) -> tuple[Value, float] | None:
     """The quantity in the column's type and unit, and how far its own type and unit speak for that."""
-    if column.type == "time":
-        time = read_as(quantity, "time")
-        is_clock = quantity.kind == "time" or utterance.has("clock", term)
-        is_bare = quantity.kind != "time" or column.has_twelve_hours
-        return time and (
-            _half_of_day(time, column, is_bare),
-            3 if is_clock else -1 if len(utterance.terms) > 1 else -1.5,
-        )
+    if column.type == "time" and (time := read_as(quantity, "time")):
+        time = _half_of_day(time, column, is_bare=quantity.kind != "time" or column.has_twelve_hours)
+        if quantity.kind == "time" or utterance.has("clock", term):
+            return time, SAME_KIND
+        return time, -1 if len(utterance.terms) > 1 else -1.5
     if column.type == "date":
-        return _date(quantity, column, is_ordinal=bool(_ORDINAL.search(utterance.text[slice(*utterance.span(term))])))
-    if column.type != "number" or quantity.kind != "number":
-        return None
+        return _date(quantity, column, is_ordinal=bool(_ORDINAL.search(utterance.typed(term))))
+    return _number(quantity, term, slot, column) if column.type == quantity.kind == "number" else None
+
+
+def _number(quantity: Value, term: Term, slot: str, column: TypedColumn) -> tuple[Value, float]:
     if not quantity.unit:
         return quantity._replace(unit=column.unit), 0
     if column.unit and (converted := read_as(quantity, "number", column.unit)):
-        return converted, 3 + (quantity.unit == column.unit) / 2
+        return converted, SAME_KIND + 0.5 * (quantity.unit == column.unit)
     dimension = "money" if quantity.unit in CURRENCIES else UNITS[quantity.unit].dimension
-    if column.unit:  # another currency will do, and so will the g of "64g"
-        is_its_unit = (
-            column.unit in CURRENCIES if dimension == "money" else column.unit.lower().startswith(quantity.unit)
-        )
-    else:
+    if not column.unit:
         is_its_unit = slot in term.names or not _WORDS_FOR.get(dimension, set()).isdisjoint([*column.entry.words, slot])
-        quantity = (
-            quantity.unit == "hours" and column.extremes[1] > 24 and read_as(quantity, "number", "minutes")
-        ) or quantity
-    return quantity._replace(unit=column.unit), 3 if is_its_unit else -4
+        if quantity.unit == "hours" and column.extremes[1] > 24:  # so the column is in minutes
+            quantity = quantity._replace(amount=60 * quantity.amount)
+    elif dimension == "money":  # people in a hurry type their own currency
+        is_its_unit = column.unit in CURRENCIES
+    else:  # the g of "64g"
+        is_its_unit = column.unit.lower().startswith(quantity.unit)
+    return quantity._replace(unit=column.unit), SAME_KIND if is_its_unit else OTHER_UNIT
 
 
 def _half_of_day(time: Value, column: TypedColumn, is_bare: bool) -> Value:
@@ -131,8 +146,8 @@ def _date(quantity: Value, column: TypedColumn, is_ordinal: bool) -> tuple[Value
     known = 100 if quantity.kind == "number" else 10_000 if quantity.amount < 10_000 else 10**8
     for reading in quantity.readings:
         if len(days := [day for day in column.cell_of if day % known == reading]) == 1:
-            return Value("date", days[0]), 3 if quantity.kind == "date" else 1.5 if is_ordinal else -1.5
-    return (Value("date", quantity.amount), 3) if quantity.kind == "date" else None
+            return Value("date", days[0]), SAME_KIND if quantity.kind == "date" else 1.5 if is_ordinal else -1.5
+    return (Value("date", quantity.amount), SAME_KIND) if quantity.kind == "date" else None
 
 
 def _written(value: Value, limit: Limit | None, column: TypedColumn) -> str:

@@ -84,6 +84,10 @@ class Utterance:
         """The term's words."""
         return " ".join(self.words[term.start : term.end])
 
+    def typed(self, term: Term) -> str:
+        """The term as it was typed."""
+        return self.text[slice(*self.span(term))]
+
     def span(self, term: Term) -> tuple[int, int]:
         """Where the term stands in the text, in characters."""
         return self.tokens[term.start].start, self.tokens[term.end - 1].end

@@ -15,7 +15,8 @@ from dm.domains.table.utterance import REACH, Term, Utterance, between_words
 from dm.pipeline.acts import Item
 
 ENOUGH = 3  # the score of a value that needs no other evidence
-BESIDE_ITS_NAME, AFTER_ITS_CUE, AS_AN_ANSWER, IN_A_LIST = 5, 7, 3, 1.25
+# What each kind of evidence adds. Fractions below 1 only settle ties.
+AFTER_ITS_CUE, BESIDE_ITS_NAME, AS_AN_ANSWER, AFTER_ITS_NAME, IN_A_LIST = 7, 5, 3, 2.5, 1.25
 
 
 class Wish(NamedTuple):
@@ -31,7 +32,7 @@ class WishReader:
     """Reads the values that a turn asks for, denies, or asks to have confirmed."""
 
     def __init__(self, rows: TableRows) -> None:
-        self.columns, self.slots = rows.columns, rows.ontology.slots
+        self.columns = rows.columns
         self.cues = {
             name: between_words((" ".join(map(re.escape, words_of(cue))) for cue in entry.before), "( the)?$")
             for name, entry in rows.description.slots.items()
@@ -64,15 +65,14 @@ class WishReader:
             return
         names = list(self._names_beside(at, utterance))
         cued = {slot: cue.search(utterance.before(term)) for slot, cue in self.cues.items() if slot in term.values}
+        # "To Ely" is no origin, and "a trip in Ely" is neither end.
         has_another_role = any(cued.values()) or (len(cued) > 1 and utterance.word(term.start - 1) == "in")
         act = "confirm" if utterance.follows_an_offer and utterance.has("check", term) else "inform"
         for item, score in self._meanings(term, act, utterance):
             score += self._from_context(at, item, utterance)
             if found := cued.get(item.slot):
                 yield Wish(score + AFTER_ITS_CUE + len(found[0]) / 100, item, term)
-            elif not (
-                item.slot in cued and has_another_role
-            ):  # "to Ely" is no origin, and "a trip in Ely" is neither end
+            elif not (item.slot in cued and has_another_role):
                 yield Wish(score, item, term)
             for name, evidence in names:
                 if item.slot in name.names and (name.end >= term.start - 5 or self.columns[item.slot].type == "time"):
@@ -87,10 +87,9 @@ class WishReader:
             else:
                 yield Item("deny" if is_denied else act, slot, value), self._plainness(term, utterance)
         if term.quantity:
-            counts_something_else = utterance.is_strange(term.end) and not term.quantity.unit
-            odds = -3 * (counts_something_else and term.quantity.kind == "number") + IN_A_LIST * utterance.stands_alone(
-                term
-            )
+            odds = IN_A_LIST * utterance.stands_alone(term)
+            if term.quantity.kind == "number" and not term.quantity.unit and utterance.is_strange(term.end):
+                odds -= ENOUGH  # "3 people" counts something else
             for slot, column in self.columns.items():
                 if column.amounts and (reading := read_quantity(term, slot, column, utterance)):
                     yield Item("deny" if reading.is_denied else act, slot, reading.value), reading.fit + odds
@@ -98,7 +97,7 @@ class WishReader:
     def _plainness(self, term: Term, utterance: Utterance) -> float:
         """How surely the words of a value, with nothing else, are meant as that value."""
         if self._is_everyday(term, utterance):
-            typed = utterance.text[slice(*utterance.span(term))]
+            typed = utterance.typed(term)
             is_marked = typed.isupper() and typed != "I" and term.start > 0 and not utterance.text.isupper()
             if is_marked or utterance.has("listed", term):
                 return ENOUGH
@@ -114,7 +113,7 @@ class WishReader:
         return 0 if is_a_detail or utterance.has("about_it", term) else ENOUGH + 0.1
 
     def _is_everyday(self, term: Term, utterance: Utterance) -> bool:
-        small_words, typed = utterance.lexicon.small_words, utterance.text[slice(*utterance.span(term))].lower()
+        small_words, typed = utterance.lexicon.small_words, utterance.typed(term).lower()
         if typed in ("first", "second", "third"):
             return typed not in map(str.lower, term.values.values())
         return all(word in small_words or word.isdigit() for word in utterance.words[term.start : term.end])
@@ -150,7 +149,7 @@ class WishReader:
                 if not back and utterance.has("name_precedes", term):
                     yield name, BESIDE_ITS_NAME + 0.3 * (not gap) + 0.6 * names_come_first
                 elif term.quantity and not utterance.has("direct_question", name):
-                    yield name, 2.5 - len(gap) / 10
+                    yield name, AFTER_ITS_NAME - len(gap) / 10
 
     def _continues(self, earlier: Term, later: Term, like: Term, utterance: Utterance) -> bool:
         """Whether `earlier` is in the same run of names and values as `later`."""
