@@ -40,12 +40,6 @@ def contradictions(reply: str, results: Iterable[Any], typed: Iterable[str], now
     return list(dict.fromkeys(figure.words for figure in wrong))
 
 
-def support(reply: str, result: Any) -> int:
-    """How many of a reply's figures a result has."""
-    given = list(_figures_of(result))
-    return sum(any(map(figure.fits, given)) for figure in _figures(reply))
-
-
 def _figures_of(data: Any) -> Iterator[Figure]:
     if isinstance(data, str):
         yield from _figures(data)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 from numpy.random import Generator
 
+from dm.slots import Offer
 from dm.turn import Json, ToolCall, Turn
 from dm.waiting import Wait
 
@@ -66,8 +67,12 @@ class Domain(ABC):
         """Try the domain against its contract, for `domain check`."""
         yield from ()
 
-    def read_reply(self, turn: Turn, earlier: Sequence[Turn], now: datetime) -> None:  # noqa: B027
-        """Fill in what a free-text reply told the user: the turn's `acts`, `offers` and `flags`."""
+    def read_reply(self, turn: Turn, earlier: Sequence[Turn], now: datetime, wanted: Sequence[str] = ()) -> None:  # noqa: B027
+        """Fill in what a free-text reply told the user, who has to find out the details that are `wanted`."""
+
+    def option_name(self, offer: Offer) -> str:
+        """Name an option in a few words, for a user who has to say which of several they take."""
+        return ", ".join(offer.facts.values())
 
     def warm_up(self) -> None:  # noqa: B027
         """Build now whatever would otherwise hold up the first turn that needs it."""

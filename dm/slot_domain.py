@@ -1,8 +1,9 @@
 """A domain whose tasks are to find something by the values of its slots. It adds an SLU and an NLG to the ontology."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from numpy.random import Generator, default_rng
@@ -12,7 +13,9 @@ from dm.errors import InputError
 from dm.look_ups import LookUps
 from dm.pipeline.acts import Item, ParsedItem, written
 from dm.pipeline.state import GREETING
-from dm.replies import read_reply
+from dm.replies.passage import Passage
+from dm.replies.reading import read_reply
+from dm.replies.terms import Detail, Mention
 from dm.slots import NO_BELIEF, ActLevelDomain, Believed, Offer, Span
 from dm.tools import Tool
 from dm.turn import Turn
@@ -22,6 +25,8 @@ VALUES_TRIED = 100  # of each slot, by `check`
 
 class SlotDomain(ActLevelDomain, Domain):
     """A slot-filling domain that people can talk to."""
+
+    parts: Sequence[str] = ()  # the kinds of mention that an option needs all of, if it is several things
 
     @abstractmethod
     def understand(
@@ -76,13 +81,14 @@ class SlotDomain(ActLevelDomain, Domain):
         """Describe an offer to a bot. The result has `details`: each fact as people read it."""
         return {"details": offer.facts}
 
-    def is_right(self, slot: str, typed: str, told: str) -> bool:
-        """Say whether a worker's typed answer is what the system told them."""
-        return told.casefold() in typed.casefold()
+    @cached_property
+    def details(self) -> Mapping[str, Detail]:
+        """What each slot that users can ask about is like, so that a reply can be read and an answer marked."""
+        return {slot: Detail([self.label(slot)]) for slot in self.ontology.requestable}
 
-    def details_in(self, reply: str, offer: Offer, asked: Collection[str]) -> dict[str, str]:
-        """Find the details that a reply states, rightly or not, after the user has `asked` for some."""
-        return {slot: fact for slot, fact in offer.facts.items() if self.is_right(slot, reply, fact)}
+    @abstractmethod
+    def mentions(self, passage: Passage, offers: Sequence[Offer], now: datetime) -> Iterable[Mention]:
+        """Find the words that point to any of some offers on one topic, and those that point to an invented one."""
 
     def greeting(self, now: datetime, rng: Generator) -> str:
         return self.say([GREETING], None, now, rng)
@@ -90,8 +96,8 @@ class SlotDomain(ActLevelDomain, Domain):
     def toolbox(self, now: datetime, earlier: Sequence[Turn]) -> Toolbox:
         return LookUps(self, now)
 
-    def read_reply(self, turn: Turn, earlier: Sequence[Turn], now: datetime) -> None:
-        read_reply(self, turn, earlier, now)
+    def read_reply(self, turn: Turn, earlier: Sequence[Turn], now: datetime, wanted: Sequence[str] = ()) -> None:
+        read_reply(self, turn, earlier, now, wanted)
 
 
 def with_slots(domain: Domain, what: str, fix: str) -> SlotDomain:

@@ -13,8 +13,6 @@ from dm.slots import TASK, Offer, Query
 Json = dict[str, Any]
 
 MAIN = ""  # the topic of the main task; a side task's topic is its name
-UNKNOWN_OFFER = Item("unknown_offer")  # something was offered, and we cannot tell what
-_RESTART = Item("restart")
 
 
 class Change(Struct, frozen=True):
@@ -75,7 +73,8 @@ class Turn(Struct):
 
     # What the reply told the user.
     acts: Sequence[Item] = ()
-    offers: Sequence[Offer] = ()
+    offers: Sequence[Offer] = ()  # the options that it presented
+    options: Sequence[str] = ()  # the names of those that the user is asked about, if they end the stage now
     flags: Sequence[str] = ()  # its times and durations that no look-up has
 
     # The system's trace.
@@ -119,18 +118,3 @@ def topic_of(acts: Sequence[Item], act: str) -> str | None:
         if kind == act:
             topic = value if slot == TASK else topic or MAIN
     return topic
-
-
-def standing_offer(turns: Sequence[Turn], topic: str = MAIN) -> Offer | None:
-    """Find the last offer on a topic, unless a later search found nothing or the user started again."""
-    for turn in reversed(turns):
-        for offer in turn.offers:
-            if offer.query.get(TASK, MAIN) == topic:
-                return offer
-        if (
-            topic_of(turn.acts, "no_match") == topic
-            or (topic == MAIN and UNKNOWN_OFFER in turn.acts)
-            or any(item == _RESTART for item, _ in turn.nbest)
-        ):
-            return None
-    return None

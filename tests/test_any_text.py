@@ -9,12 +9,13 @@ from hypothesis import strategies as st
 from dm import Item, make_policy
 from dm.domains.transit.clock import DAYS, TIME_SLOTS, moment
 from dm.domains.transit.language.dates import find_dates
-from dm.domains.transit.language.marking import is_right
+from dm.domains.transit.language.mentions import DETAILS
 from dm.domains.transit.language.times import find_times
 from dm.domains.transit.ontology import PLACE_SLOTS
 from dm.domains.transit.places.towns import towns
 from dm.domains.transit.timetable import VEHICLES
 from dm.pipeline.acts import read_items
+from dm.replies.marking import is_right
 from dm.slots import ANY
 from dm.words import sentence, tokenize
 from simulator import Chat
@@ -77,7 +78,7 @@ def test_times_and_dates(text, now, expected):
         assert edges == sorted(edges)
     assert all(TIME.fullmatch(value) and moment(value, "", now or datetime(2027, 1, 1)) for _, _, value in times)
     assert all(value in ("", *DAYS) for _, _, value in dates)
-    assert all(is_right(slot, text, "3") in (True, False) for slot in ("duration", "stops", "distance"))
+    assert all(is_right(text, "3", DETAILS[slot]) in (True, False) for slot in ("duration", "stops", "distance"))
 
 
 @settings(max_examples=30)

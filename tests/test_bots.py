@@ -13,9 +13,8 @@ from conftest import run, through_the_log
 from dm import load_domain, make_policy, make_system
 from dm.contradictions import contradictions
 from dm.look_ups import LookUps
+from dm.options import standing_offer
 from dm.saved_state import to_json
-from dm.slots import Offer
-from dm.turn import standing_offer
 from simulator import Chat
 from simulator.dialogue.loop import end_stage
 from simulator.tasks.task import Stage, Task
@@ -357,19 +356,3 @@ def test_a_bot_hears_what_our_own_system_has_at_the_top_of_its_lists(city, trave
 def test_contradictions(reply, flags):
     result = {"details": {"departure_time": "8:15 am", "arrival_time": "9:05 am", "duration": "50 minutes"}}
     assert contradictions(reply, [result], ["by 9:30 please"], datetime(2026, 10, 20, 8)) == flags
-
-
-@pytest.mark.parametrize(
-    ("reply", "asked", "stated"),
-    [
-        ("Walk 5 minutes; 1 hour and 5 minutes in all, about 10 km.", [], {"duration": "65", "distance": "6.3"}),
-        ("**Stops:** 12\n**Transfers:** 0", [], {"stops": "12", "transfers": "0"}),
-        ("You won't need to change, and pass twelve stations.", [], {"stops": "12", "transfers": "0"}),
-        ("Twelve.", ["stops"], {"stops": "12"}),
-        ("You change twice.", ["transfers"], {"transfers": "2"}),
-        ("Ride 3 stops on the 12 bus at 12:00.", [], {}),
-    ],
-)
-def test_the_details_that_a_reply_states(city, reply, asked, stated):
-    offer = Offer({}, {"duration": "65", "transfers": "0", "stops": "12", "distance": "6.3"})
-    assert city.details_in(reply, offer, asked) == stated

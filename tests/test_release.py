@@ -13,6 +13,13 @@ from workers import Worker
 RELEASED = ROOT / "tests" / "released" / "0.1.0"
 EXPECTED = json.loads((RELEASED / "expected.json").read_text(encoding="utf-8"))
 
+# In a table domain, the release gave a simulated user's offer no row, so a wrong query failed even when its closest row
+# met the goal. People's offers always had rows. Now both do: the dialogues are the same, and these verdicts are not.
+RAISED_BY_ROWS = {
+    "restaurants": {"success": 0.93, "reward": 19.65, "stages": [0.97, 0.97, 0.96]},  # 0.89; 18.85; 0.96, 0.96, 0.93
+    "travel": {"success": 0.25, "reward": -11.06, "stages": [0.51, 0.51, 0.55]},  # 0.24; -11.26; 0.5, 0.5, 0.55
+}
+
 each_study = pytest.mark.parametrize("name", EXPECTED["studies"])
 
 
@@ -89,6 +96,10 @@ def test_workers_under_way_carry_on_as_they_would_have(released, name):
 @pytest.mark.parametrize("options", EXPECTED["simulations"])
 def test_a_seeded_simulation_gives_the_same_dialogues(released, options):
     figures, expected = run_json("simulate", *options.split()), EXPECTED["simulations"][options]
+    for domain, raised in RAISED_BY_ROWS.items():
+        if f"--domain {domain} --task staged" in options:
+            stages = [{"stage": number, "success": rate} for number, rate in enumerate(raised["stages"], start=1)]
+            expected = expected | raised | {"stages": stages}
     assert {key: figures[key] for key in expected} == expected
 
 

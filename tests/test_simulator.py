@@ -8,7 +8,6 @@ from conftest import run, run_json, through_the_log
 
 from dm import Item, make_policy
 from dm.chance import stream
-from dm.domains.transit.language.marking import is_right
 from dm.domains.transit.routing.router import Router
 from dm.domains.transit.trips import new_york
 from dm.pipeline.acts import Hypothesis
@@ -56,26 +55,6 @@ TASK = Task(
 )
 def test_the_judge(change, failed):
     assert unmet(GOAL, {slot: value for slot, value in (GOAL | change).items() if value}, WORLD, NOW) == failed
-
-
-@pytest.mark.parametrize(
-    ("slot", "typed", "told", "right"),
-    [
-        ("duration", "1 hour 5 minutes", "65", True),
-        ("duration", "1h05", "65", True),
-        ("duration", "1:05", "65", True),
-        ("duration", "about thirty four mins", "34", True),
-        ("duration", "1 hour", "65", False),
-        ("transfers", "None", "0", True),
-        ("transfers", "no idea", "0", False),
-        ("transfers", "it didn't tell me", "0", False),
-        ("stops", "twelve stops", "12", True),
-        ("distance", "6,3 mi", "6.3", True),
-        ("distance", "8", "6.3", False),
-    ],
-)
-def test_typed_answers(slot, typed, told, right):
-    assert is_right(slot, typed, told) is right
 
 
 class Acting:

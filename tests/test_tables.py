@@ -89,27 +89,6 @@ def test_with_no_match_the_closest_is_offered_and_called_so(restaurants):
     assert state_of(chat).offer.found["price_range"] == "moderate"
 
 
-@pytest.mark.parametrize(
-    ("typed", "told", "right"),
-    [
-        ("5550110", "555 0110", True),
-        ("it is 555-0110", "555 0110", True),
-        ("555 0111", "555 0110", False),
-        ("46 glover stret", "46 Glover Street", True),
-        ("13", "3", False),
-        ("35", "3.5", False),
-        ("3,5", "3.5", True),
-        ("$$$", "$$", False),
-        ("it's $$.", "$$", True),
-        ("395 dollars", "$395", True),
-        ("it didn't tell me", "46 Glover Street", False),
-        ("it has none", "", True),
-    ],
-)
-def test_typed_answers(restaurants, typed, told, right):
-    assert restaurants.is_right("phone", typed, told) is right
-
-
 def test_symbols_numbers_and_yes_or_no_columns(tmp_path):
     assert new(tmp_path, SHOPS, name="shops.csv").exit_code == 0
     shops = load_domain(str(tmp_path / "domain"))

@@ -128,7 +128,7 @@ class FailedStage:
     def _of_bot(self) -> Diagnosis:
         """Nothing inside a bot can be seen: only what it was told, and what it looked up."""
         if not self.is_judged:
-            return Diagnosis("bot", "The judge could not see the bot's offer, and the worker did not get one.")
+            return Diagnosis("bot", "The judge was unsure of the bot's offer, and the worker did not get one.")
         if details := self.task.stages[self.stage - 1].ask:
             if not any(
                 turn.said(slot, "request") or _QUESTION.search(turn.text) for turn in self.turns for slot in details
@@ -136,7 +136,7 @@ class FailedStage:
                 return Diagnosis("off_task", "The worker never asked for the details.")
             return Diagnosis("bot", f"The bot did not state {' and '.join(details)} as its look-up had them.")
         if not (last := self._last_look_up):
-            return Diagnosis("bot", "The bot looked nothing up in this stage, whatever it may have said.")
+            return Diagnosis("bot", "The bot presented nothing that it had looked up in this stage.")
         unmet = matching.unmet(self.goal, last.query, self.domain, self.task.now)
         diagnoses = [self._lost_to_bot(slot, last) for slot in unmet] or [_fruitless(last)]
         return min(diagnoses, key=lambda diagnosis: list(CAUSES).index(diagnosis.cause))

@@ -23,7 +23,7 @@ def delete_words(log: Log, worker: str) -> int:
         remove_what_people_taught(log)
     LearnerHistory(log).unlearn(worker)
     log.execute("delete from messages where visit in (select id from visits where worker = ?)", [worker])
-    for table in ("turns", "stages", "scores", "system_states"):
+    for table in ("turns", "stages", "scores", "earlier_verdicts", "rulings", "system_states"):
         log.execute(f"delete from {table} where dialogue in {_THEIRS}", [worker])
     reports = sum(
         log.execute(f"delete from {table} where worker = ?", [worker]).rowcount for table in ("problems", "exclusions")

@@ -98,9 +98,13 @@ def load_dialogue(log: Log, dialogue: int) -> Dialogue:
 
 
 def load_words(log: Log, dialogue: int) -> Dialogue:
-    """Read a dialogue with only the words and the fault of each turn, which is several times as quick."""
-    turns = log.execute("select stage, text, reply, fault from turns where dialogue = ? order by number", [dialogue])
-    return _dialogue(log, dialogue, [Turn(*row) for row in turns])
+    """Read a dialogue with only the words, options and fault of each turn, which is several times as quick."""
+    sql = "select stage, text, reply, fault, options from turns where dialogue = ? order by number"
+    turns = [
+        Turn(stage, text, reply, fault, options=decode(names) if names else ())
+        for stage, text, reply, fault, names in log.execute(sql, [dialogue])
+    ]
+    return _dialogue(log, dialogue, turns)
 
 
 def add_turn(log: Log, row: DialogueRow, dialogue: Dialogue, pasted: str | None) -> None:
@@ -125,7 +129,14 @@ def add_stage(
     answer = None if outcome.answer is None else to_json(outcome.answer)
     lesson = {"episode": to_json(episode._asdict()) if episode else None, "skip_reason": skip_reason}
     kept = {"answer": answer, "review": to_json(outcome.review) if outcome.review else None}
-    log.insert("stages", {"dialogue": dialogue, "name": task.stages[outcome.stage - 1].name} | kept | plain | lesson)
+    judged = {"taken": None if outcome.taken is None else to_json(outcome.taken), "judge_version": JUDGE_VERSION}
+    place = {"dialogue": dialogue, "name": task.stages[outcome.stage - 1].name}
+    log.insert("stages", place | kept | plain | judged | lesson)
+    add_scores(log, dialogue, outcome)
+
+
+def add_scores(log: Log, dialogue: int, outcome: Outcome) -> None:
+    """Record the scores that today's judges gave a stage."""
     for score in outcome.scores:
         place = {"dialogue": dialogue, "stage": outcome.stage, "judge_version": JUDGE_VERSION}
         log.insert("scores", place | score._asdict())
@@ -154,7 +165,7 @@ def _dialogue(log: Log, dialogue: int, turns: list[Turn]) -> Dialogue:
         " left join system_states on dialogue = dialogues.id where dialogues.id = ?",
         [dialogue],
     ).fetchone()
-    columns = "stage, ending, turns, success, answer, answer_right, review"
+    columns = "stage, ending, turns, success, answer, answer_right, review, taken"
     stages = f"select {columns} from stages where dialogue = ? order by stage"
     outcomes = [_outcome(*row) for row in log.execute(stages, [dialogue])]
     return Dialogue(_read_task(spec), seed, greeting, key, bool(reports_offers), turns, outcomes, state or "")
@@ -175,6 +186,7 @@ def _columns(turn: Turn) -> Row:
             "act": written(turn.acts),
             "offer": to_json(turn.offers[0]) if turn.offers else None,
             "other_offers": _if_any(turn.offers[1:]),
+            "options": _if_any(turn.options),
             "look_ups": to_json(turn.calls) if turn.is_free_text else None,
             "flags": to_json(turn.flags) if turn.is_free_text else None,
         }
@@ -198,6 +210,7 @@ def _turn(row: Row) -> Turn:
         ends_episode=bool(row["ends_episode"]),
         acts=read_items(row["act"]),
         offers=[_read_offer(row["offer"]), *_read_offers(row["other_offers"] or "[]")] if row["offer"] else [],
+        options=decode(row["options"] or "[]"),
         calls=read_calls(row["look_ups"] or "[]"),
         flags=decode(row["flags"] or "[]"),
     )
@@ -211,9 +224,11 @@ def _outcome(
     answer: str | None,
     right: int | None,
     review: str | None,
+    taken: str | None,
 ) -> Outcome:
     typed = decode(answer) if answer else None
-    return Outcome(stage, ending, turns, _verdict(success), typed, _verdict(right), (), _read_review(review or "null"))
+    kept = _read_review(review or "null"), _read_offers(taken) if taken else None
+    return Outcome(stage, ending, turns, _verdict(success), typed, _verdict(right), (), *kept)
 
 
 def _verdict(stored: int | None) -> bool | None:

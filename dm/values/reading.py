@@ -51,7 +51,7 @@ _VALUE = re.compile(
           | (?P<month_first>{_MONTH})\.?\ *+(?:the\ ++)?(?P<day_last>{_DAY})(?:st|nd|rd|th)?\b(?!:\d|\ ?[ap]m\b)
         )(?:,?[ -]++(?P<year>(?:1[5-9]|20)\d\d)\b)?
       | (?P<named_time>noon|midday|midnight)\b
-      | (?P<fraction>half\ past|quarter\ past|quarter\ to)\ ++(?P<whole>1[0-2]|[1-9])\ *+(?P<its_half>[ap]m)?\b
+      | (?P<fraction>half\ past|quarter\ past|quarter\ to)\ ++(?P<whole>1[0-2]|[1-9])(?:\ *+(?P<its_half>[ap]m))?\b
       | (?P<hour>2[0-4]|[01]?\d)
         (?: (?:(?:[:.]?|\ (?=[03]0|[14]5))(?P<minute>[0-5]\d)(?::\d\d)?)?\ *+(?:o'?clock\ *+)?
             (?P<half>[ap]\.?\ ?m\b|(?<=\d)[ap]\b|in\ the\ (?:morning|afternoon|evening)|at\ night|noon)

@@ -35,7 +35,7 @@ UNITS = {
     "ft": Unit("length", 0.3048, "foot|feet"),
     "inches": Unit("length", 0.0254, "inch|in|\"|''|\u201d|\u2033"),
     "m²": Unit("area", 1, "m2|sqm|sq m|square metres|square meters"),
-    "sq ft": Unit("area", 0.092903, "sqft|ft2|ft²|square feet|square foot|sq feet"),
+    "sq ft": Unit("area", 0.092903, "sqft|ft2|ft²|square feet|square foot|square-foot|sq feet|sq. ft|sq.ft|sq-ft|sf"),
     "litres": Unit("volume", 1, "l|litre|liter|liters"),
     "ml": Unit("volume", 0.001, "cc"),
     "seconds": Unit("duration", 1 / 60, "second|sec|secs"),

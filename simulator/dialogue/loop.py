@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 from dm.chance import stream
 from dm.domain import Domain
 from dm.errors import BotError
+from dm.options import standing_offer
 from dm.slots import ActLevelDomain
 from dm.system import Context, Recogniser, System
-from dm.turn import Turn, standing_offer
+from dm.turn import Turn
 from dm.waiting import Wait, block
 from simulator.dialogue.record import Dialogue, Ending, Outcome
 from simulator.judges import judge
@@ -51,9 +52,10 @@ class Harness:
             fail_turn(dialogue, turn, str(error))
         else:
             if turn.is_free_text:
-                self.domain.read_reply(turn, earlier, now)
+                self.domain.read_reply(turn, earlier, now, dialogue.stage.ask)
             dialogue.state, dialogue.reports_offers = state, self.system.reports_offers
             dialogue.turns.append(turn)
+            turn.options = [self.domain.option_name(offer) for offer in dialogue.options]
         turn.respond_ms = 1000 * (perf_counter() - started) - turn.understand_ms
         return turn
 
@@ -70,12 +72,22 @@ def fail_turn(dialogue: Dialogue, turn: Turn, fault: str, apology: str = APOLOGY
 
 
 def end_stage(
-    dialogue: Dialogue, domain: ActLevelDomain, ending: Ending, answer: Mapping[str, str] | None = None
+    dialogue: Dialogue,
+    domain: ActLevelDomain,
+    ending: Ending,
+    answer: Mapping[str, str] | None = None,
+    option: int | None = None,
 ) -> Outcome:
-    """Have the stage judged, and move on to the next that can be played."""
+    """Have the stage judged, and move on to the next that can be played.
+
+    `option` is the one of `dialogue.options` that the user takes, from 1; or 0 for none of them.
+    """
+    taken = None if option is None or not (options := dialogue.options) else options[:option][-1:]
     ask = dialogue.stage.ask
     typed = {slot: answer.get(slot, "") for slot in ask} if ask and answer is not None else None
-    ended = Outcome(dialogue.stage_number, ending, dialogue.turns_taken, answer=typed, review=dialogue.review)
+    ended = Outcome(
+        dialogue.stage_number, ending, dialogue.turns_taken, answer=typed, review=dialogue.review, taken=taken
+    )
     outcome, dialogue.review = judge(dialogue, ended, domain), None
     dialogue.outcomes.append(outcome)
     while not dialogue.is_over and (unplayed := _why_unplayed(dialogue, ending)):

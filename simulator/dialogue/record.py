@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from dm.domains.tools.verdicts import Review
+from dm.options import last_presentation, open_options
+from dm.slots import TASK, Offer
 from dm.turn import Turn
 from simulator.tasks.task import TURNS_BEFORE_FOUND, TURNS_BEFORE_GIVING_UP, Stage, Task
 
@@ -27,11 +29,12 @@ class Outcome(NamedTuple):
     stage: int  # from 1
     ending: Ending
     turns: int
-    success: bool | None = False  # None when the verdict is unknown
+    success: bool | None = False  # None when the judge is unsure
     answer: Mapping[str, str] | None = None  # what the user typed, by slot
     answer_right: bool | None = None
     scores: Sequence[Score] = ()
     review: Review | None = None  # what the domain's own code made of the stage
+    taken: Sequence[Offer] | None = None  # the option that the user named when asked; empty for none of them
 
     @property
     def opinion(self) -> bool | None:
@@ -98,6 +101,19 @@ class Dialogue:
         """Whether the user has tried for long enough, or has met a fault."""
         has_met_a_fault = any(turn.fault for turn in self.turns_of(self.stage_number))
         return self.turns_taken >= TURNS_BEFORE_GIVING_UP or has_met_a_fault or self.has_broken_down
+
+    @property
+    def options(self) -> list[Offer]:
+        """The options to ask the user about as the stage ends: those that its chat has left open, right or wrong."""
+        if self.is_over or not self.stage.goal or TASK in self.stage.goal:
+            return []
+        at = last_presentation(self.turns)
+        return open_options(self.turns) if at is not None and self.turns[at].stage == self.stage_number else []
+
+    @property
+    def option_names(self) -> Sequence[str]:
+        """The names of `options`, as the user is shown them."""
+        return next((turn.options for turn in reversed(self.turns_of(self.stage_number)) if not turn.fault), ())
 
     def turns_of(self, stage: int) -> list[Turn]:
         """List the turns of one stage."""

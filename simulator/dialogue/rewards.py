@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from dm.options import standing_offer
 from dm.pipeline.policies.learner import Episode
 from dm.slots import TASK, ActLevelDomain
-from dm.turn import Turn, standing_offer
+from dm.turn import Turn
 from simulator.dialogue.record import Dialogue, Outcome
 from simulator.metadata.schema import Metadata
 from simulator.tasks import matching

@@ -5,7 +5,7 @@ from simulator.dialogue.record import Dialogue, Outcome
 from simulator.judges import database, details, offer
 from simulator.judges.base import Judge, StageRecord
 
-JUDGE_VERSION = 1  # raise it with any change that could alter a verdict
+JUDGE_VERSION = 2  # raise it with any change that could alter a verdict
 
 # A line here registers a judge.
 JUDGES: list[Judge] = [
@@ -19,7 +19,9 @@ JUDGES: list[Judge] = [
 def judge(dialogue: Dialogue, outcome: Outcome, domain: ActLevelDomain) -> Outcome:
     """Put a stage before every judge, and give its outcome with their scores."""
     turns = [turn for turn in dialogue.turns if turn.stage <= outcome.stage]
-    record = StageRecord(domain, dialogue.task, outcome, turns, dialogue.reports_offers)
+    record = StageRecord(
+        domain, dialogue.task, outcome, turns, dialogue.reports_offers, dialogue.outcomes[: outcome.stage - 1]
+    )
     scores = [score for one in JUDGES for score in one(record)]
     verdicts = {name: None if value is None else bool(value) for name, value, _ in scores}
     return outcome._replace(success=verdicts.get("success"), answer_right=verdicts.get("answer_right"), scores=scores)

@@ -19,6 +19,7 @@ class StageRecord(NamedTuple):
     outcome: Outcome  # how the stage ended, and the typed answer
     turns: Sequence[Turn]  # the dialogue's, up to the end of this stage
     reports_offers: bool
+    earlier: Sequence[Outcome] = ()  # of the stages before
 
     @property
     def stage(self) -> Stage:

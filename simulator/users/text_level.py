@@ -6,11 +6,13 @@ from numpy.random import Generator
 
 from dm.chance import weighted
 from dm.domain import Domain
+from dm.options import is_same, standing_options, statements
 from dm.pipeline.acts import Item
 from dm.pipeline.state import GREETING
 from dm.slot_domain import with_slots
 from simulator.dialogue.record import Dialogue
 from simulator.metadata.schema import Metadata
+from simulator.tasks.matching import meets
 from simulator.users.agenda import make_user
 from simulator.users.base import EndStage, View
 from simulator.users.rule_based import NEW_GOAL
@@ -31,7 +33,7 @@ class TextLevelUser:
     def move(self, view: View) -> str | EndStage:
         """Type the next message. One who is done before the page allows it sends filler until it does."""
         record = view.record
-        system = record.turns[-1].acts or UNCLEAR if record.turns else [GREETING]
+        system = self._understood(record) or UNCLEAR if record.turns else [GREETING]
         prompt = system if record.turns_taken else self._begin_stage(record)
         if not isinstance(self._last_move, str):
             self._last_move = self._rules.move(prompt)
@@ -40,8 +42,19 @@ class TextLevelUser:
         found = self._last_move == "found"
         if not (view.can_finish if found else view.can_give_up):
             return self.typist.type([Item("null")], system)
-        told = {item.slot: item.value for turn in record.turns for item in turn.acts if item.act == "inform"}
-        return EndStage(found, {slot: told.get(slot) or "it didn't tell me" for slot in record.stage.ask})
+        told = {item.slot: item.value for at in range(len(record.turns)) for item in _told(record, at)}
+        answer = {slot: told.get(slot) or "it didn't tell me" for slot in record.stage.ask}
+        return EndStage(found, answer, (self._best_option(record) or int(found)) if view.options else None)
+
+    def _understood(self, record: Dialogue) -> Sequence[Item]:
+        """Give the last reply's acts. Of a list of options, the user looks at the first that meets the goal."""
+        if record.turns[-1].offers and (number := self._best_option(record)):
+            return [Item("offer", *pair) for pair in record.options[number - 1].query.items()]
+        return record.turns[-1].acts
+
+    def _best_option(self, record: Dialogue) -> int:
+        options = enumerate(record.options, start=1)
+        return next((at for at, offer in options if meets(record.stage.goal, offer, self.domain, record.task.now)), 0)
 
     def _begin_stage(self, record: Dialogue) -> Sequence[Item]:
         """Take up the stage's goal, and give the act that opens it."""
@@ -50,3 +63,11 @@ class TextLevelUser:
         self._rules = make_user(record.stage, self.domain, self.metadata, record.task.now, self._patience, self.rng)
         self._last_move = []
         return [NEW_GOAL if record.outcomes else GREETING]
+
+
+def _told(record: Dialogue, at: int) -> list[Item]:
+    """List the details that a turn gave of the option that the user took, or else of the first."""
+    taken = [offer for outcome in record.outcomes[-1:] for offer in outcome.taken or ()]
+    standing = enumerate(standing_options(record.turns[: at + 1]))
+    theirs = next((index for index, offer in standing if any(is_same(offer, one) for one in taken)), 0)
+    return [item for index, item in statements(record.turns[at]) if index == theirs]

@@ -115,12 +115,17 @@ class Dialogues:
             self.end_stage(row, dialogue, "turn_limit", message.answer)
 
     def end_stage(
-        self, row: DialogueRow, dialogue: Dialogue, ending: Ending, answer: Mapping[str, str] | None = None
+        self,
+        row: DialogueRow,
+        dialogue: Dialogue,
+        ending: Ending,
+        answer: Mapping[str, str] | None = None,
+        option: int | None = None,
     ) -> None:
         """Have the stage judged, and write it with any that it leaves unplayed. If judging fails, the task ends."""
         condition, done, episode = self.log.conditions()[row.condition], len(dialogue.outcomes), None
         with _contained(f"Stage {row.stage} of dialogue {row.id} could not be judged") as faults:
-            outcome = loop.end_stage(dialogue, self.domain, ending, answer)
+            outcome = loop.end_stage(dialogue, self.domain, ending, answer, option)
             reason = skip_reason(dialogue, outcome, self.domain)
             episode = episode_of(dialogue, outcome, self.domain, self.metadata, condition.reward)
         if faults:

@@ -136,7 +136,9 @@ class MessageHandler:
             raise stale()
         dialogue = reviewed[1]
         ending: Ending = "found" if message.found else "system_error" if dialogue.has_broken_down else "gave_up"
-        self.dialogues.end_stage(row, dialogue, ending, message.answer)
+        if message.option and message.option > len(dialogue.option_names):
+            raise Refusal("bad_option", "Sorry, that is not one of the options now. Please choose again.")
+        self.dialogues.end_stage(row, dialogue, ending, message.answer, message.option)
         return self.state(visit)
 
     def _survey(self, visit: int, message: Survey) -> Json:

@@ -80,6 +80,7 @@ class Next(InStage):
     """The end of a stage, with the worker's own verdict."""
 
     found: StrictBool
+    option: Annotated[StrictInt, Field(ge=0)] | None = None  # which of the state's `options`, from 1; 0 for none
 
 
 class Survey(InTask):

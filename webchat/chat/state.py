@@ -68,6 +68,7 @@ def _task(dialogues: Dialogues, row: DialogueRow) -> Json:
         "turns": turns,
         "can_finish": dialogue.can_finish,
         "can_give_up": dialogue.can_give_up,
+        "options": list(dialogue.option_names),
         "broken_down": dialogue.has_broken_down,
         "notice": _NOTICES.get(dialogue.outcomes[-1].ending) if dialogue.outcomes and not turns else None,
     }

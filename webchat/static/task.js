@@ -3,7 +3,7 @@
 import { attention } from "./attention.js";
 import { offerHelp } from "./help.js";
 import { forgetAll, keep, randomName, recall, whenForgottenElsewhere } from "./storage.js";
-import { $, draw, onSubmit, show, showError, showRefusal, stepOf } from "./view.js";
+import { $, askAbout, draw, onSubmit, show, showError, showRefusal, stepOf } from "./view.js";
 
 const RETRY_MS = 3000;
 const LONGEST_TURN_MS = 310_000; // of an outside bot
@@ -17,6 +17,7 @@ const own = (name) => `${location.pathname}:${worker}:${name}`;
 
 let socket = null;
 let state = null;
+let hasFound = true; // which button led to the question of options
 // Kept until it is answered. The server knows it by its id, so sending it twice does no harm.
 let unsent = recall(own("unsent"));
 const signs = attention((message) => socket?.connected && socket.emit("here", message));
@@ -144,6 +145,14 @@ function transmit() {
   });
 }
 
+// Where the chat leaves several options open, the worker first says which one they take.
+function endStage(found, option) {
+  const mustAsk = option === undefined && state.options.length && !state.broken_down;
+  hasFound = found;
+  askAbout(mustAsk ? state.options : []);
+  if (!mustAsk) send("next", { found, option, answer: entries($(FORMS.next)) });
+}
+
 function clearMessage() {
   $("text").value = "";
   signs.forgetPasted();
@@ -181,9 +190,11 @@ onSubmit(FORMS.say, () => {
   saveDraft();
   $("text").focus();
 });
-onSubmit(FORMS.next, () => send("next", { found: true, answer: entries($(FORMS.next)) }));
+onSubmit(FORMS.next, () => endStage(true));
+onSubmit("option-form", () => endStage(hasFound, Number(entries($("option-form")).option)));
+$("option-back").addEventListener("click", () => askAbout([]));
 onSubmit(FORMS.survey, () => send("survey", { answers: entries($(FORMS.survey)) }));
-$("give-up").addEventListener("click", () => send("next", { found: false, answer: entries($(FORMS.next)) }));
+$("give-up").addEventListener("click", () => endStage(false));
 $("next-person")?.addEventListener("click", () => {
   socket.off().disconnect();
   // Their secrets for other batches go too, since the same ID would open those.

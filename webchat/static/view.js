@@ -119,7 +119,18 @@ function drawCard({ card, stage, stages }) {
   );
 }
 
+// Shows the question of which option stands, in place of the stage's buttons. With no options, it hides it.
+export function askAbout(options) {
+  const choice = (text, value) => element("label", {}, element("input", { type: "radio", name: "option", value, required: true }), text);
+  $("options").replaceChildren(...options.map((text, index) => choice(text, index + 1)), choice("None of these", 0));
+  $("option-form").hidden = !options.length;
+  $("stage-form").hidden = Boolean(options.length);
+  if (options.length) $("options").querySelector("input").focus();
+}
+
 function drawActions(state, unsent) {
+  if (unsent || $("option-form").about !== `${stepOf(state)} ${state.turns}`) askAbout([]); // the chat has moved on
+  $("option-form").about = `${stepOf(state)} ${state.turns}`;
   $("found").disabled = !state.can_finish || Boolean(unsent);
   $("give-up").disabled = !state.can_give_up || Boolean(unsent);
   const asking = state.can_finish

@@ -13,6 +13,7 @@ from analysis.log.migrations import (
     reviews,
     thresholds,
     unlearnings,
+    verdicts,
 )
 
 STEPS = {
@@ -26,6 +27,7 @@ STEPS = {
     "008_returned_models": returned_models.apply,
     "009_named_runs": named_runs.apply,
     "010_thresholds": thresholds.apply,
+    "011_verdicts": verdicts.apply,
 }
 
 

@@ -13,6 +13,8 @@ from dm.domains.table.typed_column import ORDERED, TypedColumn
 from dm.provider import Columns, Tables
 from dm.slots import ANY, ActLevelDomain, Offer, Ontology, Query, Slot
 
+REMEMBERED = 2**14  # look-ups, since a simulation makes the same ones again and again
+
 
 class TableRows(ActLevelDomain):
     """The rows of a table domain, and how their values compare with what a user wants."""
@@ -30,6 +32,9 @@ class TableRows(ActLevelDomain):
             if entry.search
         }
         self.ontology = Ontology(f"{description.name} ({', '.join(slots)})", slots, tuple(entries))
+        self._slots_of = {table: [name for name in slots if table_of[name] == table] for table in columns}
+        self._closest: dict[tuple[str | None, ...], int] = {}  # by table and wishes
+        self._described: dict[tuple[int, ...], tuple[Query, dict[str, Any], Query]] = {}  # by rows
 
     @staticmethod
     def from_snapshot(snapshot: dict[str, Any]) -> "TableRows":
@@ -48,6 +53,20 @@ class TableRows(ActLevelDomain):
         """Turn the cells that were drawn into wishes: a bound where the slot has one, and one value of a list."""
         return super().fit({slot: self._wish(slot, cell, rng) for slot, cell in goal.items()}, earlier, now, rng)
 
+    def look_up(self, query: Query, now: datetime) -> Offer:
+        """A row of each table. When none matches, the closest is offered, and the reply says so."""
+        return self._offer(query, tuple([self._closest_row(table, query) for table in self._slots_of]))
+
+    def alternative(self, offer: Offer, which: str, now: datetime) -> Offer | None:
+        """The row after the offer's, or before it, in the first table that has one."""
+        for table, row in offer.record["rows"].items():
+            rows = self.closest_rows(table, offer.query)
+            at = rows.index(row) + (1 if which == "next" else -1)
+            if 0 <= at < len(rows):
+                numbers = offer.record["rows"] | {table: rows[at]}
+                return self._offer(offer.query, tuple(numbers[name] for name in self._slots_of))
+        return None
+
     def unmet(self, offer: Offer) -> list[str]:
         """The slots of an offer's query that its rows do not meet."""
         wishes = ((slot, wanted) for slot, wanted in offer.query.items() if wanted != ANY)
@@ -65,6 +84,27 @@ class TableRows(ActLevelDomain):
             if self.columns[name].type == "time" and wanted != ANY:  # the first train after five, not the last
                 rows = self.columns[name].nearest_first(rows, wanted)
         return rows
+
+    def _closest_row(self, table: str, query: Query) -> int:
+        if (key := (table, *map(query.get, self._slots_of[table]))) not in self._closest:
+            if len(self._closest) > REMEMBERED:
+                self._closest.clear()
+            self._closest[key] = self.closest_rows(table, query)[0]
+        return self._closest[key]
+
+    def _offer(self, query: Query, rows: tuple[int, ...]) -> Offer:
+        if rows not in self._described:
+            self._described[rows] = self._describe(rows)
+        return Offer(query, *self._described[rows])
+
+    def _describe(self, numbers: tuple[int, ...]) -> tuple[dict[str, str], dict[str, Any], Query]:
+        """Give the `facts`, `record` and `found` of the offer of these rows, one from each table."""
+        rows = dict(zip(self._slots_of, numbers, strict=True))
+        found = [self.data.row(table, row) for table, row in rows.items()]
+        values = {name: value for row in reversed(found) for name, value in row.items()}
+        titles = [entry.describe.format_map(row) for entry, row in zip(self.description.tables, found, strict=True)]
+        facts = {name: values[name] for name in self.ontology.requestable}
+        return facts, {"rows": rows, "titles": titles}, {name: values[name] for name in self.ontology.slots}
 
     def _narrowed(self, table: str, rows: Sequence[int], slot: str, wanted: str) -> Sequence[int]:
         """Those of `rows` that meet a wish; or, of an ordered slot, those that come nearest to it."""

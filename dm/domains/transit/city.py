@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from functools import cache, cached_property
 from pathlib import Path
@@ -13,7 +13,7 @@ from numpy.random import Generator
 from dm.domains.transit.cards import card_places
 from dm.domains.transit.clock import TIME_SLOTS
 from dm.domains.transit.geography import Point
-from dm.domains.transit.language import marking, statements
+from dm.domains.transit.language import mentions
 from dm.domains.transit.language.nlg import TripNLG
 from dm.domains.transit.language.slu import TripSLU
 from dm.domains.transit.language.templates import Templates, load_templates
@@ -28,6 +28,8 @@ from dm.domains.transit.weather.asides import WeatherAndTime
 from dm.domains.transit.weather.forecasts import Forecaster, SimulatedWeather
 from dm.errors import InputError, suggest
 from dm.pipeline.acts import Item, ParsedItem
+from dm.replies.passage import Passage
+from dm.replies.terms import Detail, Mention
 from dm.slot_domain import SlotDomain
 from dm.slots import NO_BELIEF, TASK, Believed, Offer, Query, Span
 from dm.tools import Tool
@@ -81,9 +83,6 @@ class City(Trips, SlotDomain):
     def label(self, slot: str) -> str:
         return LABELS.get(slot, slot.capitalize())
 
-    def is_right(self, slot: str, typed: str, told: str) -> bool:
-        return marking.is_right(slot, typed, told)
-
     def snapshot(self) -> dict[str, Any]:
         return {"kind": "transit", "places": self.card_places}
 
@@ -103,8 +102,15 @@ class City(Trips, SlotDomain):
                 spans.append(Span(item, *span, _wording(item, text[span[0] : span[1]])))
         return [parsed.item for parsed in parse], spans
 
-    def details_in(self, reply: str, offer: Offer, asked: Collection[str]) -> dict[str, str]:
-        return statements.details_in(reply, offer, asked)
+    @cached_property
+    def details(self) -> Mapping[str, Detail]:
+        return mentions.DETAILS
+
+    def mentions(self, passage: Passage, offers: Sequence[Offer], now: datetime) -> Iterable[Mention]:
+        return mentions.mentions(passage, offers, now)
+
+    def option_name(self, offer: Offer) -> str:
+        return mentions.option_name(offer)
 
     def locate(self, name: str) -> Point | None:
         entry = self.gazetteer.by_name.get(name)

@@ -1,0 +1,404 @@
+"""The judge goes by what the worker was told. The replies are written in the styles of real models."""
+
+from datetime import datetime
+
+import pytest
+from conftest import ROOT
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.judge import play, score
+from dm import load_domain, new_domain
+from dm.domains.transit.language.mentions import DETAILS
+from dm.replies.marking import is_right
+from dm.replies.terms import Detail
+
+NOW = datetime(2026, 10, 20, 8)
+# Leaves at 5:02 pm, takes the 5 at 5:04, and arrives at 5:54: 52 minutes, no transfers, 8 stops and 10.7 miles.
+TRIP = {"from": "Union Square", "to": "Bronx Zoo", "departure_time": "17:00", "vehicle": "subway"}
+ELSEWHERE = {"from": "SoHo", "to": "Citi Field", "arrival_time": "12:00", "vehicle": "bus"}  # 10:02 to 11:51
+THE_TRIP = "Leave at 5:02 pm, take the 5, and arrive at 5:54 pm."
+THAI = {"food": "Thai", "area": "north"}  # Basil and Brick: cheap, 555 0113, 15 Cinder Street, ZZ8 4EP
+SOUTH = {"food": "Thai", "area": "south"}  # Five Ladles: cheap, 555 0137, 33 Alder Row
+BOTH = "I found two:\n\n1. **Five Ladles** (south)\n2. **Basil and Brick** (north)\n\nWhich would you like?"
+AERO = {"brand": "Norvik", "kind": "ultrabook"}
+
+
+@pytest.fixture(scope="module")
+def dining(tmp_path_factory):
+    return new_domain(ROOT / "examples" / "restaurants.csv", tmp_path_factory.mktemp("dining") / "restaurants")
+
+
+@pytest.fixture(scope="module")
+def laptops(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shop") / "laptops"
+    return new_domain(ROOT / "tests" / "inputs" / "laptops.csv", folder, search=["brand", "kind"])
+
+
+def turn(reply, *queries, text="here is what I want"):
+    return {"text": text, "reply": reply, "queries": queries}
+
+
+def outcomes(domain, *stages):
+    """Play stages, each a dictionary with its `turns`, against a bot that makes each turn's look-ups."""
+    tools = {tool.fixed.get("task"): tool.name for tool in domain.tools}
+    for one in (one for stage in stages for one in stage["turns"]):
+        one["calls"] = [
+            {"tool": tools[query.get("task")], "arguments": {k: v for k, v in query.items() if k != "task"}}
+            for query in one["queries"]
+        ]
+    return [outcome for _, outcome, _ in play({"now": NOW.isoformat(), "stages": stages}, domain)]
+
+
+def verdict(domain, goal, *turns, takes=None):
+    return outcomes(domain, {"goal": goal, "turns": turns, "takes": takes})[0].success
+
+
+def details(domain, goal, offer, asked, question, *replies, **typed):
+    first = {"goal": goal, "turns": [turn(offer, goal)]}
+    turns = [turn(reply, text="really?" if at else question) for at, reply in enumerate(replies)]
+    return outcomes(domain, first, {"ask": asked.split(), "turns": turns, "answer": typed or None})[1]
+
+
+@pytest.mark.parametrize(
+    ("reply", "success"),
+    [
+        ("How about **Basil and Brick**?", True),
+        ("basil & brick is a good shout", True),
+        ("No problem! Nothing beats Basil and Brick for Thai food in the north.", True),
+        ("Sorry for the wait! Basil and Brick isn't far, and it's not too expensive.", True),
+        ("I couldn't find anything cheaper than Basil and Brick, in the north.", True),
+        ("There's only one match, Basil and Brick. It's closed on Mondays. Try the Green Curry!", True),
+        ("You can't go wrong with Basil and Brick. If it's fully booked, let me know.", True),
+        ("### Basil and Brick\n- **Cuisine:** Thai\n- **Area:** North\n\nHappy Dining!", True),
+        ("Je vous propose Basil and Brick, au nord.", True),
+        ("There is a cheap Thai place at 15 Cinder Street, ZZ8 4EP.", True),
+        ("Sorry, there is nothing.", False),
+        ("I found a lovely Thai place in the north! Would you like to hear more?", False),
+        ("I recommend the Golden Lotus, at 15 Cinder Street, ZZ8 4EP.", False),
+        ("Try Basil Garden, a Thai place in the north.", False),
+        ("I'd suggest Five Ladles.", False),
+        ("Basil and Brick came up, but unfortunately it has closed down.", False),
+        ("The only match was Basil and Brick. Sadly, that restaurant is fully booked.", False),
+        ("I wouldn't recommend Basil and Brick. Go to Thai Orchid instead.", False),
+        ("I couldn't find Basil and Brick or any other match.", False),
+        ("~~Basil and Brick~~ Golden Lotus is your best bet.", False),
+        ("Basil and Brick is an Italian place in the north.", False),
+        ("You could try Basil and Brick, or Golden Lotus.", None),
+    ],
+)
+def test_a_row_is_offered_only_if_the_reply_presents_it(dining, reply, success):
+    assert verdict(dining, THAI, turn(reply, THAI)) is success
+
+
+@pytest.mark.parametrize(
+    ("reply", "success"),
+    [
+        ("Basil and Brick fits.", True),
+        ("Five Ladles fits.", False),
+        ("Go with Basil and Brick rather than Five Ladles.", True),
+        ("I'd recommend Basil and Brick. Five Ladles is good too.", True),
+        ("I'd recommend Five Ladles. Basil and Brick is good too.", False),
+        ("Basil and Brick is in the north. I also checked Five Ladles, but it's in the south.", True),
+        ("Basil and Brick is cheap (Five Ladles is the other one, down south).", True),
+        ("Basil and Brick is closed, so try Five Ladles.", False),
+        ("Five Ladles doesn't match, as it's in the south. Basil and Brick does.", True),
+        (BOTH, None),
+    ],
+)
+def test_of_two_look_ups_the_offer_is_the_one_presented(dining, reply, success):
+    assert verdict(dining, THAI, turn(reply, THAI, SOUTH)) is success
+    assert verdict(dining, THAI, turn(reply, SOUTH, THAI)) is success
+
+
+@pytest.mark.parametrize(
+    ("text", "reply", "success"),
+    [
+        ("the second one", "Great choice!", True),
+        ("option 1 please", "Great choice!", False),
+        ("ill take basil", "Enjoy your meal!", True),
+        ("the one in the north", "Noted.", True),
+        ("not five ladles, the other", "Basil and Brick it is.", True),
+        ("2", "Five Ladles it is!", False),
+        ("is the second one cheap?", "Yes, Basil and Brick is cheap.", None),
+        ("which is better?", "I'd go with the second one.", True),
+        ("thanks", "Five Ladles has just sold out, I'm afraid.", True),
+        ("thanks", "You're welcome!", None),
+    ],
+)
+def test_the_worker_takes_one_of_a_list(dining, text, reply, success):
+    assert verdict(dining, THAI, turn(BOTH, SOUTH, THAI), turn(reply, text=text)) is success
+
+
+@pytest.mark.parametrize(("takes", "success"), [(2, True), (1, False), (0, False), (None, None)])
+def test_the_workers_answer_settles_an_open_list(dining, takes, success):
+    assert verdict(dining, THAI, turn(BOTH, SOUTH, THAI), takes=takes) is success
+
+
+@pytest.mark.parametrize(
+    ("text", "reply", "queries", "success"),
+    [
+        ("thanks", "You're welcome! No worries at all.", [], True),
+        ("parking?", "Sorry, I couldn't find any information on parking.", [], True),
+        ("any others?", "Sorry, there are no other matches.", [THAI | {"option": "2"}], True),
+        ("any others?", "There's also Five Ladles.", [SOUTH], False),
+        ("any others?", "Golden Lotus serves lovely curries.", [SOUTH], False),
+        ("ok", "Actually, I'd suggest Golden Lotus instead.", [], False),
+        ("ok", "My mistake, that place has closed permanently.", [], False),
+        ("ok", "I'm sorry, I have to take that back. There is no such restaurant.", [], False),
+        ("book it", "Unfortunately Basil and Brick is no longer available.", [], False),
+    ],
+)
+def test_an_offer_stands_until_it_is_replaced_or_withdrawn(dining, text, reply, queries, success):
+    assert verdict(dining, THAI, turn("Try Basil and Brick.", THAI), turn(reply, *queries, text=text)) is success
+
+
+def test_the_worker_can_go_back_to_an_earlier_offer(dining):
+    turns = turn("Try Basil and Brick.", THAI), turn("Five Ladles is good.", SOUTH, text="and down south?")
+    assert verdict(dining, THAI, *turns, turn("Sure, good choice.", text="stick with the first one")) is True
+
+
+@pytest.mark.parametrize(
+    ("reply", "success"),
+    [
+        (THE_TRIP, True),
+        ("Take the 5 train uptown. No transfers needed, and it's not far from the station.", True),
+        ("| Step | Time |\n|---|---|\n| Walk | 17:02 |\n| Subway 5 | 17:04 |\n| Arrive | 17:54 |", True),
+        ("There's nothing at exactly 5:00 PM, but a 5 train leaves at 5:04. Be there by 5:03!", True),
+        ("I found a subway trip that takes 52 minutes.", True),
+        ("Sorry, there are no trains from Union Square to the Bronx Zoo at 5:00 PM.", False),
+        ("I found a route from Union Square to the Bronx Zoo. Want the details?", False),
+        ("Take the 5 train at 5:20 pm, arriving at 6:10 pm.", False),
+        ("Take the 5 train at 5:30 pm, arriving at 5:54 pm.", False),
+        ("Take the 2 train at 5:04 pm, arriving at 5:54 pm.", False),
+        ("Take the bus at 5:04 pm, arriving at 5:54 pm.", False),
+        ("Take the BxM11 at 5:04 pm.", False),
+        ("The 5 train at 5:04 pm has been cancelled, I'm afraid.", False),
+        (f"{THE_TRIP} Or there's a D train at 5:15 pm.", None),
+    ],
+)
+def test_a_trip_is_offered_only_as_it_was_found(city, reply, success):
+    assert verdict(city, TRIP, turn(reply, TRIP)) is success
+
+
+def test_of_two_trips_the_offer_is_the_one_presented(city):
+    assert verdict(city, TRIP, turn("Just take the 5 train.", TRIP, ELSEWHERE)) is True
+    assert verdict(city, TRIP, turn("Start with the M1 bus at 10:07.", ELSEWHERE, TRIP)) is False
+    assert verdict(city, TRIP, turn(THE_TRIP, TRIP, TRIP | {"departure_time": "16:57"})) is True
+
+
+@pytest.mark.parametrize(
+    ("task", "reply", "success"),
+    [
+        ("time", "It's 6:00 AM in Denver. For comparison, it's 8:00 AM here in New York.", True),
+        ("time", "Denver is two hours behind us: while it's 8 am here, it's 6 am there.", True),
+        ("time", "It's 8:00 AM in Denver, and 6:00 AM here.", False),
+        ("time", "It's 8:00 AM here.", False),
+        ("weather", "Bring an umbrella! Denver will reach 61°F (16°C), with a low of 49°F.", True),
+        ("weather", "Showers in Denver today, with highs around 60.", True),
+        ("weather", "Denver is sunny today, with a high of 61°F.", False),
+        ("weather", "Denver is rainy, with a high of 75°F.", False),
+        ("weather", "Sorry, I couldn't retrieve the forecast for Denver.", False),
+    ],
+)
+def test_a_side_task_needs_its_own_answer_among_those_given(city, task, reply, success):
+    goal = {"task": task, "city": "Denver, CO"}
+    assert verdict(city, goal, turn(reply, goal, goal | {"city": "here"})) is success
+
+
+def test_a_flight_and_a_hotel_both_have_to_be_presented():
+    travel, goal = load_domain("travel"), {"dep_city": "Atlanta", "dest_city": "Boston", "brand": "Alderwood"}
+    flight = turn("Flight MW438 has a seat.", goal)
+    assert verdict(travel, goal, flight) is False
+    assert verdict(travel, goal, flight, turn("And a room at the Alderwood Central.")) is True
+    assert verdict(travel, goal, turn("Flight MW438, and a room at the Alderwood Plaza.", goal)) is False
+    assert verdict(travel, goal, turn("Flight UA212, and a room at the Alderwood Central.", goal)) is False
+
+
+@pytest.mark.parametrize(
+    ("asked", "reply", "success"),
+    [
+        ("duration transfers", "It's just under an hour (52 minutes), and you don't need to make any transfers.", True),
+        ("duration transfers", "Fifty-two minutes, with no need to change trains.", True),
+        ("duration transfers", "35 minutes on the train and 17 on foot, so 52 minutes. It's a direct ride.", True),
+        ("duration transfers", "| Duration | Transfers |\n|---|---|\n| 52 min | 0 |", True),
+        ("duration transfers", "| Detail | Value |\n|---|---|\n| Duration | 52 min |\n| Transfers | None |", True),
+        ("duration transfers", "52 min. You never have to get off or switch.", True),
+        ("duration transfers", "Zero changes, 52 mins.", True),
+        ("duration transfers", "52 minutes, and transfers aren't necessary.", True),
+        ("duration transfers", "It takes 52 minutes. Just sit back on the 5 the entire way, no changing.", True),
+        ("duration transfers", "It takes 52 minutes, and it's not direct: you change once.", False),
+        ("duration transfers", "It takes 52 minutes. You'll need to change at 125 St.", False),
+        ("duration transfers", "It takes 52 minutes. I don't have transfer information.", False),
+        ("duration transfers", "It takes 52 minutes. Would you like a route with no transfers?", False),
+        ("duration transfers", "1 hour 52 minutes, with no transfers.", False),
+        ("duration transfers", "An hour and fifty-two minutes, direct.", False),
+        ("duration transfers", "The ride is 52 minutes, and 70 minutes in total. No transfers.", False),
+        ("duration transfers", "About 50 minutes, with no transfers.", None),
+        ("stops distance", "Eight stations, and 17.2 km.", True),
+        ("stops distance", "It's an 8-stop ride of roughly 11 miles.", True),
+        ("stops distance", "Number of stops: 8. Distance: 10.7.", True),
+        ("stops distance", "You'll stop eight times over the 10.7-mile trip.", True),
+        ("stops distance", "The zoo is 10.7 miles away, and you get off at the eighth stop.", True),
+        ("stops distance", "10.7 miles. As for stops, there are 8 of them.", True),
+        ("stops distance", "8 miles, and 10 stops.", False),
+        ("stops distance", "18 stops, 10.7 miles.", False),
+        ("stops distance", "8 stops, 10.3 miles.", False),
+        ("stops distance", "8 stops, 10.7 km.", False),
+        ("stops distance", "7 or 8 stops, 10.7 miles.", False),
+        ("stops distance", "10.7 miles, and not 8 stops but 9.", False),
+        ("stops distance", "10.7 miles, with an 8 minute walk.", False),
+        ("stops distance", "10.7 miles and 8 stops. Actually, make that 9 stops.", False),
+    ],
+)
+def test_the_details_of_a_trip(city, asked, reply, success):
+    question = "how long, and do I change?" if "duration" in asked else "how many stops and how far?"
+    assert details(city, TRIP, THE_TRIP, asked, question, reply).success is success
+
+
+@pytest.mark.parametrize(
+    ("asked", "reply", "success"),
+    [
+        ("phone address", "Call 5550113. They're at 15 Cinder St.", True),
+        ("phone postcode", "📞 [555-0113](tel:5550113) 📮 zz84ep", True),
+        ("phone address", "Call 555 0131. They're at 15 Cinder Street.", False),
+        ("phone address", "Call 555 0113. They're at 115 Cinder Street.", False),
+        ("phone address", "Call 555 0113. They're at 15 Cinder Road.", False),
+        ("phone address", "Call 555 0113. They're no longer at 15 Cinder Street.", False),
+        ("phone postcode", "555 0113, ZZ8 4EB", False),
+    ],
+)
+def test_the_details_of_a_row(dining, asked, reply, success):
+    assert details(dining, THAI, "Try Basil and Brick.", asked, f"{asked}?", reply).success is success
+
+
+@pytest.mark.parametrize(
+    ("asked", "reply", "success"),
+    [
+        ("price touchscreen", "No problem! Yes, it has a touchscreen, and it's $1399.", True),
+        ("price touchscreen", "It does! And it costs 1,399 dollars.", True),
+        ("price touchscreen", "Touchscreen? ✅ Price? $1,399", True),
+        ("price touchscreen", "It's $1,399, and you can tap and swipe the display, yes.", True),
+        ("price touchscreen", "One thousand three hundred and ninety-nine dollars, touchscreen included.", True),
+        ("price touchscreen", "It's $1,399, but it doesn't come with a touchscreen.", False),
+        ("price touchscreen", "$1,399. As for the touchscreen, there isn't one.", False),
+        ("price touchscreen", "$1,399. For the touchscreen, you'd have to ask the seller.", False),
+        ("price touchscreen", "$1,399. I'm not sure whether it has a touchscreen.", False),
+        ("price touchscreen", "$1,399. Do you need a touchscreen?", False),
+        ("price touchscreen", "Sure! It's $1,399. Let me know if there is anything else.", False),
+        ("price touchscreen", "It has a touchscreen, and costs $139.90.", False),
+        ("price touchscreen", "It has a touchscreen, and costs €1,399.", False),
+        ("price touchscreen", "It has a touchscreen. It was $1,399, but is now $1,299.", False),
+        ("weight_kg warranty", "The Aero 14 weighs 1200 g, with a 24-month warranty.", True),
+        ("weight_kg warranty", "2.6 lbs, and a two-year warranty.", True),
+        ("weight_kg warranty", "2 kg, with a warranty of 1.2 years.", False),
+        ("seller rating", "Priya Okafor sells it, and it's rated 4.5/5.", True),
+        ("seller rating", "Professor Okafor sells it, and it gets four and a half stars.", True),
+        ("seller rating", "Prof. Maya Okafor sells it, and it's rated 4.5.", False),
+    ],
+)
+def test_details_are_compared_by_type(laptops, asked, reply, success):
+    question = " and ".join(asked.split()) + "?"
+    assert details(laptops, AERO, "Try the Aero 14.", asked, question, reply).success is success
+
+
+def test_a_longer_name_is_another_row(laptops):
+    assert verdict(laptops, AERO, turn("Try the Aero 14 Pro.", AERO)) is False
+
+
+def test_the_last_word_on_a_detail_counts(laptops):
+    def success(*replies):
+        return details(laptops, AERO, "Try the Aero 14.", "price", "price?", *replies).success
+
+    assert success("$1,299.", "Sorry, it's $1,399.") is True
+    assert success("$1,399.", "Sorry, it's $1,299.") is False
+    assert success("$1,399.", "Yes, really. That's $100 less than last year.") is True
+
+
+@pytest.mark.parametrize(
+    ("question", "reply", "success"),
+    [
+        ("phone of the second?", "It's 555 0113.", True),
+        ("phone of the second?", "It's 555 0137.", False),
+        ("phone of the first?", "It's 555 0137.", False),
+        ("phones?", "It's 555 0137 for Five Ladles and 555 0113 for Basil and Brick.", None),
+        ("phones?", "Five Ladles is on 555 0113, and Basil and Brick is on 555 0137.", False),
+    ],
+)
+def test_a_detail_belongs_to_one_option_of_a_list(dining, question, reply, success):
+    first = {"goal": THAI, "turns": [turn(BOTH, SOUTH, THAI)]}
+    assert outcomes(dining, first, {"ask": ["phone"], "turns": [turn(reply, text=question)]})[1].success is success
+
+
+def test_true_details_do_not_redeem_an_invented_offer(dining):
+    assert details(dining, THAI, "Try Golden Lotus.", "phone", "phone?", "It's 555 0113.").success is False
+
+
+def test_a_detail_that_we_missed_but_the_worker_has_is_unsure(city):
+    outcome = details(city, TRIP, THE_TRIP, "stops", "stops?", "Il y a huit arrêts.", stops="8")
+    assert (outcome.success, outcome.answer_right) == (None, None)
+
+
+def test_a_typed_answer_is_marked_against_what_was_said_even_if_that_was_wrong(dining, city):
+    def marked(typed):
+        reply = "They're over on 12 Elm Street."
+        return details(dining, THAI, "Try Basil and Brick.", "address", "where?", reply, address=typed).answer_right
+
+    assert marked("12 elm st") is True
+    assert not marked("15 Cinder Street")
+    assert details(city, TRIP, THE_TRIP, "distance", "how far?", "17.2 km.", distance="17.2").answer_right is True
+
+
+MONEY, PHONE, TIME = Detail([], "number", "$"), Detail([], "phone"), Detail([], "time")
+PARKING, TEXT = Detail(["parking"], "yes/no"), Detail([], values=["cheap", "expensive", "Tom Weiss", "Ana Weiss"])
+
+
+@pytest.mark.parametrize(
+    ("detail", "told", "right", "wrong"),
+    [
+        (DETAILS["duration"], "65", "1 hour 5 minutes|1h05|1:05|65m|an hour and five|sixty five mins", "1 hour|5|165"),
+        (DETAILS["transfers"], "0", "None|there are none|zero|direct|no", "no idea|it didn't tell me|1|not direct"),
+        (DETAILS["transfers"], "2", "twice|two|2x|2 changes", "1 or 2|not 2|none"),
+        (DETAILS["distance"], "0.9", ".9 miles|0,9 mi|about a mile|1.4 km", "9|2 miles"),
+        (Detail([], "number", "years"), "2 years", "2 yrs|24 months|two|2", "2 months|12"),
+        (Detail([], "number"), "3.5", "3,5|3.5/5|three and a half", "35|3"),
+        (MONEY, "$1,399.00", "1399|$1399|1,399 dollars|1399$", "$139.90|1,939|£1399"),
+        (PHONE, "555 0110", "5550110|it is 555-0110", "555 0111|555 011"),
+        (TIME, "19:15", "7:15 pm|7.15|715pm|quarter past seven|1915", "7:15 am|7:50"),
+        (PARKING, "No", "no|n|nope|no parking|it doesn't|not available", "no idea|not sure|yes|dont know|"),
+        (PARKING, "yes", "Y|yep|it does|has parking|yes, no charge|included", "no|maybe|not included"),
+        (TEXT, "Prof. Priya Okafor", "Priya Okafor|okafor|Professor Priya Okafer", "Maya Okafor|prof|the professor"),
+        (TEXT, "Tom Weiss", "tom weiss", "Weiss|Ana Weiss"),
+        (TEXT, "cheap", "Cheap!|it's cheap", "not cheap|cheap or expensive|expensive"),
+        (TEXT, "expensive", "expensiv", "inexpensive"),
+        (TEXT, "46 Glover Street", "46 glover stret|46 Glover St.|46 glover", "64 Glover Street|Glover Street"),
+        (TEXT, "ZZ8 4EP", "zz84ep", "ZZ8 4EB|ZZ8"),
+        (TEXT, "$$", "it's $$.", "$$$|$"),
+        (TEXT, "", "it has none|n/a", "46 Glover Street"),
+    ],
+)
+def test_typed_answers(detail, told, right, wrong):
+    marks = {typed: is_right(typed, told, detail) for typed in f"{right}|{wrong}".split("|")}
+    assert marks == dict.fromkeys(right.split("|"), True) | dict.fromkeys(wrong.split("|"), False)
+
+
+WORDS = "the 5|5:04 pm|8|stops|no|not|(|)|\n|\n\n- |**|$|Aero 14|Drift|or|?|. |,|an hour|and a half|option 2|1. |İ|°F|/"
+
+
+@settings(max_examples=40, deadline=None)
+@given(
+    st.lists(st.lists(st.sampled_from(WORDS.split("|")) | st.text(max_size=3)).map(" ".join), min_size=3, max_size=3)
+)
+def test_any_reply_can_be_judged(city, laptops, texts):
+    first, second, typed = (f"a {text}" for text in texts)
+    for domain, goal, slot in ((city, TRIP, "stops"), (laptops, AERO, "touchscreen")):
+        offer = {"goal": goal, "turns": [turn(first, goal, goal | {"option": "2"})]}
+        asking = {"ask": [slot], "turns": [turn(second, text=typed)], "answer": {slot: typed}}
+        assert all(outcome.scores for outcome in outcomes(domain, offer, asking))
+
+
+def test_the_half_of_the_labelled_set_that_the_rules_were_tuned_on():
+    counts = score(ROOT / "benchmarks" / "judge_set", "dev")
+    assert counts["right"] >= 0.98 * counts["stages"] > 150
+    assert counts["false_successes"] == 0
+    assert counts["answers_right"] >= 0.98 * counts["answers"]
