@@ -85,7 +85,8 @@ def test_names_stay_text_in_the_html_report(tmp_path):
 
 
 def test_a_study_with_no_dialogues_shows_the_simulator_alone(tmp_path):
-    run("init", tmp_path)
+    conditions = (f'{{ name = "{name}", policy = "{name}", error_rate = 0.15 }}' for name in ("handcrafted", "gpsarsa"))
+    (tmp_path / "study.toml").write_text(f"conditions = [{', '.join(conditions)}]")
     assert "no such log" in run("report", tmp_path).stderr
     run("batch", "new", "first", "--study", tmp_path)
     for condition in run_json("report", tmp_path, "--out", tmp_path / "report.html")["conditions"]:
