@@ -1,8 +1,10 @@
 from .calibration.fitting import calibrate as calibrate
 from .exports import export_convlab as export_convlab
 from .exports import export_lines as export_lines
+from .exports import export_release as export_release
 from .files.backups import back_up as back_up
 from .findings.standings import standings as standings
+from .importing import import_log as import_log
 from .log.database import Log as Log
 from .planning import plan as plan
 from .replays.learners import replay as replay

@@ -109,7 +109,7 @@ def _observed(results: Results) -> Json:
         seen |= {"baseline": float(control.mean()), "sd": math.sqrt(residuals.values @ residuals.values / spare)}
     if 1 < residuals.workers < residuals.n and residuals.values.any():
         seen["correlation"] = residuals.by_worker.correlation
-    return seen | _terms(results) if results.logs else seen
+    return seen | _terms(results) if results.simulations else seen
 
 
 def _terms(results: Results) -> Json:

@@ -295,6 +295,7 @@ def test_the_convlab_export_follows_the_unified_format(study, tmp_path):
     assert json.loads((tmp_path / "mine" / "dummy_data.json").read_text()) == dialogues[:10]
     assert len({d["dialogue_id"] for d in dialogues if re.fullmatch(r"mine-simulated-\d+", d["dialogue_id"])}) == 28
     ((domain, about),) = ontology["domains"].items()
+    assert domain == "restaurants" and len({dialogue["original_id"] for dialogue in dialogues}) == 28
     known = {kind: list(map(ast.literal_eval, acts)) for kind, acts in ontology["dialogue_acts"].items()}
     for dialogue in dialogues:
         assert {*dialogue["goal"]["inform"][domain], *dialogue["goal"]["request"][domain]} <= about["slots"].keys()

@@ -7,7 +7,9 @@ from typing import Any
 
 from analysis.exports.convlab import convlab_files
 from analysis.exports.records import Records
-from analysis.files.folders import write_folder
+from analysis.exports.release import write_release
+from analysis.files.folders import new_folder, write_folder
+from analysis.log.database import Log
 from analysis.results.opening import open_results
 from analysis.results.selection import Selection
 from dm.errors import InputError
@@ -40,6 +42,20 @@ def export_convlab(
     """
     with _records(source, real_ids, rehearsal, selection) as records:
         write_folder(folder, convlab_files(records, Path(folder).resolve().name))
+
+
+def export_release(source: str | Path, folder: str | Path, *, rehearsal: bool | str | None = None) -> None:
+    """Write the whole log of `source` to a new `folder`, as a data release that `import_log` reads back.
+
+    It has pseudonyms and masked details, and no secrets, addresses, codes or IDs. `rehearsal` is as for `report`::
+
+        export_release("my-study", "my-release")
+    """
+    with Log.for_reading(Path(source), rehearsal) as log:
+        if not log.conditions():
+            raise InputError(f"{source} has no study in it yet. Open a batch with `crowdstage batch new`.")
+        with new_folder(Path(folder)) as partial:
+            write_release(log, partial)
 
 
 @contextmanager

@@ -13,10 +13,12 @@ import msgspec
 
 from analysis.exports.records import Records
 from analysis.log.database import Row
+from analysis.log.records import read_calls
 from analysis.log.transcripts import turns_of
 from dm.errors import InputError
 from dm.pipeline.acts import Item, read_items
 from dm.pipeline.state import GREETING
+from dm.slots import Ontology
 from simulator.tasks.task import Task, task_from_json
 
 KINDS = ("categorical", "non-categorical", "binary")
@@ -45,7 +47,7 @@ def convlab_files(records: Records, name: str) -> dict[str, bytes]:
                     dummies.append(dialogue)
             file.write(b"]")
         members.writestr("data/ontology.json", json.dumps(dataset.ontology(), indent=2))
-    users = "simulated workers, in a rehearsal" if records.results.simulated else "people"
+    users = "simulated users" if records.results.simulated else "people"
     readme = (
         f"# {name}\n\n{len(counted):,} typed dialogues between a dialogue system and {users}, exported by crowdstage."
         "\n\nUser acts are the SLU's parse, and the state is the tracker's belief after the injected noise. "
@@ -64,30 +66,36 @@ class _Dataset:
 
     def __init__(self, records: Records, name: str) -> None:
         self.records, self.name = records, name
-        ontology = records.results.simulations[0].domain.ontology
-        self.domain, self.slots, self.requestable = ontology.name, list(ontology.every_slot), ontology.requestable
+        ontology = next((one.domain.ontology for one in records.results.simulations), Ontology("general", {}))
+        self.slots, self.requestable = list(ontology.every_slot), ontology.requestable
+        # A table's ontology is named with its slots too. ConvLab joins a domain to an intent or a slot by a hyphen.
+        own_name = (records.log.setting("sketch") or {}).get("description", {}).get("name", ontology.name)
+        self.domain = "_".join(re.findall(r"\w+", own_name)) or "general"
         self.split = "simulated" if records.results.simulated else "train"
         self.speakers: dict[tuple[str, str, str], set[str]] = defaultdict(set)  # by kind, intent and slot
 
     def dialogue(self, row: Row) -> Json:
-        turns: list[Json] = [self._turn("system", row["greeting"], [GREETING]) | {"db_results": {}}]
+        turns: list[Json] = []
+        if row["greeting"]:
+            turns.append(self._turn("system", row["greeting"], [GREETING]) | {"db_results": {}})
         for turn in turns_of(self.records.log, row["id"]):
-            believed, offer = msgspec.json.decode(turn["belief"]), turn["offer"]
+            believed, found = msgspec.json.decode(turn["belief"]), _results(turn)
             state = {slot: max(values := believed.get(slot, {}), key=values.get, default="") for slot in self.slots}
-            found = {self.domain: [(made := msgspec.json.decode(offer))["query"] | made["facts"]]} if offer else {}
             said = self._turn("user", turn["text"], _read(turn["parse"]))
             turns += [
                 said | {"state": {self.domain: state}},
-                self._turn("system", turn["reply"], _read(turn["act"])) | {"db_results": found},
+                self._turn("system", turn["reply"], _read(turn["act"]))
+                | {"db_results": {self.domain: found} if found else {}},
             ]
         return {
             "dataset": self.name,
             "data_split": self.split,
             "dialogue_id": f"{self.name}-{self.split}-{row['id']}",
+            "original_id": str(row["id"]),
             "domains": [self.domain],
             "goal": self._goal(task_from_json(row["spec"])),
             "turns": [turn | {"utt_idx": index} for index, turn in enumerate(turns)],
-            **{key: row[key] for key in ("worker", "condition", "simulated", "stages")},
+            **self.records.described(row),
         }
 
     def ontology(self) -> Json:
@@ -126,12 +134,22 @@ class _Dataset:
             for slot, value in stage.goal.items():
                 values[slot][value] = None
             facts = ", ".join(f"{slot} = {value}" for slot, value in stage.goal.items())
-            sentences.append(stage.scenario or (f"Find {facts}." if facts else f"Ask for {' and '.join(stage.ask)}."))
+            asked = f"Ask for {' and '.join(stage.ask)}." if stage.ask else stage.scenario
+            sentences.append(f"Find {facts}." if facts else asked)
         return {
             "description": " ".join(sentences),
             "inform": {self.domain: {slot: "|".join(own) for slot, own in values.items()}},
             "request": {self.domain: {slot: "" for stage in task.stages for slot in stage.ask}},
         }
+
+
+def _results(turn: Row) -> list[Json]:
+    """What the system found in a turn: its offer, or else what a tool domain's calls gave."""
+    if turn["offer"]:
+        offer = msgspec.json.decode(turn["offer"])
+        return [offer["query"] | offer["facts"]]
+    calls = [call for call in read_calls(turn["look_ups"] or "[]") if call.query is None and not call.error]
+    return [call.result if isinstance(call.result, dict) else {call.tool: call.result} for call in calls]
 
 
 def _span(value: str, text: str) -> Json | None:

@@ -52,7 +52,7 @@ def condition_findings(results: Results, name: str, failed: pd.DataFrame, predic
     outcomes = dict(overall)
     outcomes["analysed"] = overall if len(analysed) == len(dialogues) else success(results, analysed, failed, runs)
     outcomes["pass_k"], outcomes["phases"] = pass_k(results, analysed), phases(results, dialogues, failed)
-    if not results.logs:
+    if not results.simulations:
         return ConditionFindings(**outcomes, name=name, settings=None)
     learnt, skipped = learning.episodes(results, name)
     fates = accounting(results.everyone[results.everyone["condition"] == name])

@@ -35,7 +35,7 @@ class NotUnderstood(Finding):
 
 def failures(results: Results) -> pd.DataFrame:
     """Diagnose each failed stage that a log has the turns of, as a row with the fields of `FailureExample`."""
-    if not results.logs:
+    if not results.simulations:
         return pd.DataFrame(columns=list(FailureExample.model_fields))
     failed = results.dialogues[~results.dialogues[WHOLE_TASK]]
     stages = results.stages_of(failed).query("success == 0")

@@ -114,8 +114,8 @@ def ranking(results: Results, runs: Mapping[str, Runs]) -> Ranking | None:
 
 def calibration(results: Results, size: int | None, mapper: Mapper) -> CalibrationCheck:
     """Fit the simulated user to half of the workers, and measure the gap to the other half before and after."""
-    if not results.logs:
-        raise InputError("--calibrate needs a log, since a CSV has no turns. Leave it out.")
+    if not results.simulations:
+        raise InputError("--calibrate needs a study's own log, which has its domain and its turns. Leave it out.")
     workers = results.dialogues["worker_id"].unique().tolist()
     if len(results.logs) != 1 or len(workers) < FEWEST_TO_CALIBRATE:
         raise InputError(f"--calibrate needs one log, with at least {FEWEST_TO_CALIBRATE} workers. Leave it out.")

@@ -37,7 +37,7 @@ class Procedure(Finding):
 
 def procedure(results: Results) -> Procedure | None:
     """Read the procedure from the logs, if there are any, and they have dialogues."""
-    if not results.logs or results.dialogues.empty:
+    if not results.simulations or results.dialogues.empty:
         return None
     batches, days = results.batches, results.dialogues["started_at"].str[:10]
     settings, on_prolific = batches["settings"].map(json.loads), batches["on_prolific"].astype(bool)

@@ -60,7 +60,7 @@ def success(results: Results, dialogues: pd.DataFrame, failed: pd.DataFrame, run
                 answer_right=rate(verdicts, "answer_right"),
                 opinion=rate(verdicts, "opinion"),
                 disagreements={kind: found.sum() for kind, found in disagreements(verdicts).items()},
-                causes=causes(failed, dialogues, stage) if results.logs else {},
+                causes=causes(failed, dialogues, stage) if results.simulations else {},
             )
         )
         before = dialogues[dialogues[column] == 1]

@@ -26,6 +26,7 @@ class Findings(Finding):
 
     title: str
     simulated: bool
+    imported_from: str | None  # the format, if the log was imported without its study
     dialogues: int  # all that count
     workers: int
     analysed: AnalysisSet
@@ -59,6 +60,7 @@ def find(
     return Findings(
         title=results.title,
         simulated=results.simulated,
+        imported_from=results.imported_from,
         dialogues=len(results.dialogues),
         workers=results.dialogues["worker"].nunique(),
         analysed=analysis_set(results),

@@ -36,11 +36,12 @@ def transcripts(results: Results, failed: pd.DataFrame, most: int = MOST) -> lis
     for key in sorted(chosen.index.tolist()):
         log, dialogue_id, about = results.log_of(key), key % KEYS_FOR_A_LOG, chosen.loc[[key]].to_dict("records")[0]
         dialogue, turns = dialogue_row(log, dialogue_id), turns_of(log, dialogue_id)
-        task, domain = task_from_json(dialogue["spec"]), results.simulations[key // KEYS_FOR_A_LOG].domain
+        task = task_from_json(dialogue["spec"])
+        show = results.simulations[key // KEYS_FOR_A_LOG].domain.show if results.simulations else lambda _, value: value
         played = [
             {
                 **{column: stage[column] for column in ("stage", "name", "ending", "answer_right")},
-                "card": {slot: domain.show(slot, value) for slot, value in plan.goal.items() if slot != TASK},
+                "card": {slot: show(slot, value) for slot, value in plan.goal.items() if slot != TASK},
                 "ask": plan.ask,
                 "scenario": plan.scenario,
                 "success": None if stage["success"] is None else bool(stage["success"]),
@@ -52,7 +53,7 @@ def transcripts(results: Results, failed: pd.DataFrame, most: int = MOST) -> lis
         shown.append(
             {
                 "id": dialogue_id,
-                "worker": log.pseudonym(dialogue["worker"]),
+                "worker": log.pseudonym(dialogue["worker"]) if results.has_workers else None,
                 **{column: about[column] for column in ("batch", "condition", "status", "disputed", WHOLE_TASK)},
                 "greeting": dialogue["greeting"],
                 "stages": played,

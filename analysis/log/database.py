@@ -2,6 +2,7 @@
 
 import hmac
 import json
+import re
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -38,6 +39,7 @@ CONDITION_COLUMNS = (
     *("name", "policy", "error_rate", "confusions", "reward", "url", "model", "prompt", "function"),
     *JSON_COLUMNS,
 )
+_PSEUDONYM = re.compile(r"(?i)w-[0-9a-f]{12}")
 
 Row = dict[str, Any]
 
@@ -132,12 +134,17 @@ class Log:
             on_failure.pop_all()
         return log
 
+    @classmethod
+    def from_image(cls, image: bytes) -> "Log":
+        """Open the bytes of a log's file, for reading."""
+        log = cls(sqlite3.connect(":memory:", isolation_level=None))
+        log.conn.deserialize(image)
+        return log._up_to_date()
+
     def open_run(self, user: str) -> "Log":
         """Open the log of a simulated user's run, for reading. It has the same tables as this one."""
         require_choice("The simulated user", user, [name for (name,) in self.execute("select name from runs")])
-        run = Log(sqlite3.connect(":memory:", isolation_level=None))
-        run.conn.deserialize(self.value("select log from runs where name = ?", user))
-        return run._up_to_date()
+        return self.from_image(self.value("select log from runs where name = ?", user))
 
     def require_in_place(self) -> None:
         """Fail if the log's files have been moved or replaced, since what is written now would be in no study."""
@@ -154,6 +161,8 @@ class Log:
 
     def pseudonym(self, worker: str) -> str:
         """A name for a worker that is the same in every export of this log, and no clue to their ID."""
+        if _PSEUDONYM.fullmatch(worker) and self.setting("has pseudonyms"):  # it was imported from an export
+            return worker
         return "w-" + hmac.new(self._salt, worker.encode(), "sha256").hexdigest()[:12]
 
     def changes(self) -> tuple[int, int]:
@@ -253,6 +262,8 @@ class Log:
     def simulation(self) -> Simulation:
         """The study's domain and users, at act level."""
         if not (snapshot := self.setting("sketch")):
+            if self.setting("imported"):
+                raise InputError("This log was imported without its domain, so nothing can be simulated or judged.")
             raise InputError("This log has no study in it yet. Open a batch with `crowdstage batch new`.")
         return Simulation(from_snapshot(snapshot), Metadata.model_validate(self.setting("metadata")).without_code())
 

@@ -17,6 +17,7 @@ _COLUMNS = {
     ),
     "stages": ("dialogue", {"answer": "json", "review": "json"}),
     "scores": ("dialogue", {"evidence": "text"}),
+    "simulated_dialogues": ("dialogue", {"reason": "error"}),
     "dialogues": ("id", {"survey": "json"}),
 }
 

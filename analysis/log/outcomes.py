@@ -43,9 +43,10 @@ def batches(log: Log) -> pd.DataFrame:
     return as_frame(log.execute(sql))
 
 
-def first_visit(log: Log) -> str | None:
-    """Identify the log's first visit, which its copies share and no other log has."""
-    return log.value("select code || joined_at from visits order by id") or None
+def fingerprint(log: Log) -> str | None:
+    """Identify a log by its first visit, which its copies and releases share and no other log has."""
+    first = log.value("select code || joined_at from visits order by id")
+    return log.setting("fingerprint") or (log.pseudonym(first).removeprefix("w-") if first else None)
 
 
 def effort(log: Log, ids: Ids) -> pd.DataFrame:
@@ -58,7 +59,9 @@ def effort(log: Log, ids: Ids) -> pd.DataFrame:
             1440 * (julianday(iif(status = 'finished', closed_at, max(at))) - julianday(started_at)) as minutes
         from dialogues join turns on dialogue = id where id in {CHOSEN} group by id"""
     found, downtime = as_frame(about(log, sql, ids)), downtime_by_dialogue(log)
-    return found.assign(minutes=found["minutes"] - [downtime.get(dialogue, 0) / 60 for dialogue in found["dialogue"]])
+    return found.assign(
+        minutes=found["minutes"].astype(float) - [downtime.get(dialogue, 0) / 60 for dialogue in found["dialogue"]]
+    )
 
 
 def costs(log: Log, ids: Ids) -> Iterator[tuple[int, float]]:

@@ -110,7 +110,7 @@ def load_words(log: Log, dialogue: int) -> Dialogue:
 def add_turn(log: Log, row: DialogueRow, dialogue: Dialogue, pasted: str | None) -> None:
     """Record the dialogue's latest turn, and the system's state after it."""
     place = {"dialogue": row.id, "number": len(dialogue.turns), "policy_version": row.policy_version}
-    log.insert("turns", place | _columns(dialogue.turns[-1]) | {"pasted": pasted, "at": timestamp()})
+    log.insert("turns", place | turn_columns(dialogue.turns[-1]) | {"pasted": pasted, "at": timestamp()})
     log.execute("replace into system_states values (?, ?)", [row.id, dialogue.state])
     sql = "update dialogues set reports_offers = ?1 where id = ?2 and reports_offers != ?1"
     log.execute(sql, [dialogue.reports_offers, row.id])
@@ -171,7 +171,8 @@ def _dialogue(log: Log, dialogue: int, turns: list[Turn]) -> Dialogue:
     return Dialogue(_read_task(spec), seed, greeting, key, bool(reports_offers), turns, outcomes, state or "")
 
 
-def _columns(turn: Turn) -> Row:
+def turn_columns(turn: Turn) -> Row:
+    """Give a turn as the columns of `turns`, apart from its place and time."""
     q_values = {act: [round(mean, DECIMALS), round(var, DECIMALS)] for act, (mean, var) in turn.q_values.items()}
     return (
         {name: getattr(turn, name) for name in _PLAIN}

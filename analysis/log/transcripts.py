@@ -25,6 +25,12 @@ def turns_of(log: Log, dialogue: int) -> list[Row]:
     return log.rows("select * from turns where dialogue = ? order by number", dialogue)
 
 
+def calls_of(log: Log, dialogue: int) -> list[tuple[int, int, bool, str]]:
+    """A dialogue's turns that called a tool: its number, its stage, whether it failed, and its calls as JSON."""
+    sql = "select number, stage, fault not null, look_ups from turns where dialogue = ? and look_ups != '[]' order by 1"
+    return log.execute(sql, [dialogue]).fetchall()
+
+
 def stages_of(log: Log, dialogue: int) -> list[Row]:
     """How each of a dialogue's ended stages went, in order."""
     return log.rows(

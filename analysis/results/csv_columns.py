@@ -63,7 +63,7 @@ def read_outcome_table(path: Path, columns: Mapping[str, str], primary: str = ""
     header = [name.lower() for name in sheet.header]
     is_export = set(EXPORTED_COLUMNS) <= set(header)
     if is_export:
-        places |= {name: header.index(name) for name in EXPORTED_COLUMNS}
+        places |= {name: header.index(name) for name in [*EXPORTED_COLUMNS, "turns"] if name in header}
     table = OutcomeTable([row.line for row in sheet.rows], {})
     for name, at in places.items():
         cells = [row.cells[at] for row in sheet.rows]

@@ -80,7 +80,8 @@ def read_csvs(paths: Sequence[Path], columns: Mapping[str, str] | None = None, p
         notes.append("Where a dialogue has several rows, each outcome other than success is their mean.")
     everyone = everyone.join(values.mean())
     measures = [_with_scale(measure, everyone[measure.column]) for measure in measures]
-    named = set(first["primary"]) & set(map(stage_column, numbers))
+    columns = {stage_column(number): stage_column(number) for number in numbers} | {m.name: m.column for m in measures}
+    named = {columns[name] for name in set(first["primary"]) & columns.keys()}
     return Results(
         " + ".join(path.name for path in paths),
         simulated,
@@ -113,6 +114,9 @@ def _rows(path: Path, table: OutcomeTable, outcome_names: Mapping[str, str]) -> 
     rows = rows.assign(**{role: "1" for role in ("stage", "success") if role not in table.roles})
     for name, numbers in table.outcomes.items():
         rows[Measure.named(outcome_names[name_key(name)]).column] = pd.Series(numbers, dtype=float)
+    if "study" in table.roles and "turns" in table.outcomes:  # an export gives each stage's, so add them up
+        turns, dialogue = Measure.named(outcome_names["turns"]).column, ["study", "dialogue"]
+        rows[turns] = rows.groupby(dialogue)[turns].transform("sum").mask(rows.duplicated(dialogue))
     rows["unknown"] = (rows["success"] == UNKNOWN) & (rows["ending"] != "")
     rows["success"] = rows["success"].mask(rows["unknown"], rows["opinion"].replace("", "0"))
     for name, read, fix in (

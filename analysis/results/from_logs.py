@@ -7,6 +7,7 @@ import pandas as pd
 
 from analysis.log import outcomes
 from analysis.log.database import Log
+from analysis.log.importers.dialogues import Origin, origin
 from analysis.log.learners import met_a_changed_policy
 from analysis.log.visits import person_of
 from analysis.results.analysis_set import CHANGED, FROZEN, LEARNING
@@ -26,14 +27,18 @@ from simulator.conditions import Condition
 def read_logs(logs: Sequence[Log], names: Sequence[str]) -> Results:
     """Read the logs' results. Conditions of one name are pooled, and an ID in several logs is one worker."""
     _require_different(logs, names)
+    imported = _origin(logs, names)
     simulated = require_one_kind({name: log.is_simulated for log, name in zip(logs, names, strict=True)})
     conditions, stage_names = _conditions(logs, names), _stage_names(logs, names)
+    if imported:
+        stage_names = dict(enumerate(imported.stages, start=1))
     stages = stacked([(outcomes.stages(log), number * KEYS_FOR_A_LOG) for number, log in enumerate(logs)])
     dialogues, batches = [], []
     for number, log in enumerate(logs):
         offset, suffix = number * KEYS_FOR_A_LOG, f" (log {number + 1})" if len(logs) > 1 else ""
         own = outcomes.dialogues(log)
-        own["frozen_phase"] = np.where(own["dialogue"].isin(met_a_changed_policy(log)), CHANGED, FROZEN)
+        changed = imported.changed if imported else met_a_changed_policy(log)
+        own["frozen_phase"] = np.where(own["dialogue"].isin(changed), CHANGED, FROZEN)
         dialogues.append((own.assign(task=own["task"] + offset, batch=own["batch"] + suffix), offset))
         batches.append(outcomes.batches(log).set_index("batch").add_suffix(suffix, axis=0))
     everyone = stacked(dialogues).set_index("dialogue")
@@ -52,7 +57,8 @@ def read_logs(logs: Sequence[Log], names: Sequence[str]) -> Results:
     title = " + ".join(dict.fromkeys(log.setting("title") or name for log, name in zip(logs, names, strict=True)))
     everyone = with_success(everyone, stages, list(stage_names))
     questions = scored_questions(every_batch := pd.concat(batches))
-    measures = [*EFFORT, *(question.measure for question in questions if len(question.scores) > 1)]
+    effort = [measure for measure in EFFORT if not imported or measure.name == "turns"]
+    measures = [*effort, *(question.measure for question in questions if len(question.scores) > 1)]
     return Results(
         title,
         simulated,
@@ -64,14 +70,26 @@ def read_logs(logs: Sequence[Log], names: Sequence[str]) -> Results:
         every_batch,
         measures=measures,
         questions=questions,
+        has_workers=not imported or imported.has_workers,
+        imported_from=imported.format if imported else None,
     )
+
+
+def _origin(logs: Sequence[Log], names: Sequence[str]) -> Origin | None:
+    """Say where the dialogues were imported from, if they came without their study. Such a log is pooled with none."""
+    origins = {name: found for log, name in zip(logs, names, strict=True) if (found := origin(log))}
+    if origins and len(logs) > 1:
+        raise InputError(
+            f"{next(iter(origins))} was imported, and cannot be pooled with another log. Import all the files at once."
+        )
+    return next(iter(origins.values()), None)
 
 
 def _require_different(logs: Sequence[Log], names: Sequence[str]) -> None:
     """A copy would count its dialogues twice. Two logs that began with the same visit are one log."""
     seen: dict[str | None, str] = {}
     for log, name in zip(logs, names, strict=True):
-        if (first := outcomes.first_visit(log)) and first in seen:
+        if (first := outcomes.fingerprint(log)) and first in seen:
             raise InputError(f"{seen[first]} and {name} are the same log, or copies of it. Give only the newer.")
         seen[first] = name
 

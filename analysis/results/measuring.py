@@ -24,7 +24,7 @@ def with_measures(results: Results) -> Results:
         choices = pd.Series([answers.get(key, {}).get(question.name) for key in asked], asked, dtype=object)
         everyone[choice_column(question)] = choices
         everyone[question.measure.column] = choices.map(question.scores).astype(float)
-    return replace(results, everyone=with_reward(results, everyone))
+    return replace(results, everyone=with_reward(results, everyone) if results.simulations else everyone)
 
 
 def with_rating_scales(results: Results) -> Results:

@@ -52,7 +52,7 @@ class Results:
     stages: pd.DataFrame
     logs: Sequence[Log] = ()
     batches: pd.DataFrame = field(default_factory=pd.DataFrame)  # the logs' own table; from a CSV, only `name`
-    simulations: Sequence[Simulation] = ()  # one for each log, if the results were opened for a report
+    simulations: Sequence[Simulation] = ()  # one for each log that has a domain, once opened for a report
     primary: str = WHOLE_TASK  # a column of `everyone`
     recorded: Sequence[str] = ()  # the names of the primary outcomes that the batches had when they opened
     controls: Mapping[str, str] = field(default_factory=dict)  # what each condition is compared with
@@ -60,6 +60,7 @@ class Results:
     measures: Sequence[Measure] = ()  # the outcomes other than success
     questions: Sequence[ScoredQuestion] = ()
     has_workers: bool = True  # if not, each dialogue has a worker's number of its own
+    imported_from: str | None = None  # the format that a log was made from, if it has no domain and no settings
 
     @cached_property
     def dialogues(self) -> pd.DataFrame:

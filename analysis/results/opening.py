@@ -46,7 +46,10 @@ def open_results(
         )
         for log in logs if masked else ():
             mask_personal_details(log)
-        yield replace(results, simulations=[log.simulation() for log in logs])
+        if results.imported_from:
+            yield replace(results, conditions=dict.fromkeys(results.conditions))
+        else:
+            yield replace(results, simulations=[log.simulation() for log in logs])
 
 
 def _is_csv(path: Path) -> bool:

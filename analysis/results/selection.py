@@ -45,7 +45,7 @@ class Selection:
                 "policy than the rest, and are left out of its comparisons."
             )
         batches = results.batches[results.batches.index.isin(everyone["batch"])] if len(everyone) else results.batches
-        recorded = list(dict.fromkeys(map(_outcome_name, batches.get("primary_outcome", []))))
+        recorded = list(dict.fromkeys(map(_outcome_name, filter(None, batches.get("primary_outcome", [])))))
         if len(recorded) > 1 and not self.primary:
             notes.append("The batches recorded different primary outcomes, so the first batch's is used.")
         controls = self._controls({name: results.conditions[name] for name in conditions})

@@ -13,7 +13,7 @@ from analysis.views.sections import plots, sections
 from analysis.views.sections.comparisons import PRIMARY
 from analysis.views.style import Plot
 from analysis.views.words.answer import main_answer
-from analysis.views.words.labels import SIMULATED, workers
+from analysis.views.words.labels import simulated_notice, workers
 
 TEMPLATES = Environment(loader=PackageLoader("analysis.views"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
 
@@ -39,7 +39,7 @@ def as_html(report: Report, processes: int = 1) -> str:
     return TEMPLATES.get_template("report.html").render(
         report=report,
         size=counted(findings.dialogues, "dialogue") + people * (findings.analysed.workers is not None),
-        banner=SIMULATED * findings.simulated,
+        banner=simulated_notice(findings),
         leads=len(main_answer(findings)),
         opening=parts.pop(PRIMARY.title, []),
         sections=parts,

@@ -5,7 +5,7 @@ from textwrap import fill
 from analysis.reporting import Report
 from analysis.views.sections import tables
 from analysis.views.text import printable
-from analysis.views.words.labels import SIMULATED
+from analysis.views.words.labels import simulated_notice
 
 BRIEF = ("primary", "success", "simulator", "calibration")
 WIDTH = 110
@@ -25,7 +25,7 @@ def as_text(report: Report, everything: bool = False) -> str:
         >>> print(analysis.as_text(analysis.report("my-study")))
     """
     findings = report.findings
-    lines = [findings.title, *[SIMULATED] * findings.simulated, "", *report["answer"], *findings.notes]
+    lines = [findings.title, *filter(None, [simulated_notice(findings)]), "", *report["answer"], *findings.notes]
     blocks = ["\n".join(fill(printable(line), WIDTH) for line in lines)]
     blocks += [table.as_text() for table in tables(findings) if everything or table.name in BRIEF]
     if everything:

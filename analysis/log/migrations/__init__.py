@@ -1,5 +1,6 @@
 """The steps that build the log's schema, in order. A released step is never edited: add another."""
 
+from collections.abc import Container
 from sqlite3 import Connection
 
 from analysis.log.migrations import (
@@ -43,15 +44,16 @@ def pending(db: Connection) -> list[str]:
     return sorted(STEPS.keys() - applied(db))
 
 
-def apply(db: Connection) -> None:
-    """Bring a database up to date, whole or not at all."""
+def apply(db: Connection, only: Container[str] = STEPS) -> None:
+    """Bring a database up to date, or as far as `only` these steps, whole or not at all."""
     if not pending(db):
         return
     from sqlite_utils import Database, Migrations  # it imports pandas, which a server on a current log does without
 
     steps = Migrations("crowdstage")
     for name, step in STEPS.items():
-        steps(name=name)(lambda _, step=step: step(db))
+        if name in only:
+            steps(name=name)(lambda _, step=step: step(db))
     with db:
         db.execute("begin immediate")  # another process may be upgrading it too
         steps.apply(Database(db, execute_plugins=False))

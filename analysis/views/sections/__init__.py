@@ -21,7 +21,7 @@ from analysis.views.sections import (
 from analysis.views.style import Plot
 from analysis.views.table import ReportTable
 from analysis.views.words.answer import cautions, main_answer
-from analysis.views.words.labels import SIMULATED
+from analysis.views.words.labels import simulated_notice
 from analysis.views.words.methods import main_methods
 
 SECTIONS = [
@@ -55,7 +55,7 @@ def tables(report: Findings) -> list[ReportTable]:
 
 def plots(report: Findings) -> list[Plot]:
     """List every plot. None is drawn yet."""
-    return [replace(plot, stamp=SIMULATED * report.simulated) for section in SECTIONS for plot in section.plots(report)]
+    return [replace(plot, stamp=simulated_notice(report)) for section in SECTIONS for plot in section.plots(report)]
 
 
 def answer(report: Findings) -> list[str]:
@@ -81,4 +81,4 @@ def _labelled(report: Findings, table: ReportTable) -> ReportTable:
     if table.pools_all and report.analysed.dialogues < report.dialogues:
         pooled = f"This pools all {report.dialogues:,} dialogues, not only the {report.analysed.dialogues:,} analysed."
         table = replace(table, caption=f"{table.caption} {pooled}")
-    return replace(table, stamp=SIMULATED * report.simulated)
+    return replace(table, stamp=simulated_notice(report))

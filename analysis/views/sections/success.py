@@ -36,7 +36,11 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
         "With 95% intervals that allow for repeated workers and tasks. A stage never reached is a failure."
         + "".join(f" {sentence}" for sentence in unjudged(report)),
         ["Condition", "Dialogues", "Workers", *(label for _, own in conditions[:1] for label, _ in stage_rates(own))],
-        [[name, own.dialogues, own.workers, *(rate(s) for _, s in stage_rates(own))] for name, own in conditions],
+        [
+            [name, own.dialogues, own.workers if report.analysed.workers is not None else "-"]
+            + [rate(s) for _, s in stage_rates(own)]
+            for name, own in conditions
+        ],
     )
     tries = range(min(max((len(condition.pass_k) for condition in report.conditions), default=0), MOST_TRIES))
     yield ReportTable(

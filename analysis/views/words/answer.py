@@ -31,7 +31,7 @@ def cautions(report: Findings) -> Iterator[str]:
     if primary.recorded and primary.outcome not in primary.recorded:
         yield f"This is exploratory: the outcome was chosen at analysis, in place of {primary.recorded[0]}."
     if report.analysed.workers is None:
-        yield "The file does not say who had each dialogue, so they are taken to be independent."
+        yield "The file does not say who had each dialogue, so no two are taken to be one person's."
     settings = {condition.name: condition.settings for condition in report.conditions}
     for row in primary.comparisons:
         if not row.concurrent:

@@ -8,7 +8,6 @@ from analysis.findings.success import StageSuccess, Success
 from analysis.findings.summary import Findings
 from analysis.views.numbers import counted
 
-SIMULATED = "Simulated results, from a rehearsal: no real worker took part."
 VERDICTS = {
     "better": "better",
     "worse": "worse",
@@ -17,6 +16,12 @@ VERDICTS = {
     "unclear": "not clear",
     "descriptive": "still learning",
 }
+
+
+def simulated_notice(report: Findings) -> str:
+    """Say that the results are simulated, or nothing if they are people's."""
+    source = f"imported from {report.imported_from}" if report.imported_from else "from a rehearsal"
+    return f"Simulated results, {source}: no real worker took part." if report.simulated else ""
 
 
 def who(report: Findings) -> str:

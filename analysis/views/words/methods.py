@@ -8,7 +8,7 @@ from analysis.findings.procedure import LearnerRecord, Procedure
 from analysis.findings.summary import Findings
 from analysis.views.numbers import counted
 from analysis.views.words.answer import left_out, unjudged
-from analysis.views.words.labels import SIMULATED, listed, workers
+from analysis.views.words.labels import listed, simulated_notice, workers
 from simulator.conditions import Condition
 
 ALGORITHMS = {
@@ -28,13 +28,15 @@ def main_methods(report: Findings) -> Iterator[str]:
     """Describe the study and its analysis."""
     chosen, procedure = report.analysed, report.procedure
     if report.simulated:
-        yield SIMULATED
+        yield simulated_notice(report)
     described = [_condition(condition, procedure) for condition in report.conditions if condition.analysed.dialogues]
     people = "" if chosen.workers is None else f" from {workers(report.simulated, chosen.workers)}"
     yield (
         f"We analysed {counted(chosen.dialogues, 'dialogue')}{people} in {counted(len(described), 'condition')}: "
         f"{'; '.join(described)}."
     )
+    if report.imported_from:
+        yield f"The dialogues were imported from {report.imported_from}, and were not judged again."
     yield from left_out(report)
     if procedure:
         yield from () if report.simulated else _recruitment(procedure)

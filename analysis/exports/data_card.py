@@ -1,0 +1,54 @@
+"""A release's data card: what it holds and withholds, and what workers and bots were told."""
+
+import json
+import re
+from collections.abc import Mapping
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from analysis.log import outcomes
+from analysis.log.database import Log
+from analysis.log.records import PRODUCT_VERSION
+from analysis.log.released import RELEASED, VERSION, WITHHELD
+from analysis.log.tables import read_rows
+
+
+def data_card(log: Log, rows: Mapping[str, int]) -> str:
+    """Write the card in Markdown. `rows` says how many each of the release's tables has."""
+    templates = Environment(
+        loader=PackageLoader("analysis.exports", "."), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    templates.filters |= {"inline": _inline, "fenced": _fenced}
+    dialogues, conditions = outcomes.dialogues(log), log.conditions()
+    sketch, days = log.setting("sketch") or {}, [day[:10] for day in dialogues["started_at"] if day]
+    wordings: dict[tuple[str, str], list[str]] = {}  # by kind and text: the batches that showed it
+    for batch, files in read_rows(log, "batches", ["name", "files"]):
+        for kind in ("instructions", "consent"):
+            wordings.setdefault((kind, json.loads(files).get(kind, "")), []).append(batch)
+    card = templates.get_template("data_card.md").render(
+        title=log.setting("title") or "Dialogues",
+        simulated=log.is_simulated,
+        imported=log.setting("imported"),
+        version=VERSION,
+        product_version=PRODUCT_VERSION,
+        days=days,
+        dialogues=dialogues,
+        counted=dialogues[dialogues["counted"] & ~dialogues["excluded"] & ~dialogues["pilot"]],
+        conditions=conditions,
+        tables={table: (RELEASED[table], count) for table, count in rows.items()},
+        withheld=WITHHELD,
+        wordings=wordings,
+        prompts={name: prompt for name in conditions if (prompt := log.setting(f"prompt of {name}"))},
+        rules=sketch.get("instructions"),
+        credit=(log.setting("domain_file") or {}).get("credit"),
+    )
+    return card + "\n"
+
+
+def _inline(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~#]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{text.strip()}\n{fence}"
