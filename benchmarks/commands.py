@@ -64,6 +64,9 @@ report . --out report.html
 export . --format csv --out outcomes.csv
 export . --format jsonl --out dialogues.jsonl
 export . --format convlab --out dataset
+export . --format release --out release
+import release --out release.db
+import dialogues.jsonl --out lines.db
 report outcomes.csv
 power .
 calibrate .

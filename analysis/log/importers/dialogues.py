@@ -134,12 +134,12 @@ def store(log: Log, dialogues: Sequence[ImportedDialogue], form: str, files: lis
 def _require_one_set(dialogues: Sequence[ImportedDialogue]) -> None:
     first, seen = dialogues[0], dict[object, str]()
     for dialogue in dialogues:
-        if dialogue.identity in seen:
+        if (key := (dialogue.condition, dialogue.identity)) in seen:
             raise InputError(
-                f"{dialogue.where} is the same dialogue as {seen[dialogue.identity]}, and would count twice. "
+                f"{dialogue.where} is the same dialogue as {seen[key]}, and would count twice. "
                 "Give files that do not overlap."
             )
-        seen[dialogue.identity] = dialogue.where
+        seen[key] = dialogue.where
         if dialogue.is_simulated != first.is_simulated:
             simulated, real = (first, dialogue) if first.is_simulated else (dialogue, first)
             raise InputError(f"{simulated.where} is simulated, and {real.where} is not. Import them into two logs.")

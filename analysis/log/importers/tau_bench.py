@@ -58,6 +58,7 @@ def read(records: Sequence[JsonRecord], path: Path) -> Iterator[ImportedDialogue
     results = [parsed(data, _Result, where) for where, data in records]
     scenarios = {one.task_id: one.info.task.instruction for one in results if one.info.task}  # a crash has none
     agent, trials = re.sub(r"_range_-?\d+--?\d+_user-.*", "", path.stem)[:LONGEST_NAME], set()
+    contents = hashlib.sha256(msgspec.json.encode(results)).digest()  # each run numbers its trials from 0
     for (where, _), result in zip(records, results, strict=True):
         if (trial := (result.task_id, result.trial)) in trials:
             raise InputError(f"{where}: task {trial[0]} has trial {trial[1]} twice. Remove one, or number it anew.")
@@ -67,7 +68,7 @@ def read(records: Sequence[JsonRecord], path: Path) -> Iterator[ImportedDialogue
         turns = turns or [Turn(1, fault=result.info.error or "The trial has no messages.")]
         yield ImportedDialogue(
             where,
-            identity=(agent, trial, hashlib.sha256(msgspec.json.encode(result)).digest()),
+            identity=(contents, trial),
             condition=agent,
             batch="tau-bench",
             task=described_task(str(result.task_id), scenarios.get(result.task_id, "")),
