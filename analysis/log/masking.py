@@ -12,10 +12,10 @@ _COLUMNS = {
     "turns": (
         "dialogue",
         dict.fromkeys(["text", "pasted", "heard", "reply"], "text")
-        | dict.fromkeys(["look_ups", "flags", "belief", "offer", "other_offers"], "json")
+        | dict.fromkeys(["look_ups", "flags", "belief", "offer", "other_offers", "options"], "json")
         | {"parse": "acts", "act": "acts", "nbest": "nbest", "fault": "error"},
     ),
-    "stages": ("dialogue", {"answer": "json", "review": "json"}),
+    "stages": ("dialogue", {"answer": "json", "review": "json", "taken": "json"}),
     "scores": ("dialogue", {"evidence": "text"}),
     "simulated_dialogues": ("dialogue", {"reason": "error"}),
     "dialogues": ("id", {"survey": "json"}),

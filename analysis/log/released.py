@@ -80,16 +80,20 @@ RELEASED = {
         "message, with its reply and its tool calls (`look_ups`)",
         plain="dialogue number stage text pasted parse concepts misheard heard act reply fault policy_version"
         " ends_episode model prompt_tokens completion_tokens understand_ms respond_ms at",
-        json="nbest belief q_values steps offer other_offers look_ups flags",
+        json="nbest belief q_values steps offer other_offers options look_ups flags",
     ),
     "stages": ReleasedTable(
         "ended stage, with its verdicts",
-        plain="dialogue stage name ending turns success answer_right opinion skip_reason",
-        json="answer episode review",
+        plain="dialogue stage name ending turns success answer_right opinion skip_reason judge_version",
+        json="answer episode review taken",
     ),
     "scores": ReleasedTable(
         "score that a judge gave a stage, with its evidence", plain="dialogue stage name judge_version value evidence"
     ),
+    "earlier_verdicts": ReleasedTable(
+        "verdict that a later judge replaced", plain="dialogue stage judge_version success answer_right replaced_at"
+    ),
+    "rulings": ReleasedTable("stage that the researcher ruled on", plain="dialogue stage success is_sampled ruled_at"),
     "lessons": ReleasedTable("dialogue that a policy learnt from", plain="condition version dialogue episodes"),
     "policies": ReleasedTable("saved policy", plain="condition version", files="npz"),
     "unlearnings": ReleasedTable("time that a learner forgot a worker", plain="condition version at"),
