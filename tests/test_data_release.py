@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pytest
+import requests
 from bots import OpenAi, Raw
 from conftest import ROOT, run, run_json
 from test_masking import CODE, plant
@@ -16,6 +17,7 @@ from workers import Worker
 
 import analysis
 from analysis import Log
+from analysis.exports.data_card import DEFAULT_CONSENT
 from analysis.log import records
 from analysis.log.released import RELEASED, RELEASED_KEYS, WITHHELD, WITHHELD_KEYS
 from analysis.log.tables import schema
@@ -86,7 +88,9 @@ def test_a_tool_domain_comes_back_with_its_calls(shop, tmp_path):  # noqa: F811
     round_trip(tmp_path, tmp_path)
     turn = json.loads((tmp_path / "release" / "turns.jsonl").read_text().splitlines()[0])
     assert turn["look_ups"][0]["arguments"] == {"order_id": "A1"}
-    assert "You work for a shop." in (tmp_path / "release" / "README.md").read_text()
+    card, page = (tmp_path / "release" / "README.md").read_text(), requests.get(f"{server.url}/task/main", timeout=60)
+    assert "You work for a shop." in card and DEFAULT_CONSENT in card
+    assert " ".join(DEFAULT_CONSENT.split()) in " ".join(page.text.split())
 
     assert run("export", tmp_path, "--format", "convlab", "--out", tmp_path / "shop").exit_code == 0
     first, _ = json.loads((tmp_path / "shop" / "dummy_data.json").read_text())

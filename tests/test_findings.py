@@ -294,6 +294,8 @@ def test_the_convlab_export_follows_the_unified_format(study, tmp_path):
         dialogues, ontology = (json.loads(archive.read(f"data/{name}.json")) for name in ("dialogues", "ontology"))
     assert json.loads((tmp_path / "mine" / "dummy_data.json").read_text()) == dialogues[:10]
     assert len({d["dialogue_id"] for d in dialogues if re.fullmatch(r"mine-simulated-\d+", d["dialogue_id"])}) == 28
+    orders = json.loads((tmp_path / "mine" / "shuffled_dial_ids.json").read_text())
+    assert [sorted(order["simulated"]) for order in orders] == [list(range(28))] * 10
     ((domain, about),) = ontology["domains"].items()
     assert domain == "restaurants" and len({dialogue["original_id"] for dialogue in dialogues}) == 28
     known = {kind: list(map(ast.literal_eval, acts)) for kind, acts in ontology["dialogue_acts"].items()}

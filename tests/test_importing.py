@@ -11,6 +11,8 @@ from test_release import released  # noqa: F401
 import analysis
 from analysis import Log
 
+EXPORTS = {"csv": "x.csv", "jsonl": "x.jsonl", "convlab": "x", "release": "x"}
+
 
 def trial(task, number, reward, traj=None):
     call = {"id": "c1", "type": "function", "function": {"name": "cancel", "arguments": '{"order": "A1"}'}}
@@ -99,10 +101,10 @@ def test_a_convlab_dataset_has_turns_and_no_success():
 
 
 @pytest.mark.parametrize("records", [results([1, 0], [1, 1]), [chat(0, "user"), chat(1, "user", "system", "user")]])
-@pytest.mark.parametrize("form", ["csv", "jsonl", "convlab", "release"])
+@pytest.mark.parametrize("form", EXPORTS)
 def test_an_imported_log_is_exported_in_every_format(records, form):
-    before, out = run_json("report", imported(save("some.json", records))), {"csv": "x.csv", "jsonl": "x.jsonl"}
-    assert run("export", "new.db", "--format", form, "--out", path := out.get(form, "x")).exit_code == 0
+    before, path = run_json("report", imported(save("some.json", records))), EXPORTS[form]
+    assert run("export", "new.db", "--format", form, "--out", path).exit_code == 0
     after = run_json("report", path if form == "csv" else imported(path, out="again.db"))
     assert (means(after), after["simulated"], after["analysed"]) == (
         means(before),

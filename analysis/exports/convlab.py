@@ -15,6 +15,7 @@ from analysis.exports.records import Records
 from analysis.log.database import Row
 from analysis.log.records import read_calls
 from analysis.log.transcripts import turns_of
+from dm.chance import stream
 from dm.errors import InputError
 from dm.pipeline.acts import Item, read_items
 from dm.pipeline.state import GREETING
@@ -22,7 +23,7 @@ from dm.slots import Ontology
 from simulator.tasks.task import Task, task_from_json
 
 KINDS = ("categorical", "non-categorical", "binary")
-DUMMIES = 10
+DUMMIES, ORDERS = 10, 10
 
 Json = dict[str, Any]
 
@@ -47,6 +48,7 @@ def convlab_files(records: Records, name: str) -> dict[str, bytes]:
                     dummies.append(dialogue)
             file.write(b"]")
         members.writestr("data/ontology.json", json.dumps(dataset.ontology(), indent=2))
+    orders = [{dataset.split: stream(order, "convlab").permutation(len(counted)).tolist()} for order in range(ORDERS)]
     users = "simulated users" if records.results.simulated else "people"
     readme = (
         f"# {name}\n\n{len(counted):,} typed dialogues between a dialogue system and {users}, exported by crowdstage."
@@ -56,6 +58,7 @@ def convlab_files(records: Records, name: str) -> dict[str, bytes]:
     return {
         "data.zip": archive.getvalue(),
         "dummy_data.json": json.dumps(dummies, indent=2).encode(),
+        "shuffled_dial_ids.json": json.dumps(orders).encode(),  # for `load_dataset(dial_ids_order=...)`
         "preprocess.py": b'def preprocess():\n    """data.zip comes ready made from `crowdstage export`."""\n',
         "README.md": readme.encode(),
     }

@@ -12,6 +12,12 @@ from analysis.log.records import PRODUCT_VERSION
 from analysis.log.released import RELEASED, VERSION, WITHHELD
 from analysis.log.tables import read_rows
 
+# What the worker's page says if a study has no text of its own. A test keeps the two the same.
+DEFAULT_CONSENT = (
+    "To study and improve dialogue systems, we store your messages, answers and worker ID, their times, what you paste,"
+    "\nand how long this tab is hidden. Please type nothing personal. Taking part is voluntary."
+)
+
 
 def data_card(log: Log, rows: Mapping[str, int]) -> str:
     """Write the card in Markdown. `rows` says how many each of the release's tables has."""
@@ -23,8 +29,9 @@ def data_card(log: Log, rows: Mapping[str, int]) -> str:
     sketch, days = log.setting("sketch") or {}, [day[:10] for day in dialogues["started_at"] if day]
     wordings: dict[tuple[str, str], list[str]] = {}  # by kind and text: the batches that showed it
     for batch, files in read_rows(log, "batches", ["name", "files"]):
-        for kind in ("instructions", "consent"):
-            wordings.setdefault((kind, json.loads(files).get(kind, "")), []).append(batch)
+        for kind, default in {"instructions": "", "consent": DEFAULT_CONSENT}.items():
+            if (own := json.loads(files).get(kind)) or not (log.is_simulated or log.setting("imported")):
+                wordings.setdefault((kind, own or default), []).append(batch)
     card = templates.get_template("data_card.md").render(
         title=log.setting("title") or "Dialogues",
         simulated=log.is_simulated,
