@@ -28,7 +28,7 @@ def _analysed(report: Findings) -> list[tuple[str, Success]]:
 
 
 def _tables(report: Findings) -> Iterator[ReportTable]:
-    conditions = _analysed(report)
+    conditions, has_workers = _analysed(report), report.analysed.workers is not None
     stages = [(name, stage) for name, own in conditions if own.dialogues for stage in own.stages]
     yield ReportTable(
         "success",
@@ -37,8 +37,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
         + "".join(f" {sentence}" for sentence in unjudged(report)),
         ["Condition", "Dialogues", "Workers", *(label for _, own in conditions[:1] for label, _ in stage_rates(own))],
         [
-            [name, own.dialogues, own.workers if report.analysed.workers is not None else "-"]
-            + [rate(s) for _, s in stage_rates(own)]
+            [name, own.dialogues, own.workers if has_workers else "-", *(rate(s) for _, s in stage_rates(own))]
             for name, own in conditions
         ],
     )
