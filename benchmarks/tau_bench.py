@@ -93,6 +93,11 @@ class RecordedAgent(BaseHTTPRequestHandler):
         self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
 
 
+class QuietServer(BotServer):
+    def handle_error(self, *_: object) -> None:
+        """A server that stops drops its connections. Any other error shows as a failed turn."""
+
+
 class RecordedUsers(Crowd):
     """Workers who each type the next recorded episode of the task on their card."""
 
@@ -189,6 +194,9 @@ def measure_load(study: str, workers: int, delay: float, seconds: float) -> None
 
     with served(study, places=100_000, tasks=1) as server:
         asyncio.run(measure(RecordedUsers(server.port, PAUSE)))
+        with Log.for_reading(server.folder) as log:
+            if fault := log.value("select fault from turns where fault not null"):  # it would be timed as a reply
+                raise RuntimeError(fault)
 
 
 def _cpu_ms(work: Callable[..., Any], *arguments: object) -> float:
@@ -215,7 +223,7 @@ def _megabytes(make: Callable[[], object]) -> float:
 def main(checkout: Path, only: str | None, workers: int, delay: float, seconds: float) -> None:
     EPISODES.extend(read_episodes(checkout))
     gc.freeze()  # or our own pauses would count as the server's
-    listener = BotServer(("127.0.0.1", 0), RecordedAgent)
+    listener = QuietServer(("127.0.0.1", 0), RecordedAgent)
     (agent := get_context("fork").Process(target=listener.serve_forever, daemon=True)).start()
     at_once, slow = (STUDY.format(adapter=ADAPTER, port=listener.server_port, delay=one) for one in (0, delay))
     if only in (None, "verdicts"):
