@@ -203,12 +203,12 @@ def test_the_last_turn_of_a_stage_is_judged_with_it(shop):
 def test_a_pasted_scenario_is_flagged_and_having_no_slu_is_not(shop):
     server = shop()
     honest, lazy = Worker(server, "honest"), Worker(server, "other") and Worker(server, "lazy")
-    for message in ("Hi", "It is about order A1", "I changed my mind", "What do I get?"):
+    for message in ("Hi", "It is about order A1", "I changed my mind", "What do I get?", *5 * ["Yes"]):
         honest.say(message, pasted=["order A1"])
     lazy.say(lazy.state["card"]["scenario"])
     assert server.rows("select count(pasted) as pasted from turns group by dialogue") == [{"pasted": 0}, {"pasted": 1}]
     review = server.run("batch", "review", "main").output
-    assert "pasted" in review and "off_task" not in review
+    assert "pasted" in review and "off_task" not in review and "repeated" not in review
 
 
 def test_an_openai_bot_gets_the_instructions_and_a_real_agents_limits(shop):

@@ -19,6 +19,7 @@ SHORTEST_TIMED = 15  # characters; "yes" can be typed in advance
 FEWEST_SIGNS = 3  # of a habit
 AWAY_SECONDS, AWAY_SHARE = 60, 0.3
 DROP_OUTS = {"withdrawn": "withdrew", "expired": "timed out", "returned": "returned the study"}
+_YES_OR_NO = re.compile(r"(?i)\W*(yes|yeah|yep|ok|okay|sure|no)(\W+(please|thanks))?\W*")
 
 
 class Flag(NamedTuple):
@@ -102,11 +103,16 @@ def _off_task(messages: list[TypedMessage]) -> _Evidence | None:
 
 def _repeated(messages: list[TypedMessage]) -> _Evidence | None:
     """A noisy line makes honest people repeat themselves, and say yes and no a lot."""
-    said = Counter(one.text.casefold().strip() for one in messages if one.parse not in ("affirm()", "negate()"))
+    said = Counter(one.text.casefold().strip() for one in messages if not _is_yes_or_no(one))
     text, times = max(said.items(), key=lambda item: item[1], default=("", 0))
     if times > max(FEWEST_SIGNS, len(messages) / 2):
         return _Evidence(f"{times} of {len(messages)} messages were the same", f": “{text:.60}”")
     return None
+
+
+def _is_yes_or_no(message: TypedMessage) -> bool:
+    """A tool domain has no SLU to say so."""
+    return message.parse in ("affirm()", "negate()") or bool(not message.parse and _YES_OR_NO.fullmatch(message.text))
 
 
 def _contradiction(log: Log, visit: Visit, messages: list[TypedMessage]) -> _Evidence | None:

@@ -68,6 +68,8 @@ def apply_study_file(log: Log, resources: StudyResources) -> None:
     in_use = {condition.name for batch in started for condition in settings_of(batch).conditions}
     if isinstance(study.primary, int) and study.primary > len(resources.metadata.task.stages):
         raise InputError(f"{path}: primary is {study.primary}, but there is no such stage. Choose one that there is.")
+    if study.batches_per_worker > 1 and resources.tasks.listed:
+        raise InputError(f"{path}: batches_per_worker would show a worker one of the domain's tasks twice. Remove it.")
     if started and (part := changed_design(log, resources.design)):
         raise InputError(f"{path}: {part} has changed since workers began. Restore it, or start a new study.")
     recorded = log.conditions()

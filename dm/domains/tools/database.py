@@ -24,7 +24,7 @@ class _LazyCopy(dict[Any, Any]):
         self._original = original
 
     def __getitem__(self, key: Any) -> Any:
-        value = super().__getitem__(key)
+        value = dict.__getitem__(self, key)
         if type(value) in (dict, list) and value is self._original.get(key):
             value = self[key] = working_copy(value)
         return value
@@ -77,9 +77,10 @@ def difference(old: Any, new: Any, path: Path = ()) -> Iterator[Change]:
     if old is new or old == new:  # shared parts compare by identity, so this is quick
         return
     if isinstance(old, dict) and isinstance(new, dict):
-        for key in [*old, *(key for key in new if key not in old)]:
-            if (before := dict.get(old, key, UNSET)) is not (after := dict.get(new, key, UNSET)):
+        for key, before in dict.items(old):
+            if before is not (after := dict.get(new, key, UNSET)):
                 yield from difference(before, after, (*path, key))
+        yield from (Change((*path, key), after=after) for key, after in dict.items(new) if key not in old)
     elif isinstance(old, list) and isinstance(new, list):
         yield from _list_difference(old, new, path)
     else:

@@ -38,8 +38,10 @@ class FunctionToolbox:
 
     def call(self, tool: str, arguments: object, attached: bool = False) -> Any:
         """Run a tool, and keep the call with its changes. No offer can be attached here, so none is run."""
+        if attached:
+            return None
         with self._one_at_a_time:
-            if attached or len(self.calls) >= MAX_CALLS:
+            if len(self.calls) >= MAX_CALLS:
                 return {"error": f"A turn has at most {MAX_CALLS} tool calls. Reply to the user now."}
             call = ToolCall(ascii(tool)[1:-1][:64], {}, None)
             try:
