@@ -13,7 +13,8 @@ from analysis.views.words.labels import listed, workers
 def main_answer(report: Findings) -> list[str]:
     """Say what the study found: a sentence for each comparison, or for each condition if there is none."""
     if not report.dialogues:
-        preview = " The simulator's rates below are a preview, on sample tasks." * bool(report.simulator)
+        has_rates = bool(report.simulator and report.simulator.dialogues)
+        preview = " The simulator's rates below are a preview, on sample tasks." * has_rates
         return [f"There are no finished dialogues to report on.{preview}"]
     outcome = report.outcomes[0]
     sentences = [_compared(report, outcome, row) for row in outcome.comparisons] or list(_means(outcome))
