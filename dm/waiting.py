@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
-from threading import Thread
+from threading import Thread, local
 from time import monotonic
 from typing import TypeVar
 
@@ -27,6 +27,7 @@ class Deadline:
 
     def __init__(self, seconds: float, wait: Wait = block, fix: str = "If it is only slow, raise its timeout.") -> None:
         self._seconds, self._wait, self._fix, self._end = seconds, wait, fix, monotonic() + seconds
+        self._thread = local()
 
     def left(self) -> float:
         """Give the seconds left, or raise a BotError if there are none."""
@@ -40,9 +41,13 @@ class Deadline:
 
     def run(self, work: Callable[[], T]) -> T:
         """Run `work` on another thread and give its result, or raise a BotError when the time is up."""
+        if getattr(self._thread, "is_waited_for", False):  # by a call of this method, so this thread is free to block
+            self.left()
+            return work()
         future: Future[T] = Future()
 
         def settle() -> None:
+            self._thread.is_waited_for = True
             try:
                 future.set_result(work())
             except (Exception, SystemExit) as error:

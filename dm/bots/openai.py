@@ -50,6 +50,11 @@ class OpenAiBot(Bot):
 
     def reply(self, request: BotRequest) -> BotReply:
         """Ask the model, and run its calls, until it answers in words."""
+        if request.tools.may_block:  # one thread then does it all, since each change of thread holds up the turn
+            return request.deadline.run(lambda: self._rounds(request))
+        return self._rounds(request)
+
+    def _rounds(self, request: BotRequest) -> BotReply:
         saved = request.state.messages = request.state.messages or list(_rebuilt(request))
         saved.append({"role": "user", "content": request.text})
         messages = [{"role": "system", "content": self._system_prompt(request)}, *saved]
