@@ -62,8 +62,8 @@ class OpenAiBot(Bot):
         tools = [{"type": "function", "function": schema} for schema in schemas.values()]
         rounds = self.settings.tool_rounds or request.context.domain.bot_limits.tool_rounds
         for rounds_left in range(rounds, -1, -1):
-            last_word = {} if rounds_left else {"tool_choice": "none"}
-            message = self.model.complete(messages, request.deadline, request.turn, tools=tools, **last_word)
+            offered: Json = {"tools": tools} if rounds_left else {"tools": tools, "tool_choice": "none"}
+            message = self.model.complete(messages, request.deadline, request.turn, **(offered if tools else {}))
             if not (calls := message.tool_calls):
                 saved.append(message.for_history())
                 return BotReply(message.text)
