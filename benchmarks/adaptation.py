@@ -1,6 +1,6 @@
 """How much of the way to the best policy each learner gets, as Markdown tables: python -m benchmarks.adaptation
 
-It does the runs of `crowdstage experiment adaptation`, some ablations, and a search for the best policy for each kind
+It does the runs of `crowdstage experiment adaptation`, ablations, and a search for the best policy for each kind
 of user, all on the same test dialogues. Runs are kept in the folder `benchmark-runs`. Delete it after a change.
 """
 
@@ -31,11 +31,7 @@ from simulator.simulation import Player, Simulation
 SEED = 3000
 LONG = 1000  # dialogues of long training, and of practice
 SARSA_ALONE: dict[str, Any] = {"infer_kind": False, "variance_scale": 1}
-ARMS: dict[str, tuple[str, dict[str, Any]]] = {
-    **{label: (policy, {}) for label, policy in LEARNERS.items()},
-    "Sarsa alone": ("gpsarsa", SARSA_ALONE),
-    "inference alone": ("gpsarsa", {"p": 1e-6, "shared_p": 0}),
-}
+ABLATIONS = {"Sarsa alone": SARSA_ALONE, "inference alone": {"p": 1e-6, "shared_p": 0}}
 STORE = RunStore(Path("benchmark-runs"))
 
 
@@ -105,10 +101,11 @@ def everything(users: Audience) -> dict[str, Floats]:
         return results(users.series("", policy, settings, train).runs)
 
     found = {"handcrafted": named("handcrafted"), "tuned": named("tuned")}
-    for label, (policy, settings) in ARMS.items():
-        found[f"{label} 0"] = named(policy)
-        found |= {f"{label} {train}": named(policy, train, **settings) for train in (30, 100)}
-    found |= {"practice 0": named("gpsarsa"), "practice 30": made_by(practised, users, REPEATS // 2)}
+    found |= {f"{label} {n}": named(policy, n) for label, policy in LEARNERS.items() for n in (0, 30, 100)}
+    if not users.is_held_out:
+        found |= {f"{label} 0": found["gpsarsa 0"] for label in (*ABLATIONS, "practice")}
+        found |= {f"{label} {n}": named("gpsarsa", n, **own) for label, own in ABLATIONS.items() for n in (30, 100)}
+        found["practice 30"] = made_by(practised, users, REPEATS // 2)
     candidates = {
         "specialist": made_by(specialist, users, 1),
         "long training": made_by(long_trained, users, 2),
@@ -123,7 +120,7 @@ def everything(users: Audience) -> dict[str, Floats]:
 
 def gap_closed(kinds: list[dict[str, Floats]], label: str, train: int) -> str:
     """Of the gap summed over the kinds, with its standard error from the spread between each kind's repeats."""
-    if f"{label} {train}" not in kinds[0]:
+    if any(f"{label} {train}" not in own for own in kinds):
         return "-"
     start, now, best = (np.array([k[name][:, 1] for k in kinds]) for name in (f"{label} 0", f"{label} {train}", "best"))
     share = (now - start).mean() / (gap := (best - start).mean())
@@ -140,11 +137,11 @@ def main() -> None:
         for users, own in found.items()
     ]
     print(f"\n{tabulate(cells, ['Users', *columns], 'github')}")
-    held_out = [own for users, own in found.items() if users.is_held_out]
+    seen, held_out = ([own for users, own in found.items() if users.is_held_out == held] for held in (False, True))
     rows = [
         [
             label,
-            *(gap_closed(kinds, label, train) for kinds in ([*found.values()], held_out) for train in (30, 100)),
+            *(gap_closed(kinds, label, train) for kinds in ([*found.values()], held_out, seen) for train in (30, 100)),
             min(
                 (own[f"{label} {train}"] - own[f"{label} 0"])[:, 1].mean()
                 for own in found.values()
@@ -152,9 +149,9 @@ def main() -> None:
                 if f"{label} {train}" in own
             ),
         ]
-        for label in [*ARMS, "practice"]
+        for label in [*LEARNERS, *ABLATIONS, "practice"]
     ]
-    headers = ["Gap closed by", "30", "100", "Held out, 30", "Held out, 100", "Least gain"]
+    headers = ["Gap closed by", "30", "100", "Held out, 30", "Held out, 100", "Others, 30", "Others, 100", "Least gain"]
     print(f"\n{tabulate(rows, headers, 'github', floatfmt='+.2f')}")
 
 
