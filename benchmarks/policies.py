@@ -1,4 +1,4 @@
-"""Policies side by side, as Markdown tables: python -m benchmarks.policies baselines|learners|ablations|automata
+"""Policies side by side, as Markdown tables: python -m benchmarks.policies baselines|ours|learners|ablations|automata
 
 Runs are kept in the folder `benchmark-runs`, so that an interrupted table resumes. Delete it after changing the code.
 """
@@ -10,16 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from analysis.experiments.adaptation import USERS
 from analysis.experiments.plans import Run, Series
 from analysis.experiments.running import RunStore, perform_all
 from simulator import Scenario
 
 SEED = 7  # nothing was tuned on it
 SINGLE, STAGED, TRAVEL = Scenario(), Scenario(task="staged"), Scenario("travel")
-IMPATIENT, TERSE = Scenario(users=USERS / "impatient.toml"), Scenario(users=USERS / "terse.toml")
 RATES = {f"{rate:.0%}": (SINGLE, rate) for rate in (0.15, 0.3, 0.5)}
-OTHERS = {"impatient, 50%": (IMPATIENT, 0.5), "terse, 50%": (TERSE, 0.5), "65%": (SINGLE, 0.65)}
+STAGED_RATES = {f"staged, {name}": (STAGED, rate) for name, (_, rate) in RATES.items()}
 
 Row = tuple[str, int, dict[str, Any]]  # a policy, its training dialogues, and its settings
 
@@ -42,19 +40,16 @@ def table(rows: list[Row], columns: Mapping[str, tuple[Scenario, float]], repeat
 
 
 def baselines() -> None:
-    staged = {f"staged, {name}": (STAGED, rate) for name, (_, rate) in RATES.items()}
-    table([(name, 0, {}) for name in ("handcrafted", "random", "tuned", "gpsarsa")], RATES | staged)
+    table([(name, 0, {}) for name in ("handcrafted", "random")], RATES | STAGED_RATES)
+
+
+def ours() -> None:
+    columns = {key: RATES[key] for key in ("30%", "50%")} | STAGED_RATES
+    table([("tuned", 0, {}), ("gpsarsa", 0, {}), ("gpsarsa", 50, {})], columns, repeats=4, test=400)
 
 
 def learners() -> None:
-    rows: list[Row] = [("gpsarsa-thesis", train, {}) for train in (50, 200, 1000)]
-    rows += [
-        ("tuned", 0, {}),
-        *(("gpsarsa", train, {}) for train in (0, 50, 1000)),
-        ("gpsarsa", 100, {"prior": "none"}),
-    ]
-    table(rows, RATES, repeats=10)
-    table([("tuned", 0, {}), ("gpsarsa", 0, {}), ("gpsarsa", 1000, {})], OTHERS)
+    table([("gpsarsa-thesis", train, {}) for train in (50, 200, 1000)], RATES, repeats=10)
 
 
 def ablations() -> None:
@@ -68,9 +63,8 @@ def ablations() -> None:
     rows: list[Row] = []
     for change in changes:
         rows.append(("gpsarsa-thesis", 100, (rows[-1][2] if rows else {}) | change))
-    table(
-        [*rows, ("gpsarsa", 100, {"prior": "none"}), ("gpsarsa", 100, {})], {key: RATES[key] for key in ("30%", "50%")}
-    )
+    rows.append(("gpsarsa", 100, {"prior": "none", "tracker": "bayes"}))
+    table(rows, {key: RATES[key] for key in ("30%", "50%")})
 
 
 def automata() -> None:
@@ -80,4 +74,4 @@ def automata() -> None:
 
 
 if __name__ == "__main__":
-    {"baselines": baselines, "learners": learners, "ablations": ablations, "automata": automata}[sys.argv[1]]()
+    {one.__name__: one for one in (baselines, ours, learners, ablations, automata)}[sys.argv[1]]()
