@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from dm.chance import stream
 from dm.errors import InputError, suggest
 from dm.pipeline.acts import Item
+from dm.slots import Offer
 from dm.tools import LONGEST_ARGUMENT, OPTION
 from dm.turn import Json, ToolCall
 
@@ -44,6 +45,24 @@ class LookUps:
             call.result = {"error": str(error)}
         self.calls.append(call)
         return call.result
+
+    def recover(self, call: ToolCall) -> bool:
+        """Give a call from the first release, which logged only its result, its query and its offer.
+
+        False if the domain no longer finds what it found then. Live weather is not asked again.
+        """
+        again, tool = ToolCall(call.tool, call.arguments, {}), self.tools.get(call.tool)
+        try:
+            if tool and tool.fixed and not call.error:
+                again.query, again.result = tool.query(call.arguments, self.now), call.result
+                again.offer = Offer(again.query, call.result["details"]) if call.result["found"] else None
+            elif not call.error:
+                self._search(again, call.arguments)
+        except InputError:
+            return False
+        call.query, call.offer = again.query or (dict(tool.fixed) if tool else None), again.offer
+        key = "match" if "match" in call.result else "details"
+        return bool(again.result.get(key) == call.result.get(key))
 
     def _search(self, call: ToolCall, arguments: object) -> None:
         if not (tool := self.tools.get(call.tool)):

@@ -13,7 +13,8 @@ OPTION = "option"  # option(number=2): the details that follow are about the sec
 RECOMMEND = "recommend"  # recommend(number=2): it stands, unless the user takes another
 ROUGHLY = "roughly"  # in place of `inform`, for a figure that is only near the fact
 
-_RESTART, _ANOTHER = Item("restart"), Item("inform", "alternative", "next")
+ANOTHER = Item("inform", "alternative", "next")  # a user's act, which leaves the earlier option open
+_RESTART = Item("restart")
 
 
 def last_presentation(turns: Sequence[Turn], topic: str = MAIN) -> int | None:
@@ -47,7 +48,7 @@ def open_options(turns: Sequence[Turn]) -> list[Offer]:
     They are those that stand, and any that the user only passed by to see another.
     """
     at, options = last_presentation(turns), standing_options(turns)
-    if at is not None and options and _ANOTHER in turns[at].parse:
+    if at is not None and options and ANOTHER in turns[at].parse:
         passed = open_options(turns[:at]) or standing_options(turns[:at])
         options = [one for one in passed if not any(is_same(one, other) for other in options)] + options
     return options if at is not None and (len(options) > 1 or has_unbacked(turns[at])) else []

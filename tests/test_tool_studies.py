@@ -121,6 +121,8 @@ def test_each_dialogue_is_judged_on_its_own_database_and_reported_without_the_co
         assert verdicts(server, name) == expected, name
 
     (tmp_path / "shop.py").unlink()
+    judged = server.rows("select success from stages")
+    assert run("rejudge", tmp_path).exit_code == 0 and server.rows("select success from stages") == judged
     report = run_json("report", tmp_path)
     (condition,) = report["conditions"]
     assert [(stage["n"], stage["success"]) for stage in condition["stages"]] == [(12, 7 / 12), (6, 4 / 6)]
@@ -190,6 +192,8 @@ def test_a_domains_own_judge_gives_the_verdict_and_cannot_hold_up_a_worker(shop,
     scores = server.rows("select value, evidence from scores where name = 'success'")
     assert [score["value"] for score in scores] == [1, None, None]
     assert scores[0]["evidence"] == "It made 1 call(s)." and "ZeroDivisionError" in scores[2]["evidence"]
+    assert run("rejudge", server.folder).exit_code == 0
+    assert [stage["success"] for stage in server.rows("select success from stages")] == [1, None, None]
 
 
 def test_the_last_turn_of_a_stage_is_judged_with_it(shop):

@@ -20,6 +20,7 @@ from .review.exclusions import exclude as exclude
 from .review.exclusions import include as include
 from .review.forgetting import UNSCRUBBED as UNSCRUBBED
 from .review.forgetting import forget as forget
+from .review.rejudging import rejudge as rejudge
 from .review.sheet import BatchReview as BatchReview
 from .review.sheet import review_batch as review_batch
 from .server.app import create_app as create_app

@@ -10,6 +10,7 @@ from analysis.findings import failures, gaps
 from analysis.findings.comparisons import StageComparison, by_stage, pairs
 from analysis.findings.conditions import ConditionFindings, condition_findings
 from analysis.findings.do_nothing import DoNothing, do_nothing
+from analysis.findings.judging import Judging, judging
 from analysis.findings.noise import NoiseCurve, noise_curves
 from analysis.findings.outcomes import OutcomeFindings, outcomes
 from analysis.findings.predictions import Predicted
@@ -36,6 +37,7 @@ class Findings(Finding):
     comparisons: list[StageComparison]
     primary: PrimaryOutcome
     outcomes: list[OutcomeFindings]  # the primary one first
+    judge: Judging
     noise: list[NoiseCurve]
     procedure: Procedure | None
     simulator: gaps.SimulatorFindings | None
@@ -70,6 +72,7 @@ def find(
         comparisons=by_stage(results, paired),
         primary=primary_outcome(results, compared[0]),
         outcomes=compared,
+        judge=judging(results, paired, compared[0].comparisons),
         noise=noise_curves(results.analysed, predicted.analysed),
         procedure=procedure(results),
         simulator=simulator if results.simulations else None,

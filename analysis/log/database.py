@@ -64,9 +64,9 @@ class Log:
         self.close()
 
     @classmethod
-    def for_writing(cls, folder: Path) -> Self:
-        """Open a study's log, making it or bringing it up to date."""
-        path = folder / LOG_NAME
+    def for_writing(cls, source: Path) -> Self:
+        """Open a study's log, or a log's own file, making it or bringing it up to date."""
+        path, folder = (source, source.parent) if source.is_file() else (source / LOG_NAME, source)
         with _explained(path), ExitStack() as on_failure:
             on_failure.enter_context(log := cls(connect_to_write(path)))
             if log._require_known_format(path) and migrations.pending(log.conn) and is_served_elsewhere(folder):

@@ -106,3 +106,20 @@ def judged_goals(log: Log, ids: Ids) -> pd.DataFrame:
 def saved_versions(log: Log, condition: str) -> list[int]:
     """List the versions of a condition's learner that can be loaded without a replay."""
     return [version for (version,) in log.execute("select version from policies where condition = ?", [condition])]
+
+
+def judge_versions(log: Log, ids: Ids) -> pd.DataFrame:
+    """Give the version of the judge behind each verdict. A dialogue that spans an upgrade has the earlier one."""
+    sql = f"""
+        select dialogue, stage, min(stages.judge_version, dialogues.judge_version) as version
+        from stages join dialogues on id = dialogue where turns > 0 and dialogue in {CHOSEN}"""
+    return as_frame(about(log, sql, ids))
+
+
+def rulings(log: Log, ids: Ids) -> pd.DataFrame:
+    """List each ruling beside the judge's verdict as it now stands, and the worker's opinion."""
+    sql = f"""
+        select dialogue, rulings.success as ruling, stages.success as verdict, is_sampled,
+            coalesce(opinion, 0) as opinion
+        from rulings join stages using (dialogue, stage) where dialogue in {CHOSEN}"""
+    return as_frame(about(log, sql, ids)).astype({"ruling": float, "verdict": float})

@@ -138,7 +138,7 @@ class _Topic:
     def _narrowed(self, shown: list[int], turned_down: set[int]) -> list[int]:
         """Give the options that stand once the user has taken one of a list, or the reply has dropped some."""
         left = [index for index in self.stood if index not in turned_down]
-        if not self.listed or not set(shown) <= set(self.listed):
+        if not self.listed or not set(shown) <= set(self.listed) or (self.fresh and len(shown) > 1):
             return shown or (left if turned_down and not self.fresh else [])
         message, listing = Passage(self.turn.text), self.earlier[options.last_presentation(self.earlier) or 0]
         mentions = [one for one in self._mentions_in(message) if self.is_open or one.force == "name"]

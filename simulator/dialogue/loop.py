@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from dm.chance import stream
 from dm.domain import Domain
 from dm.errors import BotError
-from dm.options import standing_offer
+from dm.options import last_presentation, standing_offer
 from dm.slots import ActLevelDomain
 from dm.system import Context, Recogniser, System
 from dm.turn import Turn
@@ -54,8 +54,10 @@ class Harness:
             if turn.is_free_text:
                 self.domain.read_reply(turn, earlier, now, dialogue.stage.ask)
             dialogue.state, dialogue.reports_offers = state, self.system.reports_offers
+            turn.options = dialogue.option_names
             dialogue.turns.append(turn)
-            turn.options = [self.domain.option_name(offer) for offer in dialogue.options]
+            if last_presentation([turn]) is not None:
+                name_options(dialogue, self.domain)
         turn.respond_ms = 1000 * (perf_counter() - started) - turn.understand_ms
         return turn
 
@@ -63,6 +65,11 @@ class Harness:
 def start(domain: Domain, task: Task, seed: int) -> Dialogue:
     """Begin a dialogue about a task."""
     return Dialogue(task, seed, domain.greeting(task.now, stream(seed, "wording")), secrets.token_hex(16))
+
+
+def name_options(dialogue: Dialogue, domain: Domain) -> None:
+    """Note on the latest turn the names of the options that it leaves open."""
+    dialogue.turns[-1].options = [domain.option_name(offer) for offer in dialogue.options]
 
 
 def fail_turn(dialogue: Dialogue, turn: Turn, fault: str, apology: str = APOLOGY) -> None:

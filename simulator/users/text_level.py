@@ -10,9 +10,10 @@ from dm.options import is_same, standing_options, statements
 from dm.pipeline.acts import Item
 from dm.pipeline.state import GREETING
 from dm.slot_domain import with_slots
+from dm.slots import Offer
 from simulator.dialogue.record import Dialogue
 from simulator.metadata.schema import Metadata
-from simulator.tasks.matching import meets
+from simulator.tasks.matching import unmet
 from simulator.users.agenda import make_user
 from simulator.users.base import EndStage, View
 from simulator.users.rule_based import NEW_GOAL
@@ -44,17 +45,19 @@ class TextLevelUser:
             return self.typist.type([Item("null")], system)
         told = {item.slot: item.value for at in range(len(record.turns)) for item in _told(record, at)}
         answer = {slot: told.get(slot) or "it didn't tell me" for slot in record.stage.ask}
-        return EndStage(found, answer, (self._best_option(record) or int(found)) if view.options else None)
+        if not view.options:
+            return EndStage(found, answer)
+        return EndStage(found, answer, record.options.index(self._nearest(record)) + 1 if found else 0)
 
     def _understood(self, record: Dialogue) -> Sequence[Item]:
-        """Give the last reply's acts. Of a list of options, the user looks at the first that meets the goal."""
-        if record.turns[-1].offers and (number := self._best_option(record)):
-            return [Item("offer", *pair) for pair in record.options[number - 1].query.items()]
+        """Give the last reply's acts. Of a list of options, the user looks at the one nearest to the goal."""
+        if record.turns[-1].offers and record.options:
+            return [Item("offer", *pair) for pair in self._nearest(record).query.items()] or [Item("offer")]
         return record.turns[-1].acts
 
-    def _best_option(self, record: Dialogue) -> int:
-        options = enumerate(record.options, start=1)
-        return next((at for at, offer in options if meets(record.stage.goal, offer, self.domain, record.task.now)), 0)
+    def _nearest(self, record: Dialogue) -> Offer:
+        goal, now = record.stage.goal, record.task.now
+        return min(record.options, key=lambda offer: len(unmet(goal, offer.query | offer.found, self.domain, now)))
 
     def _begin_stage(self, record: Dialogue) -> Sequence[Item]:
         """Take up the stage's goal, and give the act that opens it."""

@@ -17,6 +17,7 @@ from analysis.log.database import Log
 from analysis.log.records import DialogueRow
 from analysis.log.visits import Visit
 from dm.chance import stream
+from dm.options import ANOTHER
 from dm.pipeline.system import Pipeline
 from dm.turn import Turn
 from simulator.dialogue import loop
@@ -93,6 +94,9 @@ class Dialogues:
                 dialogue = records.load_dialogue(self.log, row.id)
             if fault := harness.take_turn(dialogue, text).fault:
                 logger.warning("%s in the system of %r. %s", failed, row.condition, fault)
+            elif ANOTHER in dialogue.turns[-1].parse:  # the earlier options are not among the words
+                dialogue.turns[:-1] = records.load_dialogue(self.log, row.id).turns
+                loop.name_options(dialogue, self.domain)
         if faults:
             loop.fail_turn(dialogue, Turn(row.stage, text), faults[0], APOLOGY)
         if dialogue.is_out_of_turns:  # its judges need the whole record

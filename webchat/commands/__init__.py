@@ -2,7 +2,7 @@
 
 import click
 
-from webchat.commands import batches, parsing, paying, recruiting, reviewing, studies
+from webchat.commands import batches, judging, parsing, paying, recruiting, reviewing, studies
 
 batch = click.Group(
     "batch",
@@ -10,4 +10,4 @@ batch = click.Group(
     help="Open batches of workers, recruit them, review their work and pay them.",
 )
 
-COMMANDS = [*studies.COMMANDS, *parsing.COMMANDS, batch]
+COMMANDS = [*studies.COMMANDS, *parsing.COMMANDS, *judging.COMMANDS, batch]

@@ -8,14 +8,15 @@ from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
 from analysis.log.database import Row
+from analysis.log.verdicts import add_ruling
 from analysis.log.visits import (
     Visit,
     find_visit,
 )
-from dm.errors import InputError
+from dm.errors import InputError, require_choice
 from webchat.chat.contexts import ChatContexts
 from webchat.loop.threads import off_the_loop
-from webchat.monitor import large_pages
+from webchat.monitor import audit, large_pages
 from webchat.monitor.live import Monitor
 from webchat.monitor.sign_in import guard
 from webchat.monitor.transcripts import transcripts_of
@@ -93,6 +94,17 @@ def monitor_pages(
         else:
             exclusions.include(log, _visit(batches, visit))
         return _see(f"admin/visits/{visit}/review")
+
+    @pages.get("/audit")
+    def audit_page() -> str:
+        return render_template("monitor/audit.html", title="Audit", **audit.next_stage(log, resources))
+
+    @pages.post("/audit/<int(max=1000000000):dialogue>/<int(max=1000):stage>")
+    def rule(dialogue: int, stage: int) -> ResponseReturnValue:
+        require_choice("The ruling", ruling := request.form.get("ruling", ""), audit.RULINGS)
+        with log.transaction():
+            is_a_stage = add_ruling(log, dialogue, stage, audit.RULINGS[ruling])
+        return _see("admin/audit") if is_a_stage else abort(404)
 
     @pages.errorhandler(InputError)
     def explain(error: InputError) -> ResponseReturnValue:

@@ -27,8 +27,8 @@ def domain_of_log(log: Log, source: Path, files: Mapping[str, Path | None]) -> S
     if beside and (source.is_dir() or beside.domain == name):
         return _with_an_slu(StudyResources(folder, beside.model_copy(update=given)))
 
-    if not given and (described := log.setting("domain_file")):
-        return TableDomain(Description.model_validate(described), log.setting("sketch")["tables"])
+    if not given and (table := table_in(log)):
+        return table
     if name not in SHIPPED_DOMAINS and "domain" not in given:
         raise InputError(
             f"{source} ran on the domain {name!r}, whose templates it does not hold. Give the study's folder."
@@ -38,6 +38,12 @@ def domain_of_log(log: Log, source: Path, files: Mapping[str, Path | None]) -> S
         if key not in given and (log.setting("design") or {}).get(key) not in (None, resources.design.design[key]):
             raise InputError(f"{source} ran with its own {key}. Give --{key}, or the study's folder.")
     return _with_an_slu(resources)
+
+
+def table_in(log: Log) -> TableDomain | None:
+    """Rebuild a table domain from a log that holds the whole of it."""
+    described = log.setting("domain_file")
+    return TableDomain(Description.model_validate(described), log.setting("sketch")["tables"]) if described else None
 
 
 def _with_an_slu(resources: StudyResources) -> SlotDomain:

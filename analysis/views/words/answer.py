@@ -74,9 +74,9 @@ def unjudged(report: Findings) -> Iterator[str]:
     unknown = {c.name: sum(stage.unknown for stage in c.analysed.stages) for c in report.conditions}
     if where := [f"{counted(count, 'stage')} of “{name}”" for name, count in unknown.items() if count]:
         yield (
-            f"The judge's verdict is unknown in {' and '.join(where)}, since the bot did not show what it offered. "
+            f"The judge's verdict is unknown in {' and '.join(where)}: it was unsure what the worker was told. "
             "There, success is the worker's own answer (“I have it”)."
-            + " Simulated workers cannot read such a reply, so they give up."
+            + " Simulated workers give up on a reply that they cannot read."
             * report.simulated
         )
 
