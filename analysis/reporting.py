@@ -73,8 +73,8 @@ def report(
         simulations: The number of dialogues in each of the simulator's predictions.
         calibrate: Whether to fit the simulated user to half of the workers, and show the gap before and after.
         processes: How many processes share the simulations.
-        selection: The fields of `Selection`: batches, conditions, since, until, pilots, control, contrasts and
-            primary.
+        selection: The fields of `Selection`: batches, conditions, since, until, pilots, control, contrasts,
+            primary and by.
 
     Returns:
         The `Report`.

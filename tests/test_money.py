@@ -252,14 +252,14 @@ class Crowd(RuleBasedStateMachine):
 
     numbers = itertools.count()
     someone = st.integers(0, 99)
-    ways_out = st.sampled_from(["withdraw", "erase", "idle", "return"])
+    ways_out = st.sampled_from(["withdraw", "erase", "idle", "return", "screen"])
 
     def __init__(self, app, traveller, reached):
         super().__init__()
         self.batches, self.chat = app.config["BATCHES"], app.config["SOCKETS"].contexts.live
         self.log, self.traveller, self.reached = self.batches.log, traveller, reached
         self.idleness, self.name = Idleness(self.chat.handler), f"b{next(self.numbers)}"
-        self.joined, self.finishers = [], set()
+        self.joined, self.finishers, self.screened = [], set(), set()
 
     @initialize(
         places=st.integers(1, 3),
@@ -291,14 +291,26 @@ class Crowd(RuleBasedStateMachine):
         for _ in range(steps):
             with suppress(Refusal):
                 state = self.chat.handler.state(self.visit(who)["id"])
-                if state["status"] == "survey":
+                if state.get("when") == "before":
+                    state = self.send(who, "survey", task=1, answers={"fluent": "Yes"})
+                elif state["status"] == "survey":
                     state = self.send(who, "survey", task=state["task"])
                 elif state["status"] == "chatting":
                     event, fields = ("next", {"found": True}) if state["can_finish"] else ("say", {"text": "."})
                     state = self.send(who, event, task=state["task"], stage=state["stage"], **fields)
-                if state.get("status") == "survey" and state["task"] == state["tasks"]:
+                if (
+                    state.get("status") == "survey"
+                    and state["task"] == state["tasks"]
+                    and state.get("when") != "before"
+                ):
                     self.finishers.add(self.visit(who)["worker"])
                     self.reached.add("the last survey")
+
+    @rule(who=someone)
+    def fail_the_screening(self, who):
+        with suppress(Refusal):
+            self.send(who, "survey", task=1, answers={"fluent": "No"})
+            self.screened.add(self.visit(who)["worker"])
 
     @rule(who=someone, erase=st.booleans())
     def withdraw(self, who, erase):
@@ -309,6 +321,8 @@ class Crowd(RuleBasedStateMachine):
     def come_and_go_as_guests(self, visits):
         for steps, how in visits:
             self.join(None)
+            if how == "screen":
+                self.fail_the_screening(-1)
             self.work(-1, steps)
             if how == "idle":
                 self.idle(31)
@@ -356,6 +370,7 @@ class Crowd(RuleBasedStateMachine):
         under_way = {work.worker: work.earned for work in webchat.work_under_way(self.log, batch)}
         assert sum(earned.values()) + self.reward * len(under_way) <= budget
         assert all((earned | under_way).get(worker, 0) == self.reward for worker in self.finishers)
+        assert all(earned.get(worker, 0) == min(60, self.reward) for worker in self.screened)
         assert all(earned.get(visit["worker"], 0) == visit["earned"] for visit in visits)
         assert len({visit["worker"].lower() for visit in visits}) == len(visits)
         self.reached |= {visit["status"] for visit in visits}
@@ -383,8 +398,19 @@ class Crowd(RuleBasedStateMachine):
         return getattr(self.chat.handler, event)(self.visit(who)["id"], {"id": f"m{next(self.numbers)}", **fields})
 
 
-def test_no_sequence_of_actions_overspends_or_hides_finished_work(tmp_path, restaurants, monkeypatch):
-    (tmp_path / "study.toml").write_text(f'{restaurants}{STUDY}[[conditions]]\nname = "a"\npolicy = "handcrafted"\n')
+FIRST_AND_LAST_QUESTIONS = """screening_pay = 0.60
+questions = [
+    { name = "fluent", when = "before", label = "Fluent?", choices = ["Yes", "No"], require = ["Yes"] },
+    { name = "thoughts", when = "end", label = "Any thoughts?" },
+]
+"""
+
+
+@pytest.mark.parametrize("questions", ["", FIRST_AND_LAST_QUESTIONS], ids=["plain", "screening"])
+def test_no_sequence_of_actions_overspends_or_hides_finished_work(tmp_path, restaurants, monkeypatch, questions):
+    (tmp_path / "study.toml").write_text(
+        f'{restaurants}{STUDY}{questions}[[conditions]]\nname = "a"\npolicy = "handcrafted"\n'
+    )
     monkeypatch.setattr("webchat.chat.idleness.DOWNTIME", timedelta(days=1))
     monkeypatch.setattr("webchat.review.forgetting.scrub", lambda *_: True)  # rewriting the file is slow
     reached = set()
@@ -395,3 +421,4 @@ def test_no_sequence_of_actions_overspends_or_hides_finished_work(tmp_path, rest
             lambda: Crowd(app, traveller, reached), settings=settings(max_examples=25, stateful_step_count=25)
         )
     assert reached >= {"the budget", "the last survey", "done", "expired", "withdrawn", "returned", "released"}
+    assert ("screened" in reached) == bool(questions)

@@ -313,3 +313,22 @@ def test_prolific_is_not_asked_for_places_that_the_budget_cannot_pay(server, pro
     server.run("batch", "publish", "tight", input="y\n")
     assert "batch budget tight" in server.run("batch", "add-places", "tight", 3, input="y\n").stderr
     assert (study["status"], study["total_available_places"]) == ("ACTIVE", 2)
+
+
+def test_one_who_is_screened_out_returns_the_study_and_is_paid_once(server, prolific):
+    file = server.folder / "study.toml"
+    plain = file.read_text()
+    screening = '[[questions]]\nname = "q"\nwhen = "before"\nlabel = "Q?"\nchoices = ["A", "B"]\nrequire = "A"\n'
+    file.write_text(plain + screening)
+    batch = Batch(server, prolific, "screening", 1)
+    worker = batch.arrive("unsuited")
+    file.write_text(plain)
+    ending = worker.send("survey", answers={"q": "B"})
+    assert "You are owed $0.50" in ending["notice"]  # one minute of three
+    (code,) = [one for one in prolific.studies[batch.study]["completion_codes"] if one["code"] == ending["code"]]
+    assert "other answers" in code["actions"][0]["return_reason"]
+    worker.submission["status"] = "RETURNED"
+    assert batch.arrive("suited").send("survey", answers={"q": "A"})["status"] == "chatting"
+    for _ in range(2):
+        batch.run("pay", input="y\n")
+    assert batch.money() == {("unsuited", "bonus", 50): 1}

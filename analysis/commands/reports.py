@@ -59,6 +59,7 @@ def _contrasts(_context: click.Context, _option: click.Parameter, given: tuple[s
     metavar="OUTCOME",
     help="In place of the recorded one: a stage, whole_task, turns, reward, minutes, a question or a column.",
 )
+@click.option("--by", metavar="QUESTION", help="Also split every outcome by the answer to this question.")
 @click.option("--calibrate", is_flag=True, help="Show the simulator's gap before and after a fit to half the workers.")
 @click.option("--simulations", type=click.IntRange(10, 100_000), help="Dialogues for each of the simulator's rates.")
 @showing_progress()

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analysis.files.spreadsheets import as_csv
+from analysis.log.answers import answers_of, ratings_of
 from analysis.log.database import Row
 from analysis.log.transcripts import calls_of, dialogue_row, evidence_of, stages_of
 from analysis.progress import tracked
@@ -26,9 +27,10 @@ class Records:
         (self.log,) = results.logs
         self.study = self.log.pseudonym("the study").replace("w-", "s-")
         self._primaries = results.batches["primary_outcome"].to_dict()
+        after_tasks = [one for one in results.questions if one.when == "task" and one.is_outcome]
+        self._asks_at_other_moments = any(map(_asks_at_other_moments, results.batches["settings"]))
         self._scales = {
-            batch: {one.name: one.scores for one in results.questions if batch in one.batches and one.scores}
-            for batch in self._primaries
+            batch: {one.name: one.scores for one in after_tasks if batch in one.batches} for batch in self._primaries
         }
 
     def each(self, dialogues: pd.DataFrame) -> Iterator[Row]:
@@ -38,6 +40,7 @@ class Records:
             row, stages = dialogue_row(self.log, key), stages_of(self.log, key)
             row |= {"phase": phase, "pilot": pilot, "excluded": excluded, "task": task, "study": self.study}
             row["stages"] = [stage | {"answer": json.loads(stage["answer"] or "null")} for stage in stages]
+            row["other_answers"] = self._other_answers(row) if self._asks_at_other_moments else {}
             worker = row["worker"] if self.real_ids else self.log.pseudonym(row["worker"])
             yield row | {"worker": worker if self.results.has_workers else ""}
 
@@ -67,6 +70,7 @@ class Records:
             "stages": stages,
             "survey": json.loads(row["survey"] or "null"),
             "scales": self._scales[row["batch"]],
+            **row["other_answers"],
         }
 
     def as_csv(self) -> Iterator[str]:
@@ -92,3 +96,11 @@ class Records:
         everyone = self.results.everyone
         for row in self.each(everyone[everyone["status"] != "withdrawn"]):
             yield json.dumps({"id": row["id"], **self.described(row), "turns": self.log.transcript(row)}) + "\n"
+
+    def _other_answers(self, row: Row) -> Row:
+        """What a dialogue's worker answered `before` the work and at the `end`, and the `ratings` of its replies."""
+        return {**answers_of(self.log, row["worker"], row["batch"]), "ratings": ratings_of(self.log, row["id"])}
+
+
+def _asks_at_other_moments(settings: str) -> bool:
+    return any(question.get("when", "task") != "task" for question in json.loads(settings)["questions"])

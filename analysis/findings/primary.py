@@ -53,6 +53,8 @@ def primary_outcome(results: Results, found: OutcomeFindings) -> PrimaryOutcome:
     """Repeat the comparisons that were `found` on first tasks alone, and with the missing put back."""
     dialogues = results.analysed.dialogues
     first_tasks = dialogues[dialogues["position"] == 1]
+    if any(question.when == "end" and question.measure.name == found.name for question in results.questions):
+        first_tasks = dialogues  # it was answered after every task, so none is free of the others
     return PrimaryOutcome(
         outcome=found.name,
         name=results.primary_name,

@@ -28,6 +28,10 @@ class Procedure(Finding):
     on_prolific: int  # batches
     by_link: int
     prolific_filters: list[str]
+    screened_on: list[str]  # the names of the questions that screen
+    screened_out: int
+    asked_for_no_ai: bool
+    blocked_pasting: bool
     currency: str | None
     pay_per_task: list[float]
     paid_in_all: Maybe  # with top-ups, bonuses and fees
@@ -54,6 +58,10 @@ def procedure(results: Results) -> Procedure | None:
         on_prolific=on_prolific.sum(),
         by_link=(~on_prolific).sum(),
         prolific_filters=sorted({str(rule.get("filter_id", "another")) for rule in filters}),
+        screened_on=sorted({one["name"] for study in settings for one in study["questions"] if one.get("require")}),
+        screened_out=batches["screened_out"].sum(),
+        asked_for_no_ai=not any(study.get("allow_ai", True) for study in settings),
+        blocked_pasting=not any(study.get("allow_pasting", True) for study in settings),
         currency=results.currency,
         pay_per_task=sorted(set(paid["reward"] / paid["tasks"] / 100)),
         paid_in_all=results.everyone["cost"].sum() if results.currency else None,

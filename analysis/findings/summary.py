@@ -14,10 +14,13 @@ from analysis.findings.judging import Judging, judging
 from analysis.findings.noise import NoiseCurve, noise_curves
 from analysis.findings.outcomes import OutcomeFindings, outcomes
 from analysis.findings.predictions import Predicted
+from analysis.findings.preferences import Preference, preferences
 from analysis.findings.primary import AnalysisSet, PrimaryOutcome, analysis_set, primary_outcome
 from analysis.findings.procedure import Procedure, procedure
+from analysis.findings.subgroups import Split, split
 from analysis.findings.survey import QuestionAnswers, survey
 from analysis.findings.values import Finding
+from analysis.findings.workers_answers import WorkersAnswers, workers_answers
 from analysis.results.measures import success_name
 from analysis.results.model import Results
 
@@ -45,6 +48,9 @@ class Findings(Finding):
     failure_examples: list[failures.FailureExample]
     not_understood: list[failures.NotUnderstood]
     survey: list[QuestionAnswers]
+    workers_answers: list[WorkersAnswers]
+    preferences: list[Preference]
+    by: Split | None
 
 
 def find(
@@ -80,4 +86,7 @@ def find(
         failure_examples=failures.examples(failed),
         not_understood=failures.not_understood(results),
         survey=survey(results.analysed),
+        workers_answers=workers_answers(results.analysed),
+        preferences=preferences(results.analysed),
+        by=split(results),
     )

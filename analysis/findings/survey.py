@@ -1,8 +1,10 @@
-"""What workers answered after each task."""
+"""What workers answered on each reply and after each task."""
+
+import pandas as pd
 
 from analysis.findings.values import Finding, Mean, estimate
-from analysis.results.measuring import choice_column
 from analysis.results.model import Results
+from analysis.results.questions import ScoredQuestion
 
 
 class ChoiceCounts(Mean):
@@ -17,9 +19,15 @@ class QuestionAnswers(Finding):
 
     name: str
     label: str
+    when: str  # turn or task. The mean of a dialogue's taps is its score
     choices: list[str]
     scores: list[float | None]  # null for a choice that is off the scale
     conditions: list[ChoiceCounts]
+
+
+def count_choices(rows: pd.DataFrame, question: ScoredQuestion) -> list[int]:
+    """Count how often each of a question's choices was made."""
+    return rows[question.choice_column].explode().value_counts().reindex(question.choices, fill_value=0).tolist()
 
 
 def survey(results: Results) -> list[QuestionAnswers]:
@@ -28,18 +36,19 @@ def survey(results: Results) -> list[QuestionAnswers]:
         QuestionAnswers(
             name=question.measure.name,
             label=question.label,
+            when=question.when,
             choices=list(question.choices),
             scores=[question.scores.get(choice) for choice in question.choices],
             conditions=[
                 ChoiceCounts(
                     **dict(estimate(own, question.measure)),
                     condition=name,
-                    counts=[(own[choice_column(question)] == choice).sum() for choice in question.choices],
+                    counts=count_choices(own, question),
                 )
                 for name, own in results.by_condition.items()
                 if len(own)
             ],
         )
         for question in results.questions
-        if results.dialogues[choice_column(question)].notna().any()
+        if not question.is_asked_once and results.dialogues[question.choice_column].notna().any()
     ]

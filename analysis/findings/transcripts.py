@@ -5,6 +5,7 @@ import json
 import pandas as pd
 
 from analysis.findings.success import disagreements
+from analysis.log.answers import answers_of
 from analysis.log.database import Row
 from analysis.log.records import read_calls
 from analysis.log.transcripts import dialogue_row, stages_of, turns_of
@@ -13,7 +14,7 @@ from dm.slots import TASK
 from simulator.tasks.task import task_from_json
 
 MOST = 150
-_TURN_KEYS = ("number", "text", "parse", "misheard", "reply", "heard", "fault")
+_TURN_KEYS = ("number", "text", "parse", "misheard", "reply", "heard", "fault", "rating")
 
 
 def transcripts(results: Results, failed: pd.DataFrame, most: int = MOST) -> list[Row]:
@@ -57,7 +58,8 @@ def transcripts(results: Results, failed: pd.DataFrame, most: int = MOST) -> lis
                 **{column: about[column] for column in ("batch", "condition", "status", "disputed", WHOLE_TASK)},
                 "greeting": dialogue["greeting"],
                 "stages": played,
-                "survey": json.loads(dialogue["survey"] or "{}"),
+                "survey": json.loads(dialogue["survey"] or "{}")
+                | answers_of(log, dialogue["worker"], dialogue["batch"]).get("end", {}),
             }
         )
     return shown

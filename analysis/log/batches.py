@@ -43,6 +43,7 @@ class VisitCounts(NamedTuple):
     done: int
     timed_out: int
     stopped: int
+    screened_out: int
 
 
 class ProlificStudy(TypedDict):
@@ -98,8 +99,8 @@ def visit_counts(log: Log, batch: str) -> VisitCounts:
     """Count a batch's visits by outcome."""
     counts = log.execute(
         "select count(*) filter (where status = 'active'), count(*) filter (where status = 'done'),"
-        " count(*) filter (where status = 'expired'), count(*) filter (where status in ('withdrawn', 'returned'))"
-        " from visits where batch = ?",
+        " count(*) filter (where status = 'expired'), count(*) filter (where status in ('withdrawn', 'returned')),"
+        " count(*) filter (where status = 'screened') from visits where batch = ?",
         [batch],
     )
     return VisitCounts(*counts.fetchone())

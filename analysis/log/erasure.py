@@ -28,6 +28,7 @@ def delete_words(log: Log, worker: str) -> int:
     reports = sum(
         log.execute(f"delete from {table} where worker = ?", [worker]).rowcount for table in ("problems", "exclusions")
     )
+    answers = log.execute("delete from answers where visit in (select id from visits where worker = ?)", [worker])
     dialogues: int = log.execute(
         "update dialogues set worker = '', status = 'withdrawn', survey = null, key = '' where worker = ?",
         [worker],
@@ -36,7 +37,7 @@ def delete_words(log: Log, worker: str) -> int:
         "update visits set dialogue = null, away_seconds = 0, parameters = '{}', forgotten_at = ? where worker = ?",
         [timestamp(), worker],
     )
-    if dialogues or reports:
+    if dialogues or reports or answers.rowcount:
         log.set_setting(UNSCRUBBED, timestamp())
     return dialogues
 

@@ -30,6 +30,7 @@ class Masks(NamedTuple):
     acts: Mask
     nbest: Mask
     error: Mask  # which may name a bot's address, whatever the worker typed
+    answers: Callable[[str, str], str]  # from the JSON of a visit's own answers, and its worker's ID
 
 
 class Words(NamedTuple):
@@ -55,6 +56,10 @@ def mask_words(log: Log, masks: Masks, has_details: Callable[[int], bool]) -> No
         names = [name for (name,) in log.execute("select name from pragma_table_info(?)", [table])]
         columns = [_masked(name, forms[name], dialogue) if name in forms else f'"{name}"' for name in names]
         log.execute(f"create temp view {table} as select {', '.join(columns)} from main.{table}")
+    log.execute(
+        "create temp view answers as select visit, moment, masked_answers(answers, worker) as answers, at"
+        " from main.answers join visits on visits.id = visit"
+    )
     log.execute("pragma query_only = true")
 
 

@@ -22,7 +22,7 @@ class WorkerAtWork(NamedTuple):
     batch: str
     seen_at: str
     position: int
-    status: str  # of the dialogue
+    status: str | None  # of the dialogue, if they are past the first questions
     stage: int
     turns: int
 
@@ -50,16 +50,16 @@ def batch_funnel(log: Log, batch: str) -> BatchFunnel:
 
 def count_results(log: Log) -> int:
     """Count the dialogues that have ended, plus the surveys that have been answered."""
-    return int(log.value("select count(closed_at) + count(survey) from dialogues"))
+    return int(log.value("select count(closed_at) + count(survey) + (select count(*) from answers) from dialogues"))
 
 
 def workers_at_work(log: Log, most: int) -> list[WorkerAtWork]:
     """List the first of the visits that are under way."""
     sql = """
-        select visits.id, visits.worker, visits.batch, seen_at, position, dialogues.status,
+        select visits.id, visits.worker, visits.batch, seen_at, coalesce(position, 1), dialogues.status,
             (select count(*) + 1 from stages where stages.dialogue = dialogues.id),
             (select count(*) from turns where turns.dialogue = dialogues.id)
-        from visits join dialogues on dialogues.id = dialogue where visits.status = 'active'
+        from visits left join dialogues on dialogues.id = dialogue where visits.status = 'active'
         order by visits.id limit ?"""
     return list(map(WorkerAtWork._make, log.execute(sql, [most])))
 

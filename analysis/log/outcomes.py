@@ -38,7 +38,8 @@ def batches(log: Log) -> pd.DataFrame:
     """List the batches in the order in which they opened, with their terms and settings."""
     sql = """
         select name as batch, name, tasks, primary_outcome, pilot, reward, currency, fee_rate, settings,
-            stop_early, decided_at, name in (select batch from prolific_studies) as on_prolific
+            stop_early, decided_at, name in (select batch from prolific_studies) as on_prolific,
+            (select count(*) from visits where batch = name and visits.status = 'screened') as screened_out
         from batches order by number"""
     return as_frame(log.execute(sql))
 
@@ -78,10 +79,25 @@ def costs(log: Log, ids: Ids) -> Iterator[tuple[int, float]]:
 
 
 def survey_choices(log: Log, ids: Ids, offered: Container[str]) -> Iterator[tuple[int, dict[str, str]]]:
-    """Give each dialogue's answers, by question, if they are among the choices `offered`. Those need no mask."""
-    sql = f"select id, survey from main.dialogues where survey not null and id in {CHOSEN}"
+    """Give each dialogue's answers, by question, if they are among the choices `offered`. Those need no mask.
+
+    What its worker answered before the work and at the end is among them.
+    """
+    sql = f"""
+        with theirs as (select worker, batch, json_group_object(key, value) as answers
+            from main.answers join visits on visits.id = visit, json_each(answers) group by visit)
+        select id, json_patch(coalesce(answers, '{{}}'), coalesce(survey, '{{}}'))
+        from main.dialogues left join theirs using (worker, batch) where id in {CHOSEN}"""
     for dialogue, answers in about(log, sql, ids):
         yield dialogue, {name: answer for name, answer in json.loads(answers).items() if answer in offered}
+
+
+def reply_ratings(log: Log, ids: Ids) -> Iterator[tuple[int, list[str]]]:
+    """Give the choices that were tapped on each dialogue's replies, if any were."""
+    sql = f"""
+        select dialogue, json_group_array(rating) from main.turns
+        where rating not null and dialogue in {CHOSEN} group by dialogue"""
+    return ((dialogue, json.loads(ratings)) for dialogue, ratings in about(log, sql, ids))
 
 
 def episodes(log: Log, ids: Ids) -> pd.DataFrame:

@@ -68,6 +68,7 @@ RELEASED = {
         withheld="code parameters person",
     ),
     "outages": ReleasedTable("time that the server was down during a visit", plain="visit started_at ended_at"),
+    "answers": ReleasedTable("survey before a visit's work or at its end", plain="visit moment at", json="answers"),
     "dialogues": ReleasedTable(
         "dialogue, with its survey answers",
         plain="id batch position task condition status seed policy_version explores product_version judge_version"
@@ -79,7 +80,7 @@ RELEASED = {
     "turns": ReleasedTable(
         "message, with its reply and its tool calls (`look_ups`)",
         plain="dialogue number stage text pasted parse concepts misheard heard act reply fault policy_version"
-        " ends_episode model prompt_tokens completion_tokens understand_ms respond_ms at",
+        " ends_episode model prompt_tokens completion_tokens understand_ms respond_ms rating at",
         json="nbest belief q_values steps offer other_offers options look_ups flags",
     ),
     "stages": ReleasedTable(

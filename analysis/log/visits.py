@@ -15,8 +15,8 @@ HAS_TYPED = (
 LastAction = Literal["sign of life", "work"]
 _TIME_OF: dict[LastAction, str] = {
     "sign of life": "seen_at",
-    "work": "(select max(started_at, coalesce(closed_at, ''), coalesce(max(at), '')) from dialogues"
-    " left join turns on turns.dialogue = dialogues.id where dialogues.id = visits.dialogue)",
+    "work": "coalesce((select max(started_at, coalesce(closed_at, ''), coalesce(max(at), '')) from dialogues"
+    " left join turns on turns.dialogue = dialogues.id where dialogues.id = visits.dialogue), joined_at)",
 }
 
 
@@ -28,7 +28,7 @@ class Visit(TypedDict):
     person: str  # the ID in one case
     batch: str
     seat: int
-    status: str  # active, done, expired, withdrawn, returned or released
+    status: str  # active, done, expired, withdrawn, returned, screened or released
     dialogue: int | None  # the latest
     code: str
     joined_at: str
@@ -128,7 +128,7 @@ def add_visit(log: Log, batch: str, seat: int, worker: str, code: str, parameter
     """Seat a worker, in place of any visit of theirs to this batch that was released. Call it in a transaction."""
     visit, now = log.value("select coalesce(max(id), 0) + 1 from visits"), timestamp()
     released = "select id from visits where worker = ? and batch = ?"
-    for table in ("credentials", "messages", "outages"):
+    for table in ("answers", "credentials", "messages", "outages"):
         log.execute(f"delete from {table} where visit in ({released})", [worker, batch])
     who = {"id": visit, "worker": worker, "person": person_of(worker), "batch": batch, "seat": seat, "code": code}
     start = {"status": "active", "joined_at": now, "seen_at": now, "parameters": json.dumps(parameters)}

@@ -46,10 +46,11 @@ class OutcomeTable:
     lines: list[int]
     roles: dict[str, list[str]]  # the cells of those of ROLES and EXPORTED_COLUMNS that it has
     outcomes: dict[str, list[float]] = field(default_factory=dict)  # other than success; NaN where missing
+    groups: list[str] = field(default_factory=list)  # the cells of the column that `--by` names
     notes: list[str] = field(default_factory=list)
 
 
-def read_outcome_table(path: Path, columns: Mapping[str, str], primary: str = "") -> OutcomeTable:
+def read_outcome_table(path: Path, columns: Mapping[str, str], primary: str = "", by: str = "") -> OutcomeTable:
     """Read a CSV or a workbook. `columns` gives the header of a role, or of an outcome under a name of its own."""
     keys = {*map(name_key, columns.values()), *(key for keys in ROLES.values() for key in keys)}
     sheet = _without_summaries(path, read_sheet(path, lambda cell: name_key(cell) in keys, allow_notes=True))
@@ -65,6 +66,11 @@ def read_outcome_table(path: Path, columns: Mapping[str, str], primary: str = ""
     if is_export:
         places |= {name: header.index(name) for name in [*EXPORTED_COLUMNS, "turns"] if name in header}
     table = OutcomeTable([row.line for row in sheet.rows], {})
+    if by:
+        keys_in_order = list(map(name_key, sheet.header))
+        if name_key(by) not in keys_in_order:
+            raise InputError(f"--by {by!r}: {path} has no such column. {suggest(by, sheet.header)}")
+        table.groups = [row.cells[keys_in_order.index(name_key(by))] for row in sheet.rows]
     for name, at in places.items():
         cells = [row.cells[at] for row in sheet.rows]
         if name in ROLES or (is_export and name in EXPORTED_COLUMNS):
@@ -73,7 +79,10 @@ def read_outcome_table(path: Path, columns: Mapping[str, str], primary: str = ""
             _add_outcome(path, table, name, cells, is_asked_for=True)
     for at, name in enumerate(sheet.header):
         is_primary = name_key(name) == name_key(primary) != ""
-        is_likely = not (is_export or _LABELS.fullmatch(name)) and len(table.outcomes) < MAX_OUTCOMES
+        is_likely = (
+            not (is_export or _LABELS.fullmatch(name) or name_key(name) == name_key(by) != "")
+            and len(table.outcomes) < MAX_OUTCOMES
+        )
         if at not in places.values() and (is_primary or is_likely):
             _add_outcome(path, table, name, [row.cells[at] for row in sheet.rows], is_primary)
     if "success" not in table.roles and not table.outcomes:

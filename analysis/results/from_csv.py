@@ -25,11 +25,13 @@ _ZERO_DECIMALS = re.compile(r"[.,]0+(e[-+]?0+)?$|\.$")
 _NUMBER = re.compile(r"(?:stage ?)?(\d{1,3})")
 
 
-def read_csvs(paths: Sequence[Path], columns: Mapping[str, str] | None = None, primary: str = "") -> Results:
+def read_csvs(
+    paths: Sequence[Path], columns: Mapping[str, str] | None = None, primary: str = "", by: str = ""
+) -> Results:
     """Read and pool tables of outcomes. See `read_outcome_table` for the other arguments."""
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("The same file is given twice, which would count its dialogues twice. Give it once.")
-    tables = {path: read_outcome_table(path, columns or {}, primary) for path in paths}
+    tables = {path: read_outcome_table(path, columns or {}, primary, by) for path in paths}
     if len(kinds := {"success" in table.roles: path for path, table in tables.items()}) > 1:
         raise InputError(
             f"{kinds[True]} has a column for success, and {kinds[False]} has none. Give them one at a time."
@@ -64,7 +66,7 @@ def read_csvs(paths: Sequence[Path], columns: Mapping[str, str] | None = None, p
     # Only in an export is a task known to be its study's own.
     studies = first["study"].where(names != "", -1)
     tasks = (_each(first["task"], str).astype(str) + " in " + studies.astype(str)).mask(first["task"] == "")
-    everyone = first[["worker", "condition", "status", "started_at", "phase"]].assign(
+    everyone = first[["worker", "condition", "status", "started_at", "phase", "by"]].assign(
         batch=batches,
         task=pd.factorize(tasks)[0],
         position=_each(first["position"], _number).fillna(-1),
@@ -100,7 +102,7 @@ def read_csvs(paths: Sequence[Path], columns: Mapping[str, str] | None = None, p
 def _rows(path: Path, table: OutcomeTable, outcome_names: Mapping[str, str]) -> pd.DataFrame:
     """Make a frame of a file's cells, as text except for `stage` and the outcomes, and fill in the roles it lacks."""
     rows = pd.DataFrame(table.roles, dtype=object).reindex(columns=[*ROLES, *EXPORTED_COLUMNS], fill_value="")
-    rows = rows.assign(file=str(path), line=table.lines)
+    rows = rows.assign(file=str(path), line=table.lines, by=table.groups or "")
     for name in ("dialogue", "worker", "condition", "stage", "success"):
         if name in table.roles and len(empty := rows[rows[name] == ""]):
             raise InputError(f"{_where(empty)}: {name} is empty. Fill it in, or remove the row.")

@@ -58,7 +58,7 @@ def read_logs(logs: Sequence[Log], names: Sequence[str]) -> Results:
     everyone = with_success(everyone, stages, list(stage_names))
     questions = scored_questions(every_batch := pd.concat(batches))
     effort = [measure for measure in EFFORT if not imported or measure.name == "turns"]
-    measures = [*effort, *(question.measure for question in questions if len(question.scores) > 1)]
+    measures = [*effort, *(question.measure for question in questions if question.is_outcome)]
     return Results(
         title,
         simulated,

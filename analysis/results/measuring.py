@@ -1,13 +1,12 @@
 """Adding to results the outcomes other than success: turns, reward, time, money and ratings."""
 
 from dataclasses import replace
-from functools import partial
 
 import pandas as pd
 
 from analysis.log import outcomes
+from analysis.results.answers import with_answers
 from analysis.results.model import Results, stage_column
-from analysis.results.questions import ScoredQuestion
 
 
 def with_measures(results: Results) -> Results:
@@ -17,14 +16,7 @@ def with_measures(results: Results) -> Results:
     costs = dict(results.each(outcomes.costs, everyone)) if results.currency else {}
     given_up = results.stages["dialogue"][results.stages["ending"] == "gave_up"]
     everyone = everyone.join(effort).assign(cost=pd.Series(costs, dtype=float), gave_up=everyone.index.isin(given_up))
-    offered = {choice for question in results.questions for choice in question.choices}
-    answers = dict(results.each(partial(outcomes.survey_choices, offered=offered), everyone))
-    for question in results.questions:
-        asked = everyone.index[everyone["batch"].isin(question.batches)].tolist()
-        choices = pd.Series([answers.get(key, {}).get(question.name) for key in asked], asked, dtype=object)
-        everyone[choice_column(question)] = choices
-        everyone[question.measure.column] = choices.map(question.scores).astype(float)
-    return replace(results, everyone=with_reward(results, everyone) if results.simulations else everyone)
+    return with_answers(replace(results, everyone=with_reward(results, everyone) if results.simulations else everyone))
 
 
 def with_rating_scales(results: Results) -> Results:
@@ -36,11 +28,6 @@ def with_rating_scales(results: Results) -> Results:
         bounds = (min(float(values.min()), 1), max(float(values.max()), 5)) if is_rating else measure.bounds
         measures.append(replace(measure, bounds=bounds))
     return replace(results, measures=measures)
-
-
-def choice_column(question: ScoredQuestion) -> str:
-    """Name the column that holds the choices made in answer to a question."""
-    return f"choice:{question.measure.name}"
 
 
 def with_reward(results: Results, dialogues: pd.DataFrame) -> pd.DataFrame:

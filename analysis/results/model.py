@@ -59,6 +59,7 @@ class Results:
     notes: tuple[str, ...] = ()  # what was left out, and why
     measures: Sequence[Measure] = ()  # the outcomes other than success
     questions: Sequence[ScoredQuestion] = ()
+    by: str = ""  # the question whose answers split the results; from a CSV, they are in the column `by`
     has_workers: bool = True  # if not, each dialogue has a worker's number of its own
     imported_from: str | None = None  # the format that a log was made from, if it has no domain and no settings
 

@@ -42,7 +42,9 @@ def open_results(
     with ExitStack() as stack:
         logs = [] if csvs else [stack.enter_context(Log.for_reading(path, rehearsal)) for path in paths]
         results = selection.narrow(
-            with_rating_scales(read_csvs(csvs, columns, primary)) if csvs else read_logs(logs, list(map(str, paths)))
+            with_rating_scales(read_csvs(csvs, columns, primary, selection.by or ""))
+            if csvs
+            else read_logs(logs, list(map(str, paths)))
         )
         for log in logs if masked else ():
             mask_personal_details(log)

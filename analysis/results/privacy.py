@@ -7,11 +7,12 @@ address of the bot that it came from.
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from analysis.log.answers import offered_choices
 from analysis.log.database import Log
 from analysis.log.masking import Masks, completion_codes, mask_words, words_of, worker_ids
 from dm.pipeline.acts import Item, read_items, written
@@ -58,7 +59,7 @@ class Detail(NamedTuple):
 def mask_personal_details(log: Log) -> None:
     """Make every later query on this open log give masked text."""
     masker = _Masker(log)
-    masks = Masks(masker.text, masker.json, masker.acts, masker.nbest, masker.error)
+    masks = Masks(masker.text, masker.json, masker.acts, masker.nbest, masker.error, masker.answers)
     mask_words(log, masks, cache(lambda dialogue: bool(masker.typed_in(dialogue))))
 
 
@@ -69,14 +70,18 @@ class _Masker:
         ids = [worker for worker in worker_ids(log) if not (worker.isalpha() or worker.isdigit())]
         self.known = {worker.lower(): WORKER_ID for worker in ids} | {c.lower(): CODE for c in completion_codes(log)}
         self.harmless: set[str] = set()  # what has stood between spaces, and holds nothing that is `known`
+        self.choices = offered_choices(log)  # the researcher's words: “25000-49999” is no phone number
         hosts = filter(None, {urlsplit(condition.url).hostname for condition in log.conditions().values()})
         self.address = re.compile("|".join([_URL, *(rf"\b{re.escape(host)}\b(?::\d+)?" for host in hosts)]))
 
     def text(self, text: str, dialogue: int) -> str:
-        if not (details := self.typed_in(dialogue)):
-            return text
-        either = "|".join(f"({detail.pattern()})" for detail in details)
-        return re.sub(either, lambda found: details[(found.lastindex or 1) - 1].mask, text, flags=re.IGNORECASE)
+        return _masked(text, self.typed_in(dialogue))
+
+    def answers(self, stored: str, worker: str) -> str:
+        def mask(answer: str) -> str:
+            return answer if answer in self.choices else _masked(answer, _longest_first(self._details(answer, worker)))
+
+        return json.dumps({name: mask(answer) for name, answer in json.loads(stored).items()})
 
     def json(self, stored: str, dialogue: int) -> str:
         value = json.loads(stored)
@@ -106,7 +111,7 @@ class _Masker:
             own |= {detail for detail in self._details(typed, worker) if not detail.is_among(given)}
             given |= {detail for detail in self._details(reply, worker) if not detail.is_among(own)}
             own |= {detail for detail in self._details(reply, worker) if not detail.is_among(given)}  # an echo
-        return tuple(sorted(own, key=lambda detail: (-len(detail.value), detail.mask == PHONE, detail.value)))
+        return _longest_first(own)
 
     def _details(self, text: str, worker: str) -> Iterator[Detail]:
         text, own_id = text.lower(), Detail(WORKER_ID, worker.lower())
@@ -121,6 +126,17 @@ class _Masker:
         for number in _PHONE.findall(text) if _SEVEN_DIGITS.search(text) else ():
             if not _NO_PHONE.fullmatch(number.lstrip("(")):
                 yield Detail(PHONE, re.sub(r"\D", "", number))
+
+
+def _longest_first(details: Iterable[Detail]) -> tuple[Detail, ...]:
+    return tuple(sorted(details, key=lambda detail: (-len(detail.value), detail.mask == PHONE, detail.value)))
+
+
+def _masked(text: str, details: tuple[Detail, ...]) -> str:
+    if not details:
+        return text
+    either = "|".join(f"({detail.pattern()})" for detail in details)
+    return re.sub(either, lambda found: details[(found.lastindex or 1) - 1].mask, text, flags=re.IGNORECASE)
 
 
 def _same_number(one: str, other: str) -> bool:

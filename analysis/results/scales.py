@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+NO_PREFERENCE = "No preference"
+
 _NUMBER = re.compile(r"\s*([-+]?\d+(?:[.,]\d+)?)(?:\W*|\W+[^\W\d]\D*)")  # "7" or "0 - not at all", but not "18-24"
 _OPT_OUT = re.compile(
     r"\b(?:prefer|rather) not\b|\b(?:do not|don\W?t) (?:know|remember|wish to|want to (?:say|answer))\b"
@@ -11,6 +13,16 @@ _OPT_OUT = re.compile(
     re.IGNORECASE,
 )
 _UNDECIDED = re.compile(r"\b(?:not sure|unsure|no opinion|undecided)\b", re.IGNORECASE)
+
+
+def chat_name(position: int) -> str:
+    """Name one of a worker's chats by its place, which says nothing of its condition."""
+    return f"Chat {position}"
+
+
+def preference_choices(tasks: int) -> list[str]:
+    """List the choices of a preference between this many chats."""
+    return [*map(chat_name, range(1, tasks + 1)), NO_PREFERENCE]
 
 
 def is_opt_out(choice: str) -> bool:

@@ -24,6 +24,7 @@ class Selection:
     control: str | None = None
     primary: int | str | None = None  # a stage or an outcome's name, in place of the one that the batches recorded
     contrasts: Mapping[str, str] | None = None  # conditions and their controls, in place of the planned comparisons
+    by: str | None = None  # a question, or a CSV's column, whose answers split the results
 
     def narrow(self, results: Results) -> Results:
         """Keep the dialogues that were asked for, and settle the control and the primary outcome."""
@@ -55,6 +56,7 @@ class Selection:
             everyone=everyone.assign(left_out=left_out(everyone, controls)),
             batches=batches,
             primary=self._primary(results, recorded),
+            by=self._by(results),
             recorded=recorded,
             controls=controls,
             notes=(*results.notes, *notes),
@@ -73,6 +75,16 @@ class Selection:
         if column := spellings.get(name := str(self.primary)) or spellings.get(name.casefold()):
             return column
         raise InputError(f"--primary {name!r} is not in these results. {suggest(name, columns)}")
+
+    def _by(self, results: Results) -> str:
+        """Check the question to split by. A CSV's column was checked as it was read."""
+        names = [one.measure.name for one in results.questions if one.when != "turn" and not one.is_preference]
+        if self.by and results.logs and self.by not in names:
+            raise InputError(
+                f"--by {self.by!r} is not a question with choices, of which a dialogue has one. "
+                + (suggest(self.by, names) if names else "This study asked none.")
+            )
+        return self.by or ""
 
     def _controls(self, conditions: Mapping[str, Condition | None]) -> dict[str, str]:
         """Say what each condition is compared with: the control that it names, or else the first condition."""

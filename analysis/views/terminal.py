@@ -7,7 +7,7 @@ from analysis.views.sections import tables
 from analysis.views.text import printable
 from analysis.views.words.labels import simulated_notice
 
-BRIEF = ("primary", "success", "simulator", "calibration")
+BRIEF = ("primary", "by", "by_differences", "preferences", "success", "simulator", "calibration")
 WIDTH = 110
 
 

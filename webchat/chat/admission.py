@@ -35,11 +35,11 @@ class Admission:
         return [visit for visit in self._visits(worker) if visit["batch"] == batch["name"]]
 
     def require_first_time(self, batch: Batch, worker: str | None) -> None:
-        """Refuse a person who has had all the batches that the study allows, or is at work in another."""
+        """Refuse a person who has had all the batches that the study allows, was screened out, or is at work."""
         others = [visit["status"] for visit in self._visits(worker)]
         if "active" in others:
             raise Refusal("taken_part", "You have begun another part of this study. Please finish it at its link.", 409)
-        if len(others) >= settings_of(batch).batches_per_worker:
+        if "screened" in others or len(others) >= settings_of(batch).batches_per_worker:
             raise Refusal("taken_part", "You have already taken part in this study. Thank you!", 409)
 
     def free_seat(self, batch: Batch) -> int:
@@ -79,7 +79,8 @@ class Admission:
         worker = stored_spelling(log, worker)
         visit = add_visit(log, batch["name"], self.free_seat(batch), worker, credentials.completion_code(), needed)
         credentials.remember(log, visit["id"], "secret", request.secret)
-        self.dialogues.start(visit, position=1)
+        if not any(question.when == "before" for question in settings_of(batch).questions):
+            self.dialogues.start(visit, position=1)
         warn_if_stopped(log, batch)
         return visit
 

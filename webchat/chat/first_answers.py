@@ -15,9 +15,10 @@ class FirstAnswers:
 
     def keep(self, visit: int, message: Message, answer: Json) -> None:
         """Record the answer to a message that has just been handled."""
-        if isinstance(message, InTask) and (row := current_dialogue(self.log, visit)):
+        if isinstance(message, InTask) and "when" not in answer and (row := current_dialogue(self.log, visit)):
             ending = {key: answer[key] for key in ENDING_KEYS} if answer.get("status") == "done" else {}
-            kept = Acknowledged(message.event, ending, row.id, row.turns, row.stage)
+            ratings = {"ratings": answer["ratings"]} if "ratings" in answer else {}  # which a later tap may change
+            kept = Acknowledged(message.event, ending | ratings, row.id, row.turns, row.stage)
         else:
             kept = Acknowledged(message.event, answer)
         add_message(self.log, visit, message.id, kept)

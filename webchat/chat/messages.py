@@ -4,9 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from analysis.log.batches import get_batch
 from analysis.log.problems import add_problem, problems_of
-from analysis.log.records import DialogueRow, add_survey, current_dialogue, load_dialogue
+from analysis.log.records import DialogueRow, current_dialogue, load_dialogue
 from analysis.log.visits import note_activity
 from simulator.dialogue.record import Dialogue, Ending
 from simulator.tasks.task import TURNS_BEFORE_GIVING_UP
@@ -21,6 +20,7 @@ from webchat.chat.protocol import (
     Message,
     Next,
     Problem,
+    Rate,
     Refusal,
     Say,
     Survey,
@@ -30,11 +30,10 @@ from webchat.chat.protocol import (
     stale,
 )
 from webchat.chat.state import state_of
+from webchat.chat.surveys import take_rating, take_survey
 from webchat.loop.commits import GroupCommit
 from webchat.loop.queues import Queues
 from webchat.review.forgetting import clear_old_copies, erase
-from webchat.study import survey
-from webchat.study.settings import settings_of
 
 M = TypeVar("M", bound=Message)
 
@@ -68,9 +67,13 @@ class MessageHandler:
             return self._once(visit, message, partial(self._next, reviewed))
 
     def survey(self, visit: int, data: Any) -> Json:
-        """Take a task's survey, and give the new state."""
+        """Take the answers to a survey, and give the new state."""
         with self.queues.turn_in(visit):
             return self._once(visit, read(Survey, data), self._survey)
+
+    def rate(self, visit: int, data: Any) -> Json:
+        """Take a tap on a reply. It joins no queue, so it neither waits for a turn nor holds one up."""
+        return self._once(visit, read(Rate, data), self._rate)
 
     def problem(self, visit: int, data: Any) -> Json:
         """Take a report of a problem."""
@@ -142,20 +145,12 @@ class MessageHandler:
         return self.state(visit)
 
     def _survey(self, visit: int, message: Survey) -> Json:
-        """Any question may be left out, since nobody is kept from their code by a survey."""
-        row = self._at_task(visit, message.task)
-        if row.status == "active":
-            raise Refusal("too_soon", "The survey comes after the last step of the task.")
-        batch = get_batch(self.log, row.batch)
-        questions = settings_of(batch).questions
-        for name, answer in message.answers.items():
-            if not survey.fits(questions, name, answer):
-                raise Refusal("bad_answer", f"Sorry, {answer!r:.60} is not one of the choices for {name!r}.")
-        add_survey(self.log, row.id, message.answers)
-        theirs = visits.visit_by_id(self.log, visit)
-        if row.position == batch["tasks"] or not self.dialogues.try_to_start(theirs, row.position + 1):
-            visits.finish(self.log, theirs)
+        take_survey(self.dialogues, visits.visit_by_id(self.log, visit), message)
         return self.state(visit)
+
+    def _rate(self, visit: int, message: Rate) -> Json:
+        take_rating(self.dialogues, visits.visit_by_id(self.log, visit), message)
+        return {}
 
     def _problem(self, visit: int, message: Problem) -> Json:
         if len(problems_of(self.log, visit)) >= MAX_PROBLEMS:
@@ -172,15 +167,9 @@ class MessageHandler:
         except Refusal:  # they had typed nothing, so there is no code to show
             return {}
 
-    def _at_task(self, visit: int, task: int) -> DialogueRow:
-        """Find the dialogue under way, if it is that task."""
-        row = current_dialogue(self.log, visit, only_if_working=True)
-        if not row or row.position != task:
-            raise released() if visits.visit_by_id(self.log, visit)["status"] == "released" else stale()
-        return row
-
     def _at_stage(self, visit: int, message: InStage) -> DialogueRow:
-        row = self._at_task(visit, message.task)
-        if row.status != "active" or row.stage != message.stage:
-            raise stale()
+        """Find the dialogue under way, if it is at the message's task and stage."""
+        row = current_dialogue(self.log, visit, only_if_working=True)
+        if not row or (row.status, row.position, row.stage) != ("active", message.task, message.stage):
+            raise released() if visits.visit_by_id(self.log, visit)["status"] == "released" else stale()
         return row

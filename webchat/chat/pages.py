@@ -10,10 +10,12 @@ from analysis.log.batches import Batch
 from webchat.chat.admission import Admission
 from webchat.chat.contexts import ChatContexts
 from webchat.chat.protocol import MAX_COMMENT, MAX_TEXT, Join, Json, Refusal, as_refusal, read
+from webchat.pay.screening import screening_pay
 from webchat.platforms.links import way_back_with_no_place, worker_in
 from webchat.platforms.prolific.gate import Gate
 from webchat.study.resources import StudyResources
 from webchat.study.settings import files_of, settings_of
+from webchat.study.survey import asked_at
 
 _MARKDOWN = MarkdownIt("js-default")  # in this preset, HTML stays text
 
@@ -47,6 +49,8 @@ def worker_pages(contexts: ChatContexts, gate: Gate, resources: StudyResources) 
             "worker": worker,
             "secret": request.args.get("SESSION_ID") if worker else None,  # Prolific's unguessable submission ID
             "unavailable": _why_not(context.admission, gate, batch, worker),
+            "allowPasting": study.allow_pasting,
+            "hasLastQuestions": bool(asked_at("end", study.questions, batch["tasks"])),
             "noPlaceUrl": way_back_with_no_place(context.log, name),
         }
         return render_template(
@@ -61,6 +65,7 @@ def worker_pages(contexts: ChatContexts, gate: Gate, resources: StudyResources) 
             stages=stages,
             lengths=sorted(lengths),
             settings=settings,
+            screening_pay=screening_pay(batch),
             max_text=MAX_TEXT,
             max_comment=MAX_COMMENT,
         )

@@ -2,7 +2,7 @@
 
 import logging
 import sqlite3
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, Field, StrictBool, StrictInt, ValidationError
 
@@ -84,9 +84,18 @@ class Next(InStage):
 
 
 class Survey(InTask):
-    """The answers to the questions after a task."""
+    """The answers to the questions before the work, after a task or at the end."""
 
     answers: Annotated[dict[Name, Typed], Field(max_length=20)] = {}
+    when: Literal["before", "task", "end"] | None = None  # which of those; by default, whichever the worker is at
+
+
+class Rate(Message):
+    """A tap on a reply. It replaces any earlier one, and no choice takes that back."""
+
+    task: StrictInt
+    turn: Annotated[StrictInt, Field(ge=1, le=10**6)]  # counted over the whole task
+    choice: Typed | None
 
 
 class Problem(Message):

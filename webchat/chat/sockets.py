@@ -27,7 +27,12 @@ class Sockets:
         self.server, self.contexts, self.limit = server, contexts, RateLimit()
         server.on("connect", self._connect)
         server.on("*", _unknown)
-        for action in (*_EVENTS_THAT_CHANGE_THE_STATE, MessageHandler.problem, MessageHandler.here):
+        for action in (
+            *_EVENTS_THAT_CHANGE_THE_STATE,
+            MessageHandler.rate,
+            MessageHandler.problem,
+            MessageHandler.here,
+        ):
             server.on(action.__name__, partial(self._handle, action))
 
     def push_state(self, context: ChatContext, visit: int) -> None:

@@ -9,6 +9,7 @@ from analysis.log.visits import Visit, close_visit, find_visit, vacate_seat
 from analysis.log.work import work_done
 from webchat.chat.protocol import released
 from webchat.pay.budget import warn_if_stopped
+from webchat.pay.screening import screening_pay
 
 Leaving = Literal["expired", "withdrawn", "returned"]
 
@@ -18,7 +19,7 @@ class Earnings(NamedTuple):
 
     cents: int
     has_begun: bool
-    has_finished: bool  # all but the last survey
+    has_finished: bool  # all but the last questions
 
 
 def visit_by_id(log: Log, visit: int) -> Visit:
@@ -42,8 +43,15 @@ def finish(log: Log, visit: Visit) -> None:
     close_visit(log, visit["id"], "done", get_batch(log, visit["batch"])["reward"])
 
 
+def screen_out(log: Log, visit: Visit) -> None:
+    """End a visit at its first questions, with the pay for those, and free its place."""
+    vacate_seat(log, visit)
+    close_visit(log, visit["id"], "screened", screening_pay(batch := get_batch(log, visit["batch"])))
+    warn_if_stopped(log, batch)
+
+
 def leave(log: Log, visit: Visit, how: Leaving) -> None:
-    """End a visit early, and free its place. With only the last survey left, it counts as done."""
+    """End a visit early, and free its place. With only the last questions left, it counts as done."""
     earnings = earnings_so_far(log, batch := get_batch(log, visit["batch"]), visit)
     if earnings.has_finished:
         finish(log, visit)

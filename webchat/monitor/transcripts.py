@@ -3,6 +3,7 @@
 import json
 from operator import itemgetter
 
+from analysis.log.answers import answers_of
 from analysis.log.database import Log, Row
 from analysis.log.exclusions import exclusion_reasons
 from analysis.log.learners import LearnerHistory
@@ -21,6 +22,7 @@ def transcripts_of(log: Log, visit: Visit) -> Row:
     return {
         "visit": visit,
         "dialogues": [_dialogue(log, dialogue) for dialogue in dialogues],
+        "answers": answers_of(log, visit["worker"], visit["batch"]),
         "flags": flags_of(log, visit),
         "excluded": exclusion_reasons(log, visit["batch"]).get(visit["worker"]),
         "problems": problems_of(log, visit["id"]),

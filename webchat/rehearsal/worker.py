@@ -6,14 +6,16 @@ from typing import Any
 
 from numpy.random import Generator
 
+from analysis.log.batches import get_batch
 from analysis.log.records import DialogueRow, current_dialogue, load_dialogue, load_words
 from analysis.log.simulated_dialogues import spoil, tokens_of_last_turn
 from analysis.log.visits import visits_of
-from dm.chance import pick
-from simulator.users.base import EndStage, FormField, Respondent, Spoiled, User, View
+from simulator.users.base import EndStage, Respondent, Spoiled, User, View
 from webchat.chat.contexts import ChatContext
 from webchat.chat.protocol import MAX_TEXT, Join, Json
+from webchat.rehearsal.answering import random_answers, reply_fields, survey_fields
 from webchat.rehearsal.limits import RunLimits
+from webchat.study.settings import settings_of
 
 BATCH = "rehearsal"
 
@@ -29,6 +31,8 @@ class SimulatedWorker:
         self.visit = visits_of(self.log, name)[0]["id"]
         self.state = self.handler.state(self.visit)
         self.reads_the_record = True  # if not, its user is given only the words of the turns, which is quicker
+        if self.state.get("when") == "before":
+            self._answer_survey(None)
 
     @property
     def dialogue(self) -> DialogueRow:
@@ -47,8 +51,12 @@ class SimulatedWorker:
             self.limits.note_ending(lapse)
         else:
             self.limits.note_ending(None)
-        answers = {} if self.dialogue.status == "spoiled" else self._survey_answers(user)
-        self.state = self.handler.survey(self.visit, self._message(answers=answers))
+        if self.dialogue.status == "spoiled":
+            self.state = self.handler.survey(self.visit, self._message(answers={}))
+        else:
+            self._answer_survey(user)
+        if self.state.get("when") == "end":
+            self._answer_survey(user)
 
     def _move(self, user: User) -> None:
         self.limits.require_room()
@@ -61,11 +69,17 @@ class SimulatedWorker:
             ending = self._message(found=move.found, answer=dict(move.answer), option=move.option)
             self.state = self.handler.next(self.visit, ending)
 
-    def _survey_answers(self, user: User) -> dict[str, str]:
-        fields = [FormField(one["name"], one["label"], one["choices"]) for one in self.state["questions"]]
-        if not isinstance(user, Respondent):
-            return {field.name: pick(self.rng, field.choices) for field in fields if field.choices}
-        return user.fill_in(self._view(), fields)
+    def _answer_survey(self, user: User | None) -> None:
+        """Answer the questions that the worker is at, and rate the task's replies. With no user, it is at random."""
+        replies = reply_fields(self.state)
+        fields = [*survey_fields(self.state), *replies.values()]
+        if isinstance(user, Respondent):
+            answers = user.fill_in(self._view(), fields)
+        else:
+            answers = random_answers(self.rng, fields, settings_of(get_batch(self.log, BATCH)).questions)
+        for turn, field in replies.items():
+            self.handler.rate(self.visit, self._message(turn=turn, choice=answers.pop(field.name, None)))
+        self.state = self.handler.survey(self.visit, self._message(answers=answers))
 
     def _view(self) -> View:
         shown = {key: self.state[key] for key in View._fields if key in self.state}

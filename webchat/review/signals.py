@@ -7,12 +7,14 @@ from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
 
+from analysis.log.answers import every_answer
 from analysis.log.batches import get_batch
 from analysis.log.database import Log
 from analysis.log.outages import downtime_by_visit
 from analysis.log.visits import ErasedSummary, Visit, erased_summary, save_erased_summary, spellings_of, visits_of
 from analysis.log.work import TypedMessage, typed_messages, work_done, wrong_answers
 from dm.pipeline.acts import read_items
+from webchat.study.settings import settings_of
 
 FASTEST_TYPING = 20  # characters a second, with no time to read; champion typists reach about 17
 SHORTEST_TIMED = 15  # characters; "yes" can be typed in advance
@@ -68,6 +70,7 @@ def _evidence(log: Log, visit: Visit, messages: list[TypedMessage]) -> dict[str,
         "off_task": _off_task(messages),
         "repeated": _repeated([message for message in messages if not message.fault]),
         "contradiction": _contradiction(log, visit, messages),
+        "attention": _attention(log, visit),
         "away": _away(log, visit),
         "dropped_out": _dropped_out(log, visit, messages),
         "same_person": _same_person(log, visit),
@@ -130,6 +133,14 @@ def _contradictions(log: Log, visit: Visit, messages: list[TypedMessage]) -> Ite
             yield f"typed “{', '.join(typed.values()):.80}” when told “{', '.join(told[slot] for slot in typed)}”"
         elif invented := [slot for slot, text in typed.items() if slot not in told and re.search(r"\d", text)]:
             yield f"typed “{typed[invented[0]]:.60}” for {invented[0]}, which the assistant never gave"
+
+
+def _attention(log: Log, visit: Visit) -> _Evidence | None:
+    checks = {one.name: one for one in settings_of(get_batch(log, visit["batch"])).questions if one.right_answer}
+    answered = [(checks[name], answer) for name, answer in every_answer(log, visit) if name in checks] if checks else []
+    if wrong := [f"“{answer:.60}” for {check.name}" for check, answer in answered if check.is_wrong(answer)]:
+        return _Evidence(f"{len(wrong)} of {len(answered)} attention check(s) failed", f", such as {wrong[0]}")
+    return None
 
 
 def _away(log: Log, visit: Visit) -> _Evidence | None:

@@ -2,6 +2,8 @@
 
 import { attention } from "./attention.js";
 import { offerHelp } from "./help.js";
+import { refusePasting } from "./pasting.js";
+import { replyRatings } from "./ratings.js";
 import { forgetAll, keep, randomName, recall, whenForgottenElsewhere } from "./storage.js";
 import { $, askAbout, draw, onSubmit, show, showError, showRefusal, stepOf } from "./view.js";
 
@@ -21,6 +23,7 @@ let hasFound = true; // which button led to the question of options
 // Kept until it is answered. The server knows it by its id, so sending it twice does no harm.
 let unsent = recall(own("unsent"));
 const signs = attention((message) => socket?.connected && socket.emit("here", message));
+const ratings = replyRatings($("transcript"), { storageKey: () => own("taps"), currentState: () => state, currentSocket: () => socket });
 
 function start() {
   const fromLink = new URLSearchParams(location.hash.slice(1)).get("resume");
@@ -82,6 +85,7 @@ function connect(token) {
   socket.on("connect", () => {
     $("connection").hidden = true;
     transmit();
+    ratings.resend();
   });
   socket.on("disconnect", () => {
     $("connection").hidden = false;
@@ -100,13 +104,14 @@ function connect(token) {
     state = latest;
     if (state.status === "done") keep(own("draft"), null);
     if (draw(state, unsent)) restoreDraft();
+    ratings.draw();
   });
 }
 
 // Their place is gone, so a reload must not take another without their consent.
 function dropConsent() {
   socket?.off().disconnect();
-  for (const name of ["consented", "unsent", "draft"]) keep(own(name), null);
+  for (const name of ["consented", "unsent", "draft", "taps"]) keep(own(name), null);
   unsent = null;
   $("connection").hidden = true;
 }
@@ -193,7 +198,7 @@ onSubmit(FORMS.say, () => {
 onSubmit(FORMS.next, () => endStage(true));
 onSubmit("option-form", () => endStage(hasFound, Number(entries($("option-form")).option)));
 $("option-back").addEventListener("click", () => askAbout([]));
-onSubmit(FORMS.survey, () => send("survey", { answers: entries($(FORMS.survey)) }));
+onSubmit(FORMS.survey, () => send("survey", { when: state.when ?? "task", answers: entries($(FORMS.survey)) }));
 $("give-up").addEventListener("click", () => endStage(false));
 $("next-person")?.addEventListener("click", () => {
   socket.off().disconnect();
@@ -212,6 +217,7 @@ $("copy").addEventListener("click", async () => {
   $("copy").textContent = copied ? "Copied" : "Selected: now copy it";
 });
 $("page").addEventListener("input", saveDraft);
+if (!settings.allowPasting) refusePasting(Object.values(FORMS));
 addEventListener("hashchange", start);
 offerHelp((event, fields) => {
   // A withdrawal waits for a turn that is under way, so that the turn is paid for.

@@ -1,9 +1,11 @@
 // Draws the server's state. Text only ever enters the page as text.
 
 import { element, replyNodes } from "./markdown.js";
+import { chatNode, questionNode } from "./questions.js";
+import { ratingNode } from "./ratings.js";
 
 export const $ = (id) => document.getElementById(id);
-export const stepOf = (state) => `${state.status} ${state.task} ${state.stage}`;
+export const stepOf = (state) => `${state.when ?? state.status} ${state.task} ${state.stage}`;
 
 const NO_WORK = "You have done no work, so you can simply give the job back on the site that sent you here.";
 const UNKNOWN_WORKER =
@@ -14,6 +16,11 @@ const WITHDRAWING = {
   untyped: "You have not typed anything, so you give up your place, and there is no code or pay.",
   working: "You get a code, and keep the pay for what you have done. You cannot start again.",
   done: "Your part has ended. You can still have what you typed erased, and you keep your code and your pay.",
+};
+const SURVEYS = {
+  before: ["Before you begin", "A few questions first", "Continue"],
+  task: ["Task complete", "How was that conversation?"],
+  end: ["Nearly done", "The last questions", "Get my code"],
 };
 const REFUSALS = {
   full: ["This study is full", NO_WORK],
@@ -66,7 +73,7 @@ export function draw(state, unsent) {
   drawnStep = step;
   show(state.status);
   $("open-help").hidden = false;
-  $("task-count").hidden = state.tasks === 1 || state.status === "done";
+  $("task-count").hidden = state.tasks === 1 || state.status === "done" || Boolean(state.when);
   $("task-count").textContent = `Task ${state.task} of ${state.tasks}`;
   drawWithdrawal(state);
 
@@ -153,7 +160,8 @@ function drawTranscript(state, unsent) {
   const lines = [...state.transcript, null].flatMap((line, index) => {
     const isNewest = index === state.transcript.length;
     const marker = index > 1 && starts.includes(index) ? [["marker", (isNewest && state.notice) || "Next step"]] : [];
-    return isNewest ? marker : [...marker, [line.speaker, line.text]];
+    const rating = state.turn_question && index > 0 && line?.speaker === "system" ? [["rating", index / 2]] : [];
+    return isNewest ? marker : [...marker, [line.speaker, line.text], ...rating];
   });
   if (unsent?.event === "say" && unsent.after === state.transcript.length) lines.push(["user", unsent.data.text]);
 
@@ -162,7 +170,11 @@ function drawTranscript(state, unsent) {
   lines.forEach(([className, text], index) => {
     const old = log.children[index];
     if (old?.className === className && old.source === text) return;
-    const line = element("div", { className, dir: "auto", source: text }, className === "system" ? replyNodes(text) : text);
+    const line =
+      className === "rating"
+        ? ratingNode(state.turn_question, text)
+        : element("div", { className, dir: "auto" }, className === "system" ? replyNodes(text) : text);
+    line.source = text;
     if (old) old.replaceWith(line);
     else log.append(line);
   });
@@ -170,23 +182,22 @@ function drawTranscript(state, unsent) {
   log.classList.toggle("waiting", unsent?.event === "say");
   $("typing").textContent = unsent?.event === "say" ? "The assistant is typing." : "";
   // A long offer is shown from its first line, which says what the assistant heard.
-  const last = log.lastChild;
+  const last = [...log.children].findLast((line) => line.className !== "rating");
   log.scrollTop = last.className === "system" ? last.offsetTop - 8 : log.scrollHeight;
 }
 
-function drawSurvey(state) {
+function drawSurvey({ when = "task", notice, task, tasks, questions, chats = [] }) {
+  const [eyebrow, title, button] = SURVEYS[when];
+  const isLast = task === tasks && !JSON.parse($("page").dataset.settings).hasLastQuestions;
   $("survey-form").reset();
-  $("survey-notice").textContent = state.notice;
-  $("survey-done").textContent = state.task < state.tasks ? "Go to the next task" : "Get my code";
-  $("questions").replaceChildren(
-    ...state.questions.map(({ name, label, choices }) => {
-      if (!choices.length) {
-        return element("label", { className: "field" }, label, element("textarea", { name, rows: 2, maxLength: $("comment").maxLength }));
-      }
-      const options = choices.map((value) =>
-        element("label", {}, element("input", { type: "radio", name, value, required: true }), value),
-      );
-      return element("fieldset", {}, element("legend", {}, label), element("div", { className: "choices" }, ...options));
-    }),
-  );
+  showError("survey-form", "");
+  $("survey-eyebrow").textContent = eyebrow;
+  $("survey-title").textContent = title;
+  $("survey-notice").textContent = notice;
+  $("survey-done").textContent = button ?? (task < tasks ? "Go to the next task" : isLast ? "Get my code" : "Go to the last questions");
+  $("comment").parentNode.hidden = $("comment").disabled = when !== "task";
+  $("chats").replaceChildren(...chats.map(chatNode));
+  $("questions").replaceChildren(...questions.map((question) => questionNode(question, $("comment").maxLength)));
+  $("survey-title").focus(); // one survey may follow another
+  scrollTo(0, 0);
 }

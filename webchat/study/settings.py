@@ -20,6 +20,7 @@ from dm.pipeline.policies.learner import Learner
 from dm.saved_state import to_json
 from simulator.conditions import Condition
 from simulator.tasks.task import task_from_json
+from webchat.pay.money import cents
 from webchat.study.design import changed_design
 from webchat.study.resources import BatchFiles, StudyResources
 from webchat.study.study_file import STUDY_FILE, Study
@@ -93,6 +94,7 @@ def apply_study_file(log: Log, resources: StudyResources) -> None:
             )
         if 0 < (listed := len(resources.tasks.listed)) < batch["tasks"]:
             logger.warning(f"The domain has {listed} task(s), so each worker of batch {batch['name']} meets one twice.")
+        _warn_about_questions(study, batch)
         if not follows_study_file(batch, resources):
             update_batch(log, batch["name"], **batch_columns(resources))
             logger.warning("Nobody has joined batch %s yet, so it takes the changes to the study.", batch["name"])
@@ -104,6 +106,13 @@ def apply_study_file(log: Log, resources: StudyResources) -> None:
 @lru_cache(maxsize=64)
 def _parsed(settings: str) -> Study:
     return Study.model_validate_json(settings)
+
+
+def _warn_about_questions(study: Study, batch: Mapping[str, Any]) -> None:
+    if batch["tasks"] == 1 and any(question.type for question in study.questions):
+        logger.warning("Workers of batch %s have one chat, so they are asked for no preference.", batch["name"])
+    if study.screens and cents(study.screening_pay or 0) > batch["reward"]:
+        logger.warning("screening_pay is above the reward of batch %s, so it pays the reward.", batch["name"])
 
 
 def _record(log: Log, resources: StudyResources, condition: Condition) -> None:

@@ -101,11 +101,19 @@ class Study(BaseModel):
     currency: Annotated[str, Field(pattern="^[A-Z]{3}$")] = "USD"
     pay_per_task: Money = 0
     minimum_hourly: Money = 0
+    screening_pay: Money | None = None
+    allow_ai: bool = True
+    allow_pasting: bool = True
     prolific: ProlificSettings = ProlificSettings()
     simulated_users: SimulatedUserConfigs = Field(default=[], exclude=True)  # no batch keeps them, so they may change
     conditions: Annotated[list[Condition], Field(min_length=1, max_length=MAX_CONDITIONS)] = [
         Condition(name="baseline")
     ]
+
+    @property
+    def screens(self) -> bool:
+        """Whether its first questions turn some people away."""
+        return any(question.require for question in self.questions)
 
     @property
     def minutes_to_start(self) -> float:
@@ -162,7 +170,7 @@ def load_study(folder: Path) -> Study:
 
 
 def _comparison_problem(study: Study) -> str | None:
-    ratings = [question.name for question in study.questions if len(question.scale) > 1]
+    ratings = [question.name for question in study.questions if question.is_outcome]
     outcomes = [WHOLE_TASK, *(measure.name for measure in EFFORT), *ratings]
     if isinstance(study.primary, str) and study.primary not in outcomes:
         return f"primary cannot be {study.primary!r:.60}. {_FIXES['primary']} {suggest(study.primary, outcomes)}"

@@ -1,16 +1,20 @@
-"""The short survey after each task."""
+"""The questions that workers are asked: before the work, on each reply, after each task and at the end."""
 
-from collections.abc import Sequence
-from typing import Annotated, Self
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, FiniteFloat, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, model_validator
 
 from analysis.results import scales
 from dm.errors import suggest
 from dm.files.settings import Settings
 
-COMMENT = "comment"  # every survey ends with one
+COMMENT = "comment"  # every task's survey ends with one
+MOST_AT_A_MOMENT = 19
 Text = Annotated[str, Field(min_length=1, max_length=500)]
+OneOrMore = Annotated[list[Text], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
+Moment = Literal["before", "turn", "task", "end"]
 
 
 class Question(Settings):
@@ -20,27 +24,64 @@ class Question(Settings):
     label: Text
     choices: Annotated[list[Text], Field(max_length=12)] = Field(default_factory=list)  # with none, it is typed
     scores: dict[str, FiniteFloat] = Field(default_factory=dict)  # by choice; one that is left out is off the scale
+    type: Literal["preference"] | None = None
+    when: Moment = "task"
+    require: OneOrMore = Field(default_factory=list)  # any other choice screens the worker out
+    right_answer: OneOrMore = Field(default_factory=list)  # any other answer raises a flag
 
     @property
     def scale(self) -> dict[str, float]:
         """The score of each choice that has one."""
         return self.scores or scales.scores(self.choices)
 
+    @property
+    def is_outcome(self) -> bool:
+        """Whether conditions can be compared on it."""
+        return bool(self.type) or (self.when != "before" and not self.right_answer and len(self.scale) > 1)
+
+    def is_wrong(self, answer: str) -> bool:
+        """Say whether an answer fails this attention check. Case, spacing and a full stop do not matter."""
+        return bool(self.right_answer) and _plain(answer) not in map(_plain, self.right_answer)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_preference_comes_last(cls, given: object) -> object:
+        return {"when": "end", **given} if isinstance(given, dict) and given.get("type") else given
+
     @model_validator(mode="after")
-    def _scores_are_of_choices(self) -> Self:
-        if unknown := [choice for choice in self.scores if choice not in self.choices]:
-            raise ValueError(f"scores has {unknown[0]!r}, which is not a choice. {suggest(unknown[0], self.choices)}")
+    def _names_only_choices(self) -> Self:
+        named = {"scores": list(self.scores), "require": self.require}
+        for key, given in (named | {"right_answer": self.right_answer} if self.choices else named).items():
+            if unknown := [choice for choice in given if choice not in self.choices]:
+                fix = suggest(unknown[0], self.choices) if self.choices else "Give the question `choices`."
+                raise ValueError(f"{key} has {unknown[0]!r}, which is not a choice. {fix}")
+        return self
+
+    @model_validator(mode="after")
+    def _suits_its_moment(self) -> Self:
+        if self.require and self.when != "before":
+            raise ValueError('require screens people before they work. Add when = "before", or use right_answer.')
+        if self.type and (self.when != "end" or self.choices or self.right_answer):
+            raise ValueError('a preference offers the worker\'s chats. Write when = "end", with no choices or answer.')
+        if self.when == "turn" and (not self.choices or self.right_answer):
+            raise ValueError("a question on each reply is answered with one tap. Give it choices, and no right_answer.")
         return self
 
 
-def _named_apart(questions: list[Question]) -> list[Question]:
-    names = [COMMENT, *(question.name for question in questions)]
-    if twice := [name for name in names if names.count(name) > 1]:
+def _plain(answer: str) -> str:
+    return " ".join(answer.casefold().split()).strip(".\"'")
+
+
+def _can_be_asked_together(questions: list[Question]) -> list[Question]:
+    if twice := [name for name, uses in Counter([COMMENT, *(one.name for one in questions)]).items() if uses > 1]:
         raise ValueError(f"the name {twice[0]!r} is already in use. Give each question its own.")
+    for moment, count in Counter(question.when for question in questions).items():
+        if count > (most := 1 if moment == "turn" else MOST_AT_A_MOMENT):
+            raise ValueError(f'{count} questions have when = "{moment}", and at most {most} can. Remove some.')
     return questions
 
 
-Questions = Annotated[list[Question], Field(max_length=19), AfterValidator(_named_apart)]
+Questions = Annotated[list[Question], AfterValidator(_can_be_asked_together)]
 
 _AGREEMENT = ["Strongly disagree", "Disagree", "Agree", "Strongly agree"]
 DEFAULT_QUESTIONS = [
@@ -50,6 +91,20 @@ DEFAULT_QUESTIONS = [
 ]
 
 
+def asked_at(moment: Moment, questions: Sequence[Question], tasks: int) -> list[Question]:
+    """List one moment's questions for a worker with this many tasks. A preference needs two, and offers each."""
+    return [
+        question.model_copy(update={"choices": scales.preference_choices(tasks)}) if question.type else question
+        for question in questions
+        if question.when == moment and (tasks > 1 or not question.type)
+    ]
+
+
 def fits(questions: Sequence[Question], name: str, answer: str) -> bool:
     """Say whether this is a possible answer to one of these questions, or a comment."""
     return name == COMMENT or any(q.name == name and (not q.choices or answer in q.choices) for q in questions)
+
+
+def screens_out(questions: Sequence[Question], answers: Mapping[str, str]) -> bool:
+    """Say whether these answers lack something that the study requires."""
+    return any(question.require and answers.get(question.name) not in question.require for question in questions)

@@ -4,6 +4,7 @@ from collections.abc import Container
 from sqlite3 import Connection
 
 from analysis.log.migrations import (
+    answers,
     budgets,
     condition_keys,
     dialogue_records,
@@ -29,6 +30,7 @@ STEPS = {
     "009_named_runs": named_runs.apply,
     "010_thresholds": thresholds.apply,
     "011_verdicts": verdicts.apply,
+    "012_answers": answers.apply,
 }
 
 

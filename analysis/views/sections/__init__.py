@@ -15,7 +15,9 @@ from analysis.views.sections import (
     learning,
     outcomes,
     policy_change,
+    questions,
     simulator,
+    subgroups,
     success,
     wrong_results,
 )
@@ -27,7 +29,9 @@ from analysis.views.words.methods import main_methods
 
 SECTIONS = [
     comparisons.PRIMARY,
+    subgroups.SECTION,
     outcomes.SECTION,
+    questions.SECTION,
     design.SECTION,
     success.SECTION,
     judging.SECTION,

@@ -18,7 +18,7 @@ from webchat.pay.ledger import APPROVAL, BY_HAND, Ledger, Payment
 from webchat.pay.money import shown
 from webchat.platforms.prolific import submissions
 from webchat.platforms.prolific.client import ProlificError, Submission
-from webchat.platforms.prolific.posting import STOPPED_EARLY, Posting
+from webchat.platforms.prolific.posting import Posting
 from webchat.platforms.prolific.submissions import APPROVED, UNPAID, WAITING, Mismatch
 
 BONUSES_A_REQUEST = 200
@@ -119,7 +119,7 @@ class Payroll:
     def request_returns(self, chosen: Sequence[Submission], reason: str | None = None) -> None:
         """Ask these participants to return their submissions."""
         for submission in chosen:
-            self.client.request_return(submission.id, reason or STOPPED_EARLY)
+            self.client.request_return(submission.id, reason or self.posting.return_reason)
 
     def _approve(self, payments: Sequence[Payment]) -> Iterator[Payment]:
         unanswered = 0

@@ -27,6 +27,10 @@ from webchat.study.study_file import ProlificSettings, load_study
 HOURLY_FLOOR = {"GBP": 600, "USD": 800}
 PLACEHOLDERS = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
 STOPPED_EARLY = "You stopped before the end. Please return the study: we pay for the part that you did as a bonus."
+STOPPED_OR_SCREENED = (
+    "You stopped early, or this study needs people with other answers. "
+    "Please return the study: we pay for the part that you did as a bonus."
+)
 NO_PLACE = "Sorry, we had no place for you, and you did no work. Please return the study."
 UNDER_WAY = ("RESERVED", "ACTIVE")
 
@@ -59,6 +63,11 @@ class Posting:
         if study := prolific_id(self.log, self.batch["name"]):
             return str(study)
         raise InputError(f"Batch {self.name!r} is not on Prolific. Put it there with `crowdstage batch draft`.")
+
+    @property
+    def return_reason(self) -> str:
+        """What Prolific tells those who did not finish, when it asks them to return the study."""
+        return STOPPED_OR_SCREENED if settings_of(self.batch).screens else STOPPED_EARLY
 
     def cost(self) -> int:
         """Prolific's quote for all the places, in cents, with its fees."""
@@ -191,7 +200,7 @@ class Posting:
             "reward": batch["reward"],
             "completion_codes": [
                 _code(ours["finished_code"], "COMPLETED", action="MANUALLY_REVIEW"),
-                _code(ours["stopped_code"], "OTHER", action="REQUEST_RETURN", return_reason=STOPPED_EARLY),
+                _code(ours["stopped_code"], "OTHER", action="REQUEST_RETURN", return_reason=self.return_reason),
                 _code(ours["no_place_code"], "OTHER", action="REQUEST_RETURN", return_reason=NO_PLACE),
             ],
             "filters": settings.filters,
