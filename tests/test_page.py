@@ -32,7 +32,7 @@ def test_a_whole_task_reaches_the_log_and_the_report(serve, open_page, city):
     expect(page.get_by_text("Your plans have changed")).to_be_visible()
     do_trip(page)
 
-    expect(page.locator("fieldset")).to_have_count(3)
+    expect(page.locator("#survey fieldset")).to_have_count(3)
     for choice in page.get_by_label("Agree", exact=True).all():
         choice.check()
     page.get_by_label("Anything to add").fill("Nice.")
