@@ -219,7 +219,7 @@ def test_a_rate_limit_that_does_not_lift_spoils_nothing(tmp_path, restaurants):
 
 
 def test_the_turns_that_the_slu_missed_are_listed(tmp_path):
-    say = '["wibble wobble", "not " + turn.card["facts"][0]["text"], "###GIVE UP###"][min(turn.turns, 2)]'
+    say = f'["wibble wobble", "not " + turn.card["facts"][0]["text"], "{GIVE_UP}"][min(turn.turns, 2)]'
     user = function_user(tmp_path, f'return {say} if turn.stage == 1 else "{GIVE_UP}"')
     misses = rehearse(table_study(tmp_path, TUNED + user), "mine", 1)["slu_misses"]
     assert misses[0] == {"dialogue": 1, "text": "wibble wobble", "problem": "understood nothing"}
@@ -238,6 +238,7 @@ def move(*written, sent=(), replies=None, ask=(), options=()):
 
 def test_a_user_is_held_to_the_pages_rules():
     assert move('**User:** "To Harlem"') == "To Harlem"
+    assert move("From: SoHo\nTo: Harlem") == "From: SoHo To: Harlem"
     assert move(f"Thanks! {STOP}", sent=["a"]) == EndStage(True)
     assert move(f"To Harlem {STOP}") == move(STOP, "To Harlem") == move("x" * 501, "To Harlem") == "To Harlem"
     assert move(GIVE_UP, f"`{GIVE_UP}`.", sent=["a"]) == "..."
@@ -252,6 +253,8 @@ def test_only_real_lapses_spoil_a_dialogue():
         assert move(message) == message
     with pytest.raises(Spoiled, match="5 times"):
         move("b", sent="ababababa")
+    with pytest.raises(Spoiled, match="not speak as the customer"):
+        move("No response needed to this message.")
 
 
 @pytest.mark.parametrize(

@@ -11,15 +11,16 @@ _OUT_OF_ROLE = re.compile(
     r"|\bas an? (ai|language model|virtual assistant)\b"
     r"|\bi(['\u2019]m| am) (just )?an? (ai|language model|(\w+ )?assistant)(?=[,.!]| (and|so|that|here)\b|$)"
     r"|\b(how (can|may|could) i (help|assist)|i can (help|assist) you|(happy|glad|here) to (help|assist)( you)?[,.! ])"
+    r"|\bno (response|reply) (is )?(needed|required) (to|for) this\b"
     r"|\banything else (that )?i can (help|assist|do for)",
     re.IGNORECASE | re.MULTILINE,
 )
 
 
 def require_in_role(message: str, view: View) -> None:
-    """Raise `Spoiled` if the model speaks as an assistant, or parrots the one that it is talking to."""
+    """Raise `Spoiled` if the model speaks as an assistant or about the chat, or parrots the assistant."""
     if _OUT_OF_ROLE.search(message):
-        raise Spoiled("role", f"It spoke as an assistant: {message!r:.200}")
+        raise Spoiled("role", f"It did not speak as the customer: {message!r:.200}")
     if len(message.split()) > 2 * SHORT_ANSWER and _words(message) == _words(view.transcript[-1]["text"]):
         raise Spoiled("role", f"It repeated the assistant's words: {message!r:.200}")
 

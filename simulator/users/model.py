@@ -44,7 +44,7 @@ class ModelUser:
         if len(message) > view.longest_message:
             raise Spoiled("role", f"It twice wrote more than the page allows: {message!r:.200}")
         require_progress(message, view)
-        return message
+        return " ".join(message.split())  # the page's box has one line
 
     def fill_in(self, view: View, fields: Sequence[FormField]) -> dict[str, str]:
         """Answer the survey. The dialogue is over by now, so a player that fails only leaves it blank."""

@@ -45,7 +45,8 @@ def rehearse(folder: Path, as_json: bool, **options: Any) -> None:
     else:
         click.echo("\n".join([*_counts(summary), *_misses(summary)]))
     if summary.stopped:
-        note(f"{summary.stopped} For the rest, run this again with a higher --max-tokens.")
+        left = summary.planned - summary.finished - len(summary.spoiled)
+        note(f"{summary.stopped} For the other {left:,} dialogue(s), run this again with a higher --max-tokens.")
     if not summary.is_stored:
         note(f"No dialogue was finished, so the earlier run of {summary.user} is kept.")
     elif summary.finished:
