@@ -219,11 +219,12 @@ def test_a_rate_limit_that_does_not_lift_spoils_nothing(tmp_path, restaurants):
 
 
 def test_the_turns_that_the_slu_missed_are_listed(tmp_path):
-    say = f'["wibble wobble", "not " + turn.card["facts"][0]["text"], "{GIVE_UP}"][min(turn.turns, 2)]'
-    user = function_user(tmp_path, f'return {say} if turn.stage == 1 else "{GIVE_UP}"')
-    misses = rehearse(table_study(tmp_path, TUNED + user), "mine", 1)["slu_misses"]
-    assert misses[0] == {"dialogue": 1, "text": "wibble wobble", "problem": "understood nothing"}
-    assert all(re.search(r"\w", miss["text"]) for miss in misses)
+    say = '["wibble wobble", "to {1[text]} from {0[text]}", "to {1[text]} to {0[text]}"][turn.turns]'
+    body = f'return {say}.format(*turn.card["facts"]) if turn.stage == 1 and turn.turns < 3 else "{GIVE_UP}"'
+    (tmp_path / "study.toml").write_text(TUNED + function_user(tmp_path, body))
+    nothing, value = rehearse(tmp_path, "mine", 1)["slu_misses"]
+    assert nothing == {"dialogue": 1, "text": "wibble wobble", "problem": "understood nothing"}
+    assert value["text"].count("to ") == 2 and value["problem"].startswith("missed ")
 
 
 def move(*written, sent=(), replies=None, ask=(), options=()):
