@@ -21,7 +21,7 @@ class _Turn(Struct):
 
 
 class _Goal(Struct):
-    description: str = ""
+    description: str | None = None
 
 
 class _Dialogue(Struct):
@@ -43,11 +43,10 @@ def read(records: Sequence[JsonRecord], path: Path) -> Iterator[ImportedDialogue
     for where, data in records:
         found = parsed(data, _Dialogue, where)
         lines, batch = [(turn.speaker, turn.utterance) for turn in found.turns], f"{found.dataset}-{found.data_split}"
+        goal = found.goal.description or ""
         if parsed(data, dict[str, msgspec.Raw], where).keys() >= {"worker", "condition", "simulated", "stages"}:
             own = parsed(data, _Exported, where)
-            yield own.as_imported(
-                where, (found.dialogue_id, own.study), own.batch or batch, lines, found.goal.description
-            )
+            yield own.as_imported(where, (found.dialogue_id, own.study), own.batch or batch, lines, goal)
             continue
         greeting, turns = as_turns(lines)
         yield ImportedDialogue(
@@ -55,7 +54,7 @@ def read(records: Sequence[JsonRecord], path: Path) -> Iterator[ImportedDialogue
             identity=found.dialogue_id,
             condition=found.dataset,
             batch=batch,
-            task=described_task("" if found.goal.description else found.dialogue_id, found.goal.description),
+            task=described_task("" if goal else found.dialogue_id, goal),
             turns=turns,
             is_simulated=found.data_split == "simulated",
             greeting=greeting,

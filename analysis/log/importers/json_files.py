@@ -5,10 +5,10 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
-from msgspec import Raw
+from msgspec import Meta, Raw
 
 from dm.errors import InputError
 from dm.files import MB, read_text, too_large
@@ -16,6 +16,7 @@ from dm.files import MB, read_text, too_large
 LARGEST = 1024 * MB  # unzipped. ConvLab's larger datasets take hundreds
 
 T = TypeVar("T")
+Finite = Annotated[float, Meta(ge=-1e15, le=1e15)]
 JsonRecord = tuple[str, bytes | Raw]  # where it is, for a message; and its JSON
 
 
@@ -52,9 +53,9 @@ def json_lines(data: bytes, source: str) -> Iterator[JsonRecord]:
 
 
 def parsed(data: bytes | Raw, shape: type[T], where: str) -> T:
-    """Read JSON that must have this shape."""
+    """Read JSON that must have this shape. A whole number may be written as 1.0 or "1", as pandas may leave it."""
     try:
-        return msgspec.json.decode(data, type=shape)
+        return msgspec.json.decode(data, type=shape, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(f"{where}: {error}. Correct it, or write the file again.") from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from analysis.log.importers.dialogues import ImportedDialogue, ImportedStage, as_turns, described_task
-from analysis.log.importers.json_files import JsonRecord, parsed
+from analysis.log.importers.json_files import Finite, JsonRecord, parsed
 from dm.errors import InputError
 from dm.turn import Change, ToolCall
 from simulator.tasks.task import Task
@@ -49,7 +49,7 @@ class OwnKeys(Struct, kw_only=True):
     spec: Task | None = None
     calls: list[_NumberedCall] = []
     survey: dict[str, str] | None = None
-    scales: dict[str, dict[str, float]] = {}
+    scales: dict[str, dict[str, Finite]] = {}
 
     def as_imported(
         self, where: str, identity: object, batch: str, lines: Sequence[tuple[str, str]], task: str

@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from analysis.log.importers.dialogues import LONGEST_NAME, ImportedDialogue, ImportedStage, described_task
-from analysis.log.importers.json_files import JsonRecord, parsed
+from analysis.log.importers.json_files import Finite, JsonRecord, parsed
 from dm.errors import InputError
 from dm.turn import ToolCall, Turn
 
@@ -47,7 +47,7 @@ class _Info(Struct):
 
 class _Result(Struct):
     task_id: int
-    reward: float
+    reward: Finite
     traj: list[_Message]
     trial: int = 0
     info: _Info = msgspec.field(default_factory=_Info)
