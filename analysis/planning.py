@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from analysis.findings.comparisons import on_primary, pairs
 from analysis.log.learners import LearnerHistory
 from analysis.results.measuring import with_measures
 from analysis.results.model import WHOLE_TASK, Results, sample
@@ -28,7 +29,7 @@ def plan(
     outcome: str | int | None = None,
     power: float = 0.8,
     check: bool = False,
-    rehearsal: bool | None = None,
+    rehearsal: bool | str | None = None,
     columns: dict[str, str] | None = None,
     **given: Any,
 ) -> Json:
@@ -58,9 +59,11 @@ def plan(
         with open_results(
             [Path(pilot)], Selection(pilots=True, primary=outcome), rehearsal, columns=columns
         ) as results:
+            results = with_measures(results) if results.logs else results
             seen = {key: value for key, value in _observed(results).items() if key not in given}
             workers, measure = results.dialogues["worker"].nunique(), results.primary_measure
             about = {"simulated": results.simulated, "workers": workers, "outcome": results.primary_name}
+            about |= {"user": rehearsal, "differences": _differences(results)} if isinstance(rehearsal, str) else {}
             about["estimated"], label, is_rate = list(seen), measure.label, measure.is_rate
     values: Json = {"pay": PAY, "fee": FEE, "currency": CURRENCY, "difference": PlannedStudy.difference} | seen | given
     if not is_rate:
@@ -94,7 +97,6 @@ def plan(
 
 def _observed(results: Results) -> Json:
     """The assumptions that these dialogues bear on."""
-    results = with_measures(results) if results.logs else results
     dialogues = results.dialogues.dropna(subset=results.primary)
     values = dialogues[results.primary].astype(float)
     if not len(control := values[dialogues["condition"] == results.control]):
@@ -110,6 +112,12 @@ def _observed(results: Results) -> Json:
     if 1 < residuals.workers < residuals.n and residuals.values.any():
         seen["correlation"] = residuals.by_worker.correlation
     return seen | _terms(results) if results.simulations else seen
+
+
+def _differences(results: Results) -> list[Json]:
+    """Each condition minus its control, as the report would give it."""
+    keys = {"condition", "control", "difference", "low", "high"}
+    return [row.model_dump(include=keys) for row in on_primary(results, list(pairs(results, results.dialogues)))]
 
 
 def _terms(results: Results) -> Json:

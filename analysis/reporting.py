@@ -16,6 +16,7 @@ from analysis.log.database import Row
 from analysis.parallel import shared_among
 from analysis.results.measuring import with_measures
 from analysis.results.opening import open_results
+from analysis.results.runs import open_runs
 from analysis.results.selection import Selection
 from analysis.views.sections import answer, methods, plots, tables
 
@@ -56,7 +57,7 @@ class Report(dict[str, Any]):
 
 def report(
     source: Source | Sequence[Source],
-    rehearsal: bool | None = None,
+    rehearsal: bool | str | None = None,
     *,
     columns: Mapping[str, str] | None = None,
     simulations: int | None = None,
@@ -68,7 +69,8 @@ def report(
 
     Args:
         source: A path, or several.
-        rehearsal: Whether to read the study's rehearsal. By default it is read only if nobody has taken part.
+        rehearsal: Whether to read the study's rehearsal, or the name of the simulated user whose run to read. By
+            default a rehearsal is read only if nobody has taken part.
         columns: A CSV's headers by what they hold, such as `{"condition": "model"}`.
         simulations: The number of dialogues in each of the simulator's predictions.
         calibrate: Whether to fit the simulated user to half of the workers, and show the gap before and after.
@@ -92,4 +94,5 @@ def report(
         failed, fit = failures(results), calibration(results, simulations, mapper) if calibrate else None
         shown = transcripts(results, failed) if results.logs else []
         outcomes = results.dialogues.drop(columns="worker_id", errors="ignore")
-        return Report(find(results, failed, predicted(), fit), outcomes, failed, shown)
+        with open_runs(paths, results) as runs:
+            return Report(find(results, failed, predicted(), fit, runs), outcomes, failed, shown)

@@ -17,7 +17,7 @@ from tabulate import tabulate
 from analysis.statistics.differences import Contrast, Difference, holm
 from analysis.statistics.estimates import mean_interval, rate_interval
 from analysis.statistics.power import FEWEST_WORKERS, PlannedStudy
-from analysis.statistics.samples import Floats, Sample
+from analysis.statistics.samples import FEWEST_TASKS, Floats, Sample, matching_weights
 from analysis.statistics.trials import NO_TASK, Schedule, draw, draw_study, draw_values, schedule, simulated_power
 from analysis.statistics.variances import ALPHA
 from dm.chance import stream
@@ -101,6 +101,52 @@ def coverage_with_repeated_tasks() -> Rows:
             intervals = [rate_interval(Sample(success, worker_of, known)) for known in (task_of, None)]
             covered += [low <= truth <= high for _, low, high in intervals]
         yield [tasks, dialogues_a_worker, *covered / STUDIES]
+
+
+def coverage_of_gaps() -> Rows:
+    """People minus a simulated user whose own rate is up to 25 points off, and who finds other tasks hard."""
+    for tasks, label in ((None, "drawn afresh"), (30, "30, repeated unevenly"), (6, "6, repeated unevenly")):
+        covered = np.zeros((2, len(WORKERS)))
+        for (at, workers), truth in product(enumerate(WORKERS), RATES):
+            rates = np.clip([truth, truth + 0.08, *(truth + rng.uniform(-0.25, 0.25, 2))], 0.02, 0.99)
+            (people, other), (user, its_other), gaps = draw_beside_a_user(workers, tasks, rates, rng)
+            intervals = Difference(people, user), Contrast([people, other, user, its_other], [1, -1, -1, 1])
+            for kind, (found, true) in enumerate(zip(intervals, (gaps[0], gaps[0] - gaps[1]), strict=True)):
+                _, low, high = found.interval()
+                covered[kind, at] += low <= true <= high
+        for kind_of_gap, counts in zip(("success", "a difference between conditions"), covered, strict=True):
+            yield [label, kind_of_gap, *counts / STUDIES]
+
+
+def draw_beside_a_user(
+    workers: int, tasks: int | None, rates: Floats, rng: np.random.Generator
+) -> tuple[list[Sample], list[Sample], list[float]]:
+    """Draw people's and a user's samples in two conditions, matched as in a report, and each condition's true gap.
+
+    A third of the latent variance is the task's, on which the two sides correlate at 0.6. A quarter is the worker's,
+    or a tenth for the user, whose run has another size. With under ten tasks, the truth is that of those dealt.
+    """
+    count, sides = tasks or 8 * workers, []
+    ease = np.array([[1, 0], [0.6, 0.8]]) @ rng.normal(size=(2, count)) * np.sqrt(1 / 3)
+    for side, (size, skill) in enumerate(((workers, 0.25), (int(rng.integers(workers // 2 + 2, 2 * workers)), 0.1))):
+        plan = schedule(size, 4) if side else uneven(size, 4, 2)
+        seat, position = np.nonzero(plan != NO_TASK)
+        uneven_mix = rng.dirichlet(np.full(count, 5))
+        task = rng.choice(count, len(seat), p=uneven_mix) if tasks else seat // 2 * 4 + position
+        luck = np.sqrt(skill) * rng.normal(size=size)[seat] + np.sqrt(2 / 3 - skill) * rng.normal(size=len(seat))
+        success = ease[side, task] + luck < ndtri(rates[2 * side + plan[seat, position]])
+        sides.append((success, seat + side * workers, task, plan[seat, position]))
+    people, user, gaps = [], [], []
+    for condition in range(2):
+        shared = np.intersect1d(*(task[own == condition] for *_, task, own in sides))
+        theirs, its = ([part[(own[3] == condition) & np.isin(own[2], shared)] for part in own[:3]] for own in sides)
+        people.append(Sample(*theirs))
+        user.append(Sample(its[0], its[1], its[2], matching_weights(its[2], theirs[2])))
+        on_each = ndtr((ndtri(rates[condition::2, None]) - ease[:, theirs[2]]) / np.sqrt(2 / 3))
+        gaps.append(np.subtract(*(on_each.mean(axis=1) if count < FEWEST_TASKS else rates[condition::2])))
+    if min(sample.n for sample in [*people, *user]) == 0:  # a report would give no gap
+        return draw_beside_a_user(workers, tasks, rates, rng)
+    return people, user, gaps
 
 
 def false_positives() -> Rows:
@@ -212,6 +258,7 @@ if __name__ == "__main__":
             coverage_with_repeated_tasks(),
             ["tasks", "dialogues a worker", "ours", "workers only"],
         ),
+        ("Coverage of the gap to a simulated user", coverage_of_gaps(), ["tasks", "gap in", *sizes]),
         ("Stopping early", stopping_early(), ["plan", "workers", "mean share used", "at most half", "false positives"]),
         ("False positives", false_positives(), ["design", *sizes]),
         ("p in one small study", small_study(), ["test", "least", "5%", "median", "95%"]),

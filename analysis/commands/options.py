@@ -16,9 +16,25 @@ DAY = click.DateTime(["%Y-%m-%d"])
 
 Command = Callable[..., None]
 
-rehearsal_option = click.option(
-    "--rehearsal", is_flag=True, default=None, help="Read the rehearsal, even if people have taken part."
-)
+
+def rehearsal_option(command: Command) -> Command:
+    """Add --rehearsal and --user. The command's `rehearsal` is the user's name, or else the flag."""
+    user: Callable[[Command], Command] = click.option(
+        "--user",
+        metavar="NAME",
+        is_eager=True,
+        expose_value=False,
+        callback=lambda context, _, name: context.meta.update(user=name),
+        help="Read this simulated user's run.",
+    )
+    flag: Callable[[Command], Command] = click.option(
+        "--rehearsal",
+        is_flag=True,
+        default=None,
+        callback=lambda context, _, is_set: context.meta["user"] or is_set,
+        help="Read the rehearsal, even if people have taken part.",
+    )
+    return flag(user(command))
 
 
 def _as_columns(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:

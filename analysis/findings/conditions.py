@@ -10,7 +10,7 @@ from analysis.findings.accounting import accounting
 from analysis.findings.bots import BotUsage, bot_usage
 from analysis.findings.policy_change import PolicyChange, policy_change
 from analysis.findings.predictions import OWN_POLICY, Predicted
-from analysis.findings.success import Success, pass_k, phases, success
+from analysis.findings.success import Success, UserRates, pass_k, phases, success
 from analysis.findings.wrong_results import WrongResults, wrong_results
 from analysis.results.model import Results
 from simulator.conditions import Condition
@@ -42,15 +42,15 @@ class ConditionFindings(Success):
         return {"name": self.name, **settings, **own_fields(self)}
 
 
-def condition_findings(results: Results, name: str, failed: pd.DataFrame, predicted: Predicted) -> ConditionFindings:
+def condition_findings(
+    results: Results, name: str, failed: pd.DataFrame, predicted: Predicted, users: UserRates
+) -> ConditionFindings:
     """Gather one condition's findings. `failed` has the diagnosed failures, and `predicted` the simulations."""
     dialogues, analysed = results.by_condition[name], results.analysed.by_condition[name]
-    overall, runs = (
-        success(results, dialogues, failed, predicted.overall.get(name, {})),
-        predicted.analysed.get(name, {}),
-    )
+    overall = success(results, dialogues, failed, predicted.overall.get(name, {}), users)
+    runs, is_whole = predicted.analysed.get(name, {}), len(analysed) == len(dialogues)
     outcomes = dict(overall)
-    outcomes["analysed"] = overall if len(analysed) == len(dialogues) else success(results, analysed, failed, runs)
+    outcomes["analysed"] = overall if is_whole else success(results, analysed, failed, runs, users)
     outcomes["pass_k"], outcomes["phases"] = pass_k(results, analysed), phases(results, dialogues, failed)
     if not results.simulations:
         return ConditionFindings(**outcomes, name=name, settings=None)

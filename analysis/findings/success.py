@@ -1,19 +1,30 @@
 """How often each stage succeeded: by the judge, by the typed answers and in the workers' opinion."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
 from analysis.findings.failures import causes
 from analysis.findings.gaps import RateAndGap, beside_simulator
 from analysis.findings.predictions import Runs
+from analysis.findings.simulated_users import UserRate
 from analysis.findings.values import Finding, Rate, rate
 from analysis.results.analysis_set import CHANGED, FROZEN, LEARNING
 from analysis.results.model import WHOLE_TASK, Results, stage_column
 
 UNPLAYED = ("not_reached", "skipped")
 
+UserRates = Mapping[str, dict[str, UserRate]]  # by the column of success, and then by the simulated user
 
-class StageSuccess(RateAndGap):
+
+class RateBesideUsers(RateAndGap):
+    """A success rate beside the simulator's, and beside that of each simulated user with a run."""
+
+    simulated_users: dict[str, UserRate]
+
+
+class StageSuccess(RateBesideUsers):
     """One stage's success rate, with its place in the funnel, the other verdicts and the causes of its failures."""
 
     stage: int
@@ -34,12 +45,12 @@ class Success(Finding):
 
     dialogues: int
     workers: int
-    whole_task: RateAndGap
+    whole_task: RateBesideUsers
     primary: Rate
     stages: list[StageSuccess]
 
 
-def success(results: Results, dialogues: pd.DataFrame, failed: pd.DataFrame, runs: Runs) -> Success:
+def success(results: Results, dialogues: pd.DataFrame, failed: pd.DataFrame, runs: Runs, users: UserRates) -> Success:
     """Estimate the success of these dialogues. `failed` has the diagnosed failures, and `runs` the simulator's."""
     scored = dialogues if results.stage_names else dialogues.iloc[:0]  # a CSV need not have success
     ended, passed_so_far, before = results.stages_of(dialogues), dialogues, dialogues.iloc[:0]
@@ -50,6 +61,7 @@ def success(results: Results, dialogues: pd.DataFrame, failed: pd.DataFrame, run
         stages.append(
             StageSuccess(
                 **dict(beside_simulator(dialogues, runs, column)),
+                simulated_users=users.get(column, {}),
                 stage=stage,
                 name=name,
                 description=results.simulations[0].metadata.stages[name].title if results.simulations else name,
@@ -67,7 +79,9 @@ def success(results: Results, dialogues: pd.DataFrame, failed: pd.DataFrame, run
     return Success(
         dialogues=len(dialogues),
         workers=dialogues["worker"].nunique(),
-        whole_task=beside_simulator(scored, runs, WHOLE_TASK),
+        whole_task=RateBesideUsers(
+            **dict(beside_simulator(scored, runs, WHOLE_TASK)), simulated_users=users.get(WHOLE_TASK, {})
+        ),
         primary=rate(scored, results.success_column),
         stages=stages,
     )
@@ -76,7 +90,7 @@ def success(results: Results, dialogues: pd.DataFrame, failed: pd.DataFrame, run
 def phases(results: Results, dialogues: pd.DataFrame, failed: pd.DataFrame) -> dict[str, Success]:
     """Estimate a learner's success before and after it froze."""
     parts = {phase: dialogues[dialogues["phase"] == phase] for phase in (LEARNING, FROZEN, CHANGED)}
-    return {phase: success(results, part, failed, {}) for phase, part in parts.items() if len(part)}
+    return {phase: success(results, part, failed, {}, {}) for phase, part in parts.items() if len(part)}
 
 
 def pass_k(results: Results, dialogues: pd.DataFrame) -> list[float]:

@@ -4,6 +4,8 @@ To add a finding, write a module with a `Finding` and a function of `Results` th
 argument here. To show it, see `analysis.views.sections`.
 """
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from analysis.findings import failures, gaps
@@ -17,12 +19,14 @@ from analysis.findings.predictions import Predicted
 from analysis.findings.preferences import Preference, preferences
 from analysis.findings.primary import AnalysisSet, PrimaryOutcome, analysis_set, primary_outcome
 from analysis.findings.procedure import Procedure, procedure
+from analysis.findings.simulated_users import ClosestUser, SimulatedUser, closest_user, simulated_users, user_rates
 from analysis.findings.subgroups import Split, split
 from analysis.findings.survey import QuestionAnswers, survey
 from analysis.findings.values import Finding
 from analysis.findings.workers_answers import WorkersAnswers, workers_answers
 from analysis.results.measures import success_name
 from analysis.results.model import Results
+from analysis.results.runs import UserRun
 
 
 class Findings(Finding):
@@ -44,6 +48,8 @@ class Findings(Finding):
     noise: list[NoiseCurve]
     procedure: Procedure | None
     simulator: gaps.SimulatorFindings | None
+    simulated_users: list[SimulatedUser]
+    closest_user: ClosestUser | None
     do_nothing: DoNothing | None
     failure_examples: list[failures.FailureExample]
     not_understood: list[failures.NotUnderstood]
@@ -54,7 +60,11 @@ class Findings(Finding):
 
 
 def find(
-    results: Results, failed: pd.DataFrame, predicted: Predicted, calibration: gaps.CalibrationCheck | None
+    results: Results,
+    failed: pd.DataFrame,
+    predicted: Predicted,
+    calibration: gaps.CalibrationCheck | None,
+    runs: Sequence[UserRun],
 ) -> Findings:
     """Work out every finding. `failed` has the diagnosed failures.
 
@@ -74,7 +84,10 @@ def find(
         analysed=analysis_set(results),
         success_at=success_name(results.success_column),
         notes=list(results.notes),
-        conditions=[condition_findings(results, name, failed, predicted) for name in results.conditions],
+        conditions=[
+            condition_findings(results, name, failed, predicted, user_rates(results, runs, name))
+            for name in results.conditions
+        ],
         comparisons=by_stage(results, paired),
         primary=primary_outcome(results, compared[0]),
         outcomes=compared,
@@ -82,6 +95,8 @@ def find(
         noise=noise_curves(results.analysed, predicted.analysed),
         procedure=procedure(results),
         simulator=simulator if results.simulations else None,
+        simulated_users=simulated_users(results, runs),
+        closest_user=closest_user(results, runs),
         do_nothing=do_nothing(results.analysed),
         failure_examples=failures.examples(failed),
         not_understood=failures.not_understood(results),

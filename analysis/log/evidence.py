@@ -52,6 +52,12 @@ def parses(log: Log, ids: Ids) -> Iterator[tuple[int, str]]:
     return about(log, f"select dialogue, parse from turns where dialogue in {CHOSEN}", ids)
 
 
+def typed(log: Log, ids: Ids) -> Iterator[tuple[int, tuple[int, str]]]:
+    """Give the stage and the text of each turn, in order. The text is not masked, so only count its words."""
+    sql = f"select dialogue, stage, text from main.turns where dialogue in {CHOSEN} order by dialogue, number"
+    return ((dialogue, (stage, text)) for dialogue, stage, text in about(log, sql, ids))
+
+
 def not_understood(log: Log, ids: Ids) -> Iterator[tuple[int, str]]:
     """Give the text of each turn in which the SLU found nothing, or a name that it does not know."""
     sql = f"""

@@ -71,6 +71,11 @@ def count_surveyed(log: Log) -> int:
     return int(log.value("select count(survey) from dialogues"))
 
 
+def has_opinions(log: Log) -> bool:
+    """Say whether a model or a function played. Our own users answer the survey at random."""
+    return bool(log.value("select 1 from simulated_dialogues"))
+
+
 def returned_models(log: Log) -> list[str]:
     """List the names that the user's server gave for its model."""
     return [name for (name,) in log.execute("select distinct model from simulated_dialogues where model not null")]

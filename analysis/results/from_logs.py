@@ -9,9 +9,10 @@ from analysis.log import outcomes
 from analysis.log.database import Log
 from analysis.log.importers.dialogues import Origin, origin
 from analysis.log.learners import met_a_changed_policy
+from analysis.log.simulated_dialogues import has_opinions
 from analysis.log.visits import person_of
 from analysis.results.analysis_set import CHANGED, FROZEN, LEARNING
-from analysis.results.measures import EFFORT
+from analysis.results.measures import EFFORT, MINUTES
 from analysis.results.model import (
     KEYS_FOR_A_LOG,
     Results,
@@ -58,7 +59,7 @@ def read_logs(logs: Sequence[Log], names: Sequence[str]) -> Results:
     everyone = with_success(everyone, stages, list(stage_names))
     questions = scored_questions(every_batch := pd.concat(batches))
     effort = [measure for measure in EFFORT if not imported or measure.name == "turns"]
-    measures = [*effort, *(question.measure for question in questions if question.is_outcome)]
+    ratings = [question.measure for question in questions if question.is_outcome]
     return Results(
         title,
         simulated,
@@ -68,7 +69,8 @@ def read_logs(logs: Sequence[Log], names: Sequence[str]) -> Results:
         stages,
         logs,
         every_batch,
-        measures=measures,
+        measures=[*effort, *ratings],
+        meaningless=[MINUTES, *([] if all(map(has_opinions, logs)) else ratings)] if simulated and not imported else [],
         questions=questions,
         has_workers=not imported or imported.has_workers,
         imported_from=imported.format if imported else None,

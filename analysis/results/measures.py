@@ -29,10 +29,11 @@ class Measure:
         return cls(column, f"success at {success_name(column)}", column, (0, 1), is_rate=True, good_direction=1)
 
 
+MINUTES = Measure("minutes", "minutes", "minutes", good_direction=-1)
 EFFORT = (
     Measure("turns", "user turns", "turns", good_direction=-1),
     Measure("reward", "reward", "reward", good_direction=1),
-    Measure("minutes", "minutes", "minutes", good_direction=-1),
+    MINUTES,
 )
 
 

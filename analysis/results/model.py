@@ -58,6 +58,7 @@ class Results:
     controls: Mapping[str, str] = field(default_factory=dict)  # what each condition is compared with
     notes: tuple[str, ...] = ()  # what was left out, and why
     measures: Sequence[Measure] = ()  # the outcomes other than success
+    meaningless: Sequence[Measure] = ()  # of those: simulated users' minutes, and ratings that were given at random
     questions: Sequence[ScoredQuestion] = ()
     by: str = ""  # the question whose answers split the results; from a CSV, they are in the column `by`
     has_workers: bool = True  # if not, each dialogue has a worker's number of its own
@@ -98,10 +99,16 @@ class Results:
         return self.primary if self.primary in map(stage_column, self.stage_names) else WHOLE_TASK
 
     @property
+    def success_columns(self) -> list[str]:
+        """The columns of success: each stage's, and then the whole task's."""
+        return [*map(stage_column, self.stage_names), WHOLE_TASK]
+
+    @property
     def outcomes(self) -> list[Measure]:
-        """Every outcome: success, if the results have it, and then the others."""
+        """Every outcome: success, if the results have it, and then the others that mean something."""
         columns = dict.fromkeys([self.success_column, WHOLE_TASK]) if self.stage_names else {}
-        return [*map(Measure.of_success, list(columns)[: len(self.stage_names)]), *self.measures]
+        others = [measure for measure in self.measures if measure not in self.meaningless]
+        return [*map(Measure.of_success, list(columns)[: len(self.stage_names)]), *others]
 
     @property
     def primary_measure(self) -> Measure:
@@ -181,11 +188,13 @@ def with_success(dialogues: pd.DataFrame, stages: pd.DataFrame, numbers: Sequenc
 
 
 def sample(rows: pd.DataFrame, column: str) -> Sample:
-    """Take a column's known values, each with its worker and task."""
+    """Take a column's known values, each with its worker and task, and its `weight` if the rows have one."""
     values = rows[column].to_numpy(float)
     known = ~pd.isna(values)
     tasks = rows["task"].to_numpy()[known] if "task" in rows else None
-    return Sample(values[known], rows["worker"].to_numpy()[known], None if tasks is None or -1 in tasks else tasks)
+    weights = rows["weight"].to_numpy()[known] if "weight" in rows else None
+    workers = rows["worker"].to_numpy()[known]
+    return Sample(values[known], workers, None if tasks is None or -1 in tasks else tasks, weights)
 
 
 def spread_over(rows: pd.DataFrame, most: int) -> pd.DataFrame:

@@ -21,7 +21,7 @@ _SQLITE_MAGIC = b"SQLite format 3"
 def open_results(
     paths: Sequence[Path],
     selection: Selection,
-    rehearsal: bool | None = None,
+    rehearsal: bool | str | None = None,
     masked: bool = True,
     columns: Mapping[str, str] | None = None,
 ) -> Iterator[Results]:

@@ -78,7 +78,8 @@ class Contrast:
         """
         steps = np.diff(np.unique(np.concatenate([sample.values for sample in self.samples])))
         half = float(steps.min()) / 2 if len(steps) else 0.5
-        return sum((half * weight / sample.n) ** 2 for sample, weight in zip(self.samples, self.weights, strict=True))
+        sizes = [sample.effective_n for sample in self.samples]
+        return sum((half * weight / size) ** 2 for size, weight in zip(sizes, self.weights, strict=True))
 
     def _unbounded(self) -> Interval:
         reach = sum(map(abs, self.weights)) / 2 if self.is_of_rates else math.nan
@@ -90,7 +91,7 @@ class Contrast:
             return Interval(self.value, self.value - margin, self.value + margin)
         below, above = [], []
         for sample, weight in zip(self.samples, self.weights, strict=True):
-            rate, low, high = wilson(sample.mean, sample.n / self.design_effect, critical)
+            rate, low, high = wilson(sample.mean, sample.effective_n / self.design_effect, critical)
             down, up = sorted((weight * (low - rate), weight * (high - rate)))
             below.append(down)
             above.append(up)

@@ -22,7 +22,7 @@ def rate_interval(sample: Sample) -> Interval:
     if sample.workers < 2:
         return Interval(sample.mean, 0.0, 1.0)
     design_effect, degrees_of_freedom = _design_effect(sample)
-    return wilson(sample.mean, sample.n / design_effect, critical_t(degrees_of_freedom))
+    return wilson(sample.mean, sample.effective_n / design_effect, critical_t(degrees_of_freedom))
 
 
 def t_interval(sample: Sample) -> Interval:

@@ -48,15 +48,23 @@ class Clusters:
 
 
 class Sample:
-    """Outcomes (n,), each with the number of its worker and, if they are known, of its task."""
+    """Outcomes (n,), each with the number of its worker and, if they are known, of its task.
 
-    def __init__(self, values: ArrayLike, workers: ArrayLike, tasks: ArrayLike | None = None) -> None:
+    With `weights` the mean is a weighted one, and `effective_n` is Kish's number of equal values that say as much.
+    """
+
+    def __init__(
+        self, values: ArrayLike, workers: ArrayLike, tasks: ArrayLike | None = None, weights: ArrayLike | None = None
+    ) -> None:
         self.values: Floats = np.asarray(values, dtype=float)
         self.worker_of: Labels = np.asarray(workers, dtype=np.intp)
         self.task_of = None if tasks is None else np.asarray(tasks, dtype=np.intp)
         self.by_worker = Clusters(self.values, self.worker_of)
         self.n, self.workers = len(self.values), self.by_worker.count
-        self.mean = float(self.values.mean()) if self.n else math.nan
+        self.weights: Floats = np.ones(self.n) if weights is None else np.asarray(weights, dtype=float)
+        self.total_weight = float(self.weights.sum())
+        self.mean = float((self.weights * self.values).sum()) / self.total_weight if self.n else math.nan
+        self.effective_n = self.total_weight**2 / float((self.weights**2).sum()) if self.n else 0.0
 
     @classmethod
     def independent(cls, values: ArrayLike) -> "Sample":
@@ -72,6 +80,11 @@ class Sample:
 def repeat_enough(tasks: Labels) -> bool:
     """Say whether some of these tasks were done more than once, and there are enough of them to cluster on."""
     return bool(FEWEST_TASKS <= np.count_nonzero(np.bincount(tasks)) < len(tasks))
+
+
+def matching_weights(cells: Labels, target: Labels) -> Floats:
+    """Weight values (n,) so that each cell counts for as much as it does in `target`, which has the same cells."""
+    return np.asarray(np.bincount(target)[cells] / np.bincount(cells)[cells])
 
 
 def crossed(workers: Labels, tasks: Labels) -> Labels:

@@ -64,16 +64,16 @@ def one_way_variance(samples: Sequence[Sample], weights: Sequence[float], labels
     cluster this is the paired t test's variance, and with one value in every cluster it is Welch's.
     """
     count, ends = labels.max() + 1, np.cumsum([sample.n for sample in samples])
-    influence, shares = np.zeros(count), np.zeros((len(samples), count))
+    influence, (shares, alone) = np.zeros(count), np.zeros((2, len(samples), count))
     for at, (sample, weight) in enumerate(zip(samples, weights, strict=True)):
         own = labels[ends[at] - sample.n : ends[at]]
-        shares[at] = np.bincount(own, minlength=count) / sample.n
-        residuals = np.bincount(own, sample.values - sample.mean, count)
-        influence += weight * residuals / sample.n / np.sqrt(np.maximum(1 - shares[at], 1e-9))
+        shares[at] = np.bincount(own, sample.weights, count) / sample.total_weight
+        alone[at] = np.bincount(own, (weight * sample.weights / sample.total_weight) ** 2, count)
+        residuals = np.bincount(own, sample.weights * (sample.values - sample.mean), count)
+        influence += weight * residuals / sample.total_weight / np.sqrt(np.maximum(1 - shares[at], 1e-9))
     value = float(influence @ influence)
     # If the values were independent, the influences would have the covariance diag(d) - v'v.
-    scales = np.array([[weight**2 / sample.n] for sample, weight in zip(samples, weights, strict=True)])
-    spread = scales * shares / np.maximum(1 - shares, 1e-9)  # (samples, clusters)
+    spread = alone / np.maximum(1 - shares, 1e-9)  # (samples, clusters)
     d, v = spread.sum(axis=0), np.sqrt(spread * shares)
     trace, square = d.sum() - (v**2).sum(), d @ d - 2 * (v**2 @ d).sum() + ((v @ v.T) ** 2).sum()
     skewness = float((influence**3).sum()) / value**1.5 if value > 1e-100 else 0.0

@@ -71,6 +71,11 @@ def mean(found: Mean | None, decimals: int = 1) -> Number:
     return _with_interval(found, lambda number: f"{number:.{decimals}f}")
 
 
+def signed(found: Gap, decimals: int = 1) -> Number:
+    """Write a difference of means and its interval."""
+    return _with_interval(found, lambda number: f"{number:+.{decimals}f}")
+
+
 def plain(value: float | None, form: str) -> Number:
     """Write a number that has no interval, in this format."""
     return Number(NOTHING if value is None else format(value, form), value)

@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from analysis.findings.gaps import SimulatorFindings
 from analysis.findings.predictions import REFERENCES
+from analysis.findings.success import RateBesideUsers
 from analysis.findings.summary import Findings
 from analysis.findings.values import Rate
 from analysis.views import drawing
 from analysis.views.numbers import difference, mean, plain, rate
 from analysis.views.section import Section
 from analysis.views.style import GREY, Plot, series
-from analysis.views.table import ReportTable
-from analysis.views.words.labels import condition_label, stage_rates, who
+from analysis.views.table import ReportTable, TableCell
+from analysis.views.words.labels import condition_label, listed, stage_rates, who
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,33 +24,46 @@ if TYPE_CHECKING:
 COMMONEST_ACTS = 7
 
 
+def _gap_table(report: Findings, simulator: SimulatorFindings) -> ReportTable:
+    """Where the simulator cannot play a condition, as with an outside bot, a simulated user's run stands in."""
+    references, rows = REFERENCES if simulator.dialogues else (), []
+    stand_ins = {c.name: user for c in report.conditions if (user := _stand_in(report, c.analysed.whole_task))}
+    for c in report.conditions:
+        user = stand_ins.get(c.name)
+        for label, s in stage_rates(c.analysed) if simulator.dialogues or user else ():
+            run = s.simulated_users.get(user or "")
+            beside = [rate(run), difference(run.gap)] if run else [rate(s.simulator), difference(s.gap)]
+            row: list[TableCell] = [condition_label(report, c.name), label, rate(s), *beside]
+            rows.append(row + [rate(s.baselines[policy]) for policy in references])
+    caption = []
+    if simulator.dialogues:
+        caption.append(
+            f"The simulator played {simulator.dialogues:,} dialogues for each rate, on the same tasks and with the "
+            f"same noise. It ran at {simulator.level} level, so the gap, in points, includes SLU errors. The last "
+            "three columns are other policies in the simulator."
+        )
+    for user in dict.fromkeys(stand_ins.values()):
+        names = listed([f"“{name}”" for name, own in stand_ins.items() if own == user])
+        caption.append(f"For {names}, the simulator is the user “{user}”, and the gap is on the tasks that both did.")
+    if any(not (c.analysed.whole_task.simulator or c.name in stand_ins) for c in report.conditions):
+        caption.append("A policy that the log does not hold has no rate of its own there.")
+    header = ["Condition", "Stage", who(report), "Simulator", "Gap", *references]
+    return ReportTable("simulator", f"{who(report)} against the simulator", " ".join(caption), header, rows)
+
+
+def _stand_in(report: Findings, found: RateBesideUsers) -> str | None:
+    """Choose the run that is shown in the simulator's place: the closest to people, of those that met the condition."""
+    if found.simulator or report.simulated:
+        return None
+    distances = {user.name: user.beside_people.distance for user in report.simulated_users if user.beside_people}
+    return min(found.simulated_users, key=lambda name: distances.get(name, np.inf), default=None)
+
+
 def _tables(report: Findings) -> Iterator[ReportTable]:
     if not (simulator := report.simulator):
         return
     subject = who(report)
-    yield ReportTable(
-        "simulator",
-        f"{subject} against the simulator",
-        f"The simulator played {simulator.dialogues:,} dialogues for each rate, on the same tasks and with the same "
-        f"noise. It ran at {simulator.level} level, so the gap, in points, includes SLU errors. The last three "
-        "columns are other policies in the simulator."
-        + " A policy that the log does not hold has no rate of its own there."
-        * any(not c.analysed.whole_task.simulator for c in report.conditions),
-        ["Condition", "Stage", subject, "Simulator", "Gap", *REFERENCES],
-        [
-            [
-                condition_label(report, c.name),
-                label,
-                rate(s),
-                rate(s.simulator),
-                difference(s.gap),
-                *map(rate, s.baselines.values()),
-            ]
-            for c in report.conditions
-            if simulator.dialogues
-            for label, s in stage_rates(c.analysed)
-        ],
-    )
+    yield _gap_table(report, simulator)
     sides = [
         (c.name, label, side)
         for c in report.conditions
@@ -114,6 +129,8 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
 
 
 def _remarks(report: Findings) -> Iterator[str]:
+    if any(user.beside_people for user in report.simulated_users):
+        return  # each of those has its sentence, and the ranking is in its table
     if report.simulator and (ranking := report.simulator.ranking):
         subject = who(report).lower()
         if ranking.agrees:

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from analysis.findings.comparisons import Comparison
-from analysis.findings.gaps import RateAndGap
-from analysis.findings.success import StageSuccess, Success
+from analysis.findings.success import RateBesideUsers, StageSuccess, Success
 from analysis.findings.summary import Findings
 from analysis.views.numbers import counted
 
@@ -34,9 +33,9 @@ def workers(simulated: bool, count: int) -> str:
     return counted(count, "simulated worker" if simulated else "worker")
 
 
-def stage_rates(success: Success) -> list[tuple[str, RateAndGap]]:
+def stage_rates(success: Success) -> list[tuple[str, RateBesideUsers]]:
     """List each stage's rate by its label, and then the whole task's if that is something else."""
-    stages: list[tuple[str, RateAndGap]] = [(stage_label(stage), stage) for stage in success.stages]
+    stages: list[tuple[str, RateBesideUsers]] = [(stage_label(stage), stage) for stage in success.stages]
     return [*stages, ("whole task", success.whole_task)] if len(stages) > 1 else stages
 
 

@@ -51,5 +51,10 @@ def plan_in_words(plan: Json) -> str:
     if pilot:
         size = workers(pilot["simulated"], pilot["workers"])
         lines.append(f"\nThe pilot had {size}; its outcome is {plan['outcome']}.")
+        lines += [
+            f"With the simulated user “{pilot['user']}”, “{row['condition']}” minus “{row['control']}” was "
+            f"{row['difference']:+.3g}. Give --difference to plan for that; people may differ."
+            for row in pilot.get("differences", [])
+        ]
         lines.append("A small pilot's estimates are rough, so try other values too.")
     return "\n".join(lines)

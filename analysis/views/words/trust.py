@@ -1,0 +1,107 @@
+"""Whether each simulated user can be trusted, in a sentence."""
+
+from collections.abc import Iterator
+
+from analysis.findings.simulated_users import BesidePeople, MeasuredGap, SimulatedUser
+from analysis.findings.summary import Findings
+from analysis.findings.values import Gap
+from analysis.results.measures import success_name
+from analysis.views.numbers import OutcomeFormat, counted, points
+from analysis.views.words.labels import listed
+
+CLOSE = 0.1  # a gap in success is small if its whole interval is within this of zero
+
+
+def user_sentences(report: Findings) -> Iterator[str]:
+    """Write a sentence on each simulated user: beside people or, with none, on what it makes of the conditions."""
+    for user in report.simulated_users:
+        name, caveats = f"“{user.name}”", list(user_caveats(user))
+        if user.is_reported:
+            if len(report.simulated_users) == 1 and not caveats:
+                continue
+            claim = f"These are the dialogues of the simulated user {name}"
+        elif user.beside_people:
+            claim = f"The simulated user {name} {_verdict(report, user.beside_people)}"
+        elif report.simulated:
+            claim = f"With the simulated user {name}, {_comparisons(report, user)}"
+        else:
+            claim = f"The simulated user {name} has no task in common with people, so it has no gap to them"
+        yield claim + (f" ({'; '.join(caveats)})." if caveats else ".")
+    if closest := report.closest_user:
+        one, other = f"“{closest.name}”", f"“{closest.next}”"
+        if closest.clear:
+            yield f"{one} is the better simulator: in success, it is clearly closer to people than {other} is."
+        else:
+            yield f"{one} may be the better simulator: it is closer to people than {other} is, but not clearly."
+
+
+def user_caveats(user: SimulatedUser) -> Iterator[str]:
+    """Say what is missing from a run."""
+    if spoiled := [f"{count:,} in “{name}”" for name, count in user.spoiled.items() if count]:
+        yield f"dialogues that it spoiled are left out: {listed(spoiled)}"
+    if user.outdated:
+        yield f"{listed([f'“{name}”' for name in user.outdated])} changed after its run, so rehearse again"
+    if user.still_learning and user.beside_people:
+        yield f"it met {listed([f'“{name}”' for name in user.still_learning])} while that was learning"
+    if not user.is_finished:
+        yield "its run is unfinished"
+
+
+def main_gap(report: Findings, beside: BesidePeople) -> MeasuredGap | None:
+    """Find the gap in the success that the report is about."""
+    return next((one for one in beside.success if success_name(one.name) == report.success_at), None)
+
+
+def _verdict(report: Findings, beside: BesidePeople) -> str:
+    clauses = [_on_success(report, beside), *_on_the_winner(report, beside), *_on_hard_tasks(beside)]
+    return "; it ".join(clauses)
+
+
+def _on_success(report: Findings, beside: BesidePeople) -> str:
+    if not (found := main_gap(report, beside)) or found.gap.low is None or found.gap.high is None:
+        return f"has no gap at {report.success_at}"
+    low, high = found.gap.low, found.gap.high
+    if _is_clear(found.gap):
+        claim = "overstates success" if high < 0 else "understates success"
+    else:
+        claim = "is close to people in success" if max(-low, high) <= CLOSE else "shows no clear gap in success"
+    return (
+        f"{claim}: on {counted(beside.tasks, 'task')}, people's minus its own is {points(found.gap.difference)} "
+        f"points ({points(low)} to {points(high)})"
+    )
+
+
+def _on_the_winner(report: Findings, beside: BesidePeople) -> Iterator[str]:
+    if not (winner := beside.winner):
+        return
+    if not winner.user:
+        claim = "picks no winner"
+    else:
+        claim = "picks the same winner" if winner.same else f"picks another winner, “{winner.user}”"
+    claim += "" if winner.clear else ", where people show no clear one"
+    if wrong := [abs(one.gap.difference) for one in beside.differences if _is_clear(one.gap)]:
+        form = OutcomeFormat(report.outcomes[0])
+        claim += f", and misjudges the difference by {form.change(max(wrong)).lstrip('+')}{form.unit}"
+    yield claim
+
+
+def _on_hard_tasks(beside: BesidePeople) -> Iterator[str]:
+    found = beside.difficulty
+    if found.user_with_half is not None and found.between_halves is not None:
+        yield (
+            f"predicts hard tasks with r = {found.user_with_half:.2f}, "
+            f"against {found.between_halves:.2f} for half of the people"
+        )
+    elif found.correlation is not None:
+        yield f"predicts hard tasks with r = {found.correlation:.2f}"
+
+
+def _comparisons(report: Findings, user: SimulatedUser) -> str:
+    form = OutcomeFormat(report.outcomes[0])
+    found = [f"“{row.condition}” minus “{row.control}” is {form.in_words(row, '')}" for row in user.comparisons]
+    means = [f"“{one.name}” has {form.value(one.mean)}" for one in user.conditions if one.mean is not None]
+    return listed(found or means) or "there is no result on this outcome"
+
+
+def _is_clear(gap: Gap) -> bool:
+    return gap.low is not None and gap.high is not None and not gap.low <= 0 <= gap.high
