@@ -114,7 +114,11 @@ def test_any_outcome_can_be_primary_and_a_late_choice_is_declared(altered):
     )
     report = run_json("report", log, *QUICK)
     rating, *others = report["outcomes"]
-    assert [outcome["name"] for outcome in others] == ["whole_task", "turns", "reward", "minutes"]
+    assert [outcome["name"] for outcome in others] == [
+        "whole_task",
+        "turns",
+        "reward",
+    ]  # simulated minutes mean nothing
     assert ([c["mean"] for c in rating["conditions"]], rating["comparisons"][0]["verdict"]) == ([0, 10], "higher")
     assert report["primary"]["registered"] and "user turns" in " ".join(report["answer"])
     assert [row["counts"][3] for row in report["survey"][0]["conditions"]] == [1, 1]

@@ -19,7 +19,7 @@ Command = Callable[..., None]
 
 def rehearsal_option(command: Command) -> Command:
     """Add --rehearsal and --user. The command's `rehearsal` is the user's name, or else the flag."""
-    user: Callable[[Command], Command] = click.option(
+    user = click.option(
         "--user",
         metavar="NAME",
         is_eager=True,
@@ -27,7 +27,7 @@ def rehearsal_option(command: Command) -> Command:
         callback=lambda context, _, name: context.meta.update(user=name),
         help="Read this simulated user's run.",
     )
-    flag: Callable[[Command], Command] = click.option(
+    flag = click.option(
         "--rehearsal",
         is_flag=True,
         default=None,
@@ -69,6 +69,7 @@ class Between(click.FloatRange):
 
 def selection_options(command: Command) -> Command:
     """Add the options that choose batches, conditions and days."""
+    command = rehearsal_option(command)
     for option in reversed(
         [
             click.option("--batch", "batches", multiple=True, metavar="NAME", help="Only this batch; may be repeated."),
@@ -80,7 +81,6 @@ def selection_options(command: Command) -> Command:
             ),
             click.option("--until", type=DAY, metavar="YYYY-MM-DD", help="Only dialogues begun on or before this day."),
             click.option("--pilots", is_flag=True, help="Include pilot batches."),
-            rehearsal_option,
         ]
     ):
         command = option(command)
