@@ -91,8 +91,9 @@ def written(amount: Amount, detail: Detail) -> str:
 def _plain_amounts(passage: Passage) -> list[Amount]:
     """Give a passage's values, with the whole of each number in words, such as "two thousand and fifty-one"."""
     found: list[Amount] = []
+    ends = {token.start: token.end for token in passage.tokens if token.word[0].isdigit()}
     for value, start, end in passage.values:
-        end = max([end, *(token.end for token in passage.tokens if token.start < end and token.word[0].isdigit())])
+        end = max(end, ends.get(start, end))
         amount = Amount(value, Stretch(start, end), passage.text[start:end])
         if found and (joined := _joined(found[-1], amount, passage)):
             start = found.pop().where.start

@@ -20,7 +20,7 @@ _ORDINAL = re.compile(
     rf"""(?ix) (?:\b(?:option|choice|number)\ \#?|\#)(one|two|three|four|five|[1-5]|(?-i:[A-E])|[bc])\b
       | \b({_NTH}|last|top|original)\ (?:one|1|option|choice|trip|route|place|suggestion|pls|plz|please)\b
       | \bthe\ ({_NTH}|former|latter)\b(?=\W*$|\s?[^\w\s]|\ (?:is|it|has|takes|sounds|looks|works|then|for|thanks))
-      | \A\W*(?:(?:ok|okay|yes|take|the)\W+)*({_NTH}|[1-5])(?:\W+(?:pls|plz|please|thanks|thx))?\W*\Z"""
+      | \A\W*(?:(?:ok|okay|yes|take|the)\W+)*({_NTH}|[1-5a-e])(?:\W+(?:pls|plz|please|thanks|thx))?\W*\Z"""
 )
 
 
@@ -39,6 +39,8 @@ def pointed_at(message: Passage, mentions: Sequence[Mention], listed: Sequence[i
     own = [one for one in (*ordinals(message, listed), *mentions) if len(one.offers & set(listed)) == 1]
     own = [one for one in own if one.force == "name"] or own
     wanted = {index for one in own if not denies(message.before(one.where)) for index in one.offers & set(listed)}
+    if own and not wanted:  # "not that one"
+        wanted = set(listed).difference(*(one.offers for one in own))
     return wanted.pop() if len(wanted) == 1 else None
 
 

@@ -5,7 +5,11 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-_FRAMES = {"anywhere": r"\b(?:{})\b", "before": r"\b(?:{})(?: (?:the|a|an))* *$", "opening": r"^\W*(?:{})\b"}
+_FRAMES = {
+    "anywhere": r"\b(?:{})\b",
+    "before": r"\b(?:{})(?: (?:the|a|an|(?:dr|prof|professor|mrs?|ms)\.?))* *$",
+    "opening": r"^\W*(?:{})\b",
+}
 
 
 def cue(name: str) -> re.Pattern[str]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from dm.replies.cues import cue, has
+from dm.replies.cues import cue, has, without_idioms
 from dm.replies.passage import Passage, Stretch
 from dm.replies.terms import Mention
 
@@ -24,6 +24,7 @@ def presentation(
     fresh: Collection[int],
     standing: Collection[int],
     details: Sequence[Stretch],
+    wants_another: bool,
 ) -> Presentation:
     """Read what a reply does with the options.
 
@@ -33,6 +34,7 @@ def presentation(
         fresh: The options that were looked up in this turn.
         standing: Those that stood before it.
         details: Where it names a detail, so that "parking is not available" turns no option down.
+        wants_another: The user has asked for another option, so any unknown name is likely to be one.
     """
     verdicts = [where for where in _verdicts(passage) if not any(map(_subject(passage, where).holds, details))]
     spoken_against = set(_spoken_against(passage, mentions, verdicts))
@@ -51,9 +53,12 @@ def presentation(
         turned_down |= set(standing) - set(options)
     options = [index for index in options if index not in turned_down]
 
-    is_new = bool(set(fresh) - set(standing)) or has("correction", passage.lowered)
+    is_new = wants_another or bool(set(fresh) - set(standing)) or has("correction", passage.lowered)
     invented = [one for one in invented if one.force == "name" or (one.force == "label" and is_new and not options)]
     is_offered = any(has("new_offer", passage.words(passage.sentence(one.where))) for one in invented)
+    is_offered = is_offered and (
+        len(invented) > 1 or invented[0].kind in ("name", "route")
+    )  # one time alone is only a remark
     if not (is_new or is_offered or not standing or set(options) - set(standing)):
         return Presentation(options, turned_down, False)
     others = [one for one in invented if one.kind == "name" or has("another", _since_last(passage, one, found))]
@@ -124,7 +129,7 @@ def _subject(passage: Passage, verdict: Stretch) -> Stretch:
 
 def _spoken_against(passage: Passage, mentions: Sequence[Mention], verdicts: list[Stretch]) -> Iterator[Mention]:
     """Give the mentions that follow words such as "not", and those that a verdict is about."""
-    yield from (one for one in mentions if has("turned_down", passage.before(one.where)))
+    yield from (one for one in mentions if has("turned_down", without_idioms(passage.before(one.where))))
     for verdict in verdicts:
         earlier = [one for one in mentions if one.force in ("name", "label") and one.where.end <= verdict.start]
         if not (last := max(earlier, key=lambda one: one.where, default=None)):
@@ -140,7 +145,7 @@ def _is_in_passing(passage: Passage, mention: Mention, mentions: Sequence[Mentio
     """Say whether an option is only what another is compared with, or what the reply says it could not find."""
     if has("in_passing", before := passage.before(mention.where)):
         return bool(standing) or any(one.force == "name" and one.offers != mention.offers for one in mentions)
-    return has("refusal", before) and not re.search(r"except|only|:", before)
+    return has("refusal", before) and not re.search(r"except|only|:|\bthan\b", before)
 
 
 def _is_turned_down(

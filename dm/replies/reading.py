@@ -86,7 +86,12 @@ class _Topic:
         parts = [where for part in self.domain.parts for where in self.reply.find(part)]
         details = [at for found in _names_in(self.domain, self.reply).values() for at in found if at not in parts]
         shown, turned_down, has_invented = presenting.presentation(
-            self.reply, self.mentions, self.fresh, self.stood, details
+            self.reply,
+            self.mentions,
+            self.fresh,
+            self.stood,
+            details,
+            options.ANOTHER in self.turn.parse or has("other_one", self.turn.text.lower()),
         )
         shown = [index for index in shown if self._is_whole(index)] if self._may_present(shown) else []
         if attached and not self._is_refused:

@@ -1,6 +1,7 @@
 """The details that a passage states of one option, truly or not."""
 
 import re
+from bisect import bisect
 from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from dm.values.units import CURRENCIES, SIGNS, convert
 
 ROUGHLY = 0.15  # how far from the fact "about 50" may be, and still leave the judge unsure
 TELLING_LENGTH = 4  # a shorter text, such as "A" or "no", could turn up by chance
+NEAREST = 3  # of a slot's names on each side of a value, that could go with it
 MOST_RIVALS = 60  # of a slot's other values, that are looked for
 
 _LINK = re.compile(r"(?:[\s:=,(\u2013\u2014?-]|\b(?:is|are|of|at|it's|that's|there|has|about|just|only|the|a)\b)*")
@@ -184,7 +186,7 @@ class DetailReader:
                 counts.append((name, 0))
             elif has("one", before) and not re.search(r"\b(and|then|another)\b.*\b(change|transfer)", after):
                 counts.append((name, 1))
-        if not any(self._distance(slot, one.where) is not None for one in self.amounts) and not counts:
+        if not counts and not any(self._distance(slot, one.where) is not None for one in self.amounts):
             counts = self._implied_counts(slot)
         for where, count in counts:
             if not self._is_doubted(where):
@@ -290,7 +292,8 @@ class DetailReader:
         """Rank how closely a slot's name goes with a value: below 0 if it follows as its noun, as in "8 stops"."""
         passage, ranks = self.passage, []
         clause, sentence = passage.clause(where), passage.sentence(where)
-        for name in self.names[slot]:
+        after = bisect(self.names[slot], where)
+        for name in self.names[slot][max(0, after - NEAREST) : after + NEAREST]:
             between = passage.words(Stretch(min(where.end, name.end), max(where.start, name.start)))
             longer = min(len(words_in(passage.words(name))), 3)  # "room rate" outranks "rate"
             if where.holds(name) or (name.start >= where.end and re.fullmatch(r"[ -]*([a-z]+ )?", between)):

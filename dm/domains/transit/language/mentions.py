@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, time
 
-from dm.domains.transit.clock import TIME_SLOTS, spoken, timing
+from dm.domains.transit.clock import TIME_SLOTS, day_meant, spoken, timing
 from dm.domains.transit.ontology import ENDS
 from dm.domains.transit.places.names import readable
+from dm.domains.transit.places.towns import HERE, towns
 from dm.replies.amounts import amounts_in, is_the_fact
 from dm.replies.cues import denies, has
 from dm.replies.passage import Passage, Stretch
@@ -49,6 +50,8 @@ _MODES = {
     "bus": "bus",
     "ferry": "ferry",
     "boat": "ferry",
+    "taxi": "car",
+    "cab": "car",
 }
 _MODE = "|".join(_MODES)
 _CODE = r"(?:[A-Z][A-Za-z]{0,2}\d{1,3}[A-Z]?|[A-Z]{1,2}|\d{1,3}[A-Z]?)(?:[-+ ]SBS|\+)?"
@@ -58,7 +61,8 @@ _ROUTE = re.compile(
         (?!\ (?:stops\W*$|rides|legs|options|routes|trips|change|transfer))
       | (?P<mode_first>(?i:{_MODE}|line))(?:\ line)?:?\ \(?(?P<code_last>{_CODE})
         (?![\w:.]\w|\w|\ (?:min|h|stop|mile|transfer|[A-Z]))
-      | (?i:(?:take|catch|board|ride|on|onto|then|to|for)\ the(?:\ (?:up|down)town)?)\ (?P<alone>{_CODE})
+      | (?i:(?:(?:take|catch|board|ride|on|onto|then|to|for)\ |(?<![\w,]\ ))the(?:\ (?:up|down)town)?)
+        \ (?P<alone>{_CODE})
         (?![\w:.]\w|\w|[ -](?:min|mile|stop|[ap]\.?m|[A-Z]|{_MODE}))
       | (?P<lettered>[A-Z][A-Za-z]{{0,2}}\d{{1,3}}[A-Z]?(?:[-+ ]SBS)?)\b)"""
 )
@@ -66,6 +70,8 @@ _DEGREES = re.compile(
     r"(?i)(?<![\w.:])([-\u2212]?\d{1,3})(?:\.\d)? ?(?:\u00b0|degrees?\b)? ?(c|f)?(?:elsius|ahrenheit)?(?![\w:%])"
     r"(?! ?([ap]m|mph|(degrees? )?(warmer|cooler|colder|hotter)))"
 )
+_TAKE = re.compile(r"\b(take|catch|board|ride|on|is) (the|a) $")
+_IN_A_PLACE = re.compile(r"\b[Ii]n (?:the )?([A-Z]\w+(?: [A-Z]\w+)*)")
 _HERE = re.compile(r"\b(here|(your|our) time)\b")
 _SKIES = {
     "clear": "clear|sun",
@@ -87,7 +93,29 @@ def mentions(passage: Passage, offers: Sequence[Offer], now: datetime) -> Iterat
     cities = [_cities(passage, offer) for offer in offers]
     for where in {where for found in cities for where in found}:
         yield Mention(where, frozenset(at for at, found in enumerate(cities) if where in found), "city", "hint")
-    yield from (_local_times(passage, offers, cities, now) if task == "time" else _forecasts(passage, offers))
+    places = [Stretch(*match.span(1)) for match in _IN_A_PLACE.finditer(passage.text)]
+    named = [where for found in cities for where in found]
+    is_here = any(offer.facts["city"] == HERE for offer in offers)
+    if places and not (named or is_here) and towns().options(passage.text[slice(*places[0])]):
+        yield Mention(places[0], frozenset(), "city")
+    if task == "time":
+        yield from _local_times(passage, offers, cities)
+        return
+    # A sentence about a city that was not looked up is only for comparison.
+    elsewhere = [one for one in passage.sentences() if any(map(one.holds, places)) and not any(map(one.holds, named))]
+    for mention in _forecasts(passage, offers):
+        if mention.offers or not (named and any(one.holds(mention.where) for one in elsewhere)):
+            yield mention
+    days = {
+        day: found
+        for day in ("today", "tomorrow")
+        if (found := passage.find(day)) and not passage.is_question(found[0])
+    }
+    asked = {day_meant(offer.query.get("day", "today"), now.date()) for offer in offers}
+    if not any(day_meant(day, now.date()) in asked for day in days):
+        yield from (
+            Mention(found[0], frozenset(), "day") for found in days.values() if passage.sentence(found[0]).start == 0
+        )
 
 
 def option_name(offer: Offer) -> str:
@@ -176,7 +204,8 @@ def _modes(passage: Passage, offers: Sequence[Offer]) -> Iterator[Mention]:
         for word, kind in _MODES.items()
         for where in passage.find(word)
     ]
-    taken = (one for one in found if re.search(r"\b(take|catch|board|ride|on) (the|a) $", passage.before(one.where)))
+    befores = ((one, passage.before(one.where)) for one in found)
+    taken = (one for one, words in befores if _TAKE.search(words) and not denies(words))
     yield from [one for one in found if one.offers] or [one._replace(force="name") for one in taken]
 
 
@@ -184,13 +213,11 @@ def _cities(passage: Passage, offer: Offer) -> list[Stretch]:
     return passage.find(offer.facts["city"].partition(",")[0].removesuffix(" City"))
 
 
-def _local_times(
-    passage: Passage, offers: Sequence[Offer], cities: list[list[Stretch]], now: datetime
-) -> Iterator[Mention]:
+def _local_times(passage: Passage, offers: Sequence[Offer], cities: list[list[Stretch]]) -> Iterator[Mention]:
     """Of several times, a city's own is the one in its clause, or else the first after its name."""
     readings = {Stretch(start, end): value.readings for value, start, end in passage.values if value.kind == "time"}
     for at, offer in enumerate(offers):
-        is_here = offer.facts["city"] == "here"
+        is_here = offer.facts["city"] == HERE
         times = [where for where in readings if is_here or not _HERE.search(passage.words(passage.clause(where)))]
         beside = [where for city in cities[at] for where in times if passage.clause(city).holds(where)]
         after = [
