@@ -97,6 +97,12 @@ def plan(
 
 def _observed(results: Results) -> Json:
     """The assumptions that these dialogues bear on."""
+    if any(one.is_preference and one.measure.column == results.primary for one in results.questions):
+        raise InputError(
+            f"{results.primary_name!r} is a preference, which is one vote a worker however many tasks they do, so it "
+            "cannot be planned by dialogues. With two conditions, 80% power takes about 8 / d² workers who finish, "
+            "where d is the difference in shares: 200 for 60% against 40%. Or name another --outcome."
+        )
     dialogues = results.dialogues.dropna(subset=results.primary)
     values = dialogues[results.primary].astype(float)
     if not len(control := values[dialogues["condition"] == results.control]):

@@ -89,6 +89,11 @@ def test_a_liking_for_the_last_chat_is_no_preference_even_if_one_order_drops_out
     assert report["primary"]["comparisons"][0]["verdict"] == "unclear"
 
 
+def test_power_does_not_count_one_vote_once_for_each_task(rehearsed):
+    assert "one vote a worker" in run("power", rehearsed).stderr
+    assert run("power", rehearsed, "--outcome", "helpful").exit_code == 0
+
+
 def test_with_one_order_there_is_no_estimate():
     assert np.isnan(order_corrected(np.array([0.0, 1, 0, 1]), np.array([0, 1, 0, 1]), np.array([1, 2, 1, 2]))).all()
 
