@@ -35,6 +35,7 @@ from dm.files.archives import pack, unpack
 from dm.files.tables import read_tables
 from dm.pipeline.acts import read_items
 from dm.pipeline.policies import load_learner
+from dm.pipeline.policies.learner import FORMAT_VERSION
 from simulator import Chat, Scenario, simulate, train
 
 NAMES = st.sampled_from(["inform", "to", "_2", "caf\u00e9"])
@@ -100,10 +101,10 @@ SPOILT = [
 
 @given(st.sampled_from(["gpsarsa", "hla", "q"]), st.integers(0, 99), st.sampled_from([None, *SPOILT]))
 def test_a_policy_with_a_wrong_part_is_refused_or_works(name, at, spoil):
-    arrays = dict(unpack("policy", 1, saved(name), "file", ""))
+    arrays = dict(unpack("policy", FORMAT_VERSION, saved(name), "file", ""))
     array = arrays.pop(key := list(arrays)[at % len(arrays)])
     try:
-        learner = load_learner(pack("policy", 1, arrays | ({key: spoil(array)} if spoil else {})), "file")
+        learner = load_learner(pack("policy", FORMAT_VERSION, arrays | ({key: spoil(array)} if spoil else {})), "file")
     except InputError:
         return
     decision = learner.decide(Belief(), Scenario().load().domain.ontology, stream(0, "test"), explore=True)

@@ -190,6 +190,9 @@ def test_a_dialogue_comes_back_from_the_log_as_it_was(name, domain, monkeypatch)
     task, setup = simulation.draw_task(stream(0, "task")), simulation.setup(make_policy(name), 0.4)
     dialogue = Player(simulation, 1).play(task, setup)
     assert len(dialogue.turns) > 2
+    for turn in dialogue.turns:  # the log keeps three decimals of what nothing is learnt or judged from
+        turn.nbest = [(item, round(score, 3)) for item, score in turn.nbest]
+        turn.q_values = {act: (round(q, 3), round(variance, 3)) for act, (q, variance) in turn.q_values.items()}
     assert to_json((logged := through_the_log(dialogue)).turns) == to_json(dialogue.turns)
     assert logged.outcomes == [outcome._replace(scores=()) for outcome in dialogue.outcomes]
 
