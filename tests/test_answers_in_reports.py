@@ -54,7 +54,8 @@ def report_after(rehearsed, tmp_path):
 def test_a_rehearsal_answers_everything_and_taps_can_be_primary(report_after):
     taps = """update turns set rating = (select iif(condition = 'new', 'Yes', 'No') from dialogues where id = dialogue)
         where rating not null"""
-    report = report_after(taps, "--primary", "helpful")
+    as_if_people = "update study set value = 'false' where key = 'simulated'"  # random ratings are no outcomes
+    report = report_after(f"{taps}; {as_if_people}", "--primary", "helpful")
     assert [(row["n"], row["mean"]) for row in report["outcomes"][0]["conditions"]] == [(24, 1), (24, 2)]
     assert {row["name"] for row in report["outcomes"]} == {
         "helpful",
