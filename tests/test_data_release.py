@@ -16,12 +16,11 @@ from test_tool_studies import play, shop  # noqa: F401
 from workers import Worker
 
 import analysis
+import webchat
 from analysis import Log
 from analysis.exports.data_card import DEFAULT_CONSENT
-from analysis.log import records
 from analysis.log.released import RELEASED, RELEASED_KEYS, WITHHELD, WITHHELD_KEYS
 from analysis.log.tables import schema
-from simulator.judges import judge
 
 STORED = ROOT / "tests" / "inputs" / "release-1"
 HOW = "Name it in analysis/log/released.py, as released or withheld."
@@ -47,13 +46,6 @@ def text_of(folder):
     return "\n".join(path.read_text() for path in Path(folder).rglob("*.*") if path.suffix != ".npz")
 
 
-def verdicts(source):
-    with Log.for_reading(Path(source)) as log:
-        domain, ids = log.simulation().domain, [key for (key,) in log.execute("select id from dialogues order by id")]
-        dialogues = [records.load_dialogue(log, key) for key in ids]
-    return [judge(one, outcome, domain).success for one in dialogues for outcome in one.outcomes if outcome.turns]
-
-
 def round_trip(study, folder):
     """Release a study and import it, and check that it is reported and judged as it was."""
     for command in (
@@ -63,7 +55,8 @@ def round_trip(study, folder):
         assert (result := run(*command)).exit_code == 0, result.output
     before, after = (analysis.report(source, simulations=10) for source in (study, folder / "imported.db"))
     assert after == before and after["dialogues"] and after.transcripts == before.transcripts
-    assert verdicts(folder / "imported.db") == verdicts(study)
+    judged = webchat.rejudge(folder / "imported.db", dry_run=True)
+    assert judged.stages and judged == webchat.rejudge(study, dry_run=True)
     return text_of(folder / "release")
 
 
@@ -136,7 +129,7 @@ def test_typed_details_are_masked_and_a_persons_spellings_stay_one_person(releas
 
 def test_a_release_in_format_1_still_opens(tmp_path):
     assert analysis.import_log(STORED, tmp_path / "old.db") == 2
-    assert verdicts(tmp_path / "old.db") == [True, True, False]
+    assert webchat.rejudge(tmp_path / "old.db") == (3, [])
     assert run_json("report", tmp_path / "old.db")["conditions"][0]["whole_task"]["success"] == 0.5
 
 

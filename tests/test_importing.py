@@ -85,7 +85,9 @@ def test_a_react_agents_thoughts_and_results_are_not_turns():
     with Log.for_reading(Path(imported(save("react.json", [trial(0, 0, 0, traj)])))) as log:
         (turn,) = log.rows("select * from turns")
     assert turn["reply"] == "Too late."
-    assert json.loads(turn["look_ups"]) == [{"tool": "cancel", "arguments": {"order": "A1"}, "result": "Error: sent"}]
+    assert json.loads(turn["look_ups"]) == [
+        {"tool": "cancel", "arguments": {"order": "A1"}, "result": {"error": "sent"}}
+    ]
 
 
 def test_a_convlab_dataset_has_turns_and_no_success():

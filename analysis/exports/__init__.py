@@ -55,7 +55,7 @@ def export_release(source: str | Path, folder: str | Path, *, rehearsal: bool | 
         if not log.conditions():
             raise InputError(f"{source} has no study in it yet. Open a batch with `crowdstage batch new`.")
         with new_folder(Path(folder)) as partial:
-            write_release(log, partial)
+            write_release(log, partial, Path(source) if Path(source).is_dir() else Path(source).parent)
 
 
 @contextmanager

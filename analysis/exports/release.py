@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
-from itertools import islice, product
+from itertools import chain, islice, product
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -20,6 +20,8 @@ from analysis.log.tables import count_rows, read_rows, schema
 from analysis.log.visits import person_of
 from analysis.progress import tracked
 from analysis.results.privacy import mask_personal_details
+from dm.domains.table.description import DOMAIN_FILE
+from dm.files.settings import read_toml
 
 _PRIVATE_KEY = re.compile(
     r"(?i)(.*[_-])?(url|uri|endpoint|key|apikey|secret|password|token|authorization|authentication|headers)"
@@ -28,10 +30,10 @@ _PRIVATE_KEY = re.compile(
 _PATH_KEYS = ("domain", "timetable", "templates", "users", "consent", "instructions", "task_list")
 
 
-def write_release(log: Log, folder: Path) -> None:
-    """Write a log that is open for reading into an empty folder. The log stays masked afterwards."""
+def write_release(log: Log, folder: Path, study: Path) -> None:
+    """Write a log that is open for reading into an empty folder. `study` is the folder that the log is in."""
     mask_personal_details(log)
-    writer = _ReleaseWriter(log, folder)
+    writer = _ReleaseWriter(log, folder, study)
     tables = {table: writer.write(table, list(columns)) for table, columns in schema(log).items() if table in RELEASED}
     manifest = {
         "format": FORMAT,
@@ -46,8 +48,8 @@ def write_release(log: Log, folder: Path) -> None:
 
 
 class _ReleaseWriter:
-    def __init__(self, log: Log, folder: Path) -> None:
-        self.log, self.folder, self.files = log, folder, 0
+    def __init__(self, log: Log, folder: Path, study: Path) -> None:
+        self.log, self.folder, self.study, self.files = log, folder, study, 0
         self.pseudonyms = {"": ""}  # an erased worker's dialogues stay nameless
         spellings = defaultdict(list)
         for worker in sorted(worker_ids(log)):
@@ -62,7 +64,7 @@ class _ReleaseWriter:
         changes, encode = list(self._changes(table)), msgspec.json.Encoder().encode
         rows = tracked(read_rows(self.log, table, columns), count_rows(self.log, table), f"Writing {table}")
         with (self.folder / f"{table}.jsonl").open("wb") as file:
-            for values in rows:
+            for values in chain(rows, self._missing_settings() if table == "study" else []):
                 row = dict(zip(columns, values, strict=True))
                 if table == "study" and not any(fnmatchcase(row["key"], pattern) for pattern in RELEASED_KEYS):
                     continue
@@ -74,6 +76,13 @@ class _ReleaseWriter:
                 file.write(encode(row) + b"\n")
                 count += 1
         return {"rows": count, "columns": {column: forms[column] for column in columns}}
+
+    def _missing_settings(self) -> Iterator[tuple[str, str]]:
+        """A log from 0.1.0 lacks its table's `domain.toml`, which judging needs."""
+        path = self.study / (self.log.setting("domain") or "") / DOMAIN_FILE
+        is_table = (self.log.setting("sketch") or {}).get("kind") == "table"
+        if is_table and not self.log.setting("domain_file") and path.is_file():
+            yield "domain_file", json.dumps(read_toml(path))
 
     def _changes(self, table: str) -> Iterator[tuple[str, Callable[[Any], object]]]:
         plan = RELEASED[table]
@@ -97,7 +106,7 @@ class _ReleaseWriter:
     def _save_log(self, table: str, image: bytes) -> str:
         (folder := self._next_path(table)).mkdir()
         with Log.from_image(image) as inner:
-            write_release(inner, folder)
+            write_release(inner, folder, self.study)
         return folder.relative_to(self.folder).as_posix()
 
     def _next_path(self, table: str) -> Path:

@@ -1,9 +1,10 @@
 """Reading JSON and JSON Lines within a limit, with errors that say where the fault is."""
 
+import codecs
 import io
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -44,12 +45,17 @@ def json_records(data: bytes, source: str) -> list[JsonRecord]:
         return [(f"{source}, item {at}", item) for at, item in enumerate(parsed(data, list[Raw], source), start=1)]
     if data[:1000].lstrip().partition(b"\n")[0].strip() == b"{":  # one object, laid out over several lines
         return [(source, data)]
-    return list(json_lines(data, source))
+    return list(_lines(io.BytesIO(data), source))
 
 
-def json_lines(data: bytes, source: str) -> Iterator[JsonRecord]:
-    """Give each line that is not blank."""
-    return ((f"{source}, line {at}", line) for at, line in enumerate(io.BytesIO(data), start=1) if not line.isspace())
+def streamed_lines(path: Path) -> Iterator[JsonRecord]:
+    """Give the lines of a UTF-8 file of any size, one at a time. A line that is over the limit is cut short."""
+    try:
+        with path.open("rb") as file:
+            lines = iter(lambda: file.readline(LARGEST), b"")
+            yield from _lines((line.removeprefix(codecs.BOM_UTF8) for line in lines), str(path))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
 
 
 def parsed(data: bytes | Raw, shape: type[T], where: str) -> T:
@@ -59,4 +65,8 @@ def parsed(data: bytes | Raw, shape: type[T], where: str) -> T:
     except msgspec.ValidationError as error:
         raise InputError(f"{where}: {error}. Correct it, or write the file again.") from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError(f"{where}: not whole JSON ({error}). If the file was cut short, get it again.") from None
+        raise InputError(f"{where}: not whole JSON ({error}). Check that it is complete, and saved as UTF-8.") from None
+
+
+def _lines(lines: Iterable[bytes], source: str) -> Iterator[JsonRecord]:
+    return ((f"{source}, line {at}", line) for at, line in enumerate(lines, start=1) if line.strip())

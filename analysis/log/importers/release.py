@@ -12,7 +12,7 @@ from msgspec import Raw, Struct
 
 from analysis.log import migrations
 from analysis.log.database import Log
-from analysis.log.importers.json_files import LARGEST, json_lines, parsed, read_json
+from analysis.log.importers.json_files import LARGEST, parsed, read_json, streamed_lines
 from analysis.log.released import FORMAT, MANIFEST, VERSION, ColumnForm
 from analysis.log.tables import TableColumn, broken_reference, new_log, schema, write_rows
 from analysis.progress import tracked
@@ -100,7 +100,7 @@ class _TableReader:
         ]
         shape = msgspec.defstruct("Row", fields)
         special = [(at, name, form) for at, (name, form) in enumerate(forms.items()) if form != "plain"]
-        lines = json_lines(read_json(Path(self.path)), self.path)
+        lines = streamed_lines(Path(self.path))
         for count, (where, line) in enumerate(tracked(lines, self.entry.rows, f"Reading {self.table}"), start=1):
             self.where, values = where, list(msgspec.structs.astuple(parsed(line, shape, where)))
             for at, name, form in special:
@@ -114,7 +114,10 @@ class _TableReader:
 
     def _stored(self, value: Any, column: str, form: ColumnForm) -> object:
         if form == "json":
-            text = bytes(value).decode()
+            try:
+                text = bytes(value).decode()
+            except UnicodeDecodeError:
+                raise InputError(f"{self.where} is not UTF-8. Save the file as that.") from None
             return None if text == "null" and not self.declared[column].is_required else text
         if value is None:
             return None

@@ -18,6 +18,7 @@ from dm.turn import ToolCall, Turn
 
 NAME, KEYS = "τ-bench's results", {"task_id", "reward", "traj"}
 TOLERANCE = 1e-6  # a reward this close to 1 is a success, as in `display_metrics`
+ERROR = "Error: "  # how a tool refuses
 TOOL_OUTPUT = "API output: "  # how the `act` and `react` agents are given a result
 
 
@@ -86,7 +87,9 @@ def _turns(messages: Sequence[_Message]) -> tuple[str, list[Turn]]:
     for message in messages:
         text, turn = message.content or "", turns[-1]
         if call and (message.role == "tool" or text.startswith(TOOL_OUTPUT)):
-            call.result, call = _value(text.removeprefix(TOOL_OUTPUT)), None
+            output = text.removeprefix(TOOL_OUTPUT)
+            call.result = {"error": output.removeprefix(ERROR)} if output.startswith(ERROR) else _value(output)
+            call = None
         elif message.role == "user":
             turns.append(Turn(1, text))
         elif message.role == "assistant":
