@@ -254,8 +254,9 @@ def test_only_real_lapses_spoil_a_dialogue():
         assert move(message) == message
     with pytest.raises(Spoiled, match="5 times"):
         move("b", sent="ababababa")
-    with pytest.raises(Spoiled, match="not speak as the customer"):
-        move("No response needed to this message.")
+    for message in ("No response needed to this message.", "Your card says it is ready.", "Ready to assist you"):
+        with pytest.raises(Spoiled, match="not speak as the customer"):
+            move(message)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ _OUT_OF_ROLE = re.compile(
     r"|\bi(['\u2019]m| am) (just )?an? (ai|language model|(\w+ )?assistant)(?=[,.!]| (and|so|that|here)\b|$)"
     r"|\b(how (can|may|could) i (help|assist)|i can (help|assist) you|(happy|glad|here) to (help|assist)( you)?[,.! ])"
     r"|\bno (response|reply) (is )?(needed|required) (to|for) this\b"
+    r"|\b(your card says|ask your assistant|assist you|(trying|happy|like) to help you with your)\b"
     r"|\banything else (that )?i can (help|assist|do for)",
     re.IGNORECASE | re.MULTILINE,
 )

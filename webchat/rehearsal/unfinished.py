@@ -46,7 +46,7 @@ def can_go_on(folder: Path, run: Run, resources: StudyResources) -> bool:
         if not (begun := log.setting(_SETTINGS)):
             return False
         now = _settings(run, resources)
-        changed = [key for key in begun if begun[key] != now.get(key)]
+        changed = [key for key in begun | now if begun.get(key) != now.get(key)]
         if what := next(iter(changed), None) or edited_code(log, resources) or changed_design(log, resources.design):
             was = f" from {begun[what]}" if isinstance(begun.get(what), int) else ""
             raise InputError(
@@ -74,6 +74,7 @@ def discard(folder: Path) -> None:
 def _settings(run: Run, resources: StudyResources) -> dict[str, object]:
     """All that decides a run's dialogues. A model may move, or be given longer, and go on."""
     conditions = [condition.without_access() for condition in resources.study.conditions]
-    study = resources.study.model_copy(update={"conditions": conditions}).model_dump(mode="json")
+    # Without defaults, so that a release which adds a setting can go on with it too.
+    study = resources.study.model_copy(update={"conditions": conditions}).model_dump(mode="json", exclude_defaults=True)
     user = {"model": run.model, "function": run.function, "prompt": run.prompt, **json.loads(run.settings)}
     return user | {f"the study's {key}": value for key, value in study.items()}
