@@ -93,7 +93,8 @@ class Predictions:
         return runs
 
     def _setting(self, condition: Condition) -> tuple[object, ...]:
-        return condition.error_rate, condition.confusions, set(self.results.by_condition[condition.name]["batch"])
+        batches = self.results.by_condition[condition.name]["batch"].unique()
+        return condition.error_rate, condition.confusions, set(batches)
 
     def _jobs_of(self, reference: str | None, names: tuple[str, ...]) -> Iterator[SimulationJob]:
         condition = self.conditions[names[0]]

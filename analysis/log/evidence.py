@@ -48,8 +48,8 @@ def named_causes(log: Log, ids: Ids) -> Iterator[tuple[int, tuple[int, str, str]
 
 
 def parses(log: Log, ids: Ids) -> Iterator[tuple[int, str]]:
-    """Give the SLU's parse of each turn."""
-    return about(log, f"select dialogue, parse from turns where dialogue in {CHOSEN}", ids)
+    """Give the SLU's parse of each turn. Its values are not masked, so only count its acts."""
+    return about(log, f"select dialogue, parse from main.turns where dialogue in {CHOSEN}", ids)
 
 
 def typed(log: Log, ids: Ids) -> Iterator[tuple[int, tuple[int, str]]]:
@@ -60,9 +60,10 @@ def typed(log: Log, ids: Ids) -> Iterator[tuple[int, tuple[int, str]]]:
 
 def not_understood(log: Log, ids: Ids) -> Iterator[tuple[int, str]]:
     """Give the text of each turn in which the SLU found nothing, or a name that it does not know."""
+    # The turns are found behind the mask, so that only their own dialogues need be searched for personal details.
     sql = f"""
-        select dialogue, text from turns
-        where dialogue in {CHOSEN} and heard is null and (parse = 'null()' or act glob '*unknown(*')"""
+        select dialogue, shown.text from main.turns own cross join turns shown using (dialogue, number)
+        where dialogue in {CHOSEN} and own.heard is null and (own.parse = 'null()' or own.act glob '*unknown(*')"""
     return about(log, sql, ids)
 
 
