@@ -95,4 +95,4 @@ def report(
         shown = transcripts(results, failed) if results.logs else []
         outcomes = results.dialogues.drop(columns="worker_id", errors="ignore")
         with open_runs(paths, results) as runs:
-            return Report(find(results, failed, predicted(), fit, runs), outcomes, failed, shown)
+            return Report(find(results, failed, predicted, fit, runs), outcomes, failed, shown)

@@ -43,7 +43,7 @@ class ConditionFindings(Success):
 
 
 def condition_findings(
-    results: Results, name: str, failed: pd.DataFrame, predicted: Predicted, users: UserRates
+    results: Results, name: str, failed: pd.DataFrame, predicted: Predicted, users: UserRates, logged: dict[str, Any]
 ) -> ConditionFindings:
     """Gather one condition's findings. `failed` has the diagnosed failures, and `predicted` the simulations."""
     dialogues, analysed = results.by_condition[name], results.analysed.by_condition[name]
@@ -52,22 +52,26 @@ def condition_findings(
     outcomes = dict(overall)
     outcomes["analysed"] = overall if is_whole else success(results, analysed, failed, runs, users)
     outcomes["pass_k"], outcomes["phases"] = pass_k(results, analysed), phases(results, dialogues, failed)
+    if results.simulations:
+        outcomes["behaviour"] = effort.behaviour(results, analysed, runs.get(OWN_POLICY))
+    return ConditionFindings(**outcomes, **logged, name=name)
+
+
+def logged_findings(results: Results, name: str) -> dict[str, Any]:
+    """Work out the fields of `ConditionFindings` that only a study's log shows, and that need no simulation."""
     if not results.simulations:
-        return ConditionFindings(**outcomes, name=name, settings=None)
+        return {"settings": None}
     learnt, skipped = learning.episodes(results, name)
     fates = accounting(results.everyone[results.everyone["condition"] == name])
-    return ConditionFindings(
-        **outcomes,
-        name=name,
-        settings=results.conditions[name],
-        episodes_learnt=learnt,
-        episodes_skipped=skipped,
-        accounting=fates,
-        under_way=fates["active"],
-        behaviour=effort.behaviour(results, analysed, runs.get(OWN_POLICY)),
-        costs=effort.costs(results, name),
-        bot=bot_usage(results, dialogues),
-        curve=learning.curve(results, name),
-        policy_change=policy_change(results, name),
-        wrong_results=wrong_results(results, analysed),
-    )
+    return {
+        "settings": results.conditions[name],
+        "episodes_learnt": learnt,
+        "episodes_skipped": skipped,
+        "accounting": fates,
+        "under_way": fates["active"],
+        "costs": effort.costs(results, name),
+        "bot": bot_usage(results, results.by_condition[name]),
+        "curve": learning.curve(results, name),
+        "policy_change": policy_change(results, name),
+        "wrong_results": wrong_results(results, results.analysed.by_condition[name]),
+    }

@@ -12,7 +12,7 @@ from analysis.results.model import KEYS_FOR_A_LOG, Results
 from dm.slots import TASK, ActLevelDomain
 from simulator.tasks.task import Stage
 
-MOST_READ = 1000  # dialogues whose text is read, on each side
+MOST_READ = 500  # dialogues whose text is read, on each side
 
 HABITS = (
     Measure("turns", "turns", "turns"),

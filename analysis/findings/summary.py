@@ -4,13 +4,13 @@ To add a finding, write a module with a `Finding` and a function of `Results` th
 argument here. To show it, see `analysis.views.sections`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 
 from analysis.findings import failures, gaps
 from analysis.findings.comparisons import StageComparison, by_stage, pairs
-from analysis.findings.conditions import ConditionFindings, condition_findings
+from analysis.findings.conditions import ConditionFindings, condition_findings, logged_findings
 from analysis.findings.do_nothing import DoNothing, do_nothing
 from analysis.findings.judging import Judging, judging
 from analysis.findings.noise import NoiseCurve, noise_curves
@@ -62,16 +62,20 @@ class Findings(Finding):
 def find(
     results: Results,
     failed: pd.DataFrame,
-    predicted: Predicted,
+    predict: Callable[[], Predicted],
     calibration: gaps.CalibrationCheck | None,
     runs: Sequence[UserRun],
 ) -> Findings:
-    """Work out every finding. `failed` has the diagnosed failures.
+    """Work out every finding. `failed` has the diagnosed failures, and `predict` waits for the simulations.
 
     A finding is of `results.analysed`, unless its table says that it pools every dialogue.
     """
     paired = list(pairs(results, results.dialogues))
     compared = outcomes(results, paired)
+    # The slow findings that need no simulation come first, while other processes play.
+    logged = {name: logged_findings(results, name) for name in results.conditions}
+    users, missed = simulated_users(results, runs), failures.not_understood(results)
+    predicted = predict()
     simulator = gaps.SimulatorFindings(
         dialogues=predicted.size, ranking=gaps.ranking(results.analysed, predicted.analysed), calibration=calibration
     )
@@ -85,7 +89,7 @@ def find(
         success_at=success_name(results.success_column),
         notes=list(results.notes),
         conditions=[
-            condition_findings(results, name, failed, predicted, user_rates(results, runs, name))
+            condition_findings(results, name, failed, predicted, user_rates(results, runs, name), logged[name])
             for name in results.conditions
         ],
         comparisons=by_stage(results, paired),
@@ -95,11 +99,11 @@ def find(
         noise=noise_curves(results.analysed, predicted.analysed),
         procedure=procedure(results),
         simulator=simulator if results.simulations else None,
-        simulated_users=simulated_users(results, runs),
+        simulated_users=users,
         closest_user=closest_user(results, runs),
         do_nothing=do_nothing(results.analysed),
         failure_examples=failures.examples(failed),
-        not_understood=failures.not_understood(results),
+        not_understood=missed,
         survey=survey(results.analysed),
         workers_answers=workers_answers(results.analysed),
         preferences=preferences(results.analysed),

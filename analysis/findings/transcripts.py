@@ -34,8 +34,8 @@ def transcripts(results: Results, failed: pd.DataFrame, most: int = MOST) -> lis
         (key, stage): found for key, stage, *found, _ in failed[failed["dialogue"].isin(chosen.index)].to_numpy()
     }
     shown = []
-    for key in sorted(chosen.index.tolist()):
-        log, dialogue_id, about = results.log_of(key), key % KEYS_FOR_A_LOG, chosen.loc[[key]].to_dict("records")[0]
+    for key, about in sorted(zip(chosen.index.tolist(), chosen.to_dict("records"), strict=True)):
+        log, dialogue_id = results.log_of(key), key % KEYS_FOR_A_LOG
         dialogue, turns = dialogue_row(log, dialogue_id), turns_of(log, dialogue_id)
         task = task_from_json(dialogue["spec"])
         show = results.simulations[key // KEYS_FOR_A_LOG].domain.show if results.simulations else lambda _, value: value
