@@ -222,3 +222,12 @@ def test_a_user_as_good_as_half_of_the_people_predicts_the_other_half_as_well():
     assert found.user_with_half == pytest.approx(found.between_halves, abs=0.07) and found.between_halves > 0.45
     assert task_correlation(people, blind).low < 0 < task_correlation(people, blind).high
     assert math.isnan(task_correlation(people, Sample(np.ones(400), range(400), range(400))).value)
+
+
+@pytest.mark.parametrize("script", ["", "delete from turns; delete from stages; delete from scores"])
+def test_a_release_keeps_every_users_run_with_or_without_people(study, tmp_path, script):
+    change(study, script)
+    analysis.export_release(study, tmp_path / "release")
+    analysis.import_log(tmp_path / "release", tmp_path / "again.db")
+    again = analysis.report(tmp_path / "again.db")
+    assert again == analysis.report(study) and len(again["simulated_users"]) > 1

@@ -10,6 +10,7 @@ from analysis.exports.records import Records
 from analysis.exports.release import write_release
 from analysis.files.folders import new_folder, write_folder
 from analysis.log.database import Log
+from analysis.log.runs import all_runs
 from analysis.results.opening import open_results
 from analysis.results.selection import Selection
 from dm.errors import InputError
@@ -51,6 +52,10 @@ def export_release(source: str | Path, folder: str | Path, *, rehearsal: bool | 
 
         export_release("my-study", "my-release")
     """
+    if rehearsal is None:
+        with Log.for_reading(Path(source), rehearsal=False) as log:
+            if any(run.model or run.function for run in all_runs(log)):  # then one run cannot stand for the study
+                rehearsal = False
     with Log.for_reading(Path(source), rehearsal) as log:
         if not log.conditions():
             raise InputError(f"{source} has no study in it yet. Open a batch with `crowdstage batch new`.")
