@@ -134,6 +134,17 @@ def test_only_analysed_dialogues_and_unchanged_conditions_are_compared(study):
     assert alone.figures()["simulated-users"]
 
 
+def test_a_run_that_is_nearly_all_spoiled_says_so_and_is_not_ranked(study):
+    with changing_run(study, "near") as own:
+        for dialogue in range(2, 91):
+            spoil(own, dialogue, "role", "It answered as the clerk.")
+    found = analysis.report(study)
+    assert found["closest_user"] is None and "the simulator is the user “eager”" in analysis.as_text(found)
+    with changing_run(study, "near") as own:
+        spoil(own, 1, "role", "It answered as the clerk.")
+    assert "45 in “clerk” and 45 in “trainee”" in " ".join(analysis.report(study, "near")["answer"])
+
+
 def test_with_no_people_the_conditions_are_compared_under_each_user(study):
     change(study, "delete from turns", "delete from stages", "delete from dialogues")
     assert run("rehearse", study, "--workers", 2, "--tasks", 1).exit_code == 0

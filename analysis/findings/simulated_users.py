@@ -21,6 +21,8 @@ from analysis.statistics.samples import Sample
 from analysis.statistics.variances import ALPHA
 from dm.chance import stream
 
+FEWEST_TO_RANK = 20  # matched dialogues. A smaller run is too often the closest by chance
+
 
 class UserRate(Rate):
     """A simulated user's success on the tasks that people did too, and people's minus that.
@@ -76,6 +78,7 @@ class BesidePeople(Finding):
     """How far a simulated user can be trusted. Success and behaviour pool the conditions."""
 
     tasks: int  # that both did
+    dialogues: int  # the user's, on those
     success: list[MeasuredGap]  # at each stage, and at the whole task
     distance: float  # the mean size of the conditions' gaps in success
     winner: Winner | None
@@ -136,7 +139,8 @@ def simulated_users(results: Results, runs: Sequence[UserRun]) -> list[Simulated
 
 def closest_user(results: Results, runs: Sequence[UserRun]) -> ClosestUser | None:
     """Name the simulated user whose success is nearest to people's, if there are several to choose from."""
-    gaps = {run.record.name: list(_condition_gaps(run.matched, results.success_column)) for run in runs}
+    large = [run for run in runs if len(run.matched.user) >= FEWEST_TO_RANK]
+    gaps = {run.record.name: list(_condition_gaps(run.matched, results.success_column)) for run in large}
     ranked = sorted((name for name in gaps if gaps[name]), key=lambda name: _distance(gaps[name]))
     if len(ranked) < 2:
         return None
@@ -176,6 +180,7 @@ def _beside_people(results: Results, run: UserRun, paired: Sequence[Pair], measu
     ratings = [one.measure for one in results.questions if one.is_outcome and not one.is_preference]
     return BesidePeople(
         tasks=people["task"].nunique(),
+        dialogues=len(user),
         success=list(_gaps(matched, list(map(Measure.of_success, results.success_columns)))),
         distance=_distance(list(_condition_gaps(matched, results.success_column))),
         winner=_winner(results, run.results),

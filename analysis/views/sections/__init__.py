@@ -27,6 +27,7 @@ from analysis.views.table import ReportTable
 from analysis.views.words.answer import cautions, main_answer
 from analysis.views.words.labels import simulated_notice
 from analysis.views.words.methods import main_methods
+from analysis.views.words.trust import user_sentences
 
 SECTIONS = [
     comparisons.PRIMARY,
@@ -69,7 +70,7 @@ def plots(report: Findings) -> list[Plot]:
 def answer(report: Findings) -> list[str]:
     """Write the sentences that open the report, the most important first."""
     if not report.dialogues:
-        return main_answer(report)
+        return [*main_answer(report), *(user_sentences(report) if report.simulated else ())]
     return [
         *main_answer(report),
         *cautions(report),

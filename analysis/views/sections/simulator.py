@@ -8,6 +8,7 @@ import numpy as np
 
 from analysis.findings.gaps import SimulatorFindings
 from analysis.findings.predictions import REFERENCES
+from analysis.findings.simulated_users import FEWEST_TO_RANK
 from analysis.findings.success import RateBesideUsers
 from analysis.findings.summary import Findings
 from analysis.findings.values import Rate
@@ -55,8 +56,12 @@ def _stand_in(report: Findings, found: RateBesideUsers) -> str | None:
     """Choose the run that is shown in the simulator's place: the closest to people, of those that met the condition."""
     if found.simulator or report.simulated:
         return None
-    distances = {user.name: user.beside_people.distance for user in report.simulated_users if user.beside_people}
-    return min(found.simulated_users, key=lambda name: distances.get(name, np.inf), default=None)
+    ranks = {
+        user.name: (max(FEWEST_TO_RANK - beside.dialogues, 0), beside.distance)
+        for user in report.simulated_users
+        if (beside := user.beside_people)
+    }
+    return min(found.simulated_users, key=lambda name: ranks.get(name, (FEWEST_TO_RANK, 0)), default=None)
 
 
 def _tables(report: Findings) -> Iterator[ReportTable]:

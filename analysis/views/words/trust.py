@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from analysis.findings.simulated_users import BesidePeople, MeasuredGap, SimulatedUser
 from analysis.findings.summary import Findings
 from analysis.findings.values import Gap
-from analysis.results.measures import success_name
+from analysis.results.measures import WHOLE_TASK, success_name
 from analysis.views.numbers import OutcomeFormat, counted, points
 from analysis.views.words.labels import listed
 
@@ -19,13 +19,14 @@ def user_sentences(report: Findings) -> Iterator[str]:
         if user.is_reported:
             if len(report.simulated_users) == 1 and not caveats:
                 continue
-            claim = f"These are the dialogues of the simulated user {name}"
+            claim = f"This report is of the simulated user {name}"
         elif user.beside_people:
             claim = f"The simulated user {name} {_verdict(report, user.beside_people)}"
         elif report.simulated:
             claim = f"With the simulated user {name}, {_comparisons(report, user)}"
         else:
-            claim = f"The simulated user {name} has no task in common with people, so it has no gap to them"
+            claim = f"The simulated user {name} has no task in common with people"
+            caveats = caveats or ["a new rehearsal takes theirs"]
         yield claim + (f" ({'; '.join(caveats)})." if caveats else ".")
     if closest := report.closest_user:
         one, other = f"“{closest.name}”", f"“{closest.next}”"
@@ -65,6 +66,7 @@ def _on_success(report: Findings, beside: BesidePeople) -> str:
         claim = "overstates success" if high < 0 else "understates success"
     else:
         claim = "is close to people in success" if max(-low, high) <= CLOSE else "shows no clear gap in success"
+    claim += "" if found.name == WHOLE_TASK else f" at {report.success_at}"
     return (
         f"{claim}: on {counted(beside.tasks, 'task')}, people's minus its own is {points(found.gap.difference)} "
         f"points ({points(low)} to {points(high)})"
