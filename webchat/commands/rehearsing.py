@@ -50,7 +50,8 @@ def rehearse(folder: Path, as_json: bool, **options: Any) -> None:
     if not summary.is_stored:
         note(f"No dialogue was finished, so the earlier run of {summary.user} is kept.")
     elif summary.finished:
-        note(f"Next: crowdstage report {shlex.quote(str(folder))} --rehearsal")
+        which = ["--user", summary.user] if options["user"] else ["--rehearsal"]
+        note(f"Next: {shlex.join(['crowdstage', 'report', str(folder), *which])}")
 
 
 def _counts(summary: "webchat.RunSummary") -> Iterator[str]:
