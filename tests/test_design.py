@@ -3,9 +3,10 @@
 import json
 
 import pytest
-from conftest import run
+from conftest import Server, run
 from pydantic import create_model
 from test_release import released  # noqa: F401
+from workers import Worker
 
 import analysis.log.database
 from analysis import Log
@@ -84,3 +85,52 @@ def test_a_new_key_of_a_condition_needs_no_column(tmp_path, monkeypatch):
         add_condition(log, later(name="new", mood="cross", learn=3))
         assert log.conditions()["new"] == later(name="new", mood="cross", learn=3)
         assert log.conditions()["baseline"].mood == "calm"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("ZZ9 1EJ", "ZZ9 1EJ,closed,check in May"),  # refused today
+        ("Amber Lantern,", "Amber Lantern,,,,,,\n,"),  # a row that is left out today
+    ],
+)
+def test_a_released_study_keeps_its_rows_when_its_table_is_read_otherwise(tmp_path, caplog, old, new):
+    edit(table := tmp_path / "restaurants" / "table.csv", old, new)
+    with Log.for_reading(tmp_path / "dining") as log:
+        rows = log.setting("sketch")["tables"]
+    for name in ("second", "third"):  # the first of them upgrades the log
+        assert new_batch(name).exit_code == 0
+    assert caplog.text.count("keeps the rows in its log") == 2
+    server = Server(tmp_path / "dining")
+    try:
+        worker = Worker(server, "newcomer", batch="third")
+        assert worker.do_task()["code"]
+        worker.socket.disconnect()
+    finally:
+        server.kill()
+    with Log.for_reading(tmp_path / "dining") as log:
+        assert log.setting("sketch")["tables"] == rows
+    edit(table, "555 0113", "555 0999")
+    assert new_batch("fourth").exit_code == 2
+
+
+def test_a_task_list_that_is_now_refused_does_not_stop_a_restart(serve, restaurants, tmp_path, caplog):
+    (tasks := tmp_path / "tasks.csv").write_text("food\nThai\n")
+    server = serve(f'{restaurants}stages = ["find"]\ntask_list = {json.dumps(str(tasks))}\n')
+    Worker(server, "ann").socket.disconnect()
+    tasks.write_text("food\nThai,closed,check in May\n")
+    server.restart()
+    assert "keep their own copy" in caplog.text
+    worker = Worker(server, "ann")
+    assert worker.do_task()["code"]
+    worker.socket.disconnect()
+
+
+def test_a_listed_task_that_lacks_a_later_key_is_no_change(tmp_path):
+    (tmp_path / "dining" / "tasks.csv").write_text("task,food\none,Thai\none,Italian\n")
+    edit(tmp_path / "dining" / "study.toml", "version = 1", 'task_list = "tasks.csv"')
+    resources = StudyResources(tmp_path / "dining", load_study(tmp_path / "dining"))
+    task = json.loads(resources.files.tasks[0])
+    del task["name"], task["stages"][0]["scenario"]
+    files = json.dumps(resources.files._asdict() | {"tasks": [json.dumps(task)]})
+    assert follows_study_file({"settings": resources.study.model_dump_json(), "files": files}, resources)

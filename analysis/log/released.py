@@ -131,6 +131,6 @@ WITHHELD = {
 # The keys of the table `study`, as patterns for `fnmatch`.
 RELEASED_KEYS = (
     *("title", "seed", "simulated", "domain", "sketch", "metadata", "design", "domain_file", "imported"),
-    *("code of *", "prompt of *", "thresholds of *", "learners' revision", "slu_misses"),
+    *("table_files", "code of *", "prompt of *", "thresholds of *", "learners' revision", "slu_misses"),
 )
 WITHHELD_KEYS = ("salt", "address", "is_public", "unscrubbed", "rewritten after", "fingerprint", "has pseudonyms")

@@ -21,7 +21,8 @@ def end_visits(batches: Batches, visits: Collection[int], how: Leaving = "expire
         end_visits(batches, [work.visit for work in work_under_way(batches.log, batches.get("main"))])
     """
     if visits:  # judging needs the domain, which loads slowly
-        dialogues = Dialogues(batches.log, StudyResources(batches.folder, load_study(batches.folder)))
+        resources = StudyResources.for_log(batches.folder, load_study(batches.folder), batches.log)
+        dialogues = Dialogues(batches.log, resources)
         for visit in visits:
             with batches.log.transaction():
                 dialogues.leave(visit_by_id(batches.log, visit), how)

@@ -9,6 +9,7 @@ from flask.typing import ResponseReturnValue
 
 from analysis.log.batches import all_batches
 from analysis.log.database import Log
+from dm.errors import InputError
 from webchat.chat.contexts import ChatContexts
 from webchat.chat.pages import worker_pages
 from webchat.chat.sockets import Sockets
@@ -86,12 +87,14 @@ def _record_settings(log: Log, resources: StudyResources) -> None:
             apply_study_file(log, resources)
     except StudyChanged as change:  # workers may be under way, so this must not stop a restart
         logger.warning("%s", change)
-    for batch in all_batches(log):
-        if batch["status"] != "closed" and not follows_study_file(batch, resources):
+    try:
+        running = [batch for batch in all_batches(log) if batch["status"] != "closed"]
+        for name in [batch["name"] for batch in running if not follows_study_file(batch, resources)]:
             logger.warning(
-                "Batch %s began under an earlier study.toml, and keeps it. Open a new batch for the changes.",
-                batch["name"],
+                "Batch %s began under an earlier study.toml, and keeps it. Open a new batch for the changes.", name
             )
+    except InputError as error:  # in a task list or a text, of which each batch has its own copy
+        logger.warning("%s The batches that have begun keep their own copy.", error)
 
 
 def _add_headers(response: Response) -> Response:

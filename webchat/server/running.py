@@ -61,17 +61,18 @@ def serving(folder: Path, host: str, port: int, public_url: str = "") -> Iterato
     """Serve a study on this thread's gevent loop, with its background jobs, until the block ends."""
     if public_url := public_url.rstrip("/"):
         check_address("--public-url", public_url)
-    resources = StudyResources(folder, load_study(folder))
+    study = load_study(folder)
     with ExitStack() as stack:
         try:
             stack.enter_context(serving_lock(folder))
         except Timeout:
             raise InputError(f"{folder} is already being served. Stop the other server first.") from None
+        log = stack.enter_context(LiveLog.for_serving(folder))
+        resources = StudyResources.for_log(folder, study, log)
         resources.domain.warm_up()
         resources.tasks.warm_up()
         resources.domain.wait_with(Waiting())
         stack.callback(resources.domain.wait_with, block)
-        log = stack.enter_context(LiveLog.for_serving(folder))
         app = create_app(resources, log, public_url)
         stack.enter_context((monitor := app.config["MONITOR"]).running())
         stopping = EarlyStopping(monitor.batches, monitor.pages)

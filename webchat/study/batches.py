@@ -105,7 +105,7 @@ class Batches:
             raise InputError(f"--id-parameter is {terms.id_parameter!r}. Give only its name, such as participantId.")
         if terms.return_url:
             check_address("--return-url", terms.return_url)
-        resources = resources or StudyResources(self.folder, load_study(self.folder))
+        resources = resources or StudyResources.for_log(self.folder, load_study(self.folder), self.log)
         if terms.stop_early and (terms.pilot or len(resources.study.conditions) < 2):
             raise InputError("A pilot, or a study of one condition, has nothing to decide. Leave out --stop-early.")
         # These load the domain, which is too slow to do with the log locked.

@@ -21,6 +21,7 @@ class Design(NamedTuple):
     metadata: dict[str, Any]
     design: dict[str, str]  # hashes of the researcher's files that the log has no copy of
     domain_file: dict[str, Any] | None  # a table's, as the researcher wrote it. Logs of 0.1.0 lack it
+    table_files: list[str] | None  # hashes of a table's files of rows. Likewise
 
     def save(self, log: Log) -> None:
         """Record it as the study's design."""
@@ -28,11 +29,15 @@ class Design(NamedTuple):
             log.set_setting(key, value)
 
 
+def logged_design(log: Log) -> Design | None:
+    """The design that the log records, if it has one yet."""
+    return Design(*map(log.setting, Design._fields)) if log.setting("design") else None
+
+
 def changed_design(log: Log, new: Design) -> str | None:
     """Name the first part of the study's design that differs from the log's record, if any does."""
-    if not log.setting("design"):
+    if not (old := logged_design(log)):
         return None
-    old = Design(*map(log.setting, Design._fields))
     is_ours = old.domain == new.domain and new.domain in SHIPPED_DOMAINS  # so only a release can have changed it
     before, now = (_parts(design, with_domain=not is_ours) for design in (old, new))
     return next((name for name, part in now.items() if before.get(name, part) != part), None)

@@ -25,7 +25,7 @@ def domain_of_log(log: Log, source: Path, files: Mapping[str, Path | None]) -> S
     name = log.setting("domain") or TRANSIT
     beside = load_study(folder) if (folder / STUDY_FILE).exists() else None
     if beside and (source.is_dir() or beside.domain == name):
-        return _with_an_slu(StudyResources(folder, beside.model_copy(update=given)))
+        return _with_an_slu(StudyResources.for_log(folder, beside.model_copy(update=given), log))
 
     if not given and (table := table_in(log)):
         return table

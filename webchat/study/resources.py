@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
+from analysis.log.batch_settings import started_batches
+from analysis.log.database import Log
 from dm.chance import stream
 from dm.domains import AnyDomain, load_domain
 from dm.domains.table.description import DOMAIN_FILE
@@ -20,7 +22,8 @@ from dm.system import System
 from simulator.conditions import Condition
 from simulator.metadata.schema import Metadata
 from simulator.tasks.sources import TaskSource, task_source
-from webchat.study.design import Design
+from webchat.study.design import Design, logged_design
+from webchat.study.kept_rows import table_as_begun, table_digests
 from webchat.study.study_file import SHIPPED_DOMAINS, STUDY_FILE, Study
 from webchat.study.task_list import TaskList
 
@@ -48,12 +51,20 @@ class StudyResources:
 
     folder: Path
     study: Study
+    begun: Design | None = None  # what workers began under
     _systems: dict[str, System] = field(default_factory=dict, compare=False)
+
+    @classmethod
+    def for_log(cls, folder: Path, study: Study, log: Log) -> Self:
+        """Make the resources of a study that may have begun, so that its table has the rows that it began with."""
+        return cls(folder, study, logged_design(log) if started_batches(log) else None)
 
     @cached_property
     def domain(self) -> AnyDomain:
         """The domain, with the study's own timetable and templates."""
         study = self.study
+        if self.begun and self.begun.domain == study.domain and self._table_folder:
+            return table_as_begun(self._table_folder, self.begun)
         files = {"timetable": self._path(study.timetable), "templates": self._path(study.templates)}
         weather = None if study.weather == "scenario" else study.weather
         return load_domain(study.domain, self.folder, **files, weather=weather)
@@ -112,19 +123,25 @@ class StudyResources:
             "weather": study.weather,
             "the goals' data": [metadata.sources, metadata.tables and metadata.tables.columns],
         }
-        path = self.folder / study.domain / DOMAIN_FILE
+        table = self._table_folder
         return Design(
             study.domain,
             json.loads(json.dumps(self.domain.snapshot())),
             metadata.model_dump(mode="json"),
             {name: hashlib.sha256(json.dumps(part).encode()).hexdigest() for name, part in hashed.items()},
-            read_toml(path) if study.domain not in SHIPPED_DOMAINS and path.is_file() else None,
+            read_toml(table / DOMAIN_FILE) if table else None,
+            table_digests(table) if table else None,
         )
 
     def digest(self, name: str | None) -> str | None:
         """The SHA-256 of a file in the study's folder, if it is there."""
         path = self._path(name)
         return hashlib.sha256(path.read_bytes()).hexdigest() if path and path.is_file() else None
+
+    @property
+    def _table_folder(self) -> Path | None:
+        folder = self.folder / self.study.domain
+        return folder if self.study.domain not in SHIPPED_DOMAINS and (folder / DOMAIN_FILE).is_file() else None
 
     def _wording(self, name: str | None) -> str:
         text = read_text(self.folder / name, limit=MB).strip() if name else ""

@@ -17,7 +17,6 @@ from dm.files import read_text
 from dm.pipeline.policies import for_domain, is_own
 from dm.pipeline.policies.base import Policy
 from dm.pipeline.policies.learner import Learner
-from dm.saved_state import to_json
 from simulator.conditions import Condition
 from simulator.tasks.task import task_from_json
 from webchat.pay.money import cents
@@ -50,10 +49,12 @@ def batch_columns(resources: StudyResources) -> Row:
 
 def follows_study_file(batch: Mapping[str, Any], resources: StudyResources) -> bool:
     """Whether a batch's settings mean what the study's folder now says, whichever release stored them."""
-    stored, current = files_of(batch), resources.files
+    stored, current = (
+        (files._replace(tasks=()), [*map(task_from_json, files.tasks)]) for files in (files_of(batch), resources.files)
+    )
     return (
         settings_of(batch).model_dump_json() == resources.study.model_dump_json()  # as text, since True == 1
-        and stored._replace(tasks=[to_json(task_from_json(task)) for task in stored.tasks]) == current
+        and stored == current
     )
 
 

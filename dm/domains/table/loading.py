@@ -21,13 +21,18 @@ NamedTable = tuple[str, Columns]
 
 def read_folder(folder: Path) -> tuple[Description, list[NamedTable]]:
     """A folder's description, and its tables as they are in their files."""
+    description = read_description(folder)
+    return description, [_read_table(folder, entry) for entry in description.tables]
+
+
+def read_description(folder: Path) -> Description:
+    """Read and check a folder's domain.toml."""
     if not (path := folder / DOMAIN_FILE).is_file():
         raise InputError(
             f"{folder} has no {DOMAIN_FILE}. The domain is transit, travel, or a folder that "
             "`crowdstage domain new TABLE DIR` has made."
         )
-    description = validated(Description, read_toml(path), path)
-    return description, [_read_table(folder, entry) for entry in description.tables]
+    return validated(Description, read_toml(path), path)
 
 
 def prepared(description: Description, read: Sequence[NamedTable], folder: Path) -> dict[str, Columns]:
@@ -39,6 +44,11 @@ def prepared(description: Description, read: Sequence[NamedTable], folder: Path)
         }
         for entry, (name, columns) in zip(description.tables, read, strict=True)
     }
+    return checked(description, tables, folder)
+
+
+def checked(description: Description, tables: dict[str, Columns], folder: Path) -> dict[str, Columns]:
+    """Return the tables, or refuse a description that does not suit them."""
     if problem := next(_problems(description, tables), None):
         raise InputError(f"{folder / DOMAIN_FILE}: {problem}")
     return tables
