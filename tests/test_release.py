@@ -5,6 +5,7 @@ import lzma
 import shlex
 import shutil
 from contextlib import chdir
+from datetime import datetime
 
 import pytest
 from conftest import ROOT, Server, run, run_json
@@ -111,3 +112,17 @@ def test_a_timetable_gives_the_same_journey(released, options):
 def test_an_experiment_file_runs(released):
     assert run("experiment", "grid.toml", "--out", "results", "--processes", 1).exit_code == 0
     assert any((released / "results").glob("*.html"))
+
+
+@pytest.mark.parametrize(
+    ("stored", "today"),
+    [
+        ("Glenwood Rd & E 102 St (near Canarsie)", "Glenwood Rd & E 102 St (southwest)"),
+        ("Glenwood Rd & E 102 St (near Canarsie) 2", "Glenwood Rd & E 102 St (northeast)"),
+    ],
+)
+def test_a_place_is_still_found_by_the_name_that_the_release_stored(city, stored, today):
+    now = datetime(2026, 10, 20, 8)
+    old, new = (city.look_up({"from": name, "to": "Union Square"}, now) for name in (stored, today))
+    assert old.record == new.record
+    assert city.agrees("from", stored, today, now)

@@ -20,7 +20,7 @@ from dm.domains.transit.places.names import (
     street_spellings,
     without_direction,
 )
-from dm.domains.transit.places.namesakes import name_uniquely
+from dm.domains.transit.places.namesakes import name_uniquely, released_names
 from dm.domains.transit.places.towns import SAME_TOWN_METRES, towns
 from dm.domains.transit.ragged import Floats
 from dm.domains.transit.timetable import VEHICLES, Timetable
@@ -60,8 +60,9 @@ class Gazetteer:
         sights = self._name_everything(timetable.stop_position, own, list(dict.fromkeys(stops)))
         self.entries = sights + [entry for group in self._groups.values() for entry in group]
         _locate(self.entries, [entry for entry in sights if entry.kind in ("landmark", "neighbourhood")])
+        former = released_names(self.entries)
         name_uniquely(self.entries)
-        self.by_name = {entry.name: entry for entry in self.entries}
+        self.by_name = former | {entry.name: entry for entry in self.entries}
         self._add_nicknames(templates)
 
     def _add_stops(self, timetable: Timetable, positions: list[list[float]]) -> list[Entry]:

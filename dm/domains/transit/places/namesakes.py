@@ -17,7 +17,7 @@ def name_uniquely(entries: list[Entry]) -> None:
     for entry in entries:
         entry.name = entry.label
         if labels[entry.label] > 1 and not entry.is_sight:
-            if mark := "/".join(entry.lines) or (entry.near and f"near {entry.near}"):
+            if mark := _mark(entry):
                 entry.name += f" ({mark})"
             unclear.append(entry)
     for group in _grouped(unclear, lambda entry: entry.name):
@@ -29,6 +29,21 @@ def name_uniquely(entries: list[Entry]) -> None:
     for group in _grouped(entries, lambda entry: entry.name):
         for number, entry in enumerate(group[1:], 2):
             entry.name += f" {number}"
+
+
+def released_names(entries: list[Entry]) -> dict[str, Entry]:
+    """The names that 0.1.0 gave, which its tasks and dialogues still hold. Call it before `name_uniquely`."""
+    labels, taken, names = Counter(entry.label for entry in entries), Counter[str](), {}
+    for entry in entries:
+        if labels[entry.label] > 1 and not entry.is_sight:
+            name = f"{entry.label} ({_mark(entry) or entry.kind})"
+            taken[name] += 1
+            names[name if taken[name] == 1 else f"{name} {taken[name]}"] = entry
+    return names
+
+
+def _mark(entry: Entry) -> str:
+    return "/".join(entry.lines) or (f"near {entry.near}" if entry.near else "")
 
 
 def _name_by_next_stop(group: list[Entry], entries: list[Entry]) -> None:
