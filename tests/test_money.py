@@ -422,3 +422,16 @@ def test_no_sequence_of_actions_overspends_or_hides_finished_work(tmp_path, rest
         )
     assert reached >= {"the budget", "the last survey", "done", "expired", "withdrawn", "returned", "released"}
     assert ("screened" in reached) == bool(questions)
+
+
+def test_a_shared_browser_is_refused_only_once_its_drop_outs_have_earned_a_whole_reward(serve, restaurants):
+    server = serve(restaurants + STUDY + QUIET_STUDY)
+    finisher = Worker(server, "finisher", browser="lab")
+    assert finisher.do_task()["code"]
+    finisher.socket.disconnect()
+    for name in ("ann", "bob"):
+        (worker := Worker(server, name, browser="lab")).say(".")
+        assert "$1.20" in worker.tell("withdraw", erase=True)["notice"]
+        worker.socket.disconnect()
+    assert join(server, "cat", browser="lab").json()["error"] == "taken_part"
+    assert join(server, "cat", browser="home").ok

@@ -139,3 +139,18 @@ def test_help_hides_no_warning_and_asks_for_a_blank_report_in_words(clock, serve
     expect(page.locator("#warning")).to_be_hidden()
     press(page, "Close")
     expect(page.locator("aside #warning")).to_be_attached()
+
+
+def test_a_browser_whose_drop_outs_have_earned_a_reward_takes_no_more_places(serve, study, open_page):
+    server = serve("pay_per_task = 2.40\n" + study)
+    consent(page := open_page(f"{server.url}/task/main?worker=ann"))
+    say(page, ".")
+    ann = Worker(server, "ann", secret=page.locator("#resume-link").input_value().rpartition("=")[2])
+    assert "$2.40" in ann.tell("withdraw", erase=True)["notice"]
+    ann.socket.disconnect()
+    page.goto(f"{server.url}/task/main?worker=bob")
+    agree(page)
+    expect(page.get_by_text("left unfinished in this browser")).to_be_visible()
+    page.goto(f"{server.url}/task/main?worker=ann")
+    expect(page.locator("#code")).not_to_be_empty()
+    consent(open_page(f"{server.url}/task/main?worker=bob"))

@@ -6,7 +6,7 @@ from typing import Literal
 
 from analysis.log.database import Log
 
-Kind = Literal["secret", "token"]
+Kind = Literal["secret", "token", "browser"]  # a browser's name opens nothing
 
 _CODE_LETTERS = "ACDEFHJKMNPRTUVWXY34679"  # none is easily taken for another
 
@@ -31,6 +31,16 @@ def holders(log: Log, kind: Kind, credential: str) -> list[int]:
     """The IDs of the visits that a secret or a token opens."""
     found = log.execute("select visit from credentials where hash = ? and kind = ?", [_hash(credential), kind])
     return [visit for (visit,) in found]
+
+
+def earned_by_drop_outs(log: Log, browser: str) -> int:
+    """The cents that were earned by the visits that began in a browser and stopped early."""
+    (earned,) = log.execute(
+        "select coalesce(sum(earned), 0) from credentials join visits on visits.id = visit"
+        " where hash = ? and kind = 'browser' and status in ('withdrawn', 'expired', 'returned')",
+        [_hash(browser)],
+    ).fetchone()
+    return int(earned)
 
 
 def _hash(credential: str) -> str:

@@ -75,10 +75,20 @@ class Admission:
         """One who was released did nothing that a secret could guard, so they start afresh from any browser."""
         log = self.log
         self.require_first_time(batch, worker)
+        browser = f"{batch['name']} {request.browser}"
+        if request.browser and 0 < batch["reward"] <= credentials.earned_by_drop_outs(log, browser):
+            raise Refusal(
+                "taken_part",
+                "This study was already begun and left unfinished in this browser. "
+                "If that was someone else, please ask the researcher.",
+                409,
+            )
         needed = {name: value for name, value in request.parameters.items() if name in blanks_in(batch["return_url"])}
         worker = stored_spelling(log, worker)
         visit = add_visit(log, batch["name"], self.free_seat(batch), worker, credentials.completion_code(), needed)
         credentials.remember(log, visit["id"], "secret", request.secret)
+        if request.browser:
+            credentials.remember(log, visit["id"], "browser", browser)
         if not any(question.when == "before" for question in settings_of(batch).questions):
             self.dialogues.start(visit, position=1)
         warn_if_stopped(log, batch)

@@ -34,6 +34,7 @@ class Join(BaseModel):
 
     worker: Annotated[Name, AfterValidator(str.strip)]
     secret: Name
+    browser: Name = ""  # a random name that the browser keeps for this batch, whoever uses it
     consent: StrictBool = False
     returning: StrictBool = False  # the page did not ask for consent this time, so this may take no new place
     parameters: Annotated[dict[str, Typed], Field(max_length=50)] = {}  # of the link

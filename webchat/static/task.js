@@ -13,6 +13,7 @@ const FORMS = { say: "say-form", next: "stage-form", survey: "survey-form" };
 const root = new URL("..", location.href);
 const settings = JSON.parse($("page").dataset.settings);
 const whoKey = `${location.pathname}:worker`;
+const browserKey = `${location.pathname}:browser`;
 // With no ID in the link, the browser remembers the one that was typed in or made up.
 let worker = settings.worker || recall(whoKey) || (settings.worker ?? keep(whoKey, `guest-${randomName(4)}`));
 const own = (name) => `${location.pathname}:${worker}:${name}`;
@@ -52,13 +53,14 @@ async function join({ secret, returning = true, isAsking = false } = {}) {
   const stored = recall(own("secret"));
   const known = returning ? (stored ?? settings.secret) : (settings.secret ?? stored);
   const ours = secret ?? known ?? keep(own("secret"), randomName(16));
+  const browser = returning ? undefined : (recall(browserKey) ?? keep(browserKey, randomName(16)));
   let answer;
   try {
     const parameters = Object.fromEntries(new URLSearchParams(location.search));
     const response = await fetch(new URL(`api/batches/${settings.batch}/join`, root), {
       method: "POST",
       headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ worker, secret: ours, consent: true, returning, parameters }),
+      body: JSON.stringify({ worker, secret: ours, browser, consent: true, returning, parameters }),
     });
     answer = await response.json();
   } catch {
