@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
+from conftest import eventually
 from prolific import TOKEN, StandIn, gateway_timeout, study_of, too_many_requests
 from workers import Worker, join, request_for
 
@@ -313,6 +314,20 @@ def test_prolific_is_not_asked_for_places_that_the_budget_cannot_pay(server, pro
     server.run("batch", "publish", "tight", input="y\n")
     assert "batch budget tight" in server.run("batch", "add-places", "tight", 3, input="y\n").stderr
     assert (study["status"], study["total_available_places"]) == ("ACTIVE", 2)
+
+
+def test_a_budget_that_runs_out_pauses_the_study_there(server, prolific):
+    batch = Batch(server, prolific, "spent", 2)
+    batch.run("budget", 3)
+    at_work, study = batch.begin("stayer"), prolific.studies[batch.study]
+    batch.begin("leaver").tell("withdraw")
+    eventually(lambda: server.rows("select 1 from batches where name = 'spent' and status = 'paused'"))
+    assert study["status"] == "PAUSED"
+    assert at_work.do_task()["code"]
+    assert "First raise its budget" in batch.run("resume").stderr
+    batch.run("budget", 6)
+    assert batch.run("resume").exit_code == 0
+    assert study["status"] == "ACTIVE"
 
 
 def test_one_who_is_screened_out_returns_the_study_and_is_paid_once(server, prolific):

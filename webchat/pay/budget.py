@@ -47,10 +47,12 @@ class Budget(NamedTuple):
             return None
         enough = self.earned + self.reserved + default_budget(self.free_places, reward)
         state = "has stopped recruiting" if self.has_stopped_recruiting else "will stop recruiting early"
+        resume = f", and then `crowdstage batch resume {name}`" if self.batch["status"] == "paused" else ""
         return (
             f"Batch {name} {state}: {shown(max(self.left, 0), currency)} is left of its budget of "
             f"{shown(self.total, currency)}, for {self.free_places} free place(s) at {shown(reward, currency)}. "
-            f"Look at `crowdstage batch review {name}`. To go on: `crowdstage batch budget {name} {units(enough)}`."
+            f"Look at `crowdstage batch review {name}`. "
+            f"To go on: `crowdstage batch budget {name} {units(enough)}`{resume}."
         )
 
 

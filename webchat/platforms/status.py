@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from analysis.log.batches import prolific_id
 from dm.errors import InputError
+from webchat.pay.budget import budget_of
 from webchat.platforms.prolific.client import Prolific
 from webchat.platforms.prolific.posting import follow_status
 from webchat.study.batches import Batches
@@ -24,6 +25,11 @@ def change_status(batches: Batches, name: str, status: str, run: Runner = lambda
         change_status(batches, "main", "paused")
     """
     if study := prolific_id(batches.log, batches.get(name)["name"]):
+        if status == "open" and budget_of(batches.log, batches.get(name)).has_stopped_recruiting:
+            raise InputError(
+                f"Batch {name} cannot pay another reward, so it would turn away those whom Prolific sends. "
+                f"First raise its budget with `crowdstage batch budget {name} SUM`."
+            )
         try:
             run(lambda: follow_status(Prolific(), study, status))
         except InputError as error:

@@ -10,6 +10,7 @@ import gevent
 
 from webchat.chat.idleness import Idleness
 from webchat.chat.sockets import Sockets
+from webchat.platforms.prolific.budget_watch import BudgetWatch
 from webchat.review.forgetting import clear_old_copies
 from webchat.study.early_stopping import EarlyStopping
 
@@ -20,18 +21,24 @@ logger = logging.getLogger(__name__)
 
 
 class BackgroundJobs:
-    """Warns and expires idle workers, saves learners, rewrites the log after an erasure, and closes decided batches."""
+    """Expires idle workers, saves learners, rewrites the log after an erasure, and stops decided or spent batches."""
 
     def __init__(self, sockets: Sockets, stopping: EarlyStopping) -> None:
         self.sockets, self.live, self.log = sockets, sockets.contexts.live, sockets.contexts.live.log
         self.idleness, self.stopping = Idleness(self.live.handler), stopping
-        self._next_clearing = monotonic()
+        self.budgets, self._next_clearing = BudgetWatch(stopping.batches), monotonic()
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """Repeat the jobs until the block ends. Each has a greenlet, so one that is slow or fails holds up no other."""
         self.idleness.start_again()
-        jobs = self._expire_idle, self.live.dialogues.history.tidy, self._clear_old_copies, self.stopping.look
+        jobs = (
+            self._expire_idle,
+            self.live.dialogues.history.tidy,
+            self._clear_old_copies,
+            self.stopping.look,
+            self.budgets.look,
+        )
         greenlets = [gevent.spawn(self._repeat, job) for job in jobs]
         try:
             yield
