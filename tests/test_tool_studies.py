@@ -305,3 +305,9 @@ def test_the_booking_desk_is_rehearsed_with_no_model(tmp_path):
     clear, noisy = run_json("report", folder)["conditions"]
     assert clear["whole_task"]["success"] == 1 and 0.04 < noisy["behaviour"]["observed"]["error_rate"] < 0.16
     assert run("report", folder, "--out", tmp_path / "report.html").exit_code == 0
+
+
+def test_a_new_study_of_a_tool_domain_takes_a_batch_as_it_is_written(tmp_path):
+    assert run("init", tmp_path, "--domain", f"{BOOKING / 'desk'}:domain").exit_code == 0
+    result = run("batch", "new", "first", "--study", tmp_path, "--tasks", 1)
+    assert result.exit_code == 0, result.output

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -15,6 +16,7 @@ from dm.errors import InputError, suggest
 from dm.files import read_text, write_whole
 from dm.files.settings import Settings, read_toml, validated
 from dm.pipeline.policies.learner import Learner
+from dm.slot_domain import SlotDomain
 from simulator.conditions import Condition
 from simulator.users.config import SimulatedUserConfigs
 from webchat.pay.money import cents
@@ -133,7 +135,8 @@ def init_study(folder: Path, domain: str = "transit") -> Path:
         raise InputError(f"{path} already exists. Edit it, or choose another folder.")
     text = read_text(TEMPLATE)
     if domain != "transit":
-        load_domain(domain)
+        if not isinstance(load_domain(domain), SlotDomain):
+            text = _with_only_a_bot(text)
         is_installed = names_code(domain) and not Path(domain.rpartition(":")[0]).with_suffix(".py").is_file()
         where = domain if domain == "travel" or is_installed else _seen_from(folder, Path(domain)).as_posix()
         text = text.replace('"transit"', json.dumps(where, ensure_ascii=False), 1).replace(
@@ -181,6 +184,13 @@ def _comparison_problem(study: Study) -> str | None:
         if control and controls[control] == name:
             return f"condition {number}, control: {name!r} is compared with itself, or both ways. Remove one `control`."
     return None
+
+
+def _with_only_a_bot(template: str) -> str:
+    """Our policies need slots, so a tool domain's condition is the template's example of a bot."""
+    start, example = template.index("[[conditions]]"), template.index("# [[conditions]]")
+    bot, gap, rest = template[example:].partition("\n\n")
+    return template[:start] + re.sub(r"(?m)^# ", "", bot) + gap + rest
 
 
 def _seen_from(folder: Path, path: Path) -> Path:
