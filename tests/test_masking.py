@@ -123,3 +123,10 @@ def test_what_was_made_of_the_words_is_masked_too(tmp_path):
         {"tool": "note", "arguments": {"to": "[phone number]"}, "result": {"[phone number]": 1234567}}
     ]
     assert turn["fault"] == "Calling [address] failed. Set the key for [address]."
+
+
+@pytest.mark.parametrize("other", ["ab12", "guest-1a2b3c4d", "s_17"])
+def test_another_workers_id_is_masked_though_it_is_short_or_has_parts(tmp_path, other):
+    with Log.for_writing(tmp_path / "dining") as log:
+        log.execute("update visits set worker = ? where worker = 'at-the-survey'", [other])
+    assert shown(tmp_path / "dining", "ann", [(f"I know {other.upper()}.", "Oh")]) == ["I know [worker ID].", "Oh"]

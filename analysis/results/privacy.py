@@ -32,7 +32,7 @@ _NO_PHONE = re.compile(
     rf"(?:{_DATE})(?: \d\d?(?:\.\d\d)?)?|(?:{_DATE}|{_DECIMAL}) ?[ /\u2013-] ?(?:{_DATE}|{_DECIMAL})|{_DECIMAL}"
 )
 _URL = r"\bhttps?://\S*[^\s.,;:)'\"]"
-_WORD = re.compile(r"[^\W_]{6,}")
+_WORDS = re.compile(r"[^\W_]{4,}"), re.compile(r"\w[\w-]{2,}\w")  # an ID may be joined, as in guest-1a2b
 
 
 class Detail(NamedTuple):
@@ -118,7 +118,7 @@ class _Masker:
         if worker and own_id.value in text and re.search(own_id.pattern(), text):
             yield own_id
         for token in set(text.split()) - self.harmless:
-            if not (words := self.known.keys() & _WORD.findall(token)):
+            if not (words := self.known.keys() & {word for form in _WORDS for word in form.findall(token)}):
                 self.harmless.add(token)
             yield from (Detail(self.known[word], word) for word in words)
         if "@" in text:
