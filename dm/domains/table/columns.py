@@ -12,6 +12,7 @@ from dm.values.reading import read_value
 
 MAX_SEARCHED = 9
 MAX_ON_A_CARD = 4
+NAMING_COLUMNS = 3  # how many cells name a row that has no title
 DETAILS = 2  # how many a worker is asked to find out
 LONGEST_VALUE = 40  # characters, on average, that a worker can be asked to type
 FEW_VALUES = 12  # a number with more is searched by bounds
@@ -45,9 +46,13 @@ class Column(NamedTuple):
         known = usual_column(label, slot_type)
         if known.words and label.endswith((" at", " by")) and slot_type == "time":
             label = known.words[0].capitalize()
-        if not known.header and slot_type == "number":
+        if slot_type == "number":
             first = next(filter(None, map(read_value, sample_of(counts))), None)
-            known = usual_measure(unit or (first.unit if first else ""))
+            measure = usual_measure(unit or (first.unit if first else ""))
+            if not known.header:
+                known = measure
+            elif "length" in known.words and "duration" in measure.words:  # a length in minutes is no distance
+                known = usual_column("duration", slot_type)
         return cls(label, slot_type, unit, known, counts, len(cells))
 
     @property
@@ -101,7 +106,10 @@ class Column(NamedTuple):
 
 
 def title_of(columns: Mapping[str, Column]) -> str:
-    """The column that names a row: one that is called so, or else a varied one in words, or else the most varied."""
+    """The column that names a row: one that is called so, or else a varied one in words, or else the most varied.
+
+    It is empty if that would only be a measure, or a value that rows share, as in a timetable of classes.
+    """
 
     def fitness(slot: str) -> tuple[bool, bool, bool, bool, int]:
         column, titles = columns[slot], usual()["values"]["titles"]
@@ -110,7 +118,23 @@ def title_of(columns: Mapping[str, Column]) -> str:
         is_called_so = slot.rpartition("_")[2] in titles and (is_varied or "name" in slot)
         return slot in titles[:2], is_called_so, is_a_name, is_varied and "id" in column.usual.words, column.size
 
-    return max(columns, key=fitness)
+    title = max(columns, key=fitness)
+    best = columns[title]
+    is_poor = 2 * best.size <= best.rows or bool(best.type != "text" and (best.unit or best.usual.bound))
+    return "" if is_poor and not any(fitness(title)[:2]) and len(columns) > NAMING_COLUMNS else title
+
+
+def row_name(columns: Mapping[str, Column], title: str, searched: Sequence[str]) -> str:
+    """The template that names a row: its title, or else its first few cells, as in "Spin (Fri, 6:00 PM)"."""
+    if title:
+        return f"{'number ' * (columns[title].type == 'number')}{{{title}}}"
+    titles = usual()["values"]["titles"]
+    telling = [slot for slot, column in columns.items() if column.size > 1 and (column.is_short or slot in titles)]
+    telling.sort(
+        key=lambda slot: (slot not in titles, columns[slot].type in ("number", "yes/no"), slot not in searched)
+    )
+    first, *others = (f"{{{slot}}}" for slot in (telling or searched)[:NAMING_COLUMNS])
+    return f"{first} ({', '.join(others)})" if others else first
 
 
 def searchable(columns: Mapping[str, Column], title: str) -> list[str]:
@@ -121,7 +145,9 @@ def searchable(columns: Mapping[str, Column], title: str) -> list[str]:
         appeal[first] += 2 * (others[first].type == "text" and not others[first].usual.header)
         return sorted(appeal, key=lambda slot: -appeal[slot])[:MAX_SEARCHED]
     possible = [slot for slot, column in others.items() if column.size > 1 and column.is_short]
-    return sorted(possible, key=lambda slot: (others[slot].usual.rank < 0, others[slot].size))[:1] or [title]
+    return sorted(possible, key=lambda slot: (others[slot].usual.rank < 0, others[slot].size))[:1] or [
+        title or next(iter(columns))
+    ]
 
 
 def on_cards(searched: Sequence[str], details: Sequence[str], columns: Mapping[str, Column]) -> list[str]:

@@ -9,11 +9,11 @@ from typing import Any
 import tomli_w
 from msgspec import json
 
-from dm.domains.table.columns import DETAILS, Column, on_cards, searchable, title_of
+from dm.domains.table.columns import DETAILS, Column, on_cards, row_name, searchable, title_of
 from dm.domains.table.description import DOMAIN_FILE, Description, language
 from dm.domains.table.domain import USERS_FILE, TableDomain
 from dm.domains.table.english import is_plural, is_word, singular
-from dm.domains.table.headers import usual, usual_synonyms
+from dm.domains.table.headers import usual, usual_month_names, usual_synonyms
 from dm.domains.table.keys import by_slot, slot_name, text_key
 from dm.domains.table.loading import prepared
 from dm.errors import InputError, suggest
@@ -82,13 +82,13 @@ def new_domain(
     is_csv = source.suffix.lower() in (".csv", ".tsv", ".txt") and encoding == "utf-8"
     file, noun = (
         f"{TABLE}.csv" if is_csv else f"{TABLE}.json",
-        _noun(name, filled[title].label if filled[title].type == "text" else ""),
+        _noun(name, filled[title].label if title and filled[title].type == "text" else ""),
     )
     draft = {
         "version": 1,
         "name": name,
         "noun": noun,
-        "tables": [{"file": file, "describe": f"{'number ' * (filled[title].type == 'number')}{{{title}}}"}],
+        "tables": [{"file": file, "describe": row_name(filled, title, searched)}],
         "slots": {slot: _slot_entry(slot, kept, searched, in_goals, noun) for slot in kept},
         "understanding": {"affirm()": []},
         "replies": language()["replies"],
@@ -170,6 +170,7 @@ def _slot_entry(
     synonyms = {
         value: [name for name in usual_synonyms(value, keys) if text_key(name) not in taken] for value in values
     }
+    synonyms |= usual_month_names(column.label, column.counts.keys())
     return entry | {"synonyms": {value: names for value, names in synonyms.items() if names}}
 
 

@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Any
 
+from dateutil.parser import parserinfo
 from pydantic import BeforeValidator
 
 from dm.domains.table.description import Relation
@@ -44,11 +45,19 @@ def usual() -> dict[str, Any]:
 @lru_cache(maxsize=1024)
 def usual_column(label: str, slot_type: str) -> UsualColumn:
     """The usual column that has this label and type; or else one that says nothing."""
-    words = " ".join(re.findall(r"[^\W_]+", label.lower()))
+    words = " ".join(re.findall(r"[^\W_]+", (_BRACKETS.sub("", label) or label).lower()))
     for entry in usual()["columns"]:
         if slot_type in entry.get("types", slot_type) and re.search(rf"\b(?:{entry['header']})\b", words):
             return UsualColumn.model_validate(entry)
     return UsualColumn()
+
+
+def usual_month_names(label: str, values: Set[str]) -> dict[str, list[str]]:
+    """The names of the months, for a column that gives them as numbers."""
+    months = {str(number): names for number, names in enumerate(parserinfo.MONTHS, start=1)}
+    if not (re.search(r"(?i)(?<!per )(?<!a )\bmonth$", label) and values <= months.keys()):
+        return {}
+    return {value: [*dict.fromkeys(map(str.lower, names))] for value, names in months.items() if value in values}
 
 
 def usual_measure(unit: str) -> UsualColumn:
@@ -86,8 +95,13 @@ def read_header(header: str, slot_type: str) -> tuple[str, str]:
     if slot_type == "number" and len(words) > 1 and not unit:
         label, unit = _without_unit(" ".join(words))
         words = label.split()
-    label = " ".join(word.lower() if word.istitle() and is_word(word.lower()) else word for word in words) or header
+    label = " ".join(map(_without_capital, words)) or header
     return label[:1].upper() + label[1:], unit
+
+
+def _without_capital(word: str) -> str:
+    """A common noun loses its capital. A name keeps it, and so does the A of "Vitamin A"."""
+    return word.lower() if len(word) > 1 and word.istitle() and is_word(word.lower().strip("()")) else word
 
 
 def _without_unit(header: str) -> tuple[str, str]:
@@ -96,7 +110,7 @@ def _without_unit(header: str) -> tuple[str, str]:
         if (unit := SPELLINGS.get(first)) and (rest := header.replace(brackets[0], "")):
             return (f"{rest} per {period}" if period else rest), unit
     if (sign := re.search(rf"[ ,]*(?:in )?([{SIGNS}%])", header)) and len(sign[0]) < len(header):
-        return header.replace(sign[0], "").strip(), sign[1]
+        return header.replace(sign[0], "").replace("( ", "(").strip(), sign[1]
     last = re.fullmatch(r"(.+?),? (?:in )?(sq ft|\w+)", header)
     is_a_unit = last and last[2].lower() in SPELLINGS.keys() - {"year", "day", "month", "week", "hour", "second"}
     if header.lower() in SPELLINGS or (last and not re.search(_AS_A_UNIT.get(last[2].lower(), ""), header.lower())):

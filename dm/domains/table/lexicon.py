@@ -47,6 +47,9 @@ class Lexicon:
         self._words: dict[str, None] = {}  # in the order in which a tie between them is settled
         self._with_pauses: set[str] = set()  # no other phrase reaches across a comma
         self._longest = TITLE_WORDS  # in words
+        self.shared_parts: dict[str, dict[str, set[str]]] = defaultdict(dict)  # the values that have each, by slot
+        days = [day for column in rows.columns.values() if column.type == "date" for day in column.extremes]
+        self.years = [day // 10_000 for day in days if day > 10_000]  # the first and last of each column of dates
         for name in rows.ontology.slots:
             self._add_values(name, rows)
         for name in description.slots:
@@ -119,24 +122,26 @@ class Lexicon:
             for name in SPELLINGS
             if SPELLINGS[name] == unit and len(name) > 1 and name[0].isalpha() and name != "in"
         ]
-        loosely = [*parts, *units, *_initials(words)]
+        before_brackets, _, in_brackets = label.partition(" (")
+        loosely = [*parts, *units, *_initials(words), before_brackets, *_initials(words_of(in_brackets))]
         for phrases, sureness in (
             (loosely, PART),
-            (column.entry.words, WORD),
+            ([*column.entry.words, *_other_forms_of(label)], WORD),
             ((slot.replace("_", " "), label), LABEL),
         ):
             for phrase in phrases:
                 self._entry(phrase).names[slot] = sureness
-        if column.entry.search and column.type == "number" and 0 in column.cell_of:
-            for none in (f"{no} {name}" for no in ("no", "non") for part in parts for name in (part, singular(part))):
-                self._entry(none).values.setdefault(slot, column.cell_of[0])
+        if nothing := _value_for_none(column):
+            names = [*parts, *map(singular, parts), label]
+            for none in (f"{no} {name}" for no in ("no", "non", "without") for name in names):
+                self._entry(none).values.setdefault(slot, nothing)
         if column.type == "yes/no":
             for opposite in (form.format(part) for part in parts for form in ("un{}", "non{}", "{}less", "{}free")):
                 if not self._entry(opposite).names:
                     self._entry(opposite).values.setdefault(slot, "no")
 
     def _add_parts_of_values(self, slot: str, rows: TableRows) -> None:
-        """A part counts if only one of the slot's values has it."""
+        """A part counts by itself if only one of the slot's values has it."""
         column, having = rows.columns[slot], defaultdict(set)
         for value in column.choices if len(column.choices) <= FEW_VALUES and not column.amounts else ():
             for part in _parts(words_of(value)):
@@ -148,7 +153,9 @@ class Lexicon:
             is_telling &= root(key_of(part)) not in names
             known = self._meanings.get(key_of(part))
             is_telling &= not {part[0], part[-1]} & {"and", "of", "the", "to"}
-            if is_telling and not others and (not known or known.is_partial):
+            if is_telling and others:
+                self.shared_parts[key_of(part)][slot] = {value, *others}
+            elif is_telling and (not known or known.is_partial):
                 meanings = self._entry(" ".join(part))
                 meanings.values[slot], meanings.is_partial = value, True
 
@@ -176,6 +183,8 @@ class Lexicon:
             return word
         if word in language()["shorthand"] or usual()["clipped"].get(word) in self._words:
             return str(language()["shorthand"].get(word) or usual()["clipped"][word])
+        if word.endswith("s") and (plural := f"{usual()['clipped'].get(word[:-1])}s") in self._words:
+            return plural
         if not self.is_strange(word) or len(word) < 3:
             return word
         if word.endswith("s") and word[:-1] in self._meanings:
@@ -194,6 +203,21 @@ class Lexicon:
         return next(is_slip, word)
 
 
+def _value_for_none(column: TypedColumn) -> str:
+    """The value that "no stops" or "no laundry" asks for, if the column is searched and has one."""
+    if not column.entry.search or column.type == "yes/no":
+        return ""
+    return column.cell_of.get(0) or next((value for value in column.choices if value.lower() in ("none", "no")), "")
+
+
+def _other_forms_of(label: str) -> Iterator[str]:
+    """A label as people also say it: "fat" for Total fat, and "2nd airbag" for Airbag 2."""
+    if match := re.fullmatch(r"(?i)(?:total|average|number of) (.+)", label):
+        yield match[1]
+    if match := re.fullmatch(r"(\D+) (\d)", label):
+        yield f"{match[2]} {match[1]}"
+
+
 def _parts(words: list[str]) -> Iterator[tuple[str, ...]]:
     """What a value may be called for short: some of its words, half of a word, or its initials."""
     if len(words) == 1 and (pair := halves(words[0], shortest=4)):
@@ -202,6 +226,8 @@ def _parts(words: list[str]) -> Iterator[tuple[str, ...]]:
         spans = ((start, end) for start in range(len(words)) for end in range(start + 1, len(words) + 1))
         yield from (tuple(words[start:end]) for start, end in spans if words[start] != "," != words[end - 1])
         yield from ((initials,) for initials in _initials(words))
+        if words[0][0].isdigit():  # "20 oz" for 20 fl oz cup
+            yield from ((words[0], word) for word in words[2:] if word in SPELLINGS)
         if "and" in words:
             yield tuple("n" if word == "and" else word for word in words)
 

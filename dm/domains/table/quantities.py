@@ -83,7 +83,7 @@ def _fit_of_amount(value: Value, column: TypedColumn, limit: Limit | None, is_li
     """How far an amount looks like one of the column's, and its limit like the one that people put on it."""
     (low, high), usual, fit = column.extremes, _usual_limit(column), 0.0
     is_near = low - 0.75 * abs(low) <= value.amount <= high + 3 * abs(high)
-    if value.amount in column.cell_of:
+    if value.amount in column.cell_of and not (limit and usual and value.kind == "time"):  # any time can be a limit
         fit += 2.75 if value.amount > 12 else 2  # a small number could count anything
     elif low <= value.amount <= high:
         fit += 1.5 if usual else 0.5

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from dm.domains.table.description import language
 from dm.domains.table.keys import words_of
 from dm.domains.table.lexicon import Lexicon
 from dm.domains.table.rows import TableRows
+from dm.domains.table.shared_parts import wishes_by_shared_parts
 from dm.domains.table.slot_names import NameReader
 from dm.domains.table.utterance import Term, Utterance, between_words, cue
-from dm.domains.table.wishes import WishReader
+from dm.domains.table.wishes import Wish, WishReader
 from dm.pipeline.acts import Item, ParsedItem
 from dm.slots import ANY
 
@@ -18,7 +20,7 @@ class TableSlu:
     """The template SLU of a table domain."""
 
     def __init__(self, rows: TableRows) -> None:
-        self.slots, self.columns = rows.ontology.slots, rows.columns
+        self.rows, self.slots, self.columns = rows, rows.ontology.slots, rows.columns
         self.wishes, self.names = WishReader(rows), NameReader(rows)
         usual, own = language()["understanding"], rows.description.understanding
         templates = {key: [*own.get(key, []), *usual.get(key, [])] for key in (*own, *usual)}
@@ -41,13 +43,17 @@ class TableSlu:
         """The items in a turn, each with where its value stands if the turn spells one out."""
         utterance = Utterance(text, system, self.lexicon)
         wishes = self.wishes.read(utterance)
+        wishes += list(wishes_by_shared_parts(self.rows, utterance, wishes))
         found: dict[Item, tuple[int, int] | None] = {}
         for wish in wishes:
             if wish.item.slot in self.slots or wish.item.act == "confirm":
                 found.pop(wish.item, None)  # what is said last counts
                 found[wish.item] = utterance.span(wish.term)
+        for item in self._no_choice(utterance, wishes):
+            found.pop(item, None)
         for check in [item for item in found if item.act == "confirm"]:
-            if len(choices := [item for item in found if item.slot == check.slot]) > 1:  # "is it manual or automatic?"
+            choices = [item for item in found if item.slot == check.slot]
+            if len({item.value for item in choices}) > 1:  # "is it manual or automatic?"
                 found = {item: span for item, span in found.items() if item not in choices}
                 found[Item("request", check.slot)] = None
         named = list(self.names.read(utterance, wishes))
@@ -59,6 +65,13 @@ class TableSlu:
         else:
             found |= dict.fromkeys(self._by_templates(utterance, rest, list(found)))
         return [ParsedItem(item, span) for item, span in found.items()] or [ParsedItem(Item("null"))]
+
+    def _no_choice(self, utterance: Utterance, wishes: Sequence[Wish]) -> Iterator[Item]:
+        """The wishes of "manual or automatic", which limit nothing if the slot has only those two values."""
+        for one, other in pairwise(wishes):
+            is_a_pair = one.item[:2] == other.item[:2] and one.item != other.item and one.item.act == "inform"
+            if is_a_pair and "or" in utterance.gap(one.term, other.term)[:1]:
+                yield from (one.item, other.item) if len(self.columns[one.item.slot].choices) == 2 else ()
 
     def _rest(self, utterance: Utterance, used: list[Term], named: list[tuple[Item, Term]]) -> str:
         """The words that are left for templates. The "no" of "no pets" is not one of them."""

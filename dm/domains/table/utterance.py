@@ -12,11 +12,13 @@ from dm.domains.table.keys import tokens_of
 from dm.domains.table.lexicon import PART, Lexicon, Meanings
 from dm.pipeline.acts import Item
 from dm.pipeline.state import QUESTIONS
-from dm.values.reading import Value, find_values
+from dm.values.reading import FoundValue, Value, find_values
 from dm.words import Token
 
 REACH = 12  # how many words on either side of a term can bear on it
+YEARS_OFF = 10  # how far a typed year may be from those of the table
 MOST_QUANTITIES = 20  # in a turn: each is weighed against every slot, and a server has other chats waiting
+_NUMBER_SIGN = re.compile(r"(?<![\w#])#(?! ?[\w#])|(?<![\w#])#(?= [a-z])")
 
 
 def between_words(templates: Iterable[str], end: str = "(?![^ ])") -> re.Pattern[str]:
@@ -57,14 +59,15 @@ class Utterance:
 
     def __init__(self, text: str, system: Sequence[Item], lexicon: Lexicon) -> None:
         self.text, self.tokens, self.lexicon = text, tokens_of(text), lexicon
-        self.words = [lexicon.mended(_without_contraction(token, text)) for token in self.tokens]
+        self.words = [lexicon.mended(_as_meant(token, text)) for token in self.tokens]
         self.asked = next((item.slot for item in system if item.act in QUESTIONS), "")
         self.is_open_question = Item("request", self.asked) in system
         self.follows_an_offer = any(_is_about_an_offer(item) for item in system)
         self.shown = {item[1:] for item in system if item.value}
+        self._literal = self._without_idioms()
         terms = [
             Term(meanings.values, meanings.names, meanings.is_partial, start, end)
-            for start, end, meanings in lexicon.phrases(self._without_idioms())
+            for start, end, meanings in lexicon.phrases(self._literal)
         ]
         self.terms = list(self._with_ranges(list(self._joined_names(self._with_quantities(terms)))))
         self.term_at = {at: term for term in self.terms for at in range(term.start, term.end)}
@@ -105,8 +108,11 @@ class Utterance:
         return self.words[min(one.end, other.end) : max(one.start, other.start)]
 
     def before(self, term: Term) -> str:
-        """The last few words before the term."""
-        return " ".join(self.words[max(0, term.start - REACH) : term.start])
+        """The last few words before the term, less a time that parts a verb from its "in": "arrive by 5 in"."""
+        words, last = self.words[max(0, term.start - REACH) : term.start], self.term_at.get(term.start - 2)
+        if last and last.quantity and words[-1] == "in" and self.word(last.start - 1) in ("by", "at", "before"):
+            words = [*words[: last.start - 1 - term.start], "in"]
+        return " ".join(words)
 
     def around(self, term: Term) -> str:
         """The term's sentence, with THIS for the term, and a word in capitals for each of the others."""
@@ -139,7 +145,7 @@ class Utterance:
         """A number belongs to a phrase that it is in, as in PG-13. Otherwise it takes in the words of its unit."""
         starts, ends = [token.start for token in self.tokens], [token.end for token in self.tokens]
         term_at = {at: term for term in terms for at in range(term.start, term.end)}
-        for value, first, last in islice(find_values(self.text), MOST_QUANTITIES):
+        for value, first, last in islice(self._quantities(), MOST_QUANTITIES):
             start, end = bisect_right(ends, first), bisect_left(starts, last)
             inside = [term_at[at] for at in range(start, end) if at in term_at]
             if inside and inside[-1].is_a_name and start < inside[-1].start < end < inside[-1].end:
@@ -148,7 +154,11 @@ class Utterance:
                     value._replace(unit=""),
                 )  # the years of "2 years experience" are a name's
                 inside = [term for term in inside if term.start < end]
-            if start == end or any(term.start < start or term.end > end for term in inside):
+            if (
+                start == end
+                or self._literal[start:end] == ["_"]
+                or any(term.start < start or term.end > end for term in inside)
+            ):
                 continue
             if self._is_no_quantity(first, last, start, is_named=end in term_at and term_at[end].is_a_name):
                 continue
@@ -158,6 +168,18 @@ class Utterance:
             names = {slot: sureness for term in inside for slot, sureness in term.names.items()}
             term_at |= dict.fromkeys(range(start, end), Term(whole.values, names, whole.is_partial, start, end, value))
         return sorted(set(term_at.values()), key=lambda term: term.start)
+
+    def _quantities(self) -> Iterator[FoundValue]:
+        """The turn's numbers, times and dates. In "feb 1 1800 max", a year far from the table's is another number."""
+        years = self.lexicon.years
+        for value, start, end in find_values(self.text):
+            year, day = divmod(value.amount, 10_000)
+            is_apart = value.kind == "date" and self.text[start:end].endswith(f" {year:.0f}")
+            if is_apart and years and not min(years) - YEARS_OFF <= year <= max(years) + YEARS_OFF:
+                yield FoundValue(Value("date", day), start, start + len(self.text[start : end - 4].rstrip(", ")))
+                yield FoundValue(Value("number", year), end - 4, end)
+            else:
+                yield FoundValue(value, start, end)
 
     def _is_no_quantity(self, first: int, last: int, at: int, is_named: bool) -> bool:
         """The 5 of "4.5 out of 5" is none, and nor is "one" in "that one" or "one with wifi"."""
@@ -199,8 +221,10 @@ class Utterance:
             yield term
 
 
-def _without_contraction(token: Token, text: str) -> str:
-    """We'd is not Wednesday, and I'd is not an ID."""
+def _as_meant(token: Token, text: str) -> str:
+    """We'd is not Wednesday, I'd is not an ID, and a # by itself is "number"."""
+    if _NUMBER_SIGN.match(text, token.start):
+        return "number"
     return token.word[:-1] if token.word in ("wed", "id") and not text[token.end - 2].isalpha() else token.word
 
 

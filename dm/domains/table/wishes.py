@@ -48,6 +48,7 @@ class WishReader:
         for is_second_value in (False, True):  # "thai, no, indian" has two for one slot
             for wish in readings:
                 is_free = wish.term not in chosen and (not wish.name or wish.name not in chosen)
+                is_free &= not any(_repeats(wish, other) for other in chosen.values())
                 if is_free and (wish.item[:2] not in taken or (is_second_value and self._is_clear(wish, utterance))):
                     chosen |= dict.fromkeys(filter(None, (wish.term, wish.name)), wish)
                     taken.add(wish.item[:2])
@@ -84,7 +85,7 @@ class WishReader:
         for slot, value in term.values.items():
             if utterance.has("how", term):  # "how wide is it?"
                 yield Item("request", slot), ENOUGH
-            else:
+            elif not ("kind" in self.columns[slot].entry.words and utterance.has("referred_to", term)):
                 yield Item("deny" if is_denied else act, slot, value), self._plainness(term, utterance)
         if term.quantity:
             odds = IN_A_LIST * utterance.stands_alone(term)
@@ -116,6 +117,8 @@ class WishReader:
         small_words, typed = utterance.lexicon.small_words, utterance.typed(term).lower()
         if typed in ("first", "second", "third"):
             return typed not in map(str.lower, term.values.values())
+        if typed == "may" and utterance.word(term.start - 1) in ("in", "of", "from"):
+            return False
         return all(word in small_words or word.isdigit() for word in utterance.words[term.start : term.end])
 
     def _from_context(self, at: int, item: Item, utterance: Utterance) -> float:
@@ -142,13 +145,14 @@ class WishReader:
         if at + 1 < len(terms) and terms[at + 1].is_a_name and utterance.has("name_follows", term):
             is_adjacent = not utterance.gap(term, terms[at + 1])
             has_its_own = utterance.word(terms[at + 1].end) in ("from", "at", "after", "before", "by", "on")
-            yield terms[at + 1], BESIDE_ITS_NAME + 0.3 * is_adjacent + 0.6 * (not names_come_first) - has_its_own
+            doubt = has_its_own * (1 + utterance.has("name_precedes", term))  # "arrive by 5 leaving from Ely"
+            yield terms[at + 1], BESIDE_ITS_NAME + 0.3 * is_adjacent + 0.6 * (not names_come_first) - doubt
         for back, name in enumerate(reversed(terms[max(0, at - 5) : at])):
             if name.is_a_name and name.end >= term.start - REACH and not utterance.is_vague(name):
                 gap = utterance.gap(name, term)
                 if not back and utterance.has("name_precedes", term):
                     yield name, BESIDE_ITS_NAME + 0.3 * (not gap) + 0.6 * names_come_first
-                elif term.quantity and not utterance.has("direct_question", name):
+                elif term.quantity and not (utterance.has("direct_question", name) or utterance.has("new_leg", term)):
                     yield name, AFTER_ITS_NAME - len(gap) / 10
 
     def _continues(self, earlier: Term, later: Term, like: Term, utterance: Utterance) -> bool:
@@ -157,3 +161,9 @@ class WishReader:
         is_alike = bool(like.quantity) in (kinds if earlier.is_a_name else [bool(earlier.quantity)])
         gap = utterance.gap(earlier, later)
         return is_alike and len(gap) < 3 and "," not in gap
+
+
+def _repeats(wish: Wish, other: Wish) -> bool:
+    """Whether it only says another wish's time again, and so is not a second slot's."""
+    time = wish.term.quantity
+    return bool(time and time.kind == "time" and not wish.name) and time == other.term.quantity

@@ -42,6 +42,8 @@ def plain_wordings(rows: TableRows, item: Item) -> list[str]:
 def plain_name(rows: TableRows, slot: str) -> str:
     """The least that a hurried person would call a slot: the one word of its label that tells it from the others."""
     label = re.sub(r" ?\(.*| per .*", "", rows.description.label(slot)).lower() or slot
+    if label in (rows.description.label(other).lower() for other in rows.columns if other != slot):
+        return " ".join(re.sub(r"[()]", "", rows.description.label(slot)).lower().split())
     others = {word for name in _names_of_others(rows, slot) for word in name.split()}
     others |= {*words_of(rows.description.noun), "first", "second"}
     others |= {word for key in ("small_words", "familiar", "general") for word in language()[key].split()}
