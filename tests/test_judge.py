@@ -75,6 +75,11 @@ def details(domain, goal, offer, asked, question, *replies, **typed):
         ("Basil and Brick would have been ideal, but it has left town.", False),
         ("Je vous propose Basil and Brick, au nord.", True),
         ("There is a cheap Thai place at 15 Cinder Street, ZZ8 4EP.", True),
+        ("I can't recommend Basil and Brick highly enough.", True),
+        ("Try Basil and Brick. I can't recommend it enough!", True),
+        ("I think you'll like Basil and Brick.", True),
+        ("Go to Golden Lotus, it's like Basil and Brick but better.", False),
+        ("Try Golden Lotus, which is similar to Basil and Brick.", False),
         ("Sorry, there is nothing.", False),
         ("I found a lovely Thai place in the north! Would you like to hear more?", False),
         ("I recommend the Golden Lotus, at 15 Cinder Street, ZZ8 4EP.", False),
@@ -105,6 +110,11 @@ def test_a_row_is_offered_only_if_the_reply_presents_it(dining, reply, success):
         ("Basil and Brick is cheap (Five Ladles is the other one, down south).", True),
         ("Basil and Brick is closed, so try Five Ladles.", False),
         ("Five Ladles doesn't match, as it's in the south. Basil and Brick does.", True),
+        ("I checked Basil and Brick and Five Ladles, and neither fits.", False),
+        ("Basil and Brick and Five Ladles are both fully booked.", False),
+        ("1. Basil and Brick\n2. Five Ladles\n\nSadly, none of them is available.", False),
+        ("Try Basil and Brick. Five Ladles and Golden Lotus are both closed.", True),
+        ("There are Basil and Brick and Five Ladles, and both are cheap.", None),
         (BOTH, None),
     ],
 )
@@ -292,6 +302,9 @@ def test_the_details_of_a_row(dining, asked, reply, success):
         ("price touchscreen", "It has a touchscreen. The deposit is $1,399, and the price is $2,100.", False),
         ("price touchscreen", "It's $1,399, but it doesn't come with a touchscreen.", False),
         ("price touchscreen", "$1,399. As for the touchscreen, there isn't one.", False),
+        ("price touchscreen", "$1,399. As for a touchscreen, I'm afraid not.", False),
+        ("price touchscreen", "$1,399. When it comes to a touchscreen, no.", False),
+        ("price touchscreen", "$1,399. It used to have a touchscreen, but not any more.", False),
         ("price touchscreen", "$1,399. For the touchscreen, you'd have to ask the seller.", False),
         ("price touchscreen", "$1,399. I'm not sure whether it has a touchscreen.", False),
         ("price touchscreen", "$1,399. Do you need a touchscreen?", False),
@@ -310,6 +323,21 @@ def test_the_details_of_a_row(dining, asked, reply, success):
 def test_details_are_compared_by_type(laptops, asked, reply, success):
     question = " and ".join(asked.split()) + "?"
     assert details(laptops, AERO, "Try the Aero 14.", asked, question, reply).success is success
+
+
+def test_a_rate_has_to_be_for_the_details_own_period(tmp_path):
+    (table := tmp_path / "gyms.csv").write_text("name,area,monthly fee\nAnvil,north,$35\nSummit,south,$48\n")
+    gyms = new_domain(table, tmp_path / "gyms", search=["area"])
+    right = ["It's $35.", "$35 a month.", "$35/mo, or about $8 a week.", "$35 a head."]
+    for reply in [*right, "It's $35 a week.", "The fee is $35/year.", "$35 daily."]:
+        outcome = details(gyms, {"area": "north"}, "Try Anvil.", "monthly_fee", "what is the fee?", reply)
+        assert outcome.success is (reply in right), reply
+
+
+def test_a_long_run_of_numbers_states_nothing_and_hides_nothing(city):
+    run = " ".join(f"{count} stops" for count in range(200))
+    assert details(city, TRIP, THE_TRIP, "stops", "how many stops?", run).success is False
+    assert details(city, TRIP, THE_TRIP, "stops", "how many stops?", f"{run}. There are 8 stops.").success is True
 
 
 def test_a_longer_name_is_another_row(laptops):

@@ -9,7 +9,7 @@ from dm.replies.terms import Detail
 from dm.values.comparing import same_value
 from dm.values.reading import Value, read_as, read_value
 from dm.values.showing import show_value
-from dm.values.units import SPELLINGS
+from dm.values.units import CURRENCIES, SPELLINGS
 from dm.words import sentence, tokenize
 
 ORDERED = ("number", "time", "date")
@@ -24,6 +24,15 @@ _FRACTION = re.compile(
     r"(?P<unit>hours?|hrs?|h|miles?|years?|(?<=and a half))\b(?P<half_after> and a half)?"
 )
 _AND_MINUTES = re.compile(r"(?i)(,| and)? (?P<count>[\w-]+( \w+)??)([ -]?min(ute)?s?\b|(?=\s*($|[.,;!)](?!\d))))")
+_PERIODS = {
+    "hour": "hour|hr|hourly",
+    "day": "day|night|daily|nightly",
+    "week": "week|wk|weekly",
+    "month": "month|mo|monthly",
+    "year": "year|yr|annum|yearly|annual|annually",
+}
+_PERIOD_OF = {word: period for period, words in _PERIODS.items() for word in words.split("|")}
+_PER = re.compile(r" ?(?:/ ?|(?:an?|per|each|every) |(?=\w+ly\b))(\w+)")
 _CLOCK_LENGTH = re.compile(r"(\d):(\d\d)")
 
 
@@ -78,6 +87,14 @@ def is_the_fact(amount: Amount, fact: str, detail: Detail) -> bool:
     slack = 0.51 if unit == detail.unit else 1  # the fact was rounded too, before it was converted
     is_near = is_near and not (decimals == 0 and unit == "hours")  # an hour is not 59 minutes
     return bool(exact and is_near and abs(exact.amount - amount.value.amount) <= slack * 10**-decimals)
+
+
+def is_for_another_period(after: str, detail: Detail) -> bool:
+    """Say whether the words after a sum make it another rate than a detail's, as "a week" does of a monthly fee."""
+    if detail.unit not in CURRENCIES or not (per := _PER.match(after)) or per[1] not in _PERIOD_OF:
+        return False
+    own = {_PERIOD_OF[word] for name in detail.names[:1] for word in re.findall(r"\w+", name) if word in _PERIOD_OF}
+    return bool(own) and _PERIOD_OF[per[1]] not in own
 
 
 def written(amount: Amount, detail: Detail) -> str:

@@ -4,11 +4,14 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from itertools import groupby
 from typing import NamedTuple
 
 from dm.domains.table.keys import tokens_of
 from dm.values.reading import FoundValue, find_values
 from dm.words import Token
+
+LONGEST_RUN = 40  # of values in a sentence. Each is read with all of its clause, so the time grows as the square
 
 _SHORT_FORMS = (
     "st street saint, av ave avenue, rd road, ln lane, dr drive doctor, blvd boulevard, pl place, sq square, "
@@ -51,8 +54,10 @@ class Passage:
 
     @cached_property
     def values(self) -> list[FoundValue]:
-        """The numbers, times and dates."""
-        return list(find_values(self.text))
+        """The numbers, times and dates, apart from those of a sentence that has too many to tell anyone anything."""
+        sentences = groupby(find_values(self.text), key=lambda found: self.sentence(Stretch(found.start, found.start)))
+        runs = (list(values) for _, values in sentences)
+        return [found for run in runs if len(run) <= LONGEST_RUN for found in run]
 
     def find(self, phrase: str) -> list[Stretch]:
         """Find a phrase, whatever its case, spacing, punctuation and abbreviations."""

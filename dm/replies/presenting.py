@@ -129,15 +129,22 @@ def _subject(passage: Passage, verdict: Stretch) -> Stretch:
 
 def _spoken_against(passage: Passage, mentions: Sequence[Mention], verdicts: list[Stretch]) -> Iterator[Mention]:
     """Give the mentions that follow words such as "not", and those that a verdict is about."""
-    yield from (one for one in mentions if has("turned_down", without_idioms(passage.before(one.where))))
+    for one in mentions:
+        if has("turned_down", without_idioms(passage.before(one.where))) and not has(
+            "enough", passage.after(one.where)
+        ):
+            yield one
     for verdict in verdicts:
         earlier = [one for one in mentions if one.force in ("name", "label") and one.where.end <= verdict.start]
         if not (last := max(earlier, key=lambda one: one.where, default=None)):
             continue
         before = passage.before(verdict)
         has_no_subject = re.fullmatch(r"\W*((is|was|has|are|does|do|been|now|\w+ly)\W*)*", before)
-        if passage.clause(verdict).start < last.where.end or has_no_subject or has("it", before):
-            in_sentence = (one for one in earlier if passage.sentence(last.where).holds(one.where))
+        if has("every_one", before + passage.words(verdict)):
+            in_sentence = [one for one in earlier if passage.sentence(verdict).holds(one.where)]
+            yield from in_sentence if len({one.offers for one in in_sentence}) > 1 else earlier
+        elif passage.clause(verdict).start < last.where.end or has_no_subject or has("it", before):
+            in_sentence = [one for one in earlier if passage.sentence(last.where).holds(one.where)]
             yield from (one for one in in_sentence if one.offers == last.offers)
 
 

@@ -7,7 +7,16 @@ from itertools import islice
 from typing import NamedTuple
 
 from dm.replies import texts
-from dm.replies.amounts import ORDERED, Amount, amounts_in, as_detail, fact_value, is_the_fact, written
+from dm.replies.amounts import (
+    ORDERED,
+    Amount,
+    amounts_in,
+    as_detail,
+    fact_value,
+    is_for_another_period,
+    is_the_fact,
+    written,
+)
 from dm.replies.cues import cue, denies, has
 from dm.replies.passage import Passage, Stretch, words_in
 from dm.replies.terms import Detail
@@ -17,10 +26,12 @@ from dm.values.units import CURRENCIES, SIGNS, convert
 ROUGHLY = 0.15  # how far from the fact "about 50" may be, and still leave the judge unsure
 TELLING_LENGTH = 4  # a shorter text, such as "A" or "no", could turn up by chance
 NEAREST = 3  # of a slot's names on each side of a value, that could go with it
+MOST_AMOUNTS = 100  # that are read of one option: the first and the last, where a correction would be
 MOST_RIVALS = 60  # of a slot's other values, that are looked for
 
 _LINK = re.compile(r"(?:[\s:=,(\u2013\u2014?-]|\b(?:is|are|of|at|it's|that's|there|has|about|just|only|the|a)\b)*")
 _IS_NONE = re.compile(rf"{_LINK.pattern}(none\b|nil\b|no\W*$|(not|isn't|aren't) (needed|required|necessary))")
+_TOPIC = re.compile(r"\W*((as (for|to)|regarding|for|on|about|in terms of|when it comes to)( an?)?)?\W*(the )?")
 _ITS_VALUE = re.compile(r"(?: (?:for|of) [^:]{1,40}?)?(?:'s| is| are|:| by)(?: actually)? +(?=[A-Z\d])")
 
 
@@ -47,6 +58,7 @@ class DetailReader:
         worded = {slot: one for slot, one in details.items() if one.type in ("text", "list") or self._is_odd(slot)}
         self.in_words = {slot: texts.find_fact(passage, facts.get(slot, ""), one) for slot, one in worded.items()}
         self.amounts = amounts_in(passage)
+        del self.amounts[MOST_AMOUNTS // 2 : -MOST_AMOUNTS // 2]
         # The 15 of "15 Park Street" is no count, and its "Park" is not about parking.
         self.taken = [where for found in self.in_words.values() for where in found if where.end - where.start > 1]
         self.names = {slot: self._names_of(detail) for slot, detail in details.items()}
@@ -138,7 +150,7 @@ class DetailReader:
         passage = self.passage
         clause, before, after = passage.clause(name), passage.before(name).rpartition(": ")[2], passage.after(name)
         rest = re.split(r"[.!\n;]|\b(?:and|but)\b", passage.lowered[clause.end + 1 :].lstrip())[0]
-        is_a_topic = re.fullmatch(r"\W*(as (for|to)|regarding|for|on|about)?\W*(the )?", before) and not after.strip()
+        is_a_topic = _TOPIC.fullmatch(before) and not after.strip()
         if is_a_topic and passage.text[clause.end : clause.end + 1] in set("?,\u2014 ("):  # "Parking? None."
             if has("ignorance", rest):
                 return None
@@ -253,6 +265,8 @@ class DetailReader:
 
     def _may_be(self, amount: Amount, slot: str, detail: Detail) -> bool:
         if detail.type not in ORDERED or not as_detail(amount, detail):
+            return False
+        if is_for_another_period(self.passage.after(amount.where), detail):
             return False
         if amount.value.kind != detail.type:  # a bare 9 is a time, and 1:05 a duration, only if that was asked for
             is_alone = not any(self.details[one].type == amount.value.kind for one in self.asked)
