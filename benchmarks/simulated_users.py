@@ -14,6 +14,7 @@ from tabulate import tabulate
 import analysis
 import webchat
 from analysis.log.database import Log
+from dm.domains.tools.logged import from_tool_snapshot
 
 BOOKING = Path(__file__).parents[1] / "examples" / "booking"
 TASKS = 3  # for each worker
@@ -89,16 +90,20 @@ def make_study(folder: Path, workers: int, users: tuple[str, ...] = ("near", "ea
 
 
 def true_gaps(folder: Path, user: str) -> dict[str, float]:
-    """Give each condition's true gap at stage 1, where "eager" shows which tasks succeed if nothing is botched."""
+    """Give each condition's true gap at stage 1, where a botched stage fares as if nothing had been done.
+
+    "eager" shows which tasks succeed if they are not botched.
+    """
     sql = "select condition, spec ->> '$.name' as name, spec ->> '$.stages[0].scenario', success from dialogues"
     sql += " join tasks on tasks.id = task join stages on dialogue = dialogues.id and stage = 1"
     with Log.for_reading(folder) as people, people.open_run("eager") as run:
         passes = {(condition, task): success for condition, task, _, success in run.execute(sql)}
         dealt = [row[:3] for row in people.execute(sql) if row[:2] in passes]
+        stages = from_tool_snapshot(people.setting("sketch")).tasks
     gaps: dict[str, list[float]] = {}
     for condition, task, scenario in dealt:
         bias = (BOTCHES[user] - BOTCHES["crowd"]) * (1 + (len(scenario) > LONG))
-        gaps.setdefault(condition, []).append(bias * passes[condition, task])
+        gaps.setdefault(condition, []).append(bias * (passes[condition, task] - stages[task][0].passes_idle))
     return {condition: sum(own) / len(own) for condition, own in gaps.items()}
 
 

@@ -77,10 +77,10 @@ def _on_the_winner(report: Findings, beside: BesidePeople) -> Iterator[str]:
     if not (winner := beside.winner):
         return
     if not winner.user:
-        claim = "picks no winner"
+        claim = "picks no winner" + ", where people have a clear one" * winner.clear
     else:
         claim = "picks the same winner" if winner.same else f"picks another winner, “{winner.user}”"
-    claim += "" if winner.clear else ", where people show no clear one"
+        claim += "" if winner.clear else ", though people have no clear one"
     if wrong := [abs(one.gap.difference) for one in beside.differences if _is_clear(one.gap)]:
         form = OutcomeFormat(report.outcomes[0])
         claim += f", and misjudges the difference by {form.change(max(wrong)).lstrip('+')}{form.unit}"
