@@ -98,9 +98,10 @@ class Turn(Struct):
         """List how the reply came about, as labelled lines."""
         heard = self.heard or ", ".join(f"{item} {score:.2f}" for item, score in self.nbest)
         values = ", ".join(f"{act} {q:.1f} (var. {v:.1f})" for act, (q, v) in self.q_values.items())
-        calls = [
-            line for call in self.calls for line in (("tool", str(call)), *(("set", str(one)) for one in call.changes))
-        ]
+        undone = " (undone, since the turn failed)" if self.fault else ""
+        calls = []
+        for call in self.calls:
+            calls += [("tool", str(call)), *(("set", f"{change}{undone}") for change in call.changes)]
         lines = [("parse", written(self.parse)), ("heard", heard), ("Q", values), *calls, ("act", written(self.acts))]
         return [(label, line) for label, line in lines if line]
 

@@ -131,6 +131,15 @@ def test_the_starter_passes_its_check_and_its_own_study(tmp_path, monkeypatch):
     assert run("domain", "new", "--tools", tmp_path).exit_code == 2
 
 
+def test_the_workings_of_a_failed_turn_say_that_its_changes_were_undone(tmp_path):
+    assert run("domain", "new", "--tools", tmp_path).exit_code == 0
+    body = 'turn.look_up("cancel_order", {"order_id": "A1"})\n    raise OSError'
+    (tmp_path / "clumsy.py").write_text(f"def reply(turn):\n    {body}\n")
+    bot = ("--policy", "python", "--function", f"{tmp_path / 'clumsy'}:reply")
+    chat = run("chat", "--domain", tmp_path, *bot, "--verbose", input="cancel A1\n")
+    assert '"cancelled" (undone, since the turn failed)' in chat.output
+
+
 def test_each_of_the_booking_desks_tasks_can_be_done_and_none_by_doing_nothing(monkeypatch):
     monkeypatch.setattr("dm.domains.tools.checking.TICK", 0)
     domain = dm.load_domain("desk:domain", BOOKING)
