@@ -95,6 +95,16 @@ def test_a_function_plays_a_tool_domain(tmp_path):
     assert [one["dialogues"] for one in run_json("report", study)["conditions"]] == [2, 2]
 
 
+def test_a_function_that_fails_at_the_survey_keeps_its_dialogues_and_is_told_why(tmp_path):
+    study = shutil.copytree(EXAMPLES / "booking", tmp_path / "booking")
+    body = f'return turn.questions[0]["name"] if turn.questions else "{STOP}" if turn.turns else "hello"'
+    with (study / "study.toml").open("a") as file:
+        file.write(function_user(study, body, "hasty"))
+    printed = run("rehearse", study, "--user", "hasty", "--workers", 2, "--tasks", 1).stdout
+    assert "2 of 2 dialogues finished" in printed
+    assert "2 survey(s) were left blank, since the user failed: hasty:reply raised TypeError at line 2" in printed
+
+
 def test_a_run_meets_the_tasks_that_people_did_or_will_do_and_teaches_no_live_learner(serve, tmp_path):
     def tasks(user=False):
         with Log.for_reading(tmp_path, user) as log:
@@ -244,6 +254,7 @@ def test_a_user_is_held_to_the_pages_rules():
     assert move(f"To Harlem {STOP}") == move(STOP, "To Harlem") == move("x" * 501, "To Harlem") == "To Harlem"
     assert move(GIVE_UP, f"`{GIVE_UP}`.", sent=["a"]) == "..."
     assert move("### give up ###", sent="abc") == EndStage(False)
+    assert move(GIVE_UP, "2", sent="abc", ask=["stops"], options="xy") == EndStage(False, {}, 2)
     assert move(STOP, "Stops: 8", "2", sent="a", ask=["stops"], options="xy") == EndStage(True, {"stops": "8"}, 2)
     assert [move(STOP, answer, sent="a", options="xy").option for answer in ("None of these", "both")] == [0, None]
 

@@ -79,7 +79,7 @@ class Respondent(Protocol):
     """A user that has opinions. Any other answers the survey at random."""
 
     def fill_in(self, view: View, fields: Sequence[FormField]) -> dict[str, str]:
-        """Answer as many of the questions as it can, by name."""
+        """Answer as many of the questions as it can, by name. It may raise `Spoiled`."""
 
 
 MakeUser = Callable[[Domain, Metadata, Generator], User]

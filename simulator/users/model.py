@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 from numpy.random import Generator
@@ -47,10 +46,8 @@ class ModelUser:
         return " ".join(message.split())  # the page's box has one line
 
     def fill_in(self, view: View, fields: Sequence[FormField]) -> dict[str, str]:
-        """Answer the survey. The dialogue is over by now, so a player that fails only leaves it blank."""
-        with suppress(Spoiled):
-            return self._form(view, "The chat is over. Say what you thought of the assistant.", fields)
-        return {}
+        """Answer the survey."""
+        return self._form(view, "The chat is over. Say what you thought of the assistant.", fields)
 
     def _decide(self, view: View, note: str = "") -> tuple[str, bool | None]:
         """The player's message; and, if it ends the stage, whether that is with "I have it"."""
@@ -64,9 +61,7 @@ class ModelUser:
         return message, marker[1].upper() == "STOP" if marker else None
 
     def _end_stage(self, view: View, found: bool) -> EndStage:
-        if not found:
-            return EndStage(found)
-        fields = [FormField(detail["slot"], detail["label"]) for detail in view.card["ask"]]
+        fields = [FormField(detail["slot"], detail["label"]) for detail in view.card["ask"] if found]
         answer = self._form(view, "Type in what the assistant told you, or \u201cit didn't tell me\u201d.", fields)
         if not view.options:
             return EndStage(found, answer)

@@ -59,6 +59,8 @@ def _counts(summary: "webchat.RunSummary") -> Iterator[str]:
     for kind, count in Counter(spoiled.spoiled_by for spoiled in summary.spoiled).most_common():
         first = next(spoiled for spoiled in summary.spoiled if spoiled.spoiled_by == kind)
         yield f"  {count:,} by the user's {kind}, as in dialogue {first.dialogue}: {first.reason}"
+    if failed := summary.failed_surveys:
+        yield f"{len(failed):,} survey(s) were left blank, since the user failed: {failed[0]}"
     if any(tokens := summary.tokens):
         yield f"Tokens: {tokens.prompt:,} in and {tokens.completion:,} out for the user, and {tokens.bots:,} for bots."
 

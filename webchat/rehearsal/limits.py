@@ -21,6 +21,7 @@ class RunLimits:
     def __init__(self, max_tokens: int | None, spent: int) -> None:
         self.max_tokens, self.spent, self._failures = max_tokens, spent, 0
         self.stopped: RunStopped | None = None
+        self.failed_surveys: list[str] = []  # the cause of each
 
     def require_room(self) -> None:
         """Raise `RunStopped` if no further request may be made."""

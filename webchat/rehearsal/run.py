@@ -18,6 +18,7 @@ from analysis.log.simulated_dialogues import SpoiledDialogue, Tokens
 from dm.errors import InputError
 from webchat.rehearsal import unfinished
 from webchat.rehearsal.crowd import SimulatedCrowd
+from webchat.rehearsal.limits import RunLimits
 from webchat.rehearsal.misses import MissedTurn, slu_misses
 from webchat.rehearsal.plan import Plan
 from webchat.rehearsal.setting_up import COPIED_AT, set_up
@@ -42,6 +43,7 @@ class RunSummary(NamedTuple):
     slu_misses: list[MissedTurn]
     stopped: str | None  # why it ended early, if it did
     is_stored: bool  # a run in which no dialogue was finished replaces no other
+    failed_surveys: list[str]  # why each was left blank, since the run began or resumed
 
 
 def rehearse(
@@ -94,8 +96,9 @@ def rehearse(
             raise InputError(f"Workers are chatting. Rehearse at most {MAX_BESIDE_WORKERS:,} dialogues, or wait.")
         with _open_run(working, live, resources, run, plan, restart) as log:
             announce(_announcement(run.name, plan, log))
-            stopped = SimulatedCrowd(resources, factory, plan, log).play(working)
-            summary = _store(log, working, live, resources, run, plan, str(stopped) if stopped else None)
+            crowd = SimulatedCrowd(resources, factory, plan, log)
+            stopped = crowd.play(working)
+            summary = _store(log, working, live, resources, run, plan, crowd.limits)
         is_outage = stopped and stopped.cause == "outage"
         if not stopped or (is_outage and not summary.finished and not any(summary.tokens)):
             unfinished.discard(working)
@@ -124,9 +127,10 @@ def _announcement(user: str, plan: Plan, log: Log) -> str:
 
 
 def _store(
-    log: Log, working: Path, live: Log, resources: StudyResources, run: Run, plan: Plan, stopped: str | None
+    log: Log, working: Path, live: Log, resources: StudyResources, run: Run, plan: Plan, limits: RunLimits
 ) -> RunSummary:
     """Store the run in the study's log, and sum it up."""
+    stopped = str(limits.stopped) if limits.stopped else None
     finished, tokens = simulated_dialogues.count_finished(log), simulated_dialogues.tokens_spent(log)
     misses, spoiled = slu_misses(log, resources.tasks), simulated_dialogues.spoiled_dialogues(log)
     if is_stored := finished > 0 or run.name not in [earlier.name for earlier in all_runs(live)]:
@@ -140,4 +144,6 @@ def _store(
             if log.setting(COPIED_AT) not in (None, LearnerHistory(live).revision()):  # a teacher was erased meanwhile
                 remove_what_people_taught(live, [run.name])
         whole.unlink()
-    return RunSummary(run.name, plan.dialogues, finished, spoiled, tokens, misses, stopped, is_stored)
+    return RunSummary(
+        run.name, plan.dialogues, finished, spoiled, tokens, misses, stopped, is_stored, limits.failed_surveys
+    )

@@ -74,7 +74,11 @@ class SimulatedWorker:
         replies = reply_fields(self.state)
         fields = [*survey_fields(self.state), *replies.values()]
         if isinstance(user, Respondent):
-            answers = user.fill_in(self._view(), fields)
+            try:
+                answers = user.fill_in(self._view(), fields)
+            except Spoiled as lapse:  # the dialogue is over by now, and still counts
+                answers = {}
+                self.limits.failed_surveys.append(str(lapse))
         else:
             answers = random_answers(self.rng, fields, settings_of(get_batch(self.log, BATCH)).questions)
         for turn, field in replies.items():
