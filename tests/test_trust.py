@@ -145,6 +145,12 @@ def test_a_run_that_is_nearly_all_spoiled_says_so_and_is_not_ranked(study):
     assert "45 in “clerk” and 45 in “trainee”" in " ".join(analysis.report(study, "near")["answer"])
 
 
+def test_neither_of_two_users_with_the_same_results_is_the_better(study):
+    change(study, "update runs set log = (select log from runs where name = 'eager')")
+    found = analysis.report(study)
+    assert found["closest_user"] is None and "better simulator" not in " ".join(found["answer"])
+
+
 def test_with_no_people_the_conditions_are_compared_under_each_user(study):
     change(study, "delete from turns", "delete from stages", "delete from dialogues")
     assert run("rehearse", study, "--workers", 2, "--tasks", 1).exit_code == 0

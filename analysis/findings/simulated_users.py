@@ -138,11 +138,11 @@ def simulated_users(results: Results, runs: Sequence[UserRun]) -> list[Simulated
 
 
 def closest_user(results: Results, runs: Sequence[UserRun]) -> ClosestUser | None:
-    """Name the simulated user whose success is nearest to people's, if there are several to choose from."""
+    """Name the simulated user whose success is nearest to people's, if there are several and they do not tie."""
     large = [run for run in runs if len(run.matched.user) >= FEWEST_TO_RANK]
     gaps = {run.record.name: list(_condition_gaps(run.matched, results.success_column)) for run in large}
     ranked = sorted((name for name in gaps if gaps[name]), key=lambda name: _distance(gaps[name]))
-    if len(ranked) < 2:
+    if len(ranked) < 2 or np.isclose(_distance(gaps[ranked[0]]), _distance(gaps[ranked[1]])):
         return None
     samples, weights = list[Sample](), list[float]()
     for name, side in zip(ranked, (1, -1), strict=False):  # one distance minus the other, with the signs as they fell
