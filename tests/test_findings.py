@@ -14,6 +14,7 @@ import pytest
 from conftest import run, run_json
 
 import analysis
+import dm
 from analysis.findings.predictions import Predictions
 from analysis.log.learners import LearnerHistory
 from analysis.results.opening import open_results
@@ -97,8 +98,9 @@ def test_the_answer_tables_ranking_methods_and_monitor_rest_on_the_same_dialogue
 def test_the_methods_say_what_was_done_and_no_more(altered):
     log = altered(f"{AS_PEOPLE} update batches set reward = 200; update visits set earned = 200")
     methods = run_json("report", log, *QUICK)["methods"]
-    for fact in ("GP-Sarsa, with no pre-training", "learnt from 4 dialogues", "by a link", "1.00 USD a task", "70%"):
+    for fact in ("pre-trained by a prior", "learnt from 4 dialogues", "by a link", "1.00 USD a task", "70%"):
         assert fact in methods
+    assert "no pre-training" not in methods and not dm.make_policy("gpsarsa", prior="none").has_fitted_prior
     alone = altered("update batches set settings = json_remove(settings, '$.conditions[1]')", "alone.db")
     methods = run_json("report", alone, "--condition", "noisy", *QUICK)["methods"]
     assert not re.search("counterbalanced|Holm|compared each|recruited", methods)

@@ -11,6 +11,7 @@ class LearnerRecord(Finding):
     """A policy that can learn: its family, and what it learnt from before and during the study."""
 
     family: str
+    fitted_prior: bool  # whether it began from a prior that was fitted in the simulator
     pretraining_episodes: int
     dialogues_learnt: int
 
@@ -77,6 +78,9 @@ def _learners(results: Results) -> dict[str, LearnerRecord]:
             first = holding[0].learner(name, 0)
             learnt = max(history.latest_version(name) for history in holding)
             records[name] = LearnerRecord(
-                family=first.FAMILY, pretraining_episodes=first.episodes, dialogues_learnt=learnt
+                family=first.FAMILY,
+                fitted_prior=first.has_fitted_prior,
+                pretraining_episodes=first.episodes,
+                dialogues_learnt=learnt,
             )
     return records

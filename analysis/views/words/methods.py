@@ -73,8 +73,9 @@ def _system(settings: Condition) -> Iterator[str]:
 def _training(settings: Condition, record: LearnerRecord) -> Iterator[str]:
     if settings.policy not in ALGORITHMS:
         yield f"trained by {FAMILIES.get(record.family, record.family)}"
-    episodes = record.pretraining_episodes
-    yield f"pre-trained on {counted(episodes, 'episode')}" if episodes else "with no pre-training"
+    pretraining = ["by a prior fitted to simulated users"] * record.fitted_prior
+    pretraining += [f"on {counted(record.pretraining_episodes, 'episode')}"] * bool(record.pretraining_episodes)
+    yield f"pre-trained {listed(pretraining)}" if pretraining else "with no pre-training"
     if not record.dialogues_learnt:
         yield "which learnt nothing in the study"
         return

@@ -116,6 +116,10 @@ class GpLearner(Learner):
     log_weights: Floats | None = None
     rules: Tuned | None = None  # that a fixed prior leans towards
 
+    @property
+    def has_fitted_prior(self) -> bool:
+        return self.prior is not None
+
     @classmethod
     def new(cls, settings: GpSettings) -> Self:
         """Make an untrained learner."""

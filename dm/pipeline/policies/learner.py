@@ -38,6 +38,11 @@ class Learner(Policy):
     episodes: int = 0
     domain: str = ""
 
+    @property
+    def has_fitted_prior(self) -> bool:
+        """Whether it began from a prior that was fitted in the simulator, which `episodes` does not count."""
+        return False
+
     @abstractmethod
     def after(self, episode: Episode) -> Self:
         """Learn from a finished episode, and return the next version."""
