@@ -59,7 +59,7 @@ def coverage(design: Design, studies: int, rng: np.random.Generator) -> tuple[fl
         )
         found = (
             mean_interval(ours, (0, 1)),
-            *(Difference(*two).interval() for two in ((ours, theirs), (raw_ours, raw_theirs))),
+            *(Difference(*two, step=1).interval() for two in ((ours, theirs), (raw_ours, raw_theirs))),
         )
         truths = share, share - control, share - control
         held.append([one.low <= truth <= one.high for one, truth in zip(found, truths, strict=True)])

@@ -9,7 +9,9 @@ import pytest
 from conftest import run, run_json
 from test_questions import STUDY
 
+from analysis.statistics.differences import Difference
 from analysis.statistics.preferences import order_corrected
+from analysis.statistics.samples import Sample
 from benchmarks.preferences import Design, coverage
 
 QUICK = ("--simulations", 10)
@@ -88,6 +90,16 @@ def test_a_liking_for_the_last_chat_is_no_preference_even_if_one_order_drops_out
     )
     assert [(row["votes"], row["mean"]) for row in report["preferences"][0]["conditions"]] == [(3, 0.5), (12, 0.5)]
     assert report["primary"]["comparisons"][0]["verdict"] == "unclear"
+
+
+def test_having_no_votes_does_not_make_a_difference_precise(report_after):
+    ties = "update answers set answers = json_object('best', 'No preference') where moment = 'end'"
+    one_vote = f"update answers set answers = json_object('best', {CHAT_WITH.format('new')}) where moment = 'end'"
+    for script in (ties, f"{ties}; {one_vote} and visit = 1"):
+        (row,) = report_after(script)["primary"]["comparisons"]
+        assert row["high"] - row["difference"] > 2 * 2**0.5 * 0.5 / 24  # as if one vote a side were out by a half
+    two_losers = [Sample([0.25, 0.251, *[0] * 10], range(12)), Sample([0.25, 0.25, 0.25, *[0] * 9], range(12))]
+    assert Difference(*two_losers, step=1).interval().high > 0.1
 
 
 def test_power_does_not_count_one_vote_once_for_each_task(rehearsed):

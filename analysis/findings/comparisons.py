@@ -85,7 +85,7 @@ def pairs(results: Results, dialogues: pd.DataFrame) -> Iterator[Pair]:
 def compare(results: Results, paired: Sequence[Pair], family: Sequence[Measure]) -> list[list[Comparison]]:
     """Compare each pair on each outcome of a family, with Holm's correction over them all. Gives a list an outcome."""
     tests = [
-        (at, pair, Difference(treated, control))
+        (at, pair, Difference(treated, control, step=measure.step))
         for at, measure in enumerate(family)
         for pair in paired
         if (treated := sample(pair.treated, measure.column)).n and (control := sample(pair.controls, measure.column)).n

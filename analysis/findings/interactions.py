@@ -48,7 +48,7 @@ def interactions(matched: Sequence[tuple[Pair, Pair]], family: Sequence[Measure]
         for pair, other in matched:
             sides = [sample(side, measure.column) for one in (pair, other) for side in (one.treated, one.controls)]
             if all(side.n for side in sides):
-                tests.append((at, pair, other, Contrast(sides, [1, -1, -1, 1])))
+                tests.append((at, pair, other, Contrast(sides, [1, -1, -1, 1], measure.step)))
     found: list[list[Interaction]] = [[] for _ in family]
     for (at, pair, other, contrast), p_holm in zip(tests, holm([test.p for *_, test in tests]), strict=True):
         found[at].append(

@@ -106,7 +106,9 @@ def _differences(groups: dict[str, Results]) -> list[GroupDifference]:
             other, other_sides = firsts.setdefault(names, (answer, sides))
             if other != answer:
                 weights = [1, -1, -1, 1] if names[1] else [1, -1]
-                tests.append((answer, other, names, Contrast([*sides, *other_sides], weights)))
+                tests.append(
+                    (answer, other, names, Contrast([*sides, *other_sides], weights, own.primary_measure.step))
+                )
     return [
         GroupDifference(
             **dict(gap(contrast.interval())),

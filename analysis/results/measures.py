@@ -16,6 +16,7 @@ class Measure:
     bounds: tuple[float, float] | None = None  # the ends of its scale
     is_rate: bool = False  # whether it is 1 or 0
     good_direction: int = 0  # 1 if more is better, -1 if less is, and 0 if only the researcher knows
+    step: float | None = None  # between two possible results, if the values have been adjusted and do not show it
 
     @classmethod
     def named(cls, name: str, bounds: tuple[float, float] | None = None, is_rate: bool = False) -> Self:

@@ -51,7 +51,8 @@ def scored_questions(batches: pd.DataFrame) -> list[ScoredQuestion]:
         measure = Measure.named(name if uses[name] == 1 else f"{name} ({uses[name]})", bounds)
         if is_preference:
             choices = preference_choices(batches["tasks"][own].max())
-            measure = replace(measure, label=f"preference share ({measure.label})", bounds=(0, 1), good_direction=1)
+            share = f"preference share ({measure.label})"
+            measure = replace(measure, label=share, bounds=(0, 1), good_direction=1, step=1)  # a vote
         is_outcome = is_preference or (len(points) > 1 and when != "before" and not is_check)
         questions.append(
             ScoredQuestion(name, label, tuple(choices), points, own, measure, when, is_preference, is_outcome)

@@ -21,10 +21,12 @@ class Contrast:
     For means, the interval is a t interval with the cluster-robust variance. For rates it is Newcombe's, from Wilson
     intervals on sample sizes that are divided by the contrast's design effect. Pairing brings that below 1, and
     repeated workers who are not paired bring it above.
+
+    `step` is the distance between two possible results, where the values have been adjusted and no longer show it.
     """
 
-    def __init__(self, samples: Sequence[Sample], weights: Sequence[float]) -> None:
-        self.samples, self.weights = samples, weights
+    def __init__(self, samples: Sequence[Sample], weights: Sequence[float], step: float | None = None) -> None:
+        self.samples, self.weights, self.step = samples, weights, step
         self.value = sum(weight * sample.mean for sample, weight in zip(samples, weights, strict=True))
         self.workers = _count(np.concatenate([sample.worker_of for sample in samples]))
         self.is_of_rates = all(sample.is_binary for sample in samples)
@@ -77,7 +79,7 @@ class Contrast:
         It keeps a run of identical results from proving too much.
         """
         steps = np.diff(np.unique(np.concatenate([sample.values for sample in self.samples])))
-        half = float(steps.min()) / 2 if len(steps) else 0.5
+        half = (self.step or (float(steps.min()) if len(steps) else 1)) / 2
         sizes = [sample.effective_n for sample in self.samples]
         return sum((half * weight / size) ** 2 for size, weight in zip(sizes, self.weights, strict=True))
 
@@ -101,8 +103,8 @@ class Contrast:
 class Difference(Contrast):
     """The mean of `treated` minus that of `control`."""
 
-    def __init__(self, treated: Sample, control: Sample) -> None:
-        super().__init__([treated, control], [1, -1])
+    def __init__(self, treated: Sample, control: Sample, *, step: float | None = None) -> None:
+        super().__init__([treated, control], [1, -1], step)
         self.treated, self.control = treated, control
         self.shared_workers = treated.workers + control.workers - self.workers
 
