@@ -41,6 +41,17 @@ def test_two_policies_at_two_noise_levels_get_their_contrasts_interaction_and_cu
     assert curves == {"handcrafted": [0, 0.6], "tuned": [0, 0.6]} and "noise" in report.figures()
 
 
+def test_a_policy_that_learns_at_only_one_level_still_gets_its_interaction(tmp_path, restaurants):
+    study = CROSSED.replace('policy = "tuned"', 'policy = "gpsarsa"\nlearn = 1', 1).replace('"tuned"', '"gpsarsa"')
+    (tmp_path / "study.toml").write_text(restaurants + study)
+    assert run("rehearse", tmp_path, "--workers", 3, "--tasks", 4).exit_code == 0
+    report = analysis.report(tmp_path, simulations=10)
+    (row,) = report["outcomes"][0]["interactions"]
+    assert (row["condition"], row["other_condition"]) == ("tuned noisy", "tuned quiet")
+    assert "after Holm's correction" in report["answer"][0]
+    assert "rules noisy minus rules quiet" in analysis.as_text(report, True)
+
+
 @pytest.mark.parametrize(
     ("study", "message"),
     [

@@ -25,10 +25,12 @@ class Interaction(Gap):
 def parallel_pairs(results: Results, paired: Sequence[Pair]) -> list[tuple[Pair, Pair]]:
     """Match each comparison with the first one before it that makes the same change between two other conditions.
 
-    If none does, as when a policy was trained for each level of noise, a change in the same settings is enough.
+    If none does, as when a policy was trained for each level of noise, a change in the same settings is enough. Failing
+    that, a change to the same policy is, as when it learns at only one of the levels.
     """
     changes = [results.changes(pair.condition, pair.control) for pair in paired]
-    for kinds in (changes, [set(change) for change in changes]):
+    policies = [change.get("policy", change) for change in changes]
+    for kinds in (changes, [set(change) for change in changes], policies):
         found: dict[frozenset[str], tuple[Pair, Pair]] = {}
         for at, pair in enumerate(paired):
             for other, kind in zip(paired[:at], kinds, strict=False):

@@ -86,9 +86,9 @@ def p_value(p: float) -> Number:
     return Number("<0.001" if p < 0.001 else f"{p:.3f}", p)
 
 
-def p_clause(p: float) -> str:
-    """Write a p-value to follow an interval in a sentence."""
-    return "; p < 0.001" if p < 0.001 else f"; p = {p:.3f}"
+def p_clause(p: float, tests: int) -> str:
+    """Write a p-value to follow an interval in a sentence. Unlike the interval, it allows for the number of `tests`."""
+    return ("; p < 0.001" if p < 0.001 else f"; p = {p:.3f}") + " after Holm's correction" * (tests > 1)
 
 
 def counted(count: int, noun: str) -> str:

@@ -35,10 +35,11 @@ def as_html(report: Report, processes: int = 1) -> str:
     figures, parts = plots(findings), sections(findings)
     with shared_among(processes) as mapper:
         svgs = list(tracked(mapper(Plot.as_svg, figures), len(figures), "Plotting"))
-    people = f" from {workers(findings.simulated, findings.workers)}"
+    people = f" from {workers(findings.simulated, findings.workers)}" * (findings.analysed.workers is not None)
+    analysed = f", with {findings.analysed.dialogues:,} analysed" * (findings.analysed.dialogues < findings.dialogues)
     return TEMPLATES.get_template("report.html").render(
         report=report,
-        size=counted(findings.dialogues, "dialogue") + people * (findings.analysed.workers is not None),
+        size=counted(findings.dialogues, "dialogue") + people + analysed,
         banner=simulated_notice(findings),
         leads=len(main_answer(findings)),
         opening=parts.pop(PRIMARY.title, []),

@@ -55,7 +55,7 @@ def _remarks(report: Findings) -> Iterator[str]:
         yield (
             f"The effect of “{row.condition}” against “{row.control}” {differs} "
             f"from that of “{row.other_condition}” against “{row.other_control}”: an interaction of "
-            f"{OutcomeFormat(outcome).in_words(row, p_clause(row.p_holm))}."
+            f"{OutcomeFormat(outcome).in_words(row, p_clause(row.p_holm, len(outcome.interactions)))}."
         )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from analysis.findings.summary import Findings
-from analysis.views.numbers import OutcomeFormat
+from analysis.views.numbers import OutcomeFormat, counted
 from analysis.views.section import Section
 from analysis.views.sections.comparisons import OUTCOME_COLUMNS, outcome_rows
 from analysis.views.table import ReportTable
@@ -38,10 +38,11 @@ def _remarks(report: Findings) -> Iterator[str]:
         write = OutcomeFormat(outcome).value
         means = f"{outcome.label} ({write(row.mean)} against {write(row.control_mean)})"
         mentioned.setdefault((row.condition, row.control), []).append(means)
-    for (condition, control), values in mentioned.items():
-        yield f"Beyond the primary outcome, “{condition}” clearly differs from “{control}” in {listed(values)}."
+    for at, ((condition, control), values) in enumerate(mentioned.items()):
+        lead = "" if at else "Beyond the primary outcome, "
+        yield f"{lead}“{condition}” clearly differs from “{control}” in {listed(values)}."
     if len(clear) > MOST_MENTIONED:
-        yield f"The table of other outcomes has {len(clear) - MOST_MENTIONED:,} more clear differences."
+        yield f"The table of other outcomes has {counted(len(clear) - MOST_MENTIONED, 'more clear difference')}."
 
 
 SECTION = Section("Other outcomes", _tables, remarks=_remarks)

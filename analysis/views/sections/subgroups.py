@@ -16,7 +16,8 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
         return
     primary = report.outcomes[0]
     header = OUTCOME_COLUMNS if primary.comparisons else OUTCOME_COLUMNS[:3]
-    caption = f"{by.label.rstrip('.?')}{'?' if by.label.endswith('?') else '.'} With 95% intervals."
+    asked = f"{by.label.rstrip('.?')}{'?' if by.label.endswith('?') else '.'} " * (by.label != by.question)
+    caption = f"{asked}With 95% intervals."
     caption += " Holm's correction runs over the whole table." * bool(primary.comparisons)
     yield ReportTable(
         "by",
@@ -58,7 +59,7 @@ def _remarks(report: Findings) -> Iterator[str]:
     for row in clear:
         yield (
             f"By “{by.question}”, {_subject(row)} differs between “{row.answer}” and “{row.other_answer}”, "
-            f"by {form.in_words(row, p_clause(row.p_holm))}."
+            f"by {form.in_words(row, p_clause(row.p_holm, len(by.differences)))}."
         )
     if by.differences and not clear:
         yield f"There is no clear sign that the primary result depends on “{by.question}”."

@@ -111,7 +111,7 @@ def _compared(report: Findings, outcome: OutcomeFindings, row: Comparison) -> st
     return (
         f"{claim}: {_quantity(outcome)} was {form.value(row.mean)} against {form.value(row.control_mean)}, over "
         f"{row.n:,} and {counted(row.control_n, 'dialogue')}, a difference of "
-        f"{form.in_words(row, '' if row.descriptive else p_clause(row.p_holm))}."
+        f"{form.in_words(row, '' if row.descriptive else p_clause(row.p_holm, len(outcome.comparisons)))}."
     )
 
 

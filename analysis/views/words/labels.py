@@ -53,8 +53,9 @@ def condition_label(report: Findings, name: str) -> str:
 
 
 def compared_name(report: Findings, row: Comparison) -> str:
-    """Name a comparison in a table, with its control if that is not the first condition."""
-    return condition_label(report, row.condition) + f" minus {row.control}" * (row.control != report.conditions[0].name)
+    """Name a comparison in a table, with its control unless every control is the first condition."""
+    controls = {row.control, *(other.control for other in report.primary.comparisons)}
+    return condition_label(report, row.condition) + f" minus {row.control}" * (controls != {report.conditions[0].name})
 
 
 def listed(items: Sequence[str]) -> str:
