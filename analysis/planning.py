@@ -7,6 +7,7 @@ from typing import Any
 
 from analysis.findings.comparisons import on_primary, pairs
 from analysis.log.learners import LearnerHistory
+from analysis.results.measures import MINUTES
 from analysis.results.measuring import with_measures
 from analysis.results.model import WHOLE_TASK, Results, sample
 from analysis.results.opening import open_results
@@ -64,12 +65,14 @@ def plan(
             workers, measure = results.dialogues["worker"].nunique(), results.primary_measure
             about = {"simulated": results.simulated, "workers": workers, "outcome": results.primary_name}
             about |= {"user": rehearsal, "differences": _differences(results)} if isinstance(rehearsal, str) else {}
+            about["answered_at_random"] = measure != MINUTES and measure in results.meaningless
             about["estimated"], label, is_rate = list(seen), measure.label, measure.is_rate
     values: Json = {"pay": PAY, "fee": FEE, "currency": CURRENCY, "difference": PlannedStudy.difference} | seen | given
     if not is_rate:
         if not values.get("sd"):
             raise InputError(
                 f"A plan for {label} needs its standard deviation. Give --sd, or a pilot in which it varies."
+                + " Simulated workers take no time." * (name == MINUTES.name and bool(about and about["simulated"]))
             )
         values = {"baseline": 0.0} | values | {"difference": given.get("difference", SMALL_EFFECT * values["sd"])}
     elif "baseline" in seen and seen["baseline"] + values["difference"] > 1:  # there is no room for such a rise
@@ -109,13 +112,16 @@ def _observed(results: Results) -> Json:
         raise InputError("The pilot has no result for the control yet. Wait for some, or leave it out.")
     residuals = sample(dialogues.assign(left=values - values.groupby(dialogues["condition"]).transform("mean")), "left")
     seen: Json = {"conditions": max(len(results.conditions), 2)}
+    if results.primary_measure == MINUTES and MINUTES in results.meaningless:
+        return seen | _terms(results)
     if results.primary_measure.is_rate:
         # Laplace's rule, so that a small pilot with no failure does not promise that there will never be one.
         seen["baseline"] = (float(control.sum()) + 1) / (len(control) + 2)
     else:
         spare = max(residuals.n - dialogues["condition"].nunique(), 1)
         seen |= {"baseline": float(control.mean()), "sd": math.sqrt(residuals.values @ residuals.values / spare)}
-    if 1 < residuals.workers < residuals.n and residuals.values.any():
+    is_random = results.primary_measure in results.meaningless
+    if 1 < residuals.workers < residuals.n and residuals.values.any() and not is_random:
         seen["correlation"] = residuals.by_worker.correlation
     return seen | _terms(results) if results.simulations else seen
 

@@ -107,6 +107,15 @@ def test_power_does_not_count_one_vote_once_for_each_task(rehearsed):
     assert run("power", rehearsed, "--outcome", "helpful").exit_code == 0
 
 
+def test_random_answers_and_simulated_minutes_are_not_taken_for_facts(rehearsed, report_after):
+    assert "answered at random" in report_after("")["answer"][1]
+    assert "type at once" in report_after("", "--primary", "minutes")["answer"][1]
+    assert "at random" not in " ".join(report_after("", "--primary", "turns")["answer"])
+    assert "answered at random" in run("power", rehearsed, "--outcome", "helpful").stdout
+    assert "Give --sd" in run("power", rehearsed, "--outcome", "minutes", "--difference", 1).stderr
+    assert run_json("power", rehearsed, "--outcome", "minutes", "--sd", 2)["assumptions"]["sd"] == 2
+
+
 def test_with_one_order_there_is_no_estimate():
     assert np.isnan(order_corrected(np.array([0.0, 1, 0, 1]), np.array([0, 1, 0, 1]), np.array([1, 2, 1, 2]))).all()
 

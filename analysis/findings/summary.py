@@ -39,6 +39,7 @@ class Findings(Finding):
     workers: int
     analysed: AnalysisSet
     success_at: str  # the stage, or the whole task, that curves, rankings and costs are of
+    meaningless: list[str]  # the outcomes that say nothing: simulated users' minutes, and answers given at random
     notes: list[str]
     conditions: list[ConditionFindings]
     comparisons: list[StageComparison]
@@ -87,6 +88,7 @@ def find(
         workers=results.dialogues["worker"].nunique(),
         analysed=analysis_set(results),
         success_at=success_name(results.success_column),
+        meaningless=[measure.name for measure in results.meaningless],
         notes=list(results.notes),
         conditions=[
             condition_findings(results, name, failed, predicted, user_rates(results, runs, name), logged[name])

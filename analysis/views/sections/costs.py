@@ -13,6 +13,7 @@ from analysis.views.numbers import mean, plain
 from analysis.views.section import Section
 from analysis.views.style import GREY, Plot
 from analysis.views.table import ReportTable
+from analysis.views.words.labels import at_random
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,8 +23,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
     yield ReportTable(
         "survey",
         "The survey",
-        "A choice that declines to answer is counted, but has no score."
-        + " Simulated workers choose at random." * report.simulated,
+        "A choice that declines to answer is counted, but has no score." + at_random(report),
         ["Question", "Condition", "Answers", "Scored", "Mean score", "Scale"],
         [
             [question.label, row.condition, sum(row.counts), row.n, mean(row, 2), _scale(question)]

@@ -6,7 +6,7 @@ from analysis.findings.summary import Findings
 from analysis.views.numbers import counted, mean, percent, rate
 from analysis.views.section import Section
 from analysis.views.table import Number, ReportTable
-from analysis.views.words.labels import listed
+from analysis.views.words.labels import at_random, listed
 
 _MOMENTS = {"before": "Before the work", "end": "At the end"}
 
@@ -16,7 +16,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
         "preferences",
         "Which condition workers preferred",
         "The share, with its 95% interval, is corrected for the order of the chats. A worker with no preference splits "
-        "their vote evenly.",
+        "their vote evenly." + at_random(report),
         ["Question", "Workers", "No preference", "Condition", "Votes", "Share"],
         [
             [question.label, question.workers, question.no_preference, row.name, row.votes, rate(row)]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from analysis.findings.comparisons import Comparison
 from analysis.findings.outcomes import OutcomeFindings
 from analysis.findings.summary import Findings
+from analysis.results.measures import MINUTES, WHOLE_TASK
 from analysis.statistics.power import FEWEST_WORKERS
 from analysis.views.numbers import OutcomeFormat, counted, p_clause
 from analysis.views.words.labels import listed, workers
@@ -24,13 +25,17 @@ def main_answer(report: Findings) -> list[str]:
 def cautions(report: Findings) -> Iterator[str]:
     """Say what the answer rests on, and how far it can be trusted."""
     primary, form = report.primary, OutcomeFormat(report.outcomes[0])
+    if primary.outcome in report.meaningless:
+        why = "type at once" if primary.outcome == MINUTES.name else "answered at random"
+        yield f"These simulated workers {why}, so this outcome says nothing of the conditions."
     yield from _too_few(report)
     yield from left_out(report)
     yield from unjudged(report)
     yield from _still_learning(report)
     yield from _stopped_early(report)
     if primary.recorded and primary.outcome not in primary.recorded:
-        yield f"This is exploratory: the outcome was chosen at analysis, in place of {primary.recorded[0]}."
+        planned = "success at the whole task" if primary.recorded[0] == WHOLE_TASK else primary.recorded[0]
+        yield f"This is exploratory: the outcome was chosen at analysis, in place of {planned}."
     if report.analysed.workers is None:
         yield "The file does not say who had each dialogue, so no two are taken to be one person's."
     settings = {condition.name: condition.settings for condition in report.conditions}

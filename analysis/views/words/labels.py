@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from analysis.findings.comparisons import Comparison
 from analysis.findings.success import RateBesideUsers, StageSuccess, Success
 from analysis.findings.summary import Findings
+from analysis.results.measures import MINUTES
 from analysis.views.numbers import counted
 
 VERDICTS = {
@@ -21,6 +22,11 @@ def simulated_notice(report: Findings) -> str:
     """Say that the results are simulated, or nothing if they are people's."""
     source = f"imported from {report.imported_from}" if report.imported_from else "from a rehearsal"
     return f"Simulated results, {source}: no real worker took part." if report.simulated else ""
+
+
+def at_random(report: Findings) -> str:
+    """Add to a caption that the questions were answered at random, if they were. A model user gives its own answers."""
+    return " Simulated workers choose at random." * bool(set(report.meaningless) - {MINUTES.name})
 
 
 def who(report: Findings) -> str:

@@ -51,6 +51,8 @@ def plan_in_words(plan: Json) -> str:
     if pilot:
         size = workers(pilot["simulated"], pilot["workers"])
         lines.append(f"\nThe pilot had {size}; its outcome is {plan['outcome']}.")
+        if pilot["answered_at_random"] and "sd" in seen:
+            lines.append("They answered at random, so that standard deviation is not people's. Give --sd if you can.")
         lines += [
             f"With the simulated user “{pilot['user']}”, “{row['condition']}” minus “{row['control']}” was "
             f"{row['difference']:+.3g}. Give --difference to plan for that; people may differ."
