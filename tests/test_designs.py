@@ -112,3 +112,12 @@ def test_pass_k_goes_as_far_as_every_task_was_repeated(tmp_path):
 )
 def test_choices_are_scored_as_a_reader_would_score_them(choices, expected):
     assert scores(choices) == dict(zip(choices, expected, strict=False))
+
+
+def test_a_column_that_describes_the_worker_is_no_outcome(tmp_path):
+    rows = [f"w{n},{bot},1,{n % 4 + (bot == 'new')},{20 + n},5" for n in range(12) for bot in ("old", "new")]
+    (path := tmp_path / "chats.csv").write_text("\n".join(["worker,condition,success,stars,age,polite", *rows]))
+    report = run_json("report", path)
+    assert [outcome["name"] for outcome in report["outcomes"]] == ["whole_task", "stars", "polite"]
+    assert "“age” is left out" in report["notes"][0]
+    assert run_json("report", path, "--primary", "age")["outcomes"][0]["name"] == "age"

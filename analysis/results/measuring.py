@@ -7,6 +7,7 @@ import pandas as pd
 from analysis.log import outcomes
 from analysis.results.answers import with_answers
 from analysis.results.model import Results, stage_column
+from analysis.statistics.power import FEWEST_WORKERS
 
 
 def with_measures(results: Results) -> Results:
@@ -36,3 +37,23 @@ def with_reward(results: Results, dialogues: pd.DataFrame) -> pd.DataFrame:
     goals = [stage_column(stage) for stage, name in results.stage_names.items() if metadata.stages[name].goal]
     earned = metadata.reward.success * dialogues[goals].sum(axis=1)
     return dialogues.assign(reward=earned + metadata.reward.turn * (1 + dialogues["turns"]))
+
+
+def without_workers_traits(results: Results) -> Results:
+    """Leave out a file's columns that describe the worker, such as an age, since no condition can change them.
+
+    Such a column differs between workers, but never between the conditions that one of them met.
+    """
+    dialogues = results.dialogues
+    crossed = dialogues[dialogues.groupby("worker")["condition"].transform("nunique") > 1]
+    traits = []
+    for measure in results.measures:
+        known = crossed.dropna(subset=measure.column).groupby("worker")
+        values = known[measure.column].nunique()[known["condition"].nunique() > 1]
+        # Two or three values, as in a rate near its ceiling, can agree in every worker by chance.
+        is_fixed = len(values) >= FEWEST_WORKERS and (values == 1).all() and crossed[measure.column].nunique() > 3
+        if is_fixed and measure.column != results.primary:
+            traits.append(measure)
+    notes = [f"{trait.label} is left out, since each worker has one value in every condition." for trait in traits]
+    measures = [measure for measure in results.measures if measure not in traits]
+    return replace(results, measures=measures, notes=(*results.notes, *notes))

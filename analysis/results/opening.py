@@ -8,7 +8,7 @@ from pathlib import Path
 from analysis.log.database import Log
 from analysis.results.from_csv import read_csvs
 from analysis.results.from_logs import read_logs
-from analysis.results.measuring import with_rating_scales
+from analysis.results.measuring import with_rating_scales, without_workers_traits
 from analysis.results.model import Results
 from analysis.results.privacy import mask_personal_details
 from analysis.results.selection import Selection
@@ -46,6 +46,7 @@ def open_results(
             if csvs
             else read_logs(logs, list(map(str, paths)))
         )
+        results = without_workers_traits(results) if csvs else results
         for log in logs if masked else ():
             mask_personal_details(log)
         if results.imported_from:
