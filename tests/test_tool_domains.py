@@ -34,6 +34,13 @@ def lamp(**changes):
     [
         *(("36", reply, True) for reply in ("It is $36.00.", "**$36**", "36, I think", "thirty-six", "-$36", "36 USD")),
         *(("36", reply, False) for reply in ("360", "136", "36.5", "0.36", "1,036", "36,000", "seat 36B", "HAT036")),
+        *(("2", reply, True) for reply in ("2.", "Bags:\n\n1. Free: 2", "| Bags |\n|---|\n| 2 |", "```\n2\n```")),
+        *(("2", reply, False) for reply in ("1. Cancel\n2. Change", "~~2~~ 3", "[here](/faq/2)", "room A-2")),
+        ("1", "You have one bag.", True),
+        ("1", "Which one do you want?", False),
+        ("1207.3", "\u20ac1\u202f207.30", True),
+        *(("QX-77", reply, True) for reply in ("QX\u201177", "QX\\-77", "_QX-77_")),
+        ("refundable", "It is non-refundable.", False),
         ("23553", "You save $23,553.", True),
         ("1000000", "$1,000,000", True),
         ("42.5", "$42.50", True),
