@@ -50,7 +50,7 @@ class System(ABC):
     """A dialogue system. One object serves many dialogues at once, so it keeps nothing of them itself."""
 
     policy: Policy | None = None  # its decisions, if they come from a policy that a study can save and teach
-    reads_the_record = True  # if not, a server gives it only the words of earlier turns, which is quicker
+    reads_the_record = True  # it needs earlier turns whole; if not, a server loads only their words, which is quicker
     reports_offers = True  # the record shows every offer that it makes, so that no offer means failure
 
     @classmethod

@@ -45,7 +45,7 @@ class MessageHandler:
 
     def __init__(self, dialogues: Dialogues) -> None:
         self.log, self.dialogues = dialogues.log, dialogues
-        self.commits, self.answers = GroupCommit(self.log), FirstAnswers(dialogues)
+        self.commits, self.first_answers = GroupCommit(self.log), FirstAnswers(dialogues)
         self.queues = Queues()  # by visit: a message waits for the same worker's earlier ones, from any tab
 
     def state(self, visit: int) -> Json:
@@ -56,33 +56,33 @@ class MessageHandler:
         """Take a turn, and give the system's reply."""
         message = read(Say, data)
         with self.queues.turn_in(visit):
-            answered = None if self.answers.find(visit, message) else self._answer(visit, message)
-            return self._once(visit, message, partial(self._record, answered))
+            answered = None if self.first_answers.find(visit, message) else self._take_turn(visit, message)
+            return self._commit_once(visit, message, partial(self._record_turn, answered))
 
     def next(self, visit: int, data: Any) -> Json:
         """End the stage, and give the new state."""
         message = read(Next, data)
         with self.queues.turn_in(visit):
-            reviewed = None if self.answers.find(visit, message) else self._review(visit, message)
-            return self._once(visit, message, partial(self._next, reviewed))
+            reviewed = None if self.first_answers.find(visit, message) else self._review(visit, message)
+            return self._commit_once(visit, message, partial(self._end_stage, reviewed))
 
     def survey(self, visit: int, data: Any) -> Json:
         """Take the answers to a survey, and give the new state."""
         with self.queues.turn_in(visit):
-            return self._once(visit, read(Survey, data), self._survey)
+            return self._commit_once(visit, read(Survey, data), self._survey)
 
     def rate(self, visit: int, data: Any) -> Json:
         """Take a tap on a reply. It joins no queue, so it neither waits for a turn nor holds one up."""
-        return self._once(visit, read(Rate, data), self._rate)
+        return self._commit_once(visit, read(Rate, data), self._rate)
 
     def problem(self, visit: int, data: Any) -> Json:
         """Take a report of a problem."""
-        return self._once(visit, read(Problem, data), self._problem)
+        return self._commit_once(visit, read(Problem, data), self._problem)
 
     def withdraw(self, visit: int, data: Any) -> Json:
         """End the visit early, and give the last state."""
         with self.queues.turn_in(visit):
-            answer = self._once(visit, message := read(Withdraw, data), self._withdraw)
+            answer = self._commit_once(visit, message := read(Withdraw, data), self._withdraw)
             if not message.erase:
                 return answer
             clear_old_copies(self.log)
@@ -93,20 +93,20 @@ class MessageHandler:
         self.commits.run(partial(note_activity, self.log, visit, read(Here, data or {}).away))
         return {}
 
-    def _once(self, visit: int, message: M, handle: Callable[[int, M], Json]) -> Json:
+    def _commit_once(self, visit: int, message: M, handle: Callable[[int, M], Json]) -> Json:
         """Handle a message and commit it with its answer, so that sending it again changes nothing."""
 
         def write() -> Json:
-            if (first_answer := self.answers.find(visit, message)) is not None:
+            if (first_answer := self.first_answers.find(visit, message)) is not None:
                 return first_answer
             note_activity(self.log, visit, message.away)
             answer = handle(visit, message)
-            self.answers.keep(visit, message, answer)
+            self.first_answers.keep(visit, message, answer)
             return answer
 
         return self.commits.run(write)
 
-    def _answer(self, visit: int, message: Say) -> tuple[DialogueRow, Dialogue]:
+    def _take_turn(self, visit: int, message: Say) -> tuple[DialogueRow, Dialogue]:
         """Take the turn. That may be slow, so it comes before the transaction that records it."""
         if not message.text.strip():
             raise Refusal("empty", "Please type a message first.")
@@ -115,7 +115,8 @@ class MessageHandler:
         row = self._at_stage(visit, message)
         return row, self.dialogues.take_turn(row, message.text)
 
-    def _record(self, answered: tuple[DialogueRow, Dialogue] | None, visit: int, message: Say) -> Json:
+    def _record_turn(self, answered: tuple[DialogueRow, Dialogue] | None, visit: int, message: Say) -> Json:
+        """Write the turn, unless the dialogue has changed since it was taken."""
         row = self._at_stage(visit, message)
         if answered is None or answered[0] != row:
             raise stale()
@@ -133,7 +134,7 @@ class MessageHandler:
         self.dialogues.review(dialogue)
         return row, dialogue
 
-    def _next(self, reviewed: tuple[DialogueRow, Dialogue] | None, visit: int, message: Next) -> Json:
+    def _end_stage(self, reviewed: tuple[DialogueRow, Dialogue] | None, visit: int, message: Next) -> Json:
         row = self._at_stage(visit, message)
         if reviewed is None or reviewed[0] != row:
             raise stale()
