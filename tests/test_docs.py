@@ -153,5 +153,5 @@ def test_the_map_has_every_folder_and_only_what_exists():
     for package, rows in tables:
         for name in re.findall(r"`([\w/]+(?:\.py|/))`", rows):
             assert any((ROOT / package).rglob(name.rstrip("/"))), name
-        for folder in (ROOT / package).glob("*/__init__.py"):
-            assert f"`{folder.parent.name}/" in rows or folder.parent.name == "commands", folder
+        for folder in (ROOT / package).glob("*/**/__init__.py"):
+            assert re.search(f"[`/]{folder.parent.name}/", rows) or folder.parent.name == "commands", folder
