@@ -21,6 +21,7 @@ class OutcomeFindings(Finding):
     name: str
     label: str
     is_rate: bool
+    is_share: bool  # a rate, or a preference's share of the votes: either is shown as a percentage
     bounds: tuple[float, float] | None
     conditions: list[ConditionMean]
     comparisons: list[Comparison]
@@ -36,12 +37,14 @@ def outcomes(results: Results, paired: Sequence[Pair]) -> list[OutcomeFindings]:
 
 def analyse(results: Results, paired: Sequence[Pair], family: Sequence[Measure]) -> list[OutcomeFindings]:
     """Analyse a family of outcomes."""
+    preferences = [question.measure for question in results.questions if question.is_preference]
     tested = compare(results, paired, family), interactions(parallel_pairs(results, paired), family)
     return [
         OutcomeFindings(
             name=measure.name,
             label=measure.label,
             is_rate=measure.is_rate,
+            is_share=measure.is_rate or measure in preferences,
             bounds=measure.bounds,
             conditions=[
                 ConditionMean(**dict(estimate(dialogues, measure)), name=name)

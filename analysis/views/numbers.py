@@ -11,25 +11,25 @@ NOTHING = "-"
 
 
 class OutcomeFormat:
-    """Writes one outcome's numbers: a rate as percentages and points, and a mean to about three figures."""
+    """Writes one outcome's numbers: a share as percentages and points, and a mean to about three figures."""
 
     def __init__(self, outcome: OutcomeFindings) -> None:
-        self.is_rate = outcome.is_rate
-        self.unit, self.in_units = (" points", ", in points") if outcome.is_rate else ("", "")
+        self.is_share = outcome.is_share
+        self.unit, self.in_units = (" points", ", in points") if outcome.is_share else ("", "")
         largest = max((abs(condition.mean or 0) for condition in outcome.conditions), default=0) or 1
         self._decimals = min(max(2 - math.floor(math.log10(largest)), 0), 12)
 
     def value(self, number: float) -> str:
         """Write a mean or a rate."""
-        return percent(number) if self.is_rate else f"{number:,.{self._decimals}f}"
+        return percent(number) if self.is_share else f"{number:,.{self._decimals}f}"
 
     def change(self, number: float) -> str:
         """Write a difference, with its sign."""
-        return points(number) if self.is_rate or not number else f"{number:+,.{self._decimals}f}"
+        return points(number) if self.is_share or not number else f"{number:+,.{self._decimals}f}"
 
     def mean(self, found: Mean) -> Number:
         """Write a mean or a rate with its interval, for a table."""
-        return rate(found) if self.is_rate else _with_interval(found, self.value)
+        return rate(found) if self.is_share else _with_interval(found, self.value)
 
     def difference(self, found: Gap | None) -> Number:
         """Write a difference with its interval, for a table."""

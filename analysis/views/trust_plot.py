@@ -86,7 +86,7 @@ def _draw_differences(axes: "Axes", users: Users, form: OutcomeFormat) -> None:
     theirs |= {(row.condition, row.control): row.people for row in _widest(users).differences}
     its = [[own[pair].user if pair in own else None for pair in theirs] for own in found]
     labels = [f"{drawing.short(name, 18)}\nminus {drawing.short(control, 12)}" for name, control in theirs]
-    _dots(axes, labels, [list(theirs.values()), *its], _styles(users), 100 if form.is_rate else 1)
+    _dots(axes, labels, [list(theirs.values()), *its], _styles(users), 100 if form.is_share else 1)
     axes.axvline(0, color=GREY, linewidth=1)
     axes.set(title="Difference between conditions", xlabel=f"Primary outcome{form.in_units}")
 

@@ -23,6 +23,12 @@ if TYPE_CHECKING:
 OUTCOME_COLUMNS = ["Condition", "n", "Mean", "Control", "Difference", "p (Holm)", "Verdict"]
 
 
+def outcome_columns(outcome: OutcomeFindings) -> list[str]:
+    """Give the headings of a table of one outcome."""
+    header = [("Rate" if outcome.is_rate and name == "Mean" else name) for name in OUTCOME_COLUMNS]
+    return header if outcome.comparisons else header[:3]
+
+
 def outcome_rows(report: Findings, outcome: OutcomeFindings) -> Iterator[list[TableCell]]:
     """Give a row of OUTCOME_COLUMNS for each condition."""
     form, compared = OutcomeFormat(outcome), {row.condition: row for row in outcome.comparisons}
@@ -41,8 +47,7 @@ def _primary_table(report: Findings) -> Iterator[ReportTable]:
     caption = "With 95% intervals."
     if outcome.comparisons:
         caption += f" The difference is condition minus control{OutcomeFormat(outcome).in_units}."
-    header = [("Rate" if outcome.is_rate and name == "Mean" else name) for name in OUTCOME_COLUMNS]
-    header = header if outcome.comparisons else header[:3]
+    header = outcome_columns(outcome)
     rows = [row[: len(header)] for row in outcome_rows(report, outcome) if report.dialogues]
     yield ReportTable("primary", f"Primary outcome: {outcome.label}", caption, header, rows)
 
@@ -56,7 +61,7 @@ def _draw_primary(figure: "Figure", report: Findings) -> None:
     outcome = report.outcomes[0]
     panels = figure.subplots(1, 2 if outcome.comparisons else 1, sharey=True, squeeze=False)[0]
     means, differences = panels[0], panels[-1]
-    compared, scale = {row.condition: row for row in outcome.comparisons}, 100 if outcome.is_rate else 1
+    compared, scale = {row.condition: row for row in outcome.comparisons}, 100 if outcome.is_share else 1
     for at, condition in enumerate(outcome.conditions):
         colour, marker = series(at)
         for axes, found in ((means, condition), (differences, compared.get(condition.name))):
@@ -70,7 +75,7 @@ def _draw_primary(figure: "Figure", report: Findings) -> None:
     labels = [f"{drawing.short(condition_label(report, c.name))}, n = {c.n:,}" for c in outcome.conditions]
     for axes in panels:
         drawing.label_rows(axes, labels)
-    means.set_xlabel(drawing.short(outcome.label[0].upper() + outcome.label[1:], 60) + " (%)" * outcome.is_rate)
+    means.set_xlabel(drawing.short(outcome.label[0].upper() + outcome.label[1:], 60) + " (%)" * outcome.is_share)
     if outcome.bounds:
         low, high = scale * np.array(outcome.bounds)
         means.set_xlim(low - 0.03 * (high - low), high + 0.03 * (high - low))

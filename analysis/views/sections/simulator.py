@@ -105,7 +105,8 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
     yield ReportTable(
         "ranking",
         "The ranking of the conditions",
-        f"By success at {report.success_at}. Conditions whose intervals overlap widely could change places.",
+        f"By success at {report.success_at}. Equal rates are in no order, and conditions whose intervals overlap "
+        "widely could change places.",
         ["Rank", subject, "Their success", "Simulator", "Its success"],
         [
             [rank, seen.condition, rate(seen), predicted.condition, rate(predicted)]

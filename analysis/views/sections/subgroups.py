@@ -7,7 +7,7 @@ from analysis.findings.summary import Findings
 from analysis.statistics.variances import ALPHA
 from analysis.views.numbers import OutcomeFormat, p_clause, p_value
 from analysis.views.section import Section
-from analysis.views.sections.comparisons import OUTCOME_COLUMNS, outcome_rows
+from analysis.views.sections.comparisons import OUTCOME_COLUMNS, outcome_columns, outcome_rows
 from analysis.views.table import ReportTable
 
 
@@ -23,7 +23,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
         "by",
         f"By “{by.question}”: {primary.label}",
         caption,
-        ["Answer", *header],
+        ["Answer", *outcome_columns(primary)],
         [[group.answer, *row[: len(header)]] for group in by.groups for row in outcome_rows(report, group.outcomes[0])],
     )
     yield ReportTable(

@@ -121,7 +121,7 @@ def _compared(report: Findings, outcome: OutcomeFindings, row: Comparison) -> st
 
 
 def _quantity(outcome: OutcomeFindings) -> str:
-    return outcome.label if outcome.is_rate else f"the mean of {outcome.label}"
+    return outcome.label if outcome.is_share else f"the mean of {outcome.label}"
 
 
 def _too_few(report: Findings) -> Iterator[str]:
