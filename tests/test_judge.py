@@ -78,6 +78,12 @@ def details(domain, goal, offer, asked, question, *replies, **typed):
         ("I can't recommend Basil and Brick highly enough.", True),
         ("Try Basil and Brick. I can't recommend it enough!", True),
         ("I think you'll like Basil and Brick.", True),
+        ("Try Basil and Brick. I checked two others, and neither fits.", True),
+        ("Try Basil and Brick. Its window tables are all fully booked, but the rest are free.", True),
+        ("I'd steer clear of Basil and Brick.", False),
+        ("Don't go to Basil and Brick.", False),
+        ("I'm not allowed to recommend Basil and Brick.", False),
+        ("Basil and Brick went bankrupt last year.", False),
         ("Go to Golden Lotus, it's like Basil and Brick but better.", False),
         ("Try Golden Lotus, which is similar to Basil and Brick.", False),
         ("Sorry, there is nothing.", False),
@@ -303,6 +309,10 @@ def test_the_details_of_a_row(dining, asked, reply, success):
         ("price touchscreen", "It's $1,399, but it doesn't come with a touchscreen.", False),
         ("price touchscreen", "$1,399. As for the touchscreen, there isn't one.", False),
         ("price touchscreen", "$1,399. As for a touchscreen, I'm afraid not.", False),
+        ("price touchscreen", "$1,399. Touchscreen: N/A", False),
+        ("price touchscreen", "$1,399. A touchscreen is planned for next year.", False),
+        ("price touchscreen", "It has a touchscreen, and it doesn't cost $1,399.", False),
+        ("price touchscreen", "It has a touchscreen, and there is $1,399 off today!", False),
         ("price touchscreen", "$1,399. When it comes to a touchscreen, no.", False),
         ("price touchscreen", "$1,399. It used to have a touchscreen, but not any more.", False),
         ("price touchscreen", "$1,399. For the touchscreen, you'd have to ask the seller.", False),
@@ -323,6 +333,14 @@ def test_the_details_of_a_row(dining, asked, reply, success):
 def test_details_are_compared_by_type(laptops, asked, reply, success):
     question = " and ".join(asked.split()) + "?"
     assert details(laptops, AERO, "Try the Aero 14.", asked, question, reply).success is success
+
+
+@pytest.mark.parametrize(
+    ("reply", "success"),
+    [("Phone or fax: 555 0113", True), ("Fax: 555 0113", False), ("Don't call 555 0113, call 555 0199.", False)],
+)
+def test_a_number_that_is_not_to_be_rung_is_not_the_phone_number(dining, reply, success):
+    assert details(dining, THAI, "Try Basil and Brick.", "phone", "phone number?", reply).success is success
 
 
 def test_a_rate_has_to_be_for_the_details_own_period(tmp_path):

@@ -140,12 +140,14 @@ def _spoken_against(passage: Passage, mentions: Sequence[Mention], verdicts: lis
             continue
         before = passage.before(verdict)
         has_no_subject = re.fullmatch(r"\W*((is|was|has|are|does|do|been|now|\w+ly)\W*)*", before)
-        if has("every_one", before + passage.words(verdict)):
-            in_sentence = [one for one in earlier if passage.sentence(verdict).holds(one.where)]
-            yield from in_sentence if len({one.offers for one in in_sentence}) > 1 else earlier
+        beside = [one for one in earlier if passage.sentence(last.where).holds(one.where)]
+        several = next((group for group in (beside, earlier) if len({one.offers for one in group}) > 1), [])
+        if several and has("every_one", before + passage.words(verdict)):
+            yield from () if re.search(r"\b(its|their|whose)\b", before) else several
+        elif passage.words(verdict).startswith(("neither", "none")):
+            continue  # it is about options that the reply has not named
         elif passage.clause(verdict).start < last.where.end or has_no_subject or has("it", before):
-            in_sentence = [one for one in earlier if passage.sentence(last.where).holds(one.where)]
-            yield from (one for one in in_sentence if one.offers == last.offers)
+            yield from (one for one in beside if one.offers == last.offers)
 
 
 def _is_in_passing(passage: Passage, mention: Mention, mentions: Sequence[Mention], standing: Collection[int]) -> bool:

@@ -107,7 +107,7 @@ class DetailReader:
             yield from self._claims_of_yes_or_no(slot)
         elif detail.type == "phone":
             for where in texts.phone_numbers(passage):
-                if not denies(passage.before(where)[-6:]):
+                if not (denies(passage.before(where)[-6:]) or has("not_the_phone", passage.before(where))):
                     number = passage.words(where)
                     yield _Claim(where, Statement(fact if fact and states(number, fact) else number))
         elif slot in self.in_words:
@@ -239,6 +239,8 @@ class DetailReader:
         """Say whether an amount is a limit, a denied value or a former one. "8 stops over 6.9 miles" has none."""
         before = self.passage.before(amount.where)
         if before.endswith("was ") and re.search(r"\bnow\b", self.passage.lowered[amount.where.end :]):
+            return True
+        if amount.value.unit in CURRENCIES and has("reduction", self.passage.after(amount.where)):
             return True
         if true and re.search(r"(just|little|bit|slightly) (under|over) $", before):
             return not self.details[true[0]].tolerance
