@@ -289,7 +289,7 @@ def test_a_scenario_fits_a_phone_and_cannot_be_copied_whole(shop, open_page):
 
 def test_what_needs_slots_is_refused(tmp_path):
     domain = f"{BOOKING / 'desk'}:domain"
-    assert run("init", tmp_path, "--domain", domain).exit_code == 0
+    (tmp_path / "study.toml").write_text(f"domain = '{domain}'")
     for command in (
         ("batch", "new", "main", "--study", tmp_path, "--places", 1, "--tasks", 1),
         ("chat", "--domain", domain),
@@ -309,5 +309,6 @@ def test_the_booking_desk_is_rehearsed_with_no_model(tmp_path):
 
 def test_a_new_study_of_a_tool_domain_takes_a_batch_as_it_is_written(tmp_path):
     assert run("init", tmp_path, "--domain", f"{BOOKING / 'desk'}:domain").exit_code == 0
+    assert "\nerror_rate = 0 " in (tmp_path / "study.toml").read_text()  # noise is for those who ask for it
     result = run("batch", "new", "first", "--study", tmp_path, "--tasks", 1)
     assert result.exit_code == 0, result.output

@@ -190,6 +190,7 @@ def _with_only_a_bot(template: str) -> str:
     """Our policies need slots, so a tool domain's condition is the template's example of a bot."""
     start, example = template.index("[[conditions]]"), template.index("# [[conditions]]")
     bot, gap, rest = template[example:].partition("\n\n")
+    bot = re.sub(r"error_rate = .*", "error_rate = 0".ljust(35) + "# the share of words that are misheard", bot)
     return template[:start] + re.sub(r"(?m)^# ", "", bot) + gap + rest
 
 
