@@ -31,6 +31,7 @@ class Commands(click.Group):
     """The group of all commands, which turns errors that are the user's to fix into exit code 2."""
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Run the chosen command."""
         try:
             return super().invoke(ctx)
         except InputError as error:

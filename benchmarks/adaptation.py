@@ -15,7 +15,7 @@ from tabulate import tabulate
 
 from analysis.calibration.fitting import fit_users
 from analysis.experiments.adaptation import AUDIENCES, LEARNERS, REPEATS, Audience
-from analysis.experiments.plans import Run
+from analysis.experiments.plans import TrainingRun
 from analysis.experiments.running import RunResult, RunStore, measure, perform
 from benchmarks.population import Channel, Quitting, chances_of_quitting, play
 from benchmarks.prior import STEPS, fit_q
@@ -80,7 +80,7 @@ def specialist(users: Audience, seed: int) -> GpLearner:
     return replace(untrained(), prior=start._replace(weights=weights[..., 0]))
 
 
-def results(runs: list[Run], do: Callable[[Run], RunResult] = perform) -> Floats:
+def results(runs: list[TrainingRun], do: Callable[[TrainingRun], RunResult] = perform) -> Floats:
     """Each repeat's mean success and reward: (repeats, 2)."""
     for run in STORE.missing(runs):
         write_whole(STORE.path(run), do(run).to_npz())
@@ -90,7 +90,7 @@ def results(runs: list[Run], do: Callable[[Run], RunResult] = perform) -> Floats
 def made_by(make: Callable[[Audience, int], GpLearner], users: Audience, policies: int) -> Floats:
     """The results of a few policies that are slow to make. The repeats share them."""
 
-    def do(run: Run) -> RunResult:
+    def do(run: TrainingRun) -> RunResult:
         return RunResult(np.empty((0, 3)), measure(make(users, SEED + 2 * (run.seed % policies)), run))
 
     return results(users.series("", make.__name__, {}, 0).runs, do)

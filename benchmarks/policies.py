@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.experiments.plans import Run, Series
+from analysis.experiments.plans import Series, TrainingRun
 from analysis.experiments.running import RunStore, perform_all
 from simulator import Scenario
 
@@ -25,7 +25,10 @@ Row = tuple[str, int, dict[str, Any]]  # a policy, its training dialogues, and i
 def table(rows: list[Row], columns: Mapping[str, tuple[Scenario, float]], repeats: int = 6, test: int = 1000) -> None:
     """Each cell is success in percent, and mean reward with its standard error between runs."""
     cells = [
-        [Series("", Run(policy, settings, *column, train, test, seed=SEED), repeats) for column in columns.values()]
+        [
+            Series("", TrainingRun(policy, settings, *column, train, test, seed=SEED), repeats)
+            for column in columns.values()
+        ]
         for policy, train, settings in rows
     ]
     store = RunStore(Path("benchmark-runs"))

@@ -12,7 +12,7 @@ import numpy as np
 
 from analysis.experiments.adaptation import AUDIENCES, USERS
 from analysis.experiments.papers import RATES
-from analysis.experiments.plans import Run
+from analysis.experiments.plans import TrainingRun
 from analysis.experiments.running import measure
 from dm import Learner, make_policy
 from dm.chance import pick, stream
@@ -63,7 +63,9 @@ def reward_of_rules(settings: TunedSettings) -> float:
     if success_with_careless_users(Tuned(settings)) < success_with_careless_users(HANDCRAFTED) - 0.05:
         return -np.inf
     kinds = [users for users in AUDIENCES if not users.is_held_out]
-    runs = [Run("", {}, users.scenario, rate, test=200, seed=SEED, paired=True) for users in kinds for rate in RATES]
+    runs = [
+        TrainingRun("", {}, users.scenario, rate, test=200, seed=SEED, paired=True) for users in kinds for rate in RATES
+    ]
     rewards = np.array([measure(Tuned(settings), run)[:, 1].mean() for run in runs]).reshape(len(kinds), -1)
     return float(rewards[0].mean() + rewards[1:].mean()) / 2
 

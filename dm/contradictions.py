@@ -19,12 +19,15 @@ _HEDGE = re.compile(r"(?i)(about|around|roughly|approximately|approx\.|nearly|al
 
 
 class Figure(NamedTuple):
+    """A time or a duration in a text."""
+
     words: str
     is_time: bool  # on the clock; or else a duration
     readings: set[int]  # in minutes. "8:15" has two
     slack: int
 
     def fits(self, other: "Figure") -> bool:
+        """Say whether two figures can mean the same, allowing for this one's rounding."""
         gaps = (abs(one - another) for one in self.readings for another in other.readings)
         return self.is_time == other.is_time and any(min(gap, abs(MINUTES_A_DAY - gap)) <= self.slack for gap in gaps)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from analysis.experiments.plans import Chart, Experiment, Run, Series
+from analysis.experiments.plans import Chart, Experiment, Series, TrainingRun
 from simulator.simulation import Scenario
 
 HERE = Path(__file__).parent
@@ -28,7 +28,7 @@ class Audience(NamedTuple):
 
     def series(self, label: str, policy: str, settings: Mapping[str, Any], train: int) -> Series:
         """Train a policy on them for so many dialogues, then freeze it and test it on others of them."""
-        run = Run(policy, settings, self.scenario, self.error_rate, train, TEST, folder=HERE, paired=True)
+        run = TrainingRun(policy, settings, self.scenario, self.error_rate, train, TEST, folder=HERE, paired=True)
         return Series(label, run, REPEATS)
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from analysis.experiments.papers import METRICS
-from analysis.experiments.plans import Chart, Experiment, Run, Series
+from analysis.experiments.plans import Chart, Experiment, Series, TrainingRun
 from dm.errors import InputError
 from dm.files.settings import Chance, Settings, read_toml, validated
 from dm.pipeline.policies import for_domain, make_policy
@@ -61,7 +61,11 @@ def read_grid(path: Path) -> Experiment:
     policies = _policies(grid, path, scenario.load().domain.ontology)
     by_rate = {
         rate: [
-            Series(label, Run(*policy, scenario, rate, grid.train, grid.test, None, folder, grid.seed), grid.repeats)
+            Series(
+                label,
+                TrainingRun(*policy, scenario, rate, grid.train, grid.test, None, folder, grid.seed),
+                grid.repeats,
+            )
             for label, policy in policies.items()
         ]
         for rate in grid.error_rates

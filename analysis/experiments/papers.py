@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from analysis.experiments.plans import Chart, Experiment, Metric, Run, Series
+from analysis.experiments.plans import Chart, Experiment, Metric, Series, TrainingRun
 from simulator.simulation import Scenario
 
 RATES = (0.15, 0.3, 0.5)
@@ -19,10 +19,13 @@ def thesis() -> Experiment:
     """Figures 4.2 to 4.12 and 4.17 of the thesis."""
 
     def curve(label: str, error_rate: float, train: int, **settings: Any) -> Series:
-        return Series(label, Run("gpsarsa-thesis", settings, error_rate=error_rate, train=train), CURVE_REPEATS)
+        return Series(label, TrainingRun("gpsarsa-thesis", settings, error_rate=error_rate, train=train), CURVE_REPEATS)
 
     def bars(label: str, policy: str, train: int = 0, **settings: Any) -> list[Series]:
-        runs = (Run(policy, settings, error_rate=rate, train=train, test=1000, train_error_rate=0.3) for rate in RATES)
+        runs = (
+            TrainingRun(policy, settings, error_rate=rate, train=train, test=1000, train_error_rate=0.3)
+            for rate in RATES
+        )
         return [Series(label, run, COMPARISON_REPEATS) for run in runs]
 
     optimal = [curve(f"{rate:.0%} errors", rate, 600, training="optimal") for rate in RATES]
@@ -69,7 +72,7 @@ def automata() -> Experiment:
     """Figures 5 and 6 of the learning-automata paper."""
 
     def curve(label: str, policy: str, **settings: Any) -> Series:
-        return Series(label, Run(policy, settings, Scenario("travel"), train=2000), 10)
+        return Series(label, TrainingRun(policy, settings, Scenario("travel"), train=2000), 10)
 
     rates = [curve(f"alpha = {alpha}", "hla", scheme="linear", alpha=alpha) for alpha in (0.01, 0.05, 0.1, 0.3)]
     learners = [

@@ -11,7 +11,7 @@ Metric = Literal["success", "reward", "turns"]
 
 
 @dataclass(frozen=True)
-class Run:
+class TrainingRun:
     """A policy is trained for `train` dialogues, then frozen and measured on `test` more."""
 
     policy: str
@@ -31,11 +31,11 @@ class Series:
     """One labelled line or bar: a run, and how often it is repeated."""
 
     label: str
-    run: Run
+    run: TrainingRun
     repeats: int
 
     @property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[TrainingRun]:
         """The repeats. Each has its own seed, and meets the same goals as that repeat of any other series."""
         return [replace(self.run, seed=1000 * self.run.seed + repeat) for repeat in range(self.repeats)]
 
@@ -63,7 +63,7 @@ class Experiment:
     charts: list[Chart]
 
     @property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[TrainingRun]:
         """Every run that the charts need."""
         return [run for chart in self.charts for series in chart.series for run in series.runs]
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
-from analysis.experiments.plans import Run
+from analysis.experiments.plans import TrainingRun
 from analysis.progress import tracked
 from dm.chance import stream
 from dm.errors import InputError
@@ -44,7 +44,7 @@ class RunResult(NamedTuple):
         return buffer.getvalue()
 
 
-def perform(run: Run) -> RunResult:
+def perform(run: TrainingRun) -> RunResult:
     """Do one run. It is the same in any process, since all that it draws follows from its seed."""
     policy = make_policy(run.policy, run.folder, **run.settings)
     rate = run.error_rate if run.train_error_rate is None else run.train_error_rate
@@ -58,7 +58,7 @@ def perform(run: Run) -> RunResult:
         return RunResult(_table(trained), measure(policy, run))
 
 
-def measure(policy: Policy, run: Run) -> Floats:
+def measure(policy: Policy, run: TrainingRun) -> Floats:
     """Play a frozen policy through a run's test: each dialogue's success, reward and turns."""
     seed = run.seed + TEST_SEEDS
     if not run.paired:
@@ -77,7 +77,7 @@ class RunStore:
         self.folder = folder
         self._digest, self._version = lru_cache(_digest), version("crowdstage")
 
-    def path(self, run: Run) -> Path:
+    def path(self, run: TrainingRun) -> Path:
         """The file that holds a run's result, once it is done."""
         scenario = run.scenario
         own = [run.folder / f"{run.policy.rpartition(':')[0]}.py"] if is_own(run.policy) else [run.folder / run.policy]
@@ -85,18 +85,18 @@ class RunStore:
         inputs = [repr(run), self._version, *(self._digest(file) for file in files if file.is_file())]
         return self.folder / f"{hashlib.sha256(repr(inputs).encode()).hexdigest()[:24]}.npz"
 
-    def missing(self, runs: Iterable[Run]) -> list[Run]:
+    def missing(self, runs: Iterable[TrainingRun]) -> list[TrainingRun]:
         """The runs still to do, longest first, so that no core is left with one at the end."""
         distinct = {path: run for run in runs if not (path := self.path(run)).exists()}
         return sorted(distinct.values(), key=lambda run: -(run.train + run.test))
 
-    def load(self, run: Run) -> RunResult:
+    def load(self, run: TrainingRun) -> RunResult:
         """Read a finished run."""
         with np.load(self.path(run)) as arrays:
             return RunResult(arrays["train"], arrays["test"])
 
 
-def perform_all(runs: Sequence[Run], store: RunStore, processes: int | None, scheduler: str | None) -> None:
+def perform_all(runs: Sequence[TrainingRun], store: RunStore, processes: int | None, scheduler: str | None) -> None:
     """Do these runs, in a pool of processes or on the Dask `scheduler`, and save each as it ends."""
     with _cluster(scheduler) if scheduler else process_pool(processes) as executor:
         pending = {executor.submit(_perform_to_npz, run): run for run in runs}
@@ -104,7 +104,7 @@ def perform_all(runs: Sequence[Run], store: RunStore, processes: int | None, sch
             write_whole(store.path(pending.pop(future)), future.result())
 
 
-def _perform_to_npz(run: Run) -> bytes:
+def _perform_to_npz(run: TrainingRun) -> bytes:
     """Perform a run, and give its file. That is zipped in the pool, since Ctrl-C inside `savez` raises other errors."""
     return perform(run).to_npz()
 

@@ -35,7 +35,7 @@ _URL = r"\bhttps?://\S*[^\s.,;:)'\"]"
 _WORDS = re.compile(r"[^\W_]{4,}"), re.compile(r"\w[\w-]{2,}\w")  # an ID may be joined, as in guest-1a2b
 
 
-class Detail(NamedTuple):
+class PersonalDetail(NamedTuple):
     """Something personal in a text."""
 
     mask: str
@@ -49,7 +49,7 @@ class Detail(NamedTuple):
             return rf"(?<!\w)(?<!\d[:.])(?<!\w['\u2019]){re.escape(self.value)}(?!\w|[:.]\d|['\u2019]t\b| ?[ap]m\b)"
         return re.escape(self.value)
 
-    def is_among(self, others: set["Detail"]) -> bool:
+    def is_among(self, others: set["PersonalDetail"]) -> bool:
         """Whether it is one of them. A phone number may lack or gain its dialling code."""
         return self in others or any(
             self.mask == other.mask == PHONE and _same_number(self.value, other.value) for other in others
@@ -100,7 +100,7 @@ class _Masker:
     def _item(self, item: Item, dialogue: int) -> Item:
         return item._replace(value=self.text(item.value, dialogue))
 
-    def _typed_in(self, dialogue: int) -> tuple[Detail, ...]:
+    def _typed_in(self, dialogue: int) -> tuple[PersonalDetail, ...]:
         """The details to mask in a dialogue, the longest first."""
         worker, task, greeting, turns, answers = words_of(self.log, dialogue)
         turns.append(("\n".join(text for answer in answers for text in _strings(json.loads(answer))), ""))
@@ -113,26 +113,26 @@ class _Masker:
             own |= {detail for detail in self._details(reply, worker) if not detail.is_among(given)}  # an echo
         return _longest_first(own)
 
-    def _details(self, text: str, worker: str) -> Iterator[Detail]:
-        text, own_id = text.lower(), Detail(WORKER_ID, worker.lower())
+    def _details(self, text: str, worker: str) -> Iterator[PersonalDetail]:
+        text, own_id = text.lower(), PersonalDetail(WORKER_ID, worker.lower())
         if worker and own_id.value in text and re.search(own_id.pattern(), text):
             yield own_id
         for token in set(text.split()) - self.harmless:
             if not (words := self.known.keys() & {word for form in _WORDS for word in form.findall(token)}):
                 self.harmless.add(token)
-            yield from (Detail(self.known[word], word) for word in words)
+            yield from (PersonalDetail(self.known[word], word) for word in words)
         if "@" in text:
-            yield from (Detail(EMAIL, address) for address in _EMAIL.findall(text))
+            yield from (PersonalDetail(EMAIL, address) for address in _EMAIL.findall(text))
         for number in _PHONE.findall(text) if _SEVEN_DIGITS.search(text) else ():
             if not _NO_PHONE.fullmatch(number.lstrip("(")):
-                yield Detail(PHONE, re.sub(r"\D", "", number))
+                yield PersonalDetail(PHONE, re.sub(r"\D", "", number))
 
 
-def _longest_first(details: Iterable[Detail]) -> tuple[Detail, ...]:
+def _longest_first(details: Iterable[PersonalDetail]) -> tuple[PersonalDetail, ...]:
     return tuple(sorted(details, key=lambda detail: (-len(detail.value), detail.mask == PHONE, detail.value)))
 
 
-def _masked(text: str, details: tuple[Detail, ...]) -> str:
+def _masked(text: str, details: tuple[PersonalDetail, ...]) -> str:
     if not details:
         return text
     either = "|".join(f"({detail.pattern()})" for detail in details)

@@ -35,7 +35,7 @@ class RequestUsage:
     model: str | None = None
 
 
-class Player(Protocol):
+class TurnWriter(Protocol):
     """Writes for any number of simulated workers at once."""
 
     def reply(self, turn: UserTurn, wait: Wait, usage: RequestUsage) -> str | Mapping[str, Any]:
@@ -99,7 +99,7 @@ class FunctionPlayer:
         return safe
 
 
-def make_player(config: SimulatedUserConfig, folder: Path) -> Player:
+def make_player(config: SimulatedUserConfig, folder: Path) -> TurnWriter:
     """Make a simulated user's player, or raise an InputError. Nothing is called yet."""
     if config.function:
         return FunctionPlayer(

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Mapping
 
 from analysis.log import credentials
+from analysis.log.batches import add_batch
 from analysis.log.conditions import add_condition
 from analysis.log.database import Log
 from analysis.log.learners import LearnerHistory
@@ -62,5 +63,5 @@ class ChatContexts:
                 "id_parameter": None,
                 "return_url": None,
             }
-            log.insert("batches", dict(batch) | own | limits | {"settings": study.model_dump_json()})
+            add_batch(log, dict(batch) | own | limits | {"settings": study.model_dump_json()})
         return name
