@@ -112,8 +112,12 @@ def test_the_examples_run(page, first_study, tmp_path, monkeypatch):
     follow(page)
 
 
-def test_commands_that_cannot_run_here_are_well_formed():
-    blocks = [block for page in PAGES for block in BLOCK.finditer(read(page)) if block["language"] == "console"]
+def test_commands_that_cannot_run_here_are_well_formed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    blocks = [block for page in PAGES for block in BLOCK.finditer(read(page))]
+    for file in filter(None, (block["file"] for block in blocks)):  # a command may name a folder that a page has made
+        Path(file).parent.mkdir(exist_ok=True)
+    blocks = [block for block in blocks if block["language"] == "console"]
     for line in re.findall(r"(?m)^crowdstage (.*)", "".join(block["text"] for block in blocks)):
         command, words = crowdstage.main, shlex.split(line, comments=True)
         while hasattr(command, "commands"):
