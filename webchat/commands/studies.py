@@ -48,7 +48,7 @@ def serve(folder: Path, host: str, port: int, public_url: str) -> None:
 def demo(folder: Path, host: str, port: int) -> None:
     """Make a study and an open batch if they are missing, and serve them."""
     if not (folder / "study.toml").exists():
-        webchat.init_study(folder)
+        webchat.init_study(folder, error_rate=0.15)  # a newcomer's first chat should mostly be understood
     with webchat.open_batches(folder) as batches:
         existing = batches.summary()
         if not any(row["status"] == "open" for row in existing):

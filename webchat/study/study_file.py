@@ -123,10 +123,10 @@ class Study(BaseModel):
         return min(self.start_minutes, self.idle_minutes)
 
 
-def init_study(folder: Path, domain: str = "transit") -> Path:
+def init_study(folder: Path, domain: str = "transit", error_rate: float = 0.3) -> Path:
     """Start a study in `folder` by writing a commented `study.toml`, and return that file's path.
 
-    `domain` is "transit", "travel", a domain's folder, or module:name::
+    `domain` is "transit", "travel", a domain's folder, or module:name. `error_rate` is the noise in a slot domain::
 
         init_study(Path("my-study"), "travel")
     """
@@ -143,7 +143,7 @@ def init_study(folder: Path, domain: str = "transit") -> Path:
             "Plan a trip in New York", Study().title
         )
     make_folder(folder)
-    write_whole(path, text.encode())
+    write_whole(path, text.replace("error_rate = 0.3", f"error_rate = {error_rate}").encode())
     return path
 
 
