@@ -1,5 +1,6 @@
 import json
 import shutil
+import sqlite3
 import time
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -14,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 from servers import Server, ServerProcess
 
 from analysis import Log
-from analysis.log import records
+from analysis.log import migrations, records
 from dm import load_city
 from dm.pipeline.state import State
 from dm.saved_state import load_state, to_json
@@ -44,9 +45,15 @@ def state_of(chat):
     return load_state(chat.dialogue.state, State) if chat.dialogue.state else State(chat.now)
 
 
+def empty_log():
+    """A log that has no file."""
+    migrations.apply(connection := sqlite3.connect(":memory:", isolation_level=None))
+    return Log(connection)
+
+
 def through_the_log(dialogue):
     """The dialogue as a log gives it back."""
-    with Log.in_memory() as log:
+    with empty_log() as log:
         task = log.insert("tasks", {"batch": "main", "block": 0, "position": 1, "spec": to_json(dialogue.task)})
         records.add_dialogue(log, row := records.DialogueRow(1, "ada", "main", 1, task, "baseline", 0, False), dialogue)
         for count in range(1, len(dialogue.turns) + 1):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import requests
 from bots import OpenAi, Raw
-from conftest import ROOT, run, run_json
+from conftest import ROOT, empty_log, run, run_json
 from test_masking import CODE, plant
 from test_release import released  # noqa: F401
 from test_tool_studies import play, shop  # noqa: F401
@@ -27,7 +27,7 @@ HOW = "Name it in analysis/log/released.py, as released or withheld."
 
 
 def test_every_table_and_column_is_released_or_withheld():
-    with Log.in_memory() as log:
+    with empty_log() as log:
         tables = schema(log)
     assert sorted(tables) == sorted([*RELEASED, *WITHHELD]), HOW
     for table, plan in RELEASED.items():

@@ -80,9 +80,8 @@ def test_a_command_that_reads_an_old_log_leaves_its_folder_as_it_was(released, c
 @pytest.mark.parametrize("is_old", [True, False])
 def test_a_log_is_read_whole_in_any_folder(released, leftovers, is_old):  # noqa: F811
     def read():
-        for opened in (Log.for_reading, Log.for_following):
-            with opened(folder) as log:
-                assert (log.setting("title"), list(log.conditions())) == ("Latest", ["baseline", "learner"])
+        with Log.for_reading(folder) as log:
+            assert (log.setting("title"), list(log.conditions())) == ("Latest", ["baseline", "learner"])
         with tempfile.TemporaryDirectory() as elsewhere:
             back_up(folder, Path(elsewhere, "backup.db"))
             with Log.for_reading(Path(elsewhere, "backup.db")) as log:

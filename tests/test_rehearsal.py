@@ -76,7 +76,7 @@ def test_people_and_rehearsals_never_mix_and_a_worker_can_be_unlearnt(serve, tmp
     assert saved.read_bytes() == after_ann
     assert "no worker 'bbo'" in run("replay", tmp_path, "--without", "bbo").stderr
     assert "has learnt from 2 dialogues" in run("replay", tmp_path, "--upto", 3).stderr
-    with Log.for_following(tmp_path) as log:
+    with Log.as_stored(tmp_path) as log:
         live = LearnerHistory(log)
         assert live.learner("learner", 2).episodes == 4
         run("replay", tmp_path, "--without", "bob", "--apply")

@@ -184,7 +184,7 @@ def test_what_a_server_has_loaded_never_runs_under_the_name_of_an_edit(serve, re
     (bot := tmp_path / "bot.py").write_text("def reply(turn): return 'old'")
     study = restaurants + NOISY_LEARNER + '[[conditions]]\nname = "bot"\npolicy = "python"\nfunction = "bot:reply"'
     server = serve(study, process=True)
-    with Log.for_following(tmp_path) as log:
+    with Log.as_stored(tmp_path) as log:
         before = (history := LearnerHistory(log)).learner("learner", 0)
         (tmp_path / "study.toml").write_text(study.replace("gpsarsa", "hla"))
         assert server.run("batch", "new", "second").exit_code == 0

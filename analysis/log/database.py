@@ -84,13 +84,6 @@ class Log:
         return log
 
     @classmethod
-    def in_memory(cls) -> "Log":
-        """Make an empty log that has no file."""
-        log = cls(sqlite3.connect(":memory:", isolation_level=None))
-        migrations.apply(log.conn)
-        return log
-
-    @classmethod
     def for_reading(cls, source: Path, rehearsal: bool | str | None = None) -> "Log":
         """Open a log, or a study's, as it is at this moment. Nothing can be written through it.
 
@@ -111,14 +104,6 @@ class Log:
             if not usual:
                 raise InputError(f"{source} has no rehearsal. Run `crowdstage rehearse` first.")
             return log.open_run(rehearsal if isinstance(rehearsal, str) else usual)
-
-    @classmethod
-    def for_following(cls, source: Path) -> "Log":
-        """Open a log for reading, so that each query sees all that has been committed.
-
-        One from an earlier release is read in a copy, which does not follow it.
-        """
-        return cls.as_stored(source)._up_to_date()
 
     @classmethod
     def as_stored(cls, source: Path) -> "Log":
