@@ -31,6 +31,8 @@ class Money(click.ParamType[int]):
             self.fail(str(error), param, ctx)
 
 
+host_option = click.option("--host", default="127.0.0.1", show_default=True)
+port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 workers_argument = click.argument("workers", nargs=-1)
 minimum_option = click.option(
     "--minimum", type=Money(), help="Top up to this hourly pay.  [default: the study's minimum_hourly]"

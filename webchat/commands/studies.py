@@ -6,11 +6,9 @@ import click
 
 import webchat
 from analysis.commands.options import FOLDER
-from webchat.commands.common import in_a_study, note
+from webchat.commands.common import host_option, in_a_study, note, port_option
+from webchat.commands.demo import demo
 from webchat.commands.rehearsing import rehearse
-
-host_option = click.option("--host", default="127.0.0.1", show_default=True)
-port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 
 
 @click.command()
@@ -39,22 +37,6 @@ def serve(folder: Path, host: str, port: int, public_url: str) -> None:
     crowdstage serve my-study --public-url https://lab.example.org/chat
     """
     webchat.serve(folder, host, port, click.echo, public_url)
-
-
-@click.command()
-@click.argument("folder", type=FOLDER, default="demo-study")
-@host_option
-@port_option
-def demo(folder: Path, host: str, port: int) -> None:
-    """Make a study and an open batch if they are missing, and serve them."""
-    if not (folder / "study.toml").exists():
-        webchat.init_study(folder, error_rate=0.15)  # a newcomer's first chat should mostly be understood
-    with webchat.open_batches(folder) as batches:
-        existing = batches.summary()
-        if not any(row["status"] == "open" for row in existing):
-            batches.new(f"demo-{len(existing) + 1}" if existing else "demo", webchat.Terms(places=1000, tasks=1))
-    note(f"Open the workers' link and do a task. Then: crowdstage report {folder}")
-    webchat.serve(folder, host, port, click.echo)
 
 
 @click.command()
