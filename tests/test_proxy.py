@@ -1,7 +1,9 @@
-"""The manual's nginx configuration, in a real nginx on loopback."""
+"""The manual's deployment: its service, and its nginx configuration in a real nginx on loopback."""
 
+import configparser
 import os
 import re
+import shlex
 import shutil
 import socket
 import subprocess
@@ -11,8 +13,14 @@ from conftest import ROOT, eventually
 from pages import consent, press, say
 from playwright.sync_api import expect
 
+import crowdstage
+
 STUDY = ""
 NGINX = shutil.which("nginx", path=os.pathsep.join([os.environ["PATH"], "/usr/sbin", str(ROOT / ".venv/usr/sbin")]))
+
+
+def documented(language):
+    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / "deploy.md").read_text(), re.DOTALL)[1]
 
 
 def listens(port):
@@ -26,14 +34,14 @@ def proxy(server, tmp_path, prefix):
         port = placeholder.getsockname()[1]
     certify = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=127.0.0.1"
     subprocess.run([*certify.split(), "-keyout", "privkey.pem", "-out", "fullchain.pem"], cwd=tmp_path, check=True)
-    site = re.search(r"```nginx\n(.*?)```", (ROOT / "docs" / "deploy.md").read_text(), re.DOTALL)[1]
-    for documented, ours in {
+    site = documented("nginx")
+    for theirs, ours in {
         "listen 443": f"listen 127.0.0.1:{port}",
         "/etc/letsencrypt/live/lab.example.org": str(tmp_path),
         "http://127.0.0.1:8000": server.url,
         "location /chat": f"location {prefix}",
     }.items():
-        site = site.replace(documented, ours)
+        site = site.replace(theirs, ours)
     scratch = "".join(f"{kind}_temp_path {tmp_path};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     (settings := tmp_path / "nginx.conf").write_text(
         f"daemon off; master_process off; pid {tmp_path}/pid; events {{}} http {{ {scratch} {site} }}"
@@ -44,6 +52,15 @@ def proxy(server, tmp_path, prefix):
             yield f"https://127.0.0.1:{port}{prefix}"
         finally:
             nginx.kill()
+
+
+def test_the_service_starts_a_server_that_may_write_its_study():
+    (unit := configparser.ConfigParser()).read_string(documented("ini"))
+    _program, verb, *arguments = shlex.split((service := unit["Service"])["ExecStart"])
+    given = crowdstage.main.commands[verb].make_context(verb, arguments).params
+    assert given["folder"].is_relative_to(service["ReadWritePaths"])
+    assert f":{given['port']}/" in documented("nginx")
+    assert (service["User"], service["Restart"], service["UMask"]) == ("crowdstage", "always", "0077")
 
 
 @pytest.mark.skipif(not NGINX, reason="needs nginx, which `make test` could not install")
