@@ -7,6 +7,10 @@ from typing import NamedTuple, TypedDict, cast
 from analysis.log.database import Log
 
 _FIRST_PILOT_SEED = 2**32
+_STARTED = (
+    "(exists (select 1 from visits where visits.batch = batches.name)"
+    " or (status = 'open' and name in (select batch from prolific_studies)))"
+)
 
 
 class Batch(TypedDict):
@@ -76,6 +80,16 @@ def tasks_and_settings(log: Log, name: str) -> tuple[int, str]:
 def all_batches(log: Log) -> list[Batch]:
     """Every batch, the oldest first."""
     return cast(list[Batch], log.rows("select * from batches order by number"))
+
+
+def started_batches(log: Log) -> list[Batch]:
+    """The batches that keep their settings, since someone has joined them or they are open on Prolific."""
+    return cast(list[Batch], log.rows(f"select * from batches where {_STARTED}"))
+
+
+def unstarted_batches(log: Log) -> list[Batch]:
+    """The batches that still follow `study.toml`."""
+    return cast(list[Batch], log.rows(f"select * from batches where not {_STARTED}"))
 
 
 def add_batch(log: Log, columns: Mapping[str, object]) -> None:

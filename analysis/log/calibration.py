@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from analysis.log.database import ANALYSED, Log
+from analysis.log.counting import ANALYSED
+from analysis.log.database import Log
 from dm.pipeline.acts import read_items
 from dm.turn import Turn
 from simulator.dialogue.record import Dialogue, Outcome

@@ -1,4 +1,4 @@
-"""A study's SQLite log: opening it, and reading the parts that several packages need."""
+"""A study's SQLite log: opening it, its transactions, and its settings."""
 
 import hmac
 import json
@@ -21,19 +21,6 @@ from simulator.metadata.schema import Metadata
 from simulator.simulation import Simulation
 
 LOG_NAME = "study.db"
-# A dialogue counts once it has a typed turn and is closed, unless its simulated user spoiled it.
-COUNTED = (
-    "dialogues.status not in ('active', 'spoiled') and exists (select 1 from turns where turns.dialogue = dialogues.id)"
-)
-PILOT = "dialogues.batch in (select name from batches where pilot)"
-EXCLUDED = (
-    "exists (select 1 from exclusions where exclusions.worker = dialogues.worker"
-    " and exclusions.batch = dialogues.batch and lifted_at is null)"
-)
-ANALYSED = f"{COUNTED} and not {PILOT} and not {EXCLUDED}"  # unless the researcher asks for others
-# Of a stage. Where the judge's verdict is unknown, the worker's stands in, and whatever shows a rate says so.
-PASSED = "coalesce(success, opinion, 0)"
-
 JSON_COLUMNS = ("settings", "learn")  # of `conditions`
 CONDITION_COLUMNS = (
     *("name", "policy", "error_rate", "confusions", "reward", "url", "model", "prompt", "function"),

@@ -8,7 +8,8 @@ import json
 from collections import Counter, OrderedDict
 from collections.abc import Collection
 
-from analysis.log.database import ANALYSED, Log, timestamp
+from analysis.log.counting import ANALYSED
+from analysis.log.database import Log, timestamp
 from analysis.progress import tracked
 from dm.errors import InputError
 from dm.pipeline.policies import NAMED, load_learner, make_policy

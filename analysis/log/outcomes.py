@@ -6,7 +6,8 @@ from collections.abc import Container, Iterator
 import pandas as pd
 
 from analysis.log.chosen import CHOSEN, Ids, about, as_frame
-from analysis.log.database import COUNTED, EXCLUDED, PASSED, PILOT, Log
+from analysis.log.counting import COUNTED, EXCLUDED, PASSED, PILOT
+from analysis.log.database import Log
 from analysis.log.outages import downtime_by_dialogue
 from analysis.log.payments import erased_costs
 

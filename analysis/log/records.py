@@ -75,7 +75,7 @@ def current_dialogue(log: Log, visit: int, only_if_working: bool = False) -> Dia
     return DialogueRow(*found) if found else None
 
 
-def dialogue_row(log: Log, dialogue: int) -> DialogueRow:
+def progress_of(log: Log, dialogue: int) -> DialogueRow:
     """Find where a dialogue stands."""
     return DialogueRow(*log.execute(f"{_ROW} where id = ?", [dialogue]).fetchone())
 
@@ -98,7 +98,7 @@ def load_dialogue(log: Log, dialogue: int) -> Dialogue:
 
 
 def load_words(log: Log, dialogue: int) -> Dialogue:
-    """Read a dialogue with only the words, options and fault of each turn, which is several times as quick."""
+    """Read a dialogue with only the words, options and fault of each turn, which is over ten times as quick."""
     sql = "select stage, text, reply, fault, options from turns where dialogue = ? order by number"
     turns = [
         Turn(stage, text, reply, fault, options=decode(names) if names else ())

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from analysis.log.database import ANALYSED, Log, timestamp
+from analysis.log.counting import ANALYSED
+from analysis.log.database import Log, timestamp
 from dm.saved_state import to_json
 from simulator.tasks.task import task_from_json
 
@@ -55,11 +56,6 @@ def tasks_done_by_people(log: Log) -> list[PlacedTask]:
         f" where id in (select task from dialogues where {ANALYSED}) order by number, block, position"
     )
     return [PlacedTask(seed, block, position, _key(spec)) for seed, block, position, spec in rows]
-
-
-def add_task(log: Log, batch: str, block: int, position: int, spec: str) -> None:
-    """Fix the task at one place in a batch, so that none is drawn for it."""
-    log.insert("tasks", {"batch": batch, "block": block, "position": position, "spec": spec})
 
 
 def remove_what_people_taught(log: Log, names: Collection[str] | None = None) -> None:

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from analysis.log.database import ANALYSED, Log, timestamp
+from analysis.log.counting import ANALYSED
+from analysis.log.database import Log, timestamp
 from analysis.log.records import add_scores
 from simulator.dialogue.record import Outcome
 from simulator.judges import JUDGE_VERSION

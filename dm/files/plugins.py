@@ -24,10 +24,15 @@ def load(reference: str, folder: Path) -> Any:
     return found
 
 
+def file_of(reference: str) -> str:
+    """Give the name of the file that a `module:name` is in."""
+    return reference.rpartition(":")[0].removesuffix(".py") + ".py"
+
+
 def load_module(reference: str, folder: Path) -> ModuleType:
     """Load the module of a `module:name`."""
     try:
-        return _module(reference.rpartition(":")[0].removesuffix(".py"), folder.resolve())
+        return _module(file_of(reference), folder.resolve())
     except InputError as error:  # the module was found, and gave our own API something bad
         raise InputError(f"{reference}: {error}") from error
     except Exception as error:  # it is the user's code, so anything may go wrong
@@ -38,18 +43,17 @@ def load_module(reference: str, folder: Path) -> ModuleType:
 
 
 @cache
-def _module(name: str, folder: Path) -> ModuleType:
+def _module(file: str, folder: Path) -> ModuleType:
     # The folder goes last on the path, and the file gets a name of its own, so it cannot hide one of our packages.
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
         _ADDED_FOLDERS.add(folder)
-    path = folder / f"{name}.py"
+    path, name = folder / file, file.removesuffix(".py")
     spec = spec_from_file_location(f"own_{crc32(bytes(path)):08x}", path)
     if not (path.is_file() and spec and spec.loader):
         installed = import_module(name)
-        if Path(getattr(installed, "__file__", None) or "").parent in _ADDED_FOLDERS - {
-            folder
-        }:  # another file's neighbour
+        its_folder = Path(getattr(installed, "__file__", None) or "").parent
+        if its_folder != folder and its_folder in _ADDED_FOLDERS:  # it is another study's
             raise ModuleNotFoundError(f"No module named {name!r}")
         return installed
     module = sys.modules[spec.name] = module_from_spec(spec)

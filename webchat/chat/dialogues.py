@@ -87,20 +87,25 @@ class Dialogues:
 
     def take_turn(self, row: DialogueRow, text: str) -> Dialogue:
         """Give the dialogue with its next turn. This writes nothing, and may wait."""
-        dialogue = records.load_words(self.log, row.id)
+        dialogue = records.load_words(self.log, row.id)  # which is all that most turns need
+
+        def load_the_rest() -> None:
+            dialogue.turns[: row.turns] = records.load_dialogue(self.log, row.id).turns[: row.turns]
+
         failed = f"Turn {row.turns + 1} of dialogue {row.id} failed"
         with _contained(failed) as faults:
             if (harness := self.harness(row)).system.reads_the_record:
-                dialogue = records.load_dialogue(self.log, row.id)
-            if fault := harness.take_turn(dialogue, text).fault:
-                logger.warning("%s in the system of %r. %s", failed, row.condition, fault)
-            elif ANOTHER in dialogue.turns[-1].parse:  # the earlier options are not among the words
-                dialogue.turns[:-1] = records.load_dialogue(self.log, row.id).turns
+                load_the_rest()
+            turn = harness.take_turn(dialogue, text)
+            if turn.fault:
+                logger.warning("%s in the system of %r. %s", failed, row.condition, turn.fault)
+            elif ANOTHER in turn.parse:  # the earlier offers stay among the options
+                load_the_rest()
                 loop.name_options(dialogue, self.domain)
         if faults:
             loop.fail_turn(dialogue, Turn(row.stage, text), faults[0], APOLOGY)
-        if dialogue.is_out_of_turns:  # its judges need the whole record
-            dialogue.turns[:-1] = records.load_dialogue(self.log, row.id).turns
+        if dialogue.is_out_of_turns:  # so it goes to the judges
+            load_the_rest()
             self.review(dialogue)
         return dialogue
 
@@ -130,8 +135,8 @@ class Dialogues:
         condition, done, episode = self.log.conditions()[row.condition], len(dialogue.outcomes), None
         with _contained(f"Stage {row.stage} of dialogue {row.id} could not be judged") as faults:
             outcome = loop.end_stage(dialogue, self.domain, ending, answer, option)
-            reason = skip_reason(dialogue, outcome, self.domain)
             episode = episode_of(dialogue, outcome, self.domain, self.metadata, condition.reward)
+            reason = None if episode else skip_reason(dialogue, outcome, self.domain)
         if faults:
             records.note_fault(self.log, row.id, row.stage, faults[0])
             del dialogue.outcomes[done:]

@@ -1,7 +1,7 @@
 """The answer that each message first got, which it gets again if it is sent again."""
 
 from analysis.log.messages import Acknowledged, add_message, find_message
-from analysis.log.records import current_dialogue, dialogue_row, load_words
+from analysis.log.records import current_dialogue, load_words, progress_of
 from webchat.chat.dialogues import Dialogues
 from webchat.chat.protocol import InTask, Json, Message, Refusal, Say
 from webchat.chat.state import ENDING_KEYS, task_state
@@ -34,5 +34,5 @@ class FirstAnswers:
             return answer
         if isinstance(message, Say):
             return {"text": load_words(self.log, dialogue).turns[turns - 1].reply}
-        row = dialogue_row(self.log, dialogue)._replace(turns=turns, stage=stage)
+        row = progress_of(self.log, dialogue)._replace(turns=turns, stage=stage)
         return task_state(self.dialogues, row.batch, row) | answer

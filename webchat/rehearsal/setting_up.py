@@ -7,7 +7,8 @@ from analysis.log.batches import all_batches, next_task_seed, update_batch
 from analysis.log.conditions import set_lesson_limit
 from analysis.log.database import Log
 from analysis.log.learners import LearnerHistory
-from analysis.log.runs import add_task, tasks_done_by_people
+from analysis.log.runs import tasks_done_by_people
+from analysis.log.tasks import add_task
 from webchat.rehearsal.plan import Plan
 from webchat.rehearsal.worker import BATCH
 from webchat.study.batches import Batches, Terms

@@ -14,6 +14,7 @@ from dm.bots.endpoint import RateLimited
 from dm.chance import pick
 from dm.errors import BotError, InputError, require_choice
 from dm.files import MB, read_text
+from dm.files.plugins import file_of
 from dm.waiting import Wait
 from simulator.tasks.sources import task_source
 from simulator.users import USERS
@@ -75,7 +76,7 @@ class ModelUsers:
             prompt += f"\n\nThe study's instructions:\n{instructions}"
         settings: dict[str, Any] = {"personas": config.personas, "parameters": config.settings.get("parameters", {})}
         if config.function:
-            settings["code"] = resources.digest(f"{config.function.rpartition(':')[0].removesuffix('.py')}.py")
+            settings["code"] = resources.digest(file_of(config.function))
         self.run = Run(config.name, config.model, config.function, prompt, json.dumps(settings))
 
     def make(self, worker: SimulatedWorker, wait: Wait) -> User:

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from analysis.log.batch_settings import started_batches
+from analysis.log.batches import started_batches
 from analysis.log.database import Log
 from dm.chance import stream
 from dm.domains import AnyDomain, load_domain

@@ -7,13 +7,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from analysis.log.batch_settings import started_batches, unstarted_batches
-from analysis.log.batches import update_batch
+from analysis.log.batches import started_batches, unstarted_batches, update_batch
 from analysis.log.conditions import add_condition, delete_condition, order_conditions, update_access
 from analysis.log.database import Log, Row
 from analysis.log.learners import LearnerHistory
 from dm.errors import InputError
 from dm.files import read_text
+from dm.files.plugins import file_of
 from dm.pipeline.policies import for_domain, is_own
 from dm.pipeline.policies.base import Policy
 from dm.pipeline.policies.learner import Learner
@@ -137,7 +137,7 @@ def _policy(resources: StudyResources, condition: Condition) -> Policy | None:
 def _source(condition: Condition) -> str | None:
     """The file of a researcher's own policy, bot or prompt."""
     code = condition.function or condition.policy
-    return f"{code.rpartition(':')[0].removesuffix('.py')}.py" if is_own(code) else condition.prompt or None
+    return file_of(code) if is_own(code) else condition.prompt or None
 
 
 def _if_edited(log: Log, resources: StudyResources, condition: Condition) -> Path | None:
