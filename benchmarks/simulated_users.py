@@ -16,7 +16,7 @@ import webchat
 from analysis.log.database import Log
 from dm.domains.tools.logged import from_tool_snapshot
 
-BOOKING = Path(__file__).parents[1] / "examples" / "booking"
+BOOKING = Path(__file__).parents[1] / "webchat" / "examples" / "tools"
 TASKS = 3  # for each worker
 BOTCHES = {"crowd": 0.15, "near": 0.19, "eager": 0.0}  # the chance of botching a stage with a short scenario
 LONG = 140  # characters

@@ -35,7 +35,8 @@ def imported():
 
 
 def test_the_dependencies_are_what_the_product_imports():
-    modules, sources = set(imported()), packages_distributions()
+    beside_an_example = {path.stem for path in (ROOT / "webchat" / "examples").rglob("*.py")}
+    modules, sources = set(imported()) - beside_an_example, packages_distributions()
     used = {name_of(sources[module][0]) for module in modules - {*PACKAGES, *sys.stdlib_module_names}}
     extras = [extra for name, own in PROJECT["optional-dependencies"].items() if name != "dev" for extra in own]
     assert used ^ set(map(name_of, PROJECT["dependencies"] + extras)) == {"tzdata"}  # data, for zoneinfo

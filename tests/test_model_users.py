@@ -24,7 +24,7 @@ from simulator.users.model import ModelUser
 from simulator.users.prompts import read_form
 from tests.preloaded import run_command
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+BOOKING = Path(__file__).parents[1] / "webchat" / "examples" / "tools"
 TUNED = condition("ours", "tuned", 0)
 STOP, GIVE_UP = "###STOP###", "###GIVE UP###"
 
@@ -88,7 +88,7 @@ def test_a_model_plays_a_study_and_its_run_is_kept_beside_the_others(tmp_path):
 
 
 def test_a_function_plays_a_tool_domain(tmp_path):
-    study = shutil.copytree(EXAMPLES / "booking", tmp_path / "booking")
+    study = shutil.copytree(BOOKING, tmp_path / "booking")
     with (study / "study.toml").open("a") as file:
         file.write(function_user(study, f'return "{STOP}" if turn.turns else turn.card["scenario"]'))
     assert rehearse(study, "mine", 2, 2)["finished"] == 4
@@ -96,7 +96,7 @@ def test_a_function_plays_a_tool_domain(tmp_path):
 
 
 def test_a_function_that_fails_at_the_survey_keeps_its_dialogues_and_is_told_why(tmp_path):
-    study = shutil.copytree(EXAMPLES / "booking", tmp_path / "booking")
+    study = shutil.copytree(BOOKING, tmp_path / "booking")
     body = f'return turn.questions[0]["name"] if turn.questions else "{STOP}" if turn.turns else "hello"'
     with (study / "study.toml").open("a") as file:
         file.write(function_user(study, body, "hasty"))

@@ -42,13 +42,6 @@ def test_a_transit_rehearsal_types_in_varied_words_and_is_the_same_for_a_seed(tm
     assert run_json("batch", "list", "--study", tmp_path) == []
 
 
-def test_the_study_that_init_writes_ends_in_a_tested_answer_when_rehearsed_as_it_suggests(tmp_path):
-    assert f"crowdstage rehearse {tmp_path}\n" in run("init", tmp_path).stderr
-    rehearse(tmp_path)
-    (comparison,) = run_json("report", tmp_path, "--simulations", 10)["primary"]["comparisons"]
-    assert (comparison["condition"], comparison["verdict"]) == ("learner", "better")
-
-
 def test_every_learner_learns_once_from_each_dialogue_and_replays_to_the_same(tmp_path):
     names = ["hla", "hq", "q", "gpsarsa", "gpsarsa-thesis"]
     (tmp_path / "study.toml").write_text(

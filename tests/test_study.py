@@ -4,21 +4,10 @@ import pytest
 from conftest import run, run_json
 
 from simulator import Condition
-from webchat import Study, init_study, load_study
+from webchat import Study
 from webchat.study.assignment import assign
 
 CONDITION = '[[conditions]]\nname = "a"\n'
-
-
-def test_a_new_study_can_have_another_noise_level(tmp_path):
-    init_study(tmp_path, error_rate=0.15)
-    assert [condition.error_rate for condition in load_study(tmp_path).conditions] == [0.15, 0.15]
-
-
-def test_init_writes_a_working_study_once(tmp_path):
-    assert run("init", tmp_path / "study").exit_code == 0
-    assert [condition.policy for condition in load_study(tmp_path / "study").conditions] == ["handcrafted", "gpsarsa"]
-    assert "already exists" in run("init", tmp_path / "study").stderr
 
 
 @pytest.mark.parametrize(

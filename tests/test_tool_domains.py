@@ -15,7 +15,7 @@ from dm.system import System
 from simulator.dialogue.loop import end_stage, start
 from simulator.tasks.sources import task_source
 
-BOOKING = Path(__file__).parents[1] / "examples" / "booking"
+BOOKING = Path(__file__).parents[1] / "webchat" / "examples" / "tools"
 STAGE = {"scenario": "Switch the lamp on.", "calls": [{"name": "switch", "arguments": {"to": "on"}}]}
 
 

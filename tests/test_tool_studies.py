@@ -11,7 +11,9 @@ from bots import OpenAi, Rasa, look_up
 from conftest import run, run_json
 from workers import Worker
 
-BOOKING = Path(__file__).parents[1] / "examples" / "booking"
+from webchat import init_study
+
+BOOKING = Path(__file__).parents[1] / "webchat" / "examples" / "tools"
 SHOP = '''
 import pathlib, time
 import dm
@@ -300,9 +302,10 @@ def test_what_needs_slots_is_refused(tmp_path):
 
 
 def test_the_booking_desk_is_rehearsed_with_no_model(tmp_path):
-    folder = shutil.copytree(BOOKING, tmp_path / "booking")
+    study = init_study(folder := tmp_path / "booking", example="tools")
+    study.write_text(study.read_text().replace('"desk_bot:hasty"', '"desk_bot:reply"\nerror_rate = 0.1'))
     assert run("rehearse", folder, "--workers", 4, "--tasks", 3).exit_code == 0
-    clear, noisy = run_json("report", folder)["conditions"]
+    noisy, clear = run_json("report", folder)["conditions"]
     assert clear["whole_task"]["success"] == 1 and 0.04 < noisy["behaviour"]["observed"]["error_rate"] < 0.16
     assert run("report", folder, "--out", tmp_path / "report.html").exit_code == 0
 

@@ -216,7 +216,7 @@ def test_a_learner_keeps_what_it_learnt_and_the_command_says_so(study):
 
 
 def test_a_tool_domain_is_audited_and_judged_again(tmp_path, serve):
-    shutil.copytree(ROOT / "examples" / "booking", tmp_path, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "webchat" / "examples" / "tools", tmp_path, dirs_exist_ok=True)
     server = serve((tmp_path / "study.toml").read_text())
     worker = Worker(server, "ann")
     while worker.state["status"] == "chatting":

@@ -29,6 +29,6 @@ from .study.batches import Batches as Batches
 from .study.batches import Terms as Terms
 from .study.batches import open_batches as open_batches
 from .study.resources import StudyResources as StudyResources
+from .study.starting import init_study as init_study
 from .study.study_file import Study as Study
-from .study.study_file import init_study as init_study
 from .study.study_file import load_study as load_study

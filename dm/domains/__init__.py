@@ -29,7 +29,7 @@ def load_domain(name: str | Path, folder: Path = Path(), **options: Any) -> AnyD
         The domain, ready for `simulator.Chat`.
 
     Example:
-        domain = dm.load_domain("examples/booking/desk:domain")
+        domain = dm.load_domain("booking/desk:domain")
     """
     options = {key: value for key, value in options.items() if value}
     if name == TRANSIT:

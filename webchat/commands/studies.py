@@ -1,5 +1,6 @@
 """The commands for a study as a whole."""
 
+import shlex
 from pathlib import Path
 
 import click
@@ -10,19 +11,32 @@ from webchat.commands.common import host_option, in_a_study, note, port_option
 from webchat.commands.demo import demo
 from webchat.commands.rehearsing import rehearse
 
+# How to rehearse each example, so that it has enough dialogues for a clear answer.
+REHEARSALS = {"table": "--workers 40", "tools": "--user guest --workers 40", "thesis": "--workers 60 --tasks 4"}
+
 
 @click.command()
 @click.argument("folder", type=FOLDER)
-@click.option("--domain", default="transit", show_default=True, help="transit, travel, a folder, or module:name.")
-def init(folder: Path, domain: str) -> None:
+@click.option("--domain", help="transit, travel, a folder, or module:name.  [default: transit]")
+@click.option("--example", type=click.Choice(list(REHEARSALS)), help="Write a whole worked study, with its own domain.")
+def init(folder: Path, domain: str | None, example: str | None) -> None:
     """Start a study: write a commented study.toml.
+
+    The examples are a study on a CSV table, an agent with tools, and the thesis's study of trips in Manhattan.
 
     \b
     crowdstage init my-study
+    crowdstage init hotel --example tools
     """
-    click.echo(webchat.init_study(folder, domain))
-    note(f"Edit it, and try it on simulated workers: crowdstage rehearse {folder}")
-    note(f"Then, for people: crowdstage batch new first --study {folder} --places 10 --tasks 2")
+    click.echo(webchat.init_study(folder, domain, example=example))
+    study = webchat.load_study(folder)
+    size = REHEARSALS[example] if example else "" if study.domain == "transit" else REHEARSALS["table"]
+    if any(condition.url for condition in study.conditions):
+        note("First name your own agents in it, under [[conditions]].")
+        size = ""  # each of their turns may cost money
+    where = shlex.quote(str(folder))
+    note(f"Edit it, and try it on simulated workers: crowdstage rehearse {where} {size}".rstrip())
+    note(f"Then, for people: crowdstage batch new first --study {where} --places 10 --tasks 2")
 
 
 @click.command()

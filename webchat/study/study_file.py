@@ -1,22 +1,16 @@
 """A study's folder, and the settings in its `study.toml`."""
 
-import json
-import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-from analysis.files.folders import make_folder
 from analysis.results.measures import EFFORT, WHOLE_TASK
-from dm.domains import load_domain, names_code
+from dm.domains import names_code
 from dm.errors import InputError, suggest
-from dm.files import read_text, write_whole
 from dm.files.settings import Settings, read_toml, validated
 from dm.pipeline.policies.learner import Learner
-from dm.slot_domain import SlotDomain
 from simulator.conditions import Condition
 from simulator.users.config import SimulatedUserConfigs
 from webchat.pay.money import cents
@@ -25,7 +19,6 @@ from webchat.study.survey import DEFAULT_QUESTIONS, Questions
 STUDY_FILE = "study.toml"
 MAX_CONDITIONS = 50
 SHIPPED_DOMAINS = ("transit", "travel")
-TEMPLATE = Path(__file__).with_name("template.toml")
 
 _FIXES = {
     "version": "This release reads version 1. Upgrade crowdstage for a later one.",
@@ -123,30 +116,6 @@ class Study(BaseModel):
         return min(self.start_minutes, self.idle_minutes)
 
 
-def init_study(folder: Path, domain: str = "transit", error_rate: float = 0.3) -> Path:
-    """Start a study in `folder` by writing a commented `study.toml`, and return that file's path.
-
-    `domain` is "transit", "travel", a domain's folder, or module:name. `error_rate` is the noise in a slot domain::
-
-        init_study(Path("my-study"), "travel")
-    """
-    path = folder / STUDY_FILE
-    if path.exists():
-        raise InputError(f"{path} already exists. Edit it, or choose another folder.")
-    text = read_text(TEMPLATE)
-    if domain != "transit":
-        if not isinstance(load_domain(domain), SlotDomain):
-            text = _with_only_a_bot(text)
-        is_installed = names_code(domain) and not Path(domain.rpartition(":")[0]).with_suffix(".py").is_file()
-        where = domain if domain == "travel" or is_installed else _seen_from(folder, Path(domain)).as_posix()
-        text = text.replace('"transit"', json.dumps(where, ensure_ascii=False), 1).replace(
-            "Plan a trip in New York", Study().title
-        )
-    make_folder(folder)
-    write_whole(path, text.replace("error_rate = 0.3", f"error_rate = {error_rate}").encode())
-    return path
-
-
 def load_study(folder: Path) -> Study:
     """Read and check the `study.toml` in `folder`. An `InputError` names any fault and its remedy::
 
@@ -184,20 +153,6 @@ def _comparison_problem(study: Study) -> str | None:
         if control and controls[control] == name:
             return f"condition {number}, control: {name!r} is compared with itself, or both ways. Remove one `control`."
     return None
-
-
-def _with_only_a_bot(template: str) -> str:
-    """Our policies need slots, so a tool domain's condition is the template's example of a bot."""
-    start, example = template.index("[[conditions]]"), template.index("# [[conditions]]")
-    bot, gap, rest = template[example:].partition("\n\n")
-    bot = re.sub(r"error_rate = .*", "error_rate = 0".ljust(35) + "# the share of words that are misheard", bot)
-    return template[:start] + re.sub(r"(?m)^# ", "", bot) + gap + rest
-
-
-def _seen_from(folder: Path, path: Path) -> Path:
-    """The path from `folder`, so that the two can be moved together. On Windows, another drive has none."""
-    folder, path = folder.resolve(), path.resolve()
-    return Path(os.path.relpath(path, folder)) if path.drive == folder.drive else path
 
 
 def _read(path: Path) -> Study:

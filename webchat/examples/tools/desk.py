@@ -1,6 +1,9 @@
 """A hotel's booking desk, as a tool domain. The hotel and its guests are invented.
 
-crowdstage chat --domain examples/booking/desk:domain --policy python --function examples/booking/desk_bot:reply
+A tool is a function whose first parameter is this dialogue's own copy of the database. The agent sees its name, its
+docstring and its other parameters. To talk to an agent, run this in the study's folder:
+
+crowdstage chat --domain desk:domain --policy python --function desk_bot:reply
 """
 
 import json

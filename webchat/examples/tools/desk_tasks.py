@@ -1,4 +1,8 @@
-"""The booking desk's 30 tasks. Each function makes one kind of stage; the totals are what the guest must be told."""
+"""The booking desk's 30 tasks. Each function makes one kind of stage.
+
+The worker sees only a stage's `scenario`. The stage succeeds if the database ends as `calls` would leave it, and the
+agent has said each of `says`. After a change, run this in the study's folder: crowdstage domain check desk:domain
+"""
 
 import json
 from datetime import date
