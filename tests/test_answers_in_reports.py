@@ -81,7 +81,7 @@ def test_a_preference_is_mapped_back_to_its_condition(report_after):
         ("new", 24, 1),
     ]
     assert (report["primary"]["registered"], report["primary"]["comparisons"][0]["verdict"]) == (True, "better")
-    assert "preference share (“best”) was 100% against 0%" in report["answer"][0]
+    assert "Preference share (“best”) was 100% against 0%" in report["answer"][0]
 
 
 def test_a_liking_for_the_last_chat_is_no_preference_even_if_one_order_drops_out(report_after):

@@ -70,7 +70,7 @@ def test_a_learner_is_compared_once_frozen_with_controls_from_the_same_time(repo
     rates = later.groupby("condition")["stage_1"].mean()
     assert (row["n"] + row["control_n"], row["frozen_only"], row["verdict"]) == (len(later), True, "better")
     assert row["difference"] == pytest.approx(rates["learner"] - rates["noisy"])
-    assert report["answer"][0].startswith("“learner”, once frozen, did better than “noisy”")
+    assert report["answer"][0].startswith("“learner” (after learning) did better than “noisy”")
     assert "success at stage 1, was recorded before" in report["methods"]
     assert [point["dialogue"] for point in learner["curve"]["points"]] == [10, 11, 12, 13, 14]
     assert report["primary"]["first_task"][0]["n"] == len(later.query("position == 1 and condition == 'learner'"))

@@ -78,6 +78,16 @@ def test_first_tasks_alone_show_a_difference_that_is_only_carried_over(tmp_path)
     assert "On first tasks alone, the difference for “new” is 0 points" in printed
 
 
+def test_one_stage_is_shown_once_and_still_exported_in_every_table(tmp_path):
+    rows = "".join(f"{w},old,{w % 2}\n{w},new,{int(w > 1)}\n" for w in range(30))
+    printed = report_of(tmp_path, "worker,condition,success\n" + rows, "--all", "--tables", tmp_path / "t").stdout
+    assert printed.split("\n\n")[1].startswith(
+        "“new” did better than “old”.\nSuccess at the whole task was 93% against"
+    )
+    assert printed.count("50% (33-67)") == 1 and "funnel" not in printed and "stage by stage" not in printed
+    assert {"success.csv", "funnel.csv", "comparisons.csv"} <= {path.name for path in (tmp_path / "t").iterdir()}
+
+
 def test_names_stay_text_in_the_html_report(tmp_path):
     report_of(tmp_path, CLEAN.replace("new", "<script>$x$</script>"), "--out", tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()

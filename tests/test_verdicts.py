@@ -149,7 +149,8 @@ def test_the_report_says_how_far_the_judge_can_be_trusted(study):
     assert (lister["unsure"], lister["lowest"], lister["highest"]) == (12, 0, 1)
     assert found["unsure_could_change"] == ["lister"]
     assert "could change the answer for “lister”" in words
-    assert "In “liar”, the judge and the workers disagree in 18 of 18 stages" in words
+    assert "The judge and the workers often disagree in “liar” (18 of 18 stages)" in words
+    assert words.count("accepted a wrong result") == 1
     assert (found["audit"]["false_failures"], found["audit"]["unsure_ruled"]) == (6, 12)
     agreement = found["audit"]["agreement"]
     assert agreement["n"] == 24 and agreement["low"] < agreement["success"] == 0.75 < agreement["high"]

@@ -8,12 +8,11 @@ from analysis.findings.diagnosis import CAUSES
 from analysis.parallel import shared_among
 from analysis.progress import tracked
 from analysis.reporting import Report
-from analysis.views.numbers import counted
-from analysis.views.sections import plots, sections
+from analysis.views.sections import ShownSection, cautions, plots, shown_sections
 from analysis.views.sections.comparisons import PRIMARY
 from analysis.views.style import Plot
-from analysis.views.words.answer import main_answer
-from analysis.views.words.labels import simulated_notice, workers
+from analysis.views.words.answer import claims
+from analysis.views.words.labels import simulated_notice, study_size
 
 TEMPLATES = Environment(loader=PackageLoader("analysis.views"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
 
@@ -32,17 +31,16 @@ def as_html(report: Report, processes: int = 1) -> str:
         >>> Path("report.html").write_text(analysis.as_html(analysis.report("my-study")), encoding="utf-8")
     """
     findings = report.findings
-    figures, parts = plots(findings), sections(findings)
+    figures, parts = plots(findings), shown_sections(findings)
     with shared_among(processes) as mapper:
         svgs = list(tracked(mapper(Plot.as_svg, figures), len(figures), "Plotting"))
-    people = f" from {workers(findings.simulated, findings.workers)}" * (findings.analysed.workers is not None)
-    analysed = f", with {findings.analysed.dialogues:,} analysed" * (findings.analysed.dialogues < findings.dialogues)
     return TEMPLATES.get_template("report.html").render(
         report=report,
-        size=counted(findings.dialogues, "dialogue") + people + analysed,
+        size=study_size(findings),
         banner=simulated_notice(findings),
-        leads=len(main_answer(findings)),
-        opening=parts.pop(PRIMARY.title, []),
+        claims=claims(findings),
+        cautions=cautions(findings),
+        opening=parts.pop(PRIMARY.title, ShownSection()).tables,
         sections=parts,
         plots={plot.name: svg for plot, svg in zip(figures, svgs, strict=True)},
         transcripts=report.transcripts,

@@ -10,7 +10,7 @@ from tabulate import tabulate
 
 from analysis.files.spreadsheets import as_csv
 from analysis.views.latex import as_latex
-from analysis.views.text import printable
+from analysis.views.text import printable, wrapped
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#!@]|:(?=//)|(?<=www)\.")  # what could begin markup or a link
 _LONG = 40  # characters: a column with a longer cell is prose, and wraps
@@ -40,6 +40,7 @@ class ReportTable:
     header: Sequence[str]
     rows: Sequence[Sequence[TableCell]]
     pools_all: bool = False  # whether it is of every dialogue that counts, and not only of those that are analysed
+    is_repeat: bool = False  # whether another table already says as much: if so, it is exported but not shown
     stamp: str = ""  # says that the results are simulated, in each form that is read away from the report
 
     def as_text(self) -> str:
@@ -47,7 +48,7 @@ class ReportTable:
         header, *rows = self._texts()
         widths = [70 if is_prose else None for is_prose in self._prose()]
         grid = tabulate(rows, header, disable_numparse=True, maxcolwidths=widths)
-        return f"{printable(self.title)}\n{printable(self.caption)}\n\n{grid}"
+        return f"{printable(self.title)}\n{wrapped(self.caption)}\n\n{grid}"
 
     def as_markdown(self) -> str:
         """Write it as GitHub's Markdown."""

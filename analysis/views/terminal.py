@@ -1,14 +1,14 @@
 """The report in a terminal."""
 
-from textwrap import fill
+from collections.abc import Iterable
 
 from analysis.reporting import Report
-from analysis.views.sections import tables
-from analysis.views.text import printable
-from analysis.views.words.labels import simulated_notice
+from analysis.views.sections import cautions, shown_sections
+from analysis.views.text import wrapped
+from analysis.views.words.answer import claims
+from analysis.views.words.labels import simulated_notice, study_size
 
 BRIEF = ("primary", "by", "by_differences", "preferences", "success", "simulator", "calibration")
-WIDTH = 110
 
 
 def as_text(report: Report, everything: bool = False) -> str:
@@ -25,11 +25,27 @@ def as_text(report: Report, everything: bool = False) -> str:
         >>> print(analysis.as_text(analysis.report("my-study")))
     """
     findings = report.findings
-    lines = [findings.title, *filter(None, [simulated_notice(findings)]), "", *report["answer"], *findings.notes]
-    blocks = ["\n".join(fill(printable(line), WIDTH) for line in lines)]
-    blocks += [table.as_text() for table in tables(findings) if everything or table.name in BRIEF]
+    sections = shown_sections(findings).values()
+    tables = [table for section in sections for table in section.tables if everything or table.name in BRIEF]
+    heading = [findings.title, " ".join([study_size(findings), *findings.notes]), simulated_notice(findings)]
+    blocks = [
+        _lines(heading),
+        *map(_lines, claims(findings)),
+        _bullets("Keep in mind", cautions(findings)),
+        *(table.as_text() for table in tables if table.name == "primary"),
+        _bullets("Other findings", [sentence for section in sections for sentence in section.remarks]),
+        *(table.as_text() for table in tables if table.name != "primary"),
+    ]
     if everything:
-        blocks.append(fill(printable(report["methods"]), WIDTH))
+        blocks.append(wrapped(report["methods"]))
     elif findings.dialogues:
         blocks.append("For the rest, add --all; or --out report.html for a page with plots.")
-    return "\n\n".join(blocks)
+    return "\n\n".join(filter(None, blocks))
+
+
+def _lines(sentences: Iterable[str]) -> str:
+    return "\n".join(wrapped(sentence) for sentence in sentences if sentence)
+
+
+def _bullets(title: str, sentences: list[str]) -> str:
+    return "\n".join([title, *(wrapped(sentence, "- ") for sentence in sentences)]) if sentences else ""

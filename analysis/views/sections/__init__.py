@@ -1,8 +1,9 @@
 """The report's sections. To add one, write a module with a `SECTION`, and list it here."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from analysis.findings.summary import Findings
+from analysis.views.section import Section
 from analysis.views.sections import (
     accounting,
     bots,
@@ -20,14 +21,14 @@ from analysis.views.sections import (
     simulator,
     subgroups,
     success,
-    wrong_results,
 )
 from analysis.views.style import Plot
 from analysis.views.table import ReportTable
-from analysis.views.words.answer import cautions, main_answer
+from analysis.views.words.answer import cautions as main_cautions
+from analysis.views.words.answer import claims
 from analysis.views.words.labels import simulated_notice
 from analysis.views.words.methods import main_methods
-from analysis.views.words.trust import user_sentences
+from analysis.views.words.trust import reported_user, user_sentences
 
 SECTIONS = [
     comparisons.PRIMARY,
@@ -36,30 +37,40 @@ SECTIONS = [
     questions.SECTION,
     design.SECTION,
     success.SECTION,
-    judging.SECTION,
     do_nothing.SECTION,
-    comparisons.SECTION,
     failures.SECTION,
-    wrong_results.SECTION,
+    judging.SECTION,
     simulated_users.SECTION,
     simulator.SECTION,
     bots.SECTION,
     learning.SECTION,
     policy_change.SECTION,
     costs.SECTION,
+    comparisons.SECTION,
     accounting.SECTION,
 ]
 
 
-def sections(report: Findings) -> dict[str, list[ReportTable]]:
-    """Give the tables that have rows, under their sections' titles."""
-    found = {one.title: [_labelled(report, table) for table in one.tables(report) if table.rows] for one in SECTIONS}
-    return {title: own for title, own in found.items() if own}
+@dataclass
+class ShownSection:
+    """What a reader sees under one title: its sentences, and the tables that have something to add."""
+
+    remarks: list[str] = field(default_factory=list)
+    tables: list[ReportTable] = field(default_factory=list)
+
+
+def shown_sections(report: Findings) -> dict[str, ShownSection]:
+    """Give the sections that have something to show, by their titles."""
+    shown = {section.title: ShownSection() for section in SECTIONS}
+    for section in SECTIONS:
+        shown[section.title].remarks += section.remarks(report) if report.dialogues else ()
+        shown[section.title].tables += [table for table in _tables(report, section) if not table.is_repeat]
+    return {title: one for title, one in shown.items() if one.remarks or one.tables}
 
 
 def tables(report: Findings) -> list[ReportTable]:
     """List every table that has rows."""
-    return [table for own in sections(report).values() for table in own]
+    return [table for section in SECTIONS for table in _tables(report, section)]
 
 
 def plots(report: Findings) -> list[Plot]:
@@ -67,15 +78,17 @@ def plots(report: Findings) -> list[Plot]:
     return [replace(plot, stamp=simulated_notice(report)) for section in SECTIONS for plot in section.plots(report)]
 
 
-def answer(report: Findings) -> list[str]:
-    """Write the sentences that open the report, the most important first."""
+def cautions(report: Findings) -> list[str]:
+    """Give every reason to doubt the answer. With no dialogues, say what became of the simulated users' runs."""
     if not report.dialogues:
-        return [*main_answer(report), *(user_sentences(report) if report.simulated else ())]
-    return [
-        *main_answer(report),
-        *cautions(report),
-        *(sentence for section in SECTIONS for sentence in section.remarks(report)),
-    ]
+        return [*reported_user(report), *user_sentences(report)] if report.simulated else []
+    return [*main_cautions(report), *(sentence for section in SECTIONS for sentence in section.cautions(report))]
+
+
+def answer(report: Findings) -> list[str]:
+    """Give all of the report's sentences, the most important first: its claims, its cautions, and its remarks."""
+    remarks = [sentence for section in SECTIONS for sentence in section.remarks(report)] if report.dialogues else []
+    return [*map(str, claims(report)), *cautions(report), *remarks]
 
 
 def methods(report: Findings) -> str:
@@ -83,6 +96,10 @@ def methods(report: Findings) -> str:
     if not report.dialogues:
         return ""
     return " ".join([*main_methods(report), *(text for section in SECTIONS for text in section.methods(report))])
+
+
+def _tables(report: Findings, section: Section) -> list[ReportTable]:
+    return [_labelled(report, table) for table in section.tables(report) if table.rows]
 
 
 def _labelled(report: Findings, table: ReportTable) -> ReportTable:

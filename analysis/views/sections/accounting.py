@@ -6,6 +6,7 @@ from analysis.findings.summary import Findings
 from analysis.views.numbers import OutcomeFormat
 from analysis.views.section import Section
 from analysis.views.table import ReportTable
+from analysis.views.words.answer import left_out
 from analysis.views.words.labels import VERDICTS, compared_name
 
 HEADINGS = {"withdrawn": "Erased", "never_started": "Never started"}
@@ -16,8 +17,8 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
     yield ReportTable(
         "accounting",
         "What became of each dialogue",
-        "Those count that were finished, abandoned (the worker stopped or fell silent) or faulted (a turn failed "
-        "on our side). An erased one's worker had their data removed.",
+        "A dialogue counts if it was finished, abandoned (the worker stopped or fell silent) or faulted (a turn failed "
+        "on the server). “Erased” means that its worker had their data removed.",
         ["Condition", *(HEADINGS.get(fate, fate.capitalize()) for fate in fates), "Analysed"],
         [
             [c.name, *(c.accounting.get(fate, 0) for fate in fates), c.analysed.dialogues]
@@ -28,7 +29,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
     yield ReportTable(
         "sensitivity",
         "Could exclusions or drop-outs change the answer?",
-        "The primary comparison again. A drop-out favours a side with the best result there, and the worst opposite.",
+        "The primary comparison again. To favour one side, its drop-outs get the best result, the other's the worst.",
         ["Condition", "If", "Difference", "Verdict", "Changed"],
         [
             [
@@ -43,4 +44,15 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
     )
 
 
-SECTION = Section("Everyone accounted for", _tables)
+def _remarks(report: Findings) -> Iterator[str]:
+    yield from left_out(report)
+    if (checks := report.primary.sensitivity) and not any(row.changes_answer for row in checks):
+        yield "Exclusions and drop-outs could not change this answer."
+
+
+def _cautions(report: Findings) -> Iterator[str]:
+    if changed := dict.fromkeys(f"“{row.condition}”" for row in report.primary.sensitivity if row.changes_answer):
+        yield f"Exclusions or drop-outs could change the answer for {', '.join(changed)}."
+
+
+SECTION = Section("Drop-outs and exclusions", _tables, remarks=_remarks, cautions=_cautions)

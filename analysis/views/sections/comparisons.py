@@ -15,7 +15,7 @@ from analysis.views.numbers import NOTHING, OutcomeFormat, difference, p_value
 from analysis.views.section import Section
 from analysis.views.style import GREY, Plot, series
 from analysis.views.table import Number, ReportTable, TableCell
-from analysis.views.words.labels import VERDICTS, compared_name, condition_label
+from analysis.views.words.labels import VERDICTS, capitalised, compared_name, condition_label, is_only_success
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,6 +47,8 @@ def _primary_table(report: Findings) -> Iterator[ReportTable]:
     caption = "With 95% intervals."
     if outcome.comparisons:
         caption += f" The difference is condition minus control{OutcomeFormat(outcome).in_units}."
+    if report.analysed.frozen:
+        caption += " A frozen policy has stopped learning."
     header = outcome_columns(outcome)
     rows = [row[: len(header)] for row in outcome_rows(report, outcome) if report.dialogues]
     yield ReportTable("primary", f"Primary outcome: {outcome.label}", caption, header, rows)
@@ -54,35 +56,43 @@ def _primary_table(report: Findings) -> Iterator[ReportTable]:
 
 def _primary_plot(report: Findings) -> Iterator[Plot]:
     if report.dialogues:
-        yield Plot("primary", partial(_draw_primary, report=report), 0.9 + 0.36 * len(report.conditions))
+        yield Plot("primary", partial(_draw_primary, report=report), 0.7 + 0.5 * len(report.conditions))
 
 
 def _draw_primary(figure: "Figure", report: Findings) -> None:
-    outcome = report.outcomes[0]
-    panels = figure.subplots(1, 2 if outcome.comparisons else 1, sharey=True, squeeze=False)[0]
+    outcome, form = report.outcomes[0], OutcomeFormat(report.outcomes[0])
+    panels = figure.subplots(
+        1, 2 if outcome.comparisons else 1, sharey=True, squeeze=False, gridspec_kw={"wspace": 0.07}
+    )[0]
     means, differences = panels[0], panels[-1]
     compared, scale = {row.condition: row for row in outcome.comparisons}, 100 if outcome.is_share else 1
     for at, condition in enumerate(outcome.conditions):
         colour, marker = series(at)
-        for axes, found in ((means, condition), (differences, compared.get(condition.name))):
-            value, arms = drawing.error_bars([found])
-            axes.errorbar(scale * value, [at], xerr=scale * arms, fmt=marker, color=colour, markersize=7, linewidth=2)
+        sides = (means, condition, form.value), (differences, compared.get(condition.name), form.change)
+        for axes, found, write in sides:
+            if found and found.value is not None:
+                value, arms = drawing.error_bars([found])
+                axes.errorbar(
+                    scale * value, [at], xerr=scale * arms, fmt=marker, color=colour, markersize=7, linewidth=2
+                )
+                axes.text(scale * found.value, at - 0.17, write(found.value), ha="center", weight="bold")
     controls = {row.control for row in outcome.comparisons}
     for at, condition in enumerate(outcome.conditions):
         if len(controls) > 1 and (row := compared.get(condition.name)):
-            place = (scale * row.difference, at - 0.2)
+            place = (scale * row.difference, at + 0.38)
             differences.text(*place, f"minus {drawing.short(row.control)}", ha="center", size=7.5, color="#555555")
     labels = [f"{drawing.short(condition_label(report, c.name))}, n = {c.n:,}" for c in outcome.conditions]
     for axes in panels:
         drawing.label_rows(axes, labels)
-    means.set_xlabel(drawing.short(outcome.label[0].upper() + outcome.label[1:], 60) + " (%)" * outcome.is_share)
+    means.set_xlabel(drawing.short(capitalised(outcome.label), 60) + " (%)" * outcome.is_share)
     if outcome.bounds:
         low, high = scale * np.array(outcome.bounds)
         means.set_xlim(low - 0.03 * (high - low), high + 0.03 * (high - low))
     if outcome.comparisons:
-        differences.axvline(0, color=GREY, linewidth=1)
+        differences.axvline(0, color=GREY, linewidth=1, linestyle="--")
+        differences.text(0, -0.55, "no difference", ha="center", va="bottom", size=7.5, color="#555555")
         control = f"“{drawing.short(controls.pop(), 24)}”" if len(controls) == 1 else "control"
-        differences.set_xlabel(f"Condition minus {control}{OutcomeFormat(outcome).in_units}")
+        differences.set_xlabel(f"Condition minus {control}{form.in_units}")
 
 
 def _tables(report: Findings) -> Iterator[ReportTable]:
@@ -98,11 +108,12 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
         "Condition minus control, in points. Holm's correction runs over the whole table.",
         ["Condition", "Stage", *test],
         [[compared_name(report, row), row.stage, *tested(row, difference(row))] for row in report.comparisons],
+        is_repeat=is_only_success(report),
     )
     yield ReportTable(
         "first-task",
         "The primary outcome on first tasks only",
-        "Nothing can have carried over into a first task. Expect a like difference, with a wider interval.",
+        "Nothing can have carried over into a first task. Expect a similar difference, with a wider interval.",
         ["Condition", *test],
         [[compared_name(report, row), *tested(row, form.difference(row))] for row in primary.first_task],
     )
@@ -127,4 +138,4 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
 
 
 PRIMARY = Section("The answer", _primary_table, _primary_plot)
-SECTION = Section("Stages, first tasks and early looks", _tables)
+SECTION = Section("Further comparisons", _tables)

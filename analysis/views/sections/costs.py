@@ -8,6 +8,7 @@ import numpy as np
 
 from analysis.findings.summary import Findings
 from analysis.findings.survey import ChoiceCounts, QuestionAnswers
+from analysis.results.measures import MINUTES
 from analysis.views import drawing
 from analysis.views.numbers import mean, plain
 from analysis.views.section import Section
@@ -39,7 +40,8 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
     yield ReportTable(
         "costs",
         "Time and cost for each success",
-        f"At {report.success_at}. A success also bears what went on failed and excluded dialogues. "
+        f"At {report.success_at}. Each success includes a share of the failed and excluded dialogues. "
+        + "Simulated workers type at once, so their minutes say nothing. " * (MINUTES.name in report.meaningless)
         + ("Costs include fees." if unit else "There is no cost, since the batches state no pay in one currency."),
         ["Condition", "Successes", "Minutes a dialogue", "Minutes a success", *money],
         [

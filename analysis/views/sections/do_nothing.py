@@ -25,7 +25,7 @@ def _remarks(report: Findings) -> Iterator[str]:
     if (found := report.do_nothing) and found.passed:
         yield (
             f"An agent that does nothing passes {len(found.passed):,} of the domain's {counted(found.tasks, 'task')} "
-            f"({found.success:.0%}), and would score {plain(found.as_dealt, '.0%')} on those that were dealt."
+            f"({found.success:.0%}), and would score {plain(found.as_dealt, '.0%')} on those that workers were given."
         )
 
 
@@ -34,4 +34,4 @@ def _methods(report: Findings) -> Iterator[str]:
         yield f"An agent that does nothing passes {found.success:.0%} of the domain's {counted(found.tasks, 'task')}."
 
 
-SECTION = Section("The baseline", _tables, remarks=_remarks, methods=_methods)
+SECTION = Section("An agent that does nothing", _tables, remarks=_remarks, methods=_methods)

@@ -1,4 +1,4 @@
-"""Why stages failed."""
+"""Why it failed."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from analysis.findings.diagnosis import CAUSES
 from analysis.findings.summary import Findings
 from analysis.views import drawing
-from analysis.views.numbers import counted, rate
+from analysis.views.numbers import counted
 from analysis.views.section import Section
 from analysis.views.style import Plot, series
 from analysis.views.table import ReportTable
@@ -43,20 +43,6 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
         ["Typed", "Turns", "Workers"],
         [[row.text, row.turns, row.workers] for row in report.not_understood],
         pools_all=True,
-    )
-    yield ReportTable(
-        "verdicts",
-        "Where judge, typed answer and opinion disagree",
-        "Only the judge's verdict is success. The last four columns count the stages in which another differs from it.",
-        [
-            *("Condition", "Stage", "Said “I have it”", "Answer right"),
-            *("Failed, said “I have it”", "Passed, gave up", "Failed, answer right", "Passed, answer wrong"),
-        ],
-        [
-            [name, stage_label(s), rate(s.opinion), rate(s.answer_right), *s.disagreements.values()]
-            for name, s in stages
-            if s.opinion.n or s.answer_right.n
-        ],
     )
 
 

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 
-from analysis.findings.judging import Audit
+from analysis.findings.judging import Audit, ConditionVerdicts
 from analysis.findings.summary import Findings
 from analysis.views.numbers import counted, percent, plain, rate
 from analysis.views.section import Section
 from analysis.views.table import ReportTable
-from analysis.views.words.labels import listed
+from analysis.views.words.answer import unjudged
+from analysis.views.words.labels import listed, stage_label
 
 OFTEN = 0.2  # of a condition's stages, in which judge and worker disagree
 FEWEST_DISAGREEMENTS = 5
+WORTH_A_SENTENCE = 0.05  # of the stages with a goal, in which a wrong result was accepted
 
 
 def _tables(report: Findings) -> Iterator[ReportTable]:
@@ -26,6 +28,33 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
             if one.unsure
         ],
     )
+    yield ReportTable(
+        "wrong_results",
+        "Wrong results that workers accepted",
+        "The worker said that they had it, and the judge found that the result did not meet the card. Stages that "
+        "only ask for details are left out.",
+        ["Condition", "Accepted though wrong", "Of stages with a goal", "Of results accepted"],
+        [
+            [condition.name, found.accepted, rate(found.of_stages), rate(found.of_found)]
+            for condition in report.conditions
+            if (found := condition.wrong_results) and found.of_stages.n
+        ],
+    )
+    yield ReportTable(
+        "verdicts",
+        "Where judge, typed answer and opinion disagree",
+        "Only the judge's verdict is success. The last four columns count the stages in which another differs from it.",
+        [
+            *("Condition", "Stage", "Said “I have it”", "Answer right"),
+            *("Failed, said “I have it”", "Passed, gave up", "Failed, answer right", "Passed, answer wrong"),
+        ],
+        [
+            [c.name, stage_label(s), rate(s.opinion), rate(s.answer_right), *s.disagreements.values()]
+            for c in report.conditions
+            for s in c.analysed.stages
+            if s.opinion.n or s.answer_right.n
+        ],
+    )
     if audit := report.judge.audit:
         counts = audit.false_successes, audit.false_failures, audit.unsure_ruled, audit.could_not_tell
         yield ReportTable(
@@ -37,27 +66,59 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
         )
 
 
-def _remarks(report: Findings) -> Iterator[str]:
-    judge = report.judge
-    if len(judge.versions) > 1:
+def _cautions(report: Findings) -> Iterator[str]:
+    if len(report.judge.versions) > 1:
         yield f"These results mix verdicts from {_versions(report)}. Run `crowdstage rejudge` before you rely on them."
-    if judge.unsure_could_change is not None and any(one.unsure for one in judge.conditions):
-        names = listed([f"“{name}”" for name in judge.unsure_could_change]) if judge.unsure_could_change else None
+    if not _is_unsure_harmless(report):
+        yield from unjudged(report)
+    if names := [f"“{name}”" for name in report.judge.unsure_could_change or ()]:
+        yield f"The unsure stages could change the answer for {listed(names)}. Rule on them in the monitor's audit."
+    if disputed := _disputed(report):
+        where = [
+            f"“{one.condition}” ({_disagreements(one):,} of {counted(one.with_an_opinion, 'stage')})"
+            for one in disputed
+        ]
+        how = _accepted_wrong_results(report)
         yield (
-            f"The unsure stages could change the answer for {names}. The monitor's audit deals them out."
-            if names
-            else "The unsure stages could not change this answer."
+            f"The judge and the workers often disagree in {listed(where)}{f'. In all, workers {how}' if how else ''}. "
+            "Read some transcripts, or audit the judge."
         )
-    for one in judge.conditions:
-        count = one.failed_but_said_found + one.passed_but_gave_up
-        if count >= FEWEST_DISAGREEMENTS and count > OFTEN * one.with_an_opinion:
-            yield (
-                f"In “{one.condition}”, the judge and the workers disagree in {count:,} of "
-                f"{counted(one.with_an_opinion, 'stage')}: it failed {one.failed_but_said_found:,} where they said "
-                f"“I have it”, and passed {one.passed_but_gave_up:,} where they gave up. Read some, or audit the judge."
-            )
-    if judge.audit and judge.audit.agreement.n:
-        yield _agreement(judge.audit)
+
+
+def _remarks(report: Findings) -> Iterator[str]:
+    if _is_unsure_harmless(report):
+        yield from (f"{sentence} The unsure stages could not change this answer." for sentence in unjudged(report))
+    if not _disputed(report) and (how := _accepted_wrong_results(report)):
+        yield f"{'Simulated workers' if report.simulated else 'Workers'} {how}."
+    if (audit := report.judge.audit) and audit.agreement.n:
+        yield _agreement(audit)
+
+
+def _is_unsure_harmless(report: Findings) -> bool:
+    return report.judge.unsure_could_change == []
+
+
+def _disputed(report: Findings) -> list[ConditionVerdicts]:
+    """Find the conditions in which judge and worker often disagree."""
+    return [
+        one
+        for one in report.judge.conditions
+        if _disagreements(one) >= FEWEST_DISAGREEMENTS and _disagreements(one) > OFTEN * one.with_an_opinion
+    ]
+
+
+def _disagreements(verdicts: ConditionVerdicts) -> int:
+    return verdicts.failed_but_said_found + verdicts.passed_but_gave_up
+
+
+def _accepted_wrong_results(report: Findings) -> str | None:
+    """Write a clause on how often workers accepted a wrong result, if that is worth saying."""
+    found = [condition.wrong_results for condition in report.conditions if condition.wrong_results]
+    accepted, stages = sum(one.accepted for one in found), sum(one.of_stages.n for one in found)
+    if accepted <= WORTH_A_SENTENCE * stages:
+        return None
+    share = percent(accepted / stages)
+    return f"accepted a wrong result in {accepted:,} of {counted(stages, 'stage')} with a goal ({share})"
 
 
 def _methods(report: Findings) -> Iterator[str]:
@@ -91,4 +152,6 @@ def _agreement(audit: Audit) -> str:
     )
 
 
-SECTION = Section("The judge", _tables, remarks=_remarks, methods=_methods)
+SECTION = Section(
+    "The judge, and what workers thought", _tables, remarks=_remarks, methods=_methods, cautions=_cautions
+)

@@ -29,7 +29,8 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
     yield ReportTable(
         "episodes",
         "Episodes",
-        "One is skipped after a fault of ours, or when the worker named none of the card's values.",
+        "An episode is what one goal teaches the policy. One is skipped after a fault on the server, or when "
+        "the worker named none of the card's values.",
         ["Condition", "Learnt", "Skipped"],
         [[c.name, c.episodes_learnt or 0, c.episodes_skipped or 0] for c in report.conditions if c.phases and c.curve],
     )

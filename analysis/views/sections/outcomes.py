@@ -9,7 +9,7 @@ from analysis.views.sections.comparisons import OUTCOME_COLUMNS, outcome_rows
 from analysis.views.table import ReportTable
 from analysis.views.words.labels import listed
 
-MOST_MENTIONED = 5  # differences, in the answer
+MOST_MENTIONED = 5  # differences, in sentences
 
 
 def _tables(report: Findings) -> Iterator[ReportTable]:
@@ -38,9 +38,8 @@ def _remarks(report: Findings) -> Iterator[str]:
         write = OutcomeFormat(outcome).value
         means = f"{outcome.label} ({write(row.mean)} against {write(row.control_mean)})"
         mentioned.setdefault((row.condition, row.control), []).append(means)
-    for at, ((condition, control), values) in enumerate(mentioned.items()):
-        lead = "" if at else "Beyond the primary outcome, "
-        yield f"{lead}“{condition}” clearly differs from “{control}” in {listed(values)}."
+    for (condition, control), values in mentioned.items():
+        yield f"“{condition}” clearly differs from “{control}” in {listed(values)}."
     if len(clear) > MOST_MENTIONED:
         yield f"The table of other outcomes has {counted(len(clear) - MOST_MENTIONED, 'more clear difference')}."
 

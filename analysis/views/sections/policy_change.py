@@ -34,7 +34,7 @@ def _remarks(report: Findings) -> Iterator[str]:
         if change := condition.policy_change:
             moved = [_in_words(one) for one in change.shares if abs(one.after - one.before) >= NOTICEABLE]
             what = "now " + ", and ".join(moved[:2]) if moved else "confirms, asks and offers about as often as before"
-            yield f"After learning from {counted(change.learnt_from, 'dialogue')}, {condition.name} {what}."
+            yield f"After learning from {counted(change.learnt_from, 'dialogue')}, “{condition.name}” {what}."
 
 
 def _in_words(share: ChoiceShare) -> str:
@@ -42,4 +42,4 @@ def _in_words(share: ChoiceShare) -> str:
     return f"{DOES[share.choice]} in {percent(share.after)} of turns, {direction} from {percent(share.before)}"
 
 
-SECTION = Section("What the learner changed", _tables, remarks=_remarks)
+SECTION = Section("Learning", _tables, remarks=_remarks)

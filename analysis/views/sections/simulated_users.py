@@ -11,7 +11,7 @@ from analysis.views.style import Plot
 from analysis.views.table import ReportTable, TableCell
 from analysis.views.trust_plot import trust_plot
 from analysis.views.words.labels import listed, stage_rates
-from analysis.views.words.trust import main_gap, user_sentences
+from analysis.views.words.trust import main_gap, reported_user, user_sentences
 
 
 def _compared(report: Findings) -> dict[str, BesidePeople]:
@@ -113,4 +113,4 @@ def _methods(report: Findings) -> Iterator[str]:
         )
 
 
-SECTION = Section("Can I trust this simulator?", _tables, _plots, user_sentences, _methods)
+SECTION = Section("Can I trust this simulator?", _tables, _plots, user_sentences, _methods, reported_user)

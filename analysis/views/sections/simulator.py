@@ -40,8 +40,9 @@ def _gap_table(report: Findings, simulator: SimulatorFindings) -> ReportTable:
     if simulator.dialogues:
         caption.append(
             f"The simulator played {simulator.dialogues:,} dialogues for each rate, on the same tasks and with the "
-            f"same noise. It ran at {simulator.level} level, so the gap, in points, includes SLU errors. The last "
-            "three columns are other policies in the simulator."
+            f"same noise. The gap is {who(report).lower()} minus the simulator, in points. The simulator speaks in "
+            "dialogue acts, not text, so the gap includes the errors of language understanding (SLU). The last three "
+            "columns are other policies in the simulator."
         )
     for user in dict.fromkeys(stand_ins.values()):
         names = listed([f"“{name}”" for name, own in stand_ins.items() if own == user])
@@ -140,11 +141,11 @@ def _remarks(report: Findings) -> Iterator[str]:
     if report.simulator and (ranking := report.simulator.ranking):
         subject = who(report).lower()
         if ranking.agrees:
-            yield f"By success, the simulator ranks the conditions as {subject} do."
+            yield f"The simulator and {subject} put the conditions in the same order of success."
         elif any(pair.clear and not pair.agrees for pair in ranking.pairs):
-            yield f"By success, the simulator does not rank the conditions as {subject} do."
+            yield f"The simulator and {subject} put the conditions in different orders of success."
         else:
-            yield f"By success, the simulator's ranking differs only where {subject} show no clear difference."
+            yield f"The simulator's order of success differs only where {subject} show no clear difference."
 
 
 def _plots(report: Findings) -> Iterator[Plot]:
@@ -189,4 +190,4 @@ def _methods(report: Findings) -> Iterator[str]:
         )
 
 
-SECTION = Section("Against the simulator", _tables, _plots, _remarks, _methods)
+SECTION = Section("Compared with the simulator", _tables, _plots, _remarks, _methods)

@@ -63,7 +63,10 @@ def _remarks(report: Findings) -> Iterator[str]:
         )
     if by.differences and not clear:
         yield f"There is no clear sign that the primary result depends on “{by.question}”."
-    if by.when in ("task", "end"):
+
+
+def _cautions(report: Findings) -> Iterator[str]:
+    if (by := report.by) and by.when in ("task", "end"):
         yield f"“{by.question}” was answered after the chat, so the conditions may have decided who is in each group."
 
 
@@ -76,4 +79,4 @@ def _subject(row: GroupDifference) -> str:
     return f"“{row.condition}” minus “{row.control}”" if row.control else f"“{row.condition}”"
 
 
-SECTION = Section("Split by an answer", _tables, remarks=_remarks, methods=_methods)
+SECTION = Section("Split by an answer", _tables, remarks=_remarks, methods=_methods, cautions=_cautions)

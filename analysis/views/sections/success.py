@@ -14,7 +14,7 @@ from analysis.views.section import Section
 from analysis.views.style import Plot, series
 from analysis.views.table import ReportTable
 from analysis.views.words.answer import unjudged
-from analysis.views.words.labels import condition_label, stage_label, stage_rates
+from analysis.views.words.labels import condition_label, is_only_success, stage_label, stage_rates
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,6 +30,7 @@ def _analysed(report: Findings) -> list[tuple[str, Success]]:
 def _tables(report: Findings) -> Iterator[ReportTable]:
     conditions, has_workers = _analysed(report), report.analysed.workers is not None
     stages = [(name, stage) for name, own in conditions if own.dialogues for stage in own.stages]
+    has_one_stage = all(len(own.stages) == 1 for _, own in conditions)
     yield ReportTable(
         "success",
         "Success at each stage",
@@ -40,6 +41,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
             [name, own.dialogues, own.workers if has_workers else "-", *(rate(s) for _, s in stage_rates(own))]
             for name, own in conditions
         ],
+        is_repeat=is_only_success(report),
     )
     tries = range(min(max((len(condition.pass_k) for condition in report.conditions), default=0), MOST_TRIES))
     yield ReportTable(
@@ -59,6 +61,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
         "Dialogues that reached each stage, and that passed it and every stage before it.",
         ["Condition", "Stage", "Reached", "Passed so far", "Success, given the stage before"],
         [[name, stage_label(s), s.reached, s.passed_so_far, rate(s.given_previous)] for name, s in stages],
+        is_repeat=has_one_stage,
     )
     yield ReportTable(
         "thesis-table",
@@ -66,6 +69,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
         "With 95% intervals.",
         ["Condition", "Stage", "Success rate", "Description"],
         [[name, s.stage, rate(s), s.description or s.name] for name, s in stages],
+        is_repeat=has_one_stage,
     )
 
 
@@ -102,4 +106,4 @@ def _draw_funnel(figure: "Figure", conditions: list[tuple[str, Success]]) -> Non
     drawing.legend(figure, axes)
 
 
-SECTION = Section("Success", _tables, _plots)
+SECTION = Section("Success at each stage", _tables, _plots)

@@ -1,6 +1,7 @@
 """The answer that opens a report."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from analysis.findings.comparisons import Comparison
 from analysis.findings.outcomes import OutcomeFindings
@@ -8,36 +9,44 @@ from analysis.findings.summary import Findings
 from analysis.results.measures import MINUTES, WHOLE_TASK
 from analysis.statistics.power import FEWEST_WORKERS
 from analysis.views.numbers import OutcomeFormat, counted, p_clause
-from analysis.views.words.labels import listed, workers
+from analysis.views.words.labels import capitalised, listed, workers
 
 
-def main_answer(report: Findings) -> list[str]:
-    """Say what the study found: a sentence for each comparison, or for each condition if there is none."""
+class Claim(NamedTuple):
+    """One thing that the study found, in plain words, and the figures behind it."""
+
+    headline: str
+    figures: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.headline} {self.figures}".strip()
+
+
+def claims(report: Findings) -> list[Claim]:
+    """Say what the study found: a claim for each comparison, or for each condition if there is none."""
     if not report.dialogues:
         has_rates = bool(report.simulator and report.simulator.dialogues)
-        preview = " The simulator's rates below are a preview, on sample tasks." * has_rates
-        return [f"There are no finished dialogues to report on.{preview}"]
+        preview = "The simulator's rates below are a preview, on sample tasks." if has_rates else ""
+        return [Claim("There are no finished dialogues to report on.", preview)]
     outcome = report.outcomes[0]
-    sentences = [_compared(report, outcome, row) for row in outcome.comparisons] or list(_means(outcome))
-    return sentences or [f"No dialogue has a value for the primary outcome, {outcome.label}."]
+    found = [_compared(report, outcome, row) for row in outcome.comparisons] or list(_means(outcome))
+    return found or [Claim(f"No dialogue has a value for the primary outcome, {outcome.label}.")]
 
 
 def cautions(report: Findings) -> Iterator[str]:
-    """Say what the answer rests on, and how far it can be trusted."""
+    """Give the reasons to doubt the answer that lie in the study's size and design."""
     primary, form = report.primary, OutcomeFormat(report.outcomes[0])
     if primary.outcome in report.meaningless:
         why = "type at once" if primary.outcome == MINUTES.name else "answered at random"
         yield f"These simulated workers {why}, so this outcome says nothing of the conditions."
     yield from _too_few(report)
-    yield from left_out(report)
-    yield from unjudged(report)
     yield from _still_learning(report)
     yield from _stopped_early(report)
     if primary.recorded and primary.outcome not in primary.recorded:
         planned = "success at the whole task" if primary.recorded[0] == WHOLE_TASK else primary.recorded[0]
         yield f"This is exploratory: the outcome was chosen at analysis, in place of {planned}."
     if report.analysed.workers is None:
-        yield "The file does not say who had each dialogue, so no two are taken to be one person's."
+        yield "The file names no workers, so the intervals are too narrow if anyone had several dialogues."
     settings = {condition.name: condition.settings for condition in report.conditions}
     for row in primary.comparisons:
         if not row.concurrent:
@@ -48,10 +57,6 @@ def cautions(report: Findings) -> Iterator[str]:
                 f"“{row.condition}” differs from “{row.control}” in both policy and noise. "
                 "Give it a `control` that differs in one, or use --contrast."
             )
-    if changed := dict.fromkeys(f"“{row.condition}”" for row in primary.sensitivity if row.changes_answer):
-        yield f"Exclusions or drop-outs could change the answer for {', '.join(changed)}."
-    elif primary.sensitivity:
-        yield "Exclusions and drop-outs could not change this answer."
     overall = {row.condition: row.difference for row in primary.comparisons}
     for row in primary.first_task:
         if row.low is not None and row.high is not None and not row.low <= overall[row.condition] <= row.high:
@@ -66,7 +71,7 @@ def left_out(report: Findings) -> Iterator[str]:
     chosen = report.analysed
     learners = listed([f"“{name}”" for name in chosen.frozen] or ["a learner"])
     reasons = {
-        f"began before {learners} froze": chosen.before_freezing,
+        f"began before {learners} stopped learning": chosen.before_freezing,
         "are from a time when a frozen policy had been changed": chosen.under_another_policy,
         "ran in a batch with nothing to compare them with": chosen.in_other_batches,
     }
@@ -86,37 +91,39 @@ def unjudged(report: Findings) -> Iterator[str]:
         )
 
 
-def _means(outcome: OutcomeFindings) -> Iterator[str]:
+def _means(outcome: OutcomeFindings) -> Iterator[Claim]:
     write = OutcomeFormat(outcome).value
     for found in outcome.conditions:
-        if found.mean is not None:
-            ends = (
-                f"{write(found.low)} to {write(found.high)}" if found.low is not None and found.high is not None else ""
-            )
-            yield (
-                f"With “{found.name}”, {_quantity(outcome)} was {write(found.mean)} over {counted(found.n, 'dialogue')}"
-                + f" (95% interval {ends})" * bool(ends)
-                + "."
-            )
+        if found.mean is None:
+            continue
+        figures = f"That is from {counted(found.n, 'dialogue')}"
+        if found.low is not None and found.high is not None:
+            figures += f" (95% interval {write(found.low)} to {write(found.high)})"
+        yield Claim(f"With “{found.name}”, {_quantity(outcome)} was {write(found.mean)}.", f"{figures}.")
 
 
-def _compared(report: Findings, outcome: OutcomeFindings, row: Comparison) -> str:
-    name, control = (f"“{side}”" for side in (row.condition, row.control))
-    name += ", once frozen," * (row.condition in report.analysed.frozen)
-    control += ", once frozen" * (row.control in report.analysed.frozen)
-    claim = {
-        "better": f"{name} did better than {control}",
-        "worse": f"{name} did worse than {control}",
-        "higher": f"{name} scored higher than {control}",
-        "lower": f"{name} scored lower than {control}",
-        "unclear": f"There is no clear difference between {name} and {control}",
-        "descriptive": f"A learner was not frozen, so this describes {name} and {control} but does not test them",
+def _compared(report: Findings, outcome: OutcomeFindings, row: Comparison) -> Claim:
+    name, control = (
+        f"“{side}”" + " (after learning)" * (side in report.analysed.frozen) for side in (row.condition, row.control)
+    )
+    headline = {
+        "better": f"{name} did better than {control}.",
+        "worse": f"{name} did worse than {control}.",
+        "higher": f"{name} scored higher than {control}.",
+        "lower": f"{name} scored lower than {control}.",
+        "unclear": f"There is no clear difference between {name} and {control}.",
+        "descriptive": f"A policy was still learning, so {name} and {control} are described but not tested.",
     }[row.verdict]
-    form = OutcomeFormat(outcome)
-    return (
-        f"{claim}: {_quantity(outcome)} was {form.value(row.mean)} against {form.value(row.control_mean)}, over "
-        f"{row.n:,} and {counted(row.control_n, 'dialogue')}, a difference of "
-        f"{form.in_words(row, '' if row.descriptive else p_clause(row.p_holm, len(outcome.comparisons)))}."
+    form, test = OutcomeFormat(outcome), "" if row.descriptive else p_clause(row.p_holm, len(outcome.comparisons))
+    size = (
+        f"{counted(row.n, 'dialogue')} each"
+        if row.n == row.control_n
+        else f"{row.n:,} and {counted(row.control_n, 'dialogue')}"
+    )
+    return Claim(
+        headline,
+        f"{capitalised(_quantity(outcome))} was {form.value(row.mean)} against {form.value(row.control_mean)}, "
+        f"over {size}. The difference is {form.in_words(row, test)}.",
     )
 
 

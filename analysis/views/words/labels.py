@@ -24,6 +24,16 @@ def simulated_notice(report: Findings) -> str:
     return f"Simulated results, {source}: no real worker took part." if report.simulated else ""
 
 
+def study_size(report: Findings) -> str:
+    """Say how many dialogues and workers the report is of."""
+    size = counted(report.dialogues, "dialogue")
+    if report.analysed.workers is not None:
+        size += f" from {workers(report.simulated, report.workers)}"
+    if report.analysed.dialogues < report.dialogues:
+        size += f", with {report.analysed.dialogues:,} analysed"
+    return f"{size}."
+
+
 def at_random(report: Findings) -> str:
     """Add to a caption that the questions were answered at random, if they were. A model user gives its own answers."""
     return " Simulated workers choose at random." * bool(set(report.meaningless) - {MINUTES.name})
@@ -58,6 +68,12 @@ def condition_label(report: Findings, name: str) -> str:
     return name + " (learning)" * any(c.name == name and "learning" in c.phases for c in report.conditions)
 
 
+def is_only_success(report: Findings) -> bool:
+    """Whether tasks have one stage, and success in it is the primary outcome: then its table says all of success."""
+    has_one_stage = all(len(condition.stages) == 1 for condition in report.conditions)
+    return has_one_stage and report.outcomes[0].label == f"success at {report.success_at}"
+
+
 def compared_name(report: Findings, row: Comparison) -> str:
     """Name a comparison in a table, with its control unless every control is the first condition."""
     controls = {row.control, *(other.control for other in report.primary.comparisons)}
@@ -67,3 +83,8 @@ def compared_name(report: Findings, row: Comparison) -> str:
 def listed(items: Sequence[str]) -> str:
     """Join items as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def capitalised(text: str) -> str:
+    """Put the first letter in upper case, and leave the rest as it is."""
+    return text[:1].upper() + text[1:]

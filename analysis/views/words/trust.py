@@ -12,22 +12,28 @@ from analysis.views.words.labels import listed
 CLOSE = 0.1  # a gap in success is small if its whole interval is within this of zero
 
 
+def reported_user(report: Findings) -> Iterator[str]:
+    """Say whose run the report is of, if there are others or something is missing from it."""
+    for user in report.simulated_users:
+        caveats = list(user_caveats(user))
+        if user.is_reported and (caveats or len(report.simulated_users) > 1):
+            yield _with_caveats(f"This report is of the simulated user “{user.name}”", caveats)
+
+
 def user_sentences(report: Findings) -> Iterator[str]:
-    """Write a sentence on each simulated user: beside people or, with none, on what it makes of the conditions."""
+    """Write a sentence on each other simulated user: beside people or, with none, on its own results."""
     for user in report.simulated_users:
         name, caveats = f"“{user.name}”", list(user_caveats(user))
         if user.is_reported:
-            if len(report.simulated_users) == 1 and not caveats:
-                continue
-            claim = f"This report is of the simulated user {name}"
-        elif user.beside_people:
+            continue
+        if user.beside_people:
             claim = f"The simulated user {name} {_verdict(report, user.beside_people)}"
         elif report.simulated:
             claim = f"With the simulated user {name}, {_comparisons(report, user)}"
         else:
             claim = f"The simulated user {name} has no task in common with people"
             caveats = caveats or ["a new rehearsal takes theirs"]
-        yield claim + (f" ({'; '.join(caveats)})." if caveats else ".")
+        yield _with_caveats(claim, caveats)
     if closest := report.closest_user:
         one, other = f"“{closest.name}”", f"“{closest.next}”"
         if closest.clear:
@@ -51,6 +57,10 @@ def user_caveats(user: SimulatedUser) -> Iterator[str]:
 def main_gap(report: Findings, beside: BesidePeople) -> MeasuredGap | None:
     """Find the gap in the success that the report is about."""
     return next((one for one in beside.success if success_name(one.name) == report.success_at), None)
+
+
+def _with_caveats(claim: str, caveats: list[str]) -> str:
+    return f"{claim} ({'; '.join(caveats)})." if caveats else f"{claim}."
 
 
 def _verdict(report: Findings, beside: BesidePeople) -> str:
