@@ -1,8 +1,6 @@
 """A delexicalised turn: its words, with each place, time and date replaced by PLACE, TIME or DATE."""
 
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from dm.domains.transit.geography import Point
@@ -29,21 +27,23 @@ class DelexicalisedTurn:
     def __init__(self, words: Iterable[Word]) -> None:
         self.words = list(words)
         self.text = sentence(self.words)  # what templates are matched against
-        self._starts = list(accumulate([len(word.word) + 1 for word in self.words], initial=0))
 
     def span(self, start: int, end: int) -> slice:
         """The words that a range of the text's characters covers."""
-        return slice(bisect_right(self._starts, start) - 1, bisect_right(self._starts, end))
+        return slice(self.text.count(" ", 0, start), self.text.count(" ", 0, end) + 1)
 
-    def around(self, span: slice) -> tuple[str, str]:
-        """The words just before a span, and just after it."""
-        words = self.words
-        return sentence(words[max(0, span.start - REACH) : span.start]), sentence(words[span.stop : span.stop + REACH])
+    def before(self, start: int) -> str:
+        """The words just before the one at `start`."""
+        return sentence(self.words[max(0, start - REACH) : start])
 
-    def occurrences(self, kind: str) -> Iterator[tuple[Word, str, str]]:
+    def after(self, stop: int) -> str:
+        """The next words from the one at `stop` on."""
+        return sentence(self.words[stop : stop + REACH])
+
+    def occurrences(self, kind: str) -> list[tuple[Word, str, str]]:
         """Each placeholder of one kind, with the words before it and after it."""
         words = self.words if kind in self.text else ()
-        return ((word, *self.around(slice(at, at + 1))) for at, word in enumerate(words) if word.word == kind)
+        return [(word, self.before(at), self.after(at + 1)) for at, word in enumerate(words) if word.word == kind]
 
     def lifted(self, span: slice, kind: str, value: str = "") -> Word:
         """A placeholder that covers the same typed characters as a span of words."""
@@ -54,6 +54,8 @@ class DelexicalisedTurn:
         words: list[Word] = []
         done = 0
         for span, word in changes:
-            words += [*self.words[done : span.start], *filter(None, [word])]
+            words += self.words[done : span.start]
+            if word:
+                words.append(word)
             done = span.stop
         return DelexicalisedTurn(words + self.words[done:]) if done else self

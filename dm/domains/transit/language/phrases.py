@@ -14,6 +14,7 @@ from dm.slots import Query
 
 PART_OF_DAY = timedelta(hours=4)
 SUBWAY, TRAIN = Item("inform", "vehicle", "subway"), Item("inform", "vehicle", "train")
+TODAY = Item("inform", "day", "today")
 
 
 def read_phrases(turn: DelexicalisedTurn, context: TurnContext, templates: Templates) -> Iterator[ParsedItem]:
@@ -23,9 +24,9 @@ def read_phrases(turn: DelexicalisedTurn, context: TurnContext, templates: Templ
     in_passing = _vehicles_in_passing(items, turn) if context.follows_offer else set()
     other_vehicles = {item.value for item in context.system if item.slot == "vehicle" and item.act != "inform"}
     for item, span in matches:
-        word, before = turn.lifted(span, ""), turn.around(span)[0]
+        characters, before = (turn.words[span.start].start, turn.words[span.stop - 1].end), turn.before(span.start)
         if item.value.startswith(COPY):
-            yield from (ParsedItem(copy, (word.start, word.end)) for copy in _copied(item, context.trip))
+            yield from (ParsedItem(copy, characters) for copy in _copied(item, context.trip))
             continue
         is_the_subway = item == TRAIN and (SUBWAY in items or (in_passing and context.trip.get("vehicle") == "subway"))
         if is_the_subway or (item in in_passing and not templates.wish.search(before)):
@@ -33,11 +34,11 @@ def read_phrases(turn: DelexicalisedTurn, context: TurnContext, templates: Templ
         if item.act == "inform" and item.slot in ("vehicle", "day"):
             # "No bus" is a refusal, unless it corrects another vehicle and only lacks its comma.
             refused = item.slot == "vehicle" and before.split()[-1:] == ["no"] and other_vehicles <= {item.value}
-            refused = refused and not turn.around(span)[1].startswith(("not ", ", not "))
+            refused = refused and not turn.after(span.stop).startswith(("not ", ", not "))
             item = item._replace(act="deny") if refused or templates.denial.search(before) else item
-        if context.now and Item("inform", "day", "today") in items and _has_begun(item, context.now):
+        if context.now and TODAY in items and _has_begun(item, context.now):
             item = item._replace(value=NOW)
-        yield ParsedItem(item, (word.start, word.end))
+        yield ParsedItem(item, characters)
 
 
 def _copied(item: Item, trip: Query) -> Iterator[Item]:

@@ -1,7 +1,6 @@
 """Short names for the places already in the conversation: "the zoo" for the Bronx Zoo, "not Dumont" for Dumont Av."""
 
 from collections.abc import Iterator, Mapping
-from itertools import groupby
 
 from dm.domains.transit.language.delexicalised import DelexicalisedTurn, Word
 from dm.domains.transit.language.templates import Templates
@@ -18,40 +17,43 @@ def find_references(
 
     `known` gives each place's role. Anywhere else such words are read afresh, since they may begin a new trip.
     """
-    by_name = places.gazetteer.by_name
-    is_question = bool(templates.cues["asking"].search(turn.text))
+    keys = {
+        at: key_of(text[word.start : word.end])
+        for at, word in enumerate(turn.words if known else ())
+        if not _is_everyday(word, templates)
+    }
+    if not keys:
+        return []
+    by_name, is_question = places.gazetteer.by_name, bool(templates.cues["asking"].search(turn.text))
     denied, asked_about = [], []
     for value, role in known.items():
         entry = by_name.get(value)
-        for span in _parts_of({*key_of(value), *key_of(entry.borough if entry else "")}, turn, text, templates):
-            typed, before = turn.words[span.start], turn.around(span)[0]
+        name = {*key_of(value), *key_of(entry.borough if entry else "")}
+        in_name = {at for at, key in keys.items() if key and name.issuperset(key)}
+        for span in _whole_names(in_name, turn, templates) if in_name else ():
+            typed, before = turn.words[span.start], turn.before(span.start)
             reference = span, turn.lifted(span, "PLACE", value)._replace(point=entry.point if entry else None)
             if templates.denial.search(before):
                 if typed.value not in by_name or typed.is_wide_area:  # or it is the whole name of some place
                     denied.append(reference)
             elif is_question and templates.role_before(before) in ("", role):
                 asked_about.append(reference)
+    if not asked_about:
+        return _without_overlaps(denied)
     covered = {at for span, _ in denied + asked_about for at in range(span.start, span.stop)}
     is_another_trip = any(word.word == "PLACE" and at not in covered for at, word in enumerate(turn.words))
     return _without_overlaps(denied if is_another_trip else denied + asked_about)
 
 
-def _parts_of(name: set[str], turn: DelexicalisedTurn, text: str, templates: Templates) -> Iterator[slice]:
-    """The runs of words that are all in `name`, are not all everyday ones, and are no part of a longer name."""
-
-    def is_in_name(at: int) -> bool:
-        word = turn.words[at]
-        typed = key_of(text[word.start : word.end])
-        return bool(typed) and name.issuperset(typed) and not _is_everyday(word, templates)
-
-    for is_part, run in groupby(range(len(turn.words)), is_in_name):
-        if is_part:
-            indexes = list(run)
-            span = slice(indexes[0], indexes[-1] + 1)
-            beside = turn.words[max(0, span.start - 1) : span.start] + turn.words[span.stop : span.stop + 1]
-            is_whole = all(word.word in _NAMES or _is_everyday(word, templates) for word in beside)
-            if is_whole and not STREET_TYPES.issuperset(word.word for word in turn.words[span]):
-                yield span
+def _whole_names(indexes: set[int], turn: DelexicalisedTurn, templates: Templates) -> Iterator[slice]:
+    """The unbroken runs of these words that are no part of a longer name, and are more than a type of street."""
+    starts, lasts = (sorted(at for at in indexes if at + step not in indexes) for step in (-1, 1))
+    for start, last in zip(starts, lasts, strict=True):
+        span = slice(start, last + 1)
+        beside = turn.words[max(0, start - 1) : start] + turn.words[span.stop : span.stop + 1]
+        is_whole = all(word.word in _NAMES or _is_everyday(word, templates) for word in beside)
+        if is_whole and not STREET_TYPES.issuperset(word.word for word in turn.words[span]):
+            yield span
 
 
 def _is_everyday(word: Word, templates: Templates) -> bool:

@@ -1,6 +1,5 @@
 """Which of a turn's places is the start, the destination, a stop on the way, or the city asked about."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -35,15 +34,16 @@ class NamedPlace:
 
 def named_places(turn: DelexicalisedTurn, context: TurnContext, templates: Templates) -> list[NamedPlace]:
     """The places, each with the role that the words around it give."""
-    named, places = [], list(turn.occurrences("PLACE"))
+    named, places = [], turn.occurrences("PLACE")
     # In "A is my start, B is my end", the words before B belong to A.
-    are_labelled_after = {templates.role_after(after) for _, _, after in places} == set(ENDS) and not places[0][1]
-    for word, before, after in places:
+    roles_after = [templates.role_after(after) for _, _, after in places]
+    are_labelled_after = set(roles_after) == set(ENDS) and not places[0][1]
+    for (word, before, _), role_after in zip(places, roles_after, strict=True):
         act = "deny" if templates.denial.search(before) else "inform"
-        role = (not are_labelled_after and templates.role_before(before)) or templates.role_after(after)
+        role = (not are_labelled_after and templates.role_before(before)) or role_after
         role = role or (_said_as(word, context) if act == "deny" else "")
         is_explicit = bool(role) and before.removesuffix(" the").endswith(role)
-        nearby, leads_on = bool(templates.nearby.search(before)), templates.role_after(after) == "from"
+        nearby, leads_on = bool(templates.nearby.search(before)), role_after == "from"
         named.append(NamedPlace(word, act, role, is_explicit, nearby, leads_on))
     if len(named) == 2 and (role := _said_as(named[0].word, context)) and templates.cues["replacing"].search(turn.text):
         return [replace(named[1], role=role)]
@@ -92,11 +92,11 @@ def _without_remarks(named: list[NamedPlace]) -> list[NamedPlace]:
 
 def _share_out_ends(places: list[NamedPlace]) -> None:
     """A trip has two ends. A free one goes to a place with no role, or with a weak claim to a shared one."""
-    claims = Counter(place.role for place in places)
-    free = [end for end in ENDS if not claims[end]]
-    if len(free) == 2 and claims[""] < 2:
+    claims = [place.role for place in places]
+    free = [end for end in ENDS if end not in claims]
+    if not free or (len(free) == 2 and claims.count("") < 2):
         return
-    rivals = [place for place in places if place.role in ENDS and claims[place.role] > 1]
+    rivals = [place for place in places if place.role in ENDS and claims.count(place.role) > 1]
     differ = len({rival.word.value for rival in rivals}) > 1
     weak = [place for place in rivals if differ and (not place.is_explicit or (place.role == "to" and place.leads_on))]
     for place, end in zip([place for place in places if not place.role] or weak, free, strict=False):

@@ -33,6 +33,7 @@ class Speller:
     def __init__(self, names: Collection[Key], streets: Collection[Key], ordinary_words: frozenset[str]) -> None:
         self._ordinary = ordinary_words
         self._prefixes = {key[:length] for key in (*names, *streets) for length in range(1, len(key) + 1)}
+        self._whole = {*names, *streets}
         self.words = {key[-1] for key in self._prefixes}
         self._correctable = LengthIndex(sorted(w for w in self.words | SPELT_OUT if len(w) > 3 and w.isalpha()))
         self._unclipped = defaultdict(list)
@@ -43,7 +44,7 @@ class Speller:
         self.may_start = lru_cache(maxsize=2**14)(self._find_may_start)
 
     def keys_at(self, tokens: Sequence[Token], start: int) -> Iterator[tuple[Key, int, int]]:
-        """Each start of a known name that the tokens from `start` may spell: its key, end and typos."""
+        """Each known name or street that the tokens from `start` may spell: its key, end and typos."""
         paths: list[tuple[Key, int]] = [((), 0)]
         for end, token in enumerate(tokens[start : start + LONGEST_NAME], start + 1):
             readings = self._readings(token.word)
@@ -56,7 +57,7 @@ class Speller:
             if not paths:
                 return
             for key, typos in paths:
-                if typos < CLIPPED * len(key) or len(key) == 1:
+                if key in self._whole and (typos < CLIPPED * len(key) or len(key) == 1):
                     yield key, end, typos
 
     def _find_may_start(self, word: str) -> bool:
