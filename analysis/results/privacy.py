@@ -7,7 +7,7 @@ address of the bot that it came from.
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 from analysis.log.answers import offered_choices
 from analysis.log.database import Log
 from analysis.log.masking import Masks, completion_codes, mask_words, words_of, worker_ids
+from dm.json_data import leaves, map_leaves
 from dm.pipeline.acts import Item, read_items, written
 
 EMAIL, PHONE, WORKER_ID, CODE = "[e-mail address]", "[phone number]", "[worker ID]", "[completion code]"
@@ -84,9 +85,16 @@ class _Masker:
         return json.dumps({name: mask(answer) for name, answer in json.loads(stored).items()})
 
     def json(self, stored: str, dialogue: int) -> str:
-        value = json.loads(stored)
-        masked = _map_strings(value, lambda text: self.text(text, dialogue))
-        return stored if masked == value else json.dumps(masked)
+        """Mask each text, and each key or long number that could be a detail. A field's name is none."""
+
+        def mask(value: Any) -> Any:
+            if isinstance(value, int) and _SEVEN_DIGITS.search(digits := str(value)):
+                return value if mask(digits) == digits else mask(digits)
+            return self.text(value, dialogue) if isinstance(value, str) else value
+
+        data = json.loads(stored)
+        masked = map_leaves(data, mask, lambda key: key if key.replace("_", "").isalpha() else mask(key))
+        return stored if masked == data else json.dumps(masked)
 
     def acts(self, stored: str, dialogue: int) -> str:
         return written(self._item(item, dialogue) for item in read_items(stored))
@@ -103,10 +111,10 @@ class _Masker:
     def _typed_in(self, dialogue: int) -> tuple[PersonalDetail, ...]:
         """The details to mask in a dialogue, the longest first."""
         worker, task, greeting, turns, answers = words_of(self.log, dialogue)
-        turns.append(("\n".join(text for answer in answers for text in _strings(json.loads(answer))), ""))
+        turns.append(("\n".join(text for answer in answers for text in _strings(answer)), ""))
         if not any(self._details("\n".join(typed for typed, _ in turns), worker)):
             return ()
-        given, own = set(self._details("\n".join([greeting, *_strings(json.loads(task))]), worker)), set()
+        given, own = set(self._details("\n".join([greeting, *_strings(task)]), worker)), set()
         for typed, reply in turns:
             own |= {detail for detail in self._details(typed, worker) if not detail.is_among(given)}
             given |= {detail for detail in self._details(reply, worker) if not detail.is_among(own)}
@@ -144,23 +152,5 @@ def _same_number(one: str, other: str) -> bool:
     return longer.endswith(shorter) and len(longer) - len(shorter) <= LONGEST_DIALLING_CODE
 
 
-def _map_strings(value: Any, change: Callable[[str], str]) -> Any:
-    """Change each text in a JSON value, and each key or long number that could be a detail. A field's name is not."""
-    if isinstance(value, str):
-        return change(value)
-    if isinstance(value, dict):
-        return {
-            key if key.replace("_", "").isalpha() else change(key): _map_strings(part, change)
-            for key, part in value.items()
-        }
-    if isinstance(value, list):
-        return [_map_strings(part, change) for part in value]
-    if isinstance(value, int) and _SEVEN_DIGITS.search(digits := str(value)) and change(digits) != digits:
-        return change(digits)
-    return value
-
-
-def _strings(value: Any) -> list[str]:
-    if isinstance(value, dict | list):
-        return [text for part in (value.values() if isinstance(value, dict) else value) for text in _strings(part)]
-    return [value] if isinstance(value, str) else []
+def _strings(stored: str) -> list[str]:
+    return [value for value in leaves(json.loads(stored)) if isinstance(value, str)]

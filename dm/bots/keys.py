@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from dm.errors import InputError
+from dm.json_data import map_leaves
 
 HIDDEN = "[key]"
 SHORTEST = 6  # anything shorter is a placeholder for a local server, and would turn up in ordinary words
@@ -28,12 +29,11 @@ def keys_in_environment() -> list[str]:
 def without(keys: Iterable[str], data: Any) -> Any:
     """Copy JSON data with the keys hidden wherever its text has them."""
     secrets = sorted((key for key in keys if len(key) >= SHORTEST), key=len, reverse=True)
-    return _hide(re.compile("|".join(map(re.escape, secrets))), data) if secrets else data
+    if not secrets:
+        return data
+    secret = re.compile("|".join(map(re.escape, secrets)))
 
+    def hide(value: Any) -> Any:
+        return secret.sub(HIDDEN, value) if isinstance(value, str) else value
 
-def _hide(secret: re.Pattern[str], data: Any) -> Any:
-    if isinstance(data, dict):
-        return {_hide(secret, name): _hide(secret, value) for name, value in data.items()}
-    if isinstance(data, list):
-        return [_hide(secret, value) for value in data]
-    return secret.sub(HIDDEN, data) if isinstance(data, str) else data
+    return map_leaves(data, hide, hide)
