@@ -1,6 +1,7 @@
 """What a logged dialogue shows of its worker's habits, read with the simulated user's own rules."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -54,6 +55,12 @@ class EvidenceReader:
         self.domain, self.metadata, self.rng = simulation.domain, simulation.metadata, stream(0, "unused")
         self.levels = sorted({*self.metadata.user.patience, *EXTRA_PATIENCE})
         self.turns = self.unexplained = 0
+        self._explained: dict[Hashable, tuple[Observation, int]] = {}
+        self._acts_that_repeat = {
+            act
+            for act, replies in self.metadata.replies.items()
+            if any(part.act == "LAST" for reply in replies for part in reply.parts)
+        }
 
     def observations(self, dialogue: Dialogue) -> Iterator[Observation]:
         """Read one dialogue. Each observation lists the draws that could have made a simulated user do the same."""
@@ -90,6 +97,23 @@ class EvidenceReader:
 
     def _reply(self, user: RuleBasedUser, prompts: list[Prompt], parse: list[Item]) -> Iterator[Observation]:
         said = _keys(parse)
+        if (case := (self._situation(user, prompts), frozenset(said))) not in self._explained:
+            self._explained[case] = self._nearest(user, prompts, said)
+        observation, strays = self._explained[case]
+        self.turns += 1
+        self.unexplained += strays > 0
+        if strays <= MOST_STRAYS:
+            yield observation
+
+    def _situation(self, user: RuleBasedUser, prompts: list[Prompt]) -> Hashable:
+        """All that decides which acts and slots a reply can have. Values do not, so most turns' situations recur."""
+        asked = [(one.act, one.when, _slots(one.items), _slots(one.wrong)) for one in prompts]
+        may_repeat = not self._acts_that_repeat.isdisjoint(["otherwise", *(prompt.act for prompt in prompts)])
+        last = frozenset(item[:2] for item in user.last_reply) if may_repeat else None
+        return user.stage.kind, tuple(user.goal), tuple(user.unmet), frozenset(user.told), last, *asked
+
+    def _nearest(self, user: RuleBasedUser, prompts: list[Prompt], said: set[Key]) -> tuple[Observation, int]:
+        """The replies that are nearest to what was said, and by how many items they miss it."""
         fallbacks = self._ways(user, user.fallback())
         explanations = [
             _explain(whole, said)
@@ -97,10 +121,7 @@ class EvidenceReader:
             for whole in ([ways] if any(way.stated or way.others for way in ways) else [(*ways, w) for w in fallbacks])
         ]
         fewest = min((strays for _, strays in explanations), default=MOST_STRAYS + 1)
-        self.turns += 1
-        self.unexplained += fewest > 0
-        if fewest <= MOST_STRAYS:
-            yield tuple(explanation for explanation, strays in explanations if strays == fewest)
+        return tuple(explanation for explanation, strays in explanations if strays == fewest), fewest
 
     def _reactions(self, user: RuleBasedUser, prompt: Prompt, said: set[Key]) -> list[_Way]:
         """The ways of replying to a prompt, with those that come from a lapse of attention."""
@@ -132,12 +153,17 @@ class EvidenceReader:
                 )
 
 
+@cache
 def _certain(name: str, outcome: bool) -> Observation:
     return (Explanation(((name, outcome),)),)
 
 
 def _has_wrong_offer(prompts: list[Prompt]) -> bool:
     return any(prompt.act == "offer" and prompt.wrong for prompt in prompts)
+
+
+def _slots(items: list[Item]) -> tuple[str, ...]:
+    return tuple([item.slot for item in items])
 
 
 def _keys(items: Iterable[Item]) -> set[Key]:
@@ -161,13 +187,21 @@ def _explain(ways: Sequence[_Way], said: set[Key]) -> tuple[Explanation, int]:
 
 def _max_repeats(user: RuleBasedUser, prompts: list[Prompt], parse: list[Item]) -> int:
     """Count the turn's repeats. A slot goes to the prompt that called for it, or else to the last."""
-    max_repeats, left = 0, list(parse)
+    max_repeats, left = 0, parse
     for prompt in prompts:
-        called_for = [item for reply, chance in prompt.replies if chance for item in user.stated(reply, prompt)]
-        own = [item for item in left if prompt is prompts[-1] or item.slot in {other.slot for other in called_for}]
-        left = [item for item in left if item not in own]
-        max_repeats = max(max_repeats, user.count_repeats(prompt.act, own if parse else called_for))
+        if not parse:
+            own = _called_for(user, prompt)
+        elif prompt is prompts[-1]:
+            own = left
+        else:
+            slots = _slots(_called_for(user, prompt))
+            own, left = [item for item in left if item.slot in slots], [item for item in left if item.slot not in slots]
+        max_repeats = max(max_repeats, user.count_repeats(prompt.act, own))
     return max_repeats
+
+
+def _called_for(user: RuleBasedUser, prompt: Prompt) -> list[Item]:
+    return [item for reply, chance in prompt.replies if chance for item in user.stated(reply, prompt)]
 
 
 def _patience(level: int, tolerated: list[int], left_at: list[int]) -> Iterator[Explanation]:
