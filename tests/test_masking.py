@@ -8,6 +8,7 @@ from conftest import run
 from test_release import released  # noqa: F401
 
 from analysis import Log
+from analysis.log.records import load_words
 from analysis.results.privacy import mask_personal_details
 
 pytestmark = pytest.mark.usefixtures("released")
@@ -33,7 +34,7 @@ def shown(folder, worker, turns):
     dialogue = plant(folder, worker, turns)
     with Log.for_reading(folder) as log:
         mask_personal_details(log)
-        return [line["text"] for line in log.transcript(dialogue)[1 : 1 + 2 * len(turns)]]
+        return [line["text"] for line in load_words(log, dialogue["id"]).transcript()[1 : 1 + 2 * len(turns)]]
 
 
 @pytest.mark.parametrize(

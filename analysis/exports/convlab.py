@@ -6,7 +6,6 @@ import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -14,7 +13,7 @@ import msgspec
 from analysis.exports.records import Records
 from analysis.log.database import Row
 from analysis.log.records import read_calls
-from analysis.log.transcripts import turns_of
+from analysis.log.transcripts import TurnMeaning, meanings_of
 from dm.chance import stream
 from dm.errors import InputError
 from dm.pipeline.acts import Item, read_items
@@ -26,8 +25,6 @@ KINDS = ("categorical", "non-categorical", "binary")
 DUMMIES, ORDERS = 10, 10
 
 Json = dict[str, Any]
-
-_read = lru_cache(maxsize=2**14)(read_items)
 
 
 def convlab_files(records: Records, name: str) -> dict[str, bytes]:
@@ -80,16 +77,17 @@ class _Dataset:
     def dialogue(self, row: Row) -> Json:
         turns: list[Json] = []
         if row["greeting"]:
-            turns.append(self._turn("system", row["greeting"], [GREETING]) | {"db_results": {}})
-        for turn in turns_of(self.records.log, row["id"]):
-            believed, found = msgspec.json.decode(turn["belief"]), _results(turn)
-            state = {slot: max(values := believed.get(slot, {}), key=values.get, default="") for slot in self.slots}
-            said = self._turn("user", turn["text"], _read(turn["parse"]))
+            turns.append(self._turn("system", row["greeting"], [GREETING], db_results={}))
+        for turn in meanings_of(self.records.log, row["id"]):
+            state, found = {self.domain: self._state(turn.belief)}, _results(turn)
             turns += [
-                said | {"state": {self.domain: state}},
-                self._turn("system", turn["reply"], _read(turn["act"]))
-                | {"db_results": {self.domain: found} if found else {}},
+                self._turn("user", turn.text, read_items(turn.parse), state=state),
+                self._turn(
+                    "system", turn.reply, read_items(turn.act), db_results={self.domain: found} if found else {}
+                ),
             ]
+        for index, line in enumerate(turns):
+            line["utt_idx"] = index
         return {
             "dataset": self.name,
             "data_split": self.split,
@@ -97,7 +95,7 @@ class _Dataset:
             "original_id": str(row["id"]),
             "domains": [self.domain],
             "goal": self._goal(task_from_json(row["spec"])),
-            "turns": [turn | {"utt_idx": index} for index, turn in enumerate(turns)],
+            "turns": turns,
             **self.records.described(row),
         }
 
@@ -118,16 +116,26 @@ class _Dataset:
             "dialogue_acts": acts,
         }
 
-    def _turn(self, speaker: str, text: str, items: Iterable[Item]) -> Json:
+    def _turn(self, speaker: str, text: str, items: Iterable[Item], **more: Json) -> Json:
         acts: dict[str, list[Json]] = {kind: [] for kind in KINDS}
         for intent, slot, value in items:
             kind = "non-categorical" if value else "binary"
-            act: Json = {"intent": intent, "domain": self.domain, "slot": slot} | ({"value": value} if value else {})
-            if value and (span := _span(value, text)):
-                act |= span
+            act: Json = {"intent": intent, "domain": self.domain, "slot": slot}
+            if value:
+                act["value"] = value
+                if span := _span(value, text):
+                    act["start"], act["end"] = span
             acts[kind].append(act)
             self.speakers[kind, intent, slot].add(speaker)
-        return {"speaker": speaker, "utterance": text, "dialogue_acts": acts}
+        return {"speaker": speaker, "utterance": text, "dialogue_acts": acts, **more}
+
+    def _state(self, belief: str) -> dict[str, str]:
+        """Each slot's likeliest value, or ""."""
+        state = dict.fromkeys(self.slots, "")
+        for slot, values in msgspec.json.decode(belief).items():
+            if values and slot in state:
+                state[slot] = max(values, key=values.get)
+        return state
 
     def _goal(self, task: Task) -> Json:
         """A slot that has another value in a later stage gets both, with a bar between them."""
@@ -146,20 +154,20 @@ class _Dataset:
         }
 
 
-def _results(turn: Row) -> list[Json]:
+def _results(turn: TurnMeaning) -> list[Json]:
     """What the system found in a turn: its offer, or else what a tool domain's calls gave."""
-    if turn["offer"]:
-        offer = msgspec.json.decode(turn["offer"])
+    if turn.offer:
+        offer = msgspec.json.decode(turn.offer)
         return [offer["query"] | offer["facts"]]
-    calls = [call for call in read_calls(turn["look_ups"] or "[]") if call.query is None and not call.error]
+    calls = [call for call in read_calls(turn.look_ups or "[]") if call.query is None and not call.error]
     return [call.result if isinstance(call.result, dict) else {call.tool: call.result} for call in calls]
 
 
-def _span(value: str, text: str) -> Json | None:
+def _span(value: str, text: str) -> tuple[int, int] | None:
     """Where the value first stands as words of its own."""
     end = 0
     while (start := text.find(value, end)) >= 0:
         end = start + len(value)
         if not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()):
-            return {"start": start, "end": end}
+            return start, end
     return None

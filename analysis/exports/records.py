@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.files.spreadsheets import as_csv
 from analysis.log.answers import answers_of, ratings_of
 from analysis.log.database import Row
+from analysis.log.records import load_words
 from analysis.log.transcripts import calls_of, dialogue_row, evidence_of, stages_of
 from analysis.progress import tracked
 from analysis.results.csv_columns import EXPORTED_COLUMNS, ROLES
@@ -95,7 +96,8 @@ class Records:
         """Give a line for each dialogue, unfinished ones too. Those of a worker who was erased have nothing left."""
         everyone = self.results.everyone
         for row in self.each(everyone[everyone["status"] != "withdrawn"]):
-            yield json.dumps({"id": row["id"], **self.described(row), "turns": self.log.transcript(row)}) + "\n"
+            turns = load_words(self.log, row["id"]).transcript()
+            yield json.dumps({"id": row["id"], **self.described(row), "turns": turns}) + "\n"
 
     def _other_answers(self, row: Row) -> Row:
         """What a dialogue's worker answered `before` the work and at the `end`, and the `ratings` of its replies."""

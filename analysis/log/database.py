@@ -239,15 +239,6 @@ class Log:
             raise InputError("This log has no study in it yet. Open a batch with `crowdstage batch new`.")
         return Simulation(from_snapshot(snapshot), Metadata.model_validate(self.setting("metadata")).without_code())
 
-    def transcript(self, dialogue: Row) -> list[dict[str, str]]:
-        """A dialogue's lines from the greeting on, each with its `speaker` and `text`."""
-        lines = [{"speaker": "system", "text": dialogue["greeting"]}]
-        for text, reply in self.execute(
-            "select text, reply from turns where dialogue = ? order by number", [dialogue["id"]]
-        ):
-            lines += [{"speaker": "user", "text": text}, {"speaker": "system", "text": reply}]
-        return lines
-
     def _up_to_date(self) -> "Log":
         """This log for reading; or, if it is from an earlier release, a migrated copy in its place."""
         log = self

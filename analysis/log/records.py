@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from importlib.metadata import version
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.json import Decoder, decode
 
@@ -31,9 +31,12 @@ _PLAIN = (
     *("stage", "text", "reply", "fault", "misheard", "heard"),
     *("prompt_tokens", "completion_tokens", "model", "understand_ms", "respond_ms"),
 )
+_TURN = f"""{", ".join(_PLAIN)},
+    parse, nbest, belief, q_values, steps, ends_episode, act, offer, other_offers, options, look_ups, flags"""
 _read_task = lru_cache(maxsize=2**11)(task_from_json)  # each is read for every message of its dialogues
 read_calls = Decoder(list[ToolCall]).decode
 _read_review = Decoder(Review | None).decode
+_read_q_values = Decoder(dict[str, tuple[Any, Any]]).decode
 _read_offer = Decoder(Offer).decode
 _read_offers = Decoder(list[Offer]).decode
 
@@ -93,7 +96,7 @@ def versions_in_use(log: Log) -> set[tuple[str, int]]:
 
 def load_dialogue(log: Log, dialogue: int) -> Dialogue:
     """Read a dialogue's whole record, apart from its scores."""
-    turns = log.rows("select * from turns where dialogue = ? order by number", dialogue)
+    turns = log.execute(f"select {_TURN} from turns where dialogue = ? order by number", [dialogue])
     return _dialogue(log, dialogue, [_turn(row) for row in turns])
 
 
@@ -200,20 +203,21 @@ def _rounded(chances: Mapping[str, float]) -> dict[str, float]:
     return {value: chance for value in ranked if (chance := round(chances[value], DECIMALS))}
 
 
-def _turn(row: Row) -> Turn:
+def _turn(row: Sequence[Any]) -> Turn:
+    *plain, parse, nbest, belief, q_values, steps, ends_episode, acts, offer, others, options, calls, flags = row
     return Turn(
-        **{name: row[name] for name in _PLAIN},
-        parse=read_items(row["parse"]),
-        nbest=[Hypothesis(Item.read(item), score) for item, score in decode(row["nbest"])],
-        belief=decode(row["belief"]),
-        q_values={act: (q, variance) for act, (q, variance) in decode(row["q_values"] or "{}").items()},
-        steps=[Step(*step) for step in decode(row["steps"] or "[]")],
-        ends_episode=bool(row["ends_episode"]),
-        acts=read_items(row["act"]),
-        offers=[_read_offer(row["offer"]), *_read_offers(row["other_offers"] or "[]")] if row["offer"] else [],
-        options=decode(row["options"] or "[]"),
-        calls=read_calls(row["look_ups"] or "[]"),
-        flags=decode(row["flags"] or "[]"),
+        **dict(zip(_PLAIN, plain, strict=True)),
+        parse=read_items(parse),
+        nbest=[Hypothesis(Item.read(item), score) for item, score in decode(nbest)],
+        belief=decode(belief),
+        q_values=_read_q_values(q_values) if q_values else {},
+        steps=[Step(*step) for step in decode(steps)] if steps else [],
+        ends_episode=bool(ends_episode),
+        acts=read_items(acts),
+        offers=[_read_offer(offer), *_read_offers(others or "[]")] if offer else [],
+        options=decode(options) if options else [],
+        calls=read_calls(calls) if calls else [],
+        flags=decode(flags) if flags else [],
     )
 
 

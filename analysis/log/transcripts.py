@@ -1,8 +1,23 @@
 """Whole dialogues, for people to read and for other tools to load. docs/log.md says what each column holds."""
 
+from typing import NamedTuple
+
 from analysis.log.database import Log, Row
 
 _WITH_ITS_TASK = "select dialogues.*, spec from dialogues join tasks on tasks.id = task"
+
+
+class TurnMeaning(NamedTuple):
+    """A turn's words and what the system made of them, as the log has them."""
+
+    text: str
+    reply: str
+    heard: str | None
+    parse: str
+    act: str
+    belief: str
+    offer: str | None
+    look_ups: str | None
 
 
 def dialogue_row(log: Log, dialogue: int) -> Row:
@@ -23,6 +38,12 @@ def task_specs(log: Log) -> dict[int, str]:
 def turns_of(log: Log, dialogue: int) -> list[Row]:
     """A dialogue's rows of `turns`, in order."""
     return log.rows("select * from turns where dialogue = ? order by number", dialogue)
+
+
+def meanings_of(log: Log, dialogue: int) -> list[TurnMeaning]:
+    """A dialogue's turns in order, without the noise, the learner's workings and the timings."""
+    sql = f"select {', '.join(TurnMeaning._fields)} from turns where dialogue = ? order by number"
+    return list(map(TurnMeaning._make, log.execute(sql, [dialogue])))
 
 
 def calls_of(log: Log, dialogue: int) -> list[tuple[int, int, bool, str]]:

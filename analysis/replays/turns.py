@@ -1,12 +1,13 @@
 """A log's turns read again, to see what a change to the templates would do."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from msgspec import json
+
 from analysis.log.database import Log
-from analysis.log.transcripts import task_specs, turns_of
+from analysis.log.transcripts import meanings_of, task_specs
 from analysis.progress import tracked
 from dm.pipeline.acts import Item, read_items, written
 from dm.pipeline.state import GREETING
@@ -70,8 +71,8 @@ def _readings(log: Log, domain: SlotDomain) -> Iterator[Reading]:
     specs = task_specs(log)
     for dialogue, spec in tracked(specs.items(), len(specs), "Reading turns"):
         now, said, believed = task_from_json(spec).now, [GREETING], dict[str, dict[str, float]]()
-        for turn in turns_of(log, dialogue):
-            if not turn["parse"] or turn["heard"] is not None:  # it met a fault, or an outside bot read it
+        for turn in meanings_of(log, dialogue):
+            if not turn.parse or turn.heard is not None:  # it met a fault, or an outside bot read it
                 continue
-            yield Reading(turn["text"], turn["parse"], written(domain.understand(turn["text"], said, now, believed)))
-            said, believed = read_items(turn["act"]), json.loads(turn["belief"])
+            yield Reading(turn.text, turn.parse, written(domain.understand(turn.text, said, now, believed)))
+            said, believed = read_items(turn.act), json.decode(turn.belief)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from dm.errors import InputError
@@ -27,6 +28,7 @@ class Item(NamedTuple):
         return f"{self.act}({self.slot}={self.value})" if self.value else f"{self.act}({self.slot})"
 
     @classmethod
+    @lru_cache(maxsize=2**14)  # a log's items are a few acts with the values of one domain, over and over
     def read(cls, written: str) -> "Item":
         """Read an item from its written form."""
         if not (match := _WRITTEN.fullmatch(written)):
@@ -55,9 +57,10 @@ def written(items: Iterable[Item]) -> str:
     Example:
         dm.written([dm.Item("affirm"), dm.Item("request", "stops")]) == "affirm() & request(stops)"
     """
-    return " & ".join(_AMPERSAND.sub(r"\g<0>&", str(item)) for item in items)
+    return " & ".join(_AMPERSAND.sub(lambda found: f"{found[0]}&", str(item)) for item in items)
 
 
 def read_items(turn: str) -> list[Item]:
     """Read a turn's items from what `written` gave."""
-    return [Item.read(_DOUBLED.sub(r"\1", item)) for item in _BETWEEN_ITEMS.split(turn) if item]
+    items = filter(None, _BETWEEN_ITEMS.split(turn))
+    return [Item.read(_DOUBLED.sub(r"\1", item) if "&&" in item else item) for item in items]

@@ -92,6 +92,8 @@ class _TableReader:
             write_rows(log, self.table, [*self.entry.columns, *self.withheld], self._rows())
         except (sqlite3.IntegrityError, OverflowError) as error:
             raise InputError(f"{self.where}: {error}. {DAMAGED}") from None
+        except UnicodeDecodeError:
+            raise InputError(f"{self.where} is not UTF-8. Save the file as that.") from None
 
     def _rows(self) -> Iterator[list[object]]:
         forms, count = self.entry.columns, 0
@@ -99,12 +101,16 @@ class _TableReader:
             (name, Raw if form == "json" else _TYPES[self.declared[name].type] | None) for name, form in forms.items()
         ]
         shape = msgspec.defstruct("Row", fields)
-        special = [(at, name, form) for at, (name, form) in enumerate(forms.items()) if form != "plain"]
+        in_json = [(at, self.declared[name].is_required) for at, name in enumerate(forms) if forms[name] == "json"]
+        apart = [(at, name) for at, name in enumerate(forms) if forms[name] in ("file", "log")]
         lines = streamed_lines(Path(self.path))
         for count, (where, line) in enumerate(tracked(lines, self.entry.rows, f"Reading {self.table}"), start=1):
             self.where, values = where, list(msgspec.structs.astuple(parsed(line, shape, where)))
-            for at, name, form in special:
-                values[at] = self._stored(values[at], name, form)
+            for at, is_required in in_json:
+                text = str(values[at], "utf-8")
+                values[at] = text if is_required or text != "null" else None
+            for at, name in apart:
+                values[at] = None if values[at] is None else self._contents(values[at], name, forms[name])
             yield values + [f"withheld {count}"] * len(self.withheld)  # some must differ in each row
         if count != self.entry.rows:
             raise InputError(
@@ -112,15 +118,8 @@ class _TableReader:
                 "If it was cut short, get it again. If you removed rows, correct the number."
             )
 
-    def _stored(self, value: Any, column: str, form: ColumnForm) -> object:
-        if form == "json":
-            try:
-                text = bytes(value).decode()
-            except UnicodeDecodeError:
-                raise InputError(f"{self.where} is not UTF-8. Save the file as that.") from None
-            return None if text == "null" and not self.declared[column].is_required else text
-        if value is None:
-            return None
+    def _contents(self, value: object, column: str, form: ColumnForm) -> bytes:
+        """Read the file, or the folder of another release, that a column names."""
         path = self.folder / str(value)
         is_inside = _INNER_PATH.fullmatch(str(value)) and path.resolve().is_relative_to(self.folder.resolve())
         if not is_inside or (form == "log" and self.is_inner):
