@@ -1,7 +1,7 @@
 import re
 
 from conftest import run, run_json
-from pages import consent, say
+from pages import PHONE, assert_accessible, consent, say
 from playwright.sync_api import expect
 from workers import ANSWERS, QUESTIONS, join
 
@@ -77,6 +77,38 @@ def test_on_a_phone_markup_stays_text_and_a_restart_loses_nothing(serve, open_pa
     server.start()
     expect(page.locator(".system")).to_have_count(3)
     expect(page.locator(".user")).to_have_count(2)
+
+
+def test_on_a_phone_the_chat_gets_most_of_the_height_and_every_fact_stays_in_view(serve, open_page):
+    page = open_page(f"{serve('seed = 2').url}/task/main?worker=ann", **PHONE)
+    consent(page)
+    expect(page.locator("#facts dd")).to_have_count(4)
+    assert "You arrive" in say(page, page.locator("#facts").inner_text().replace("\n", " "))
+    assert_accessible(page)
+
+    def assert_fits(top, height):
+        page.wait_for_function(f"Math.round(document.body.getBoundingClientRect().height) == {height}")
+        page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        chat, offer = page.locator("#transcript").bounding_box(), page.locator(".system").last.bounding_box()
+        assert chat["height"] > height / 2 and chat["y"] <= offer["y"] < chat["y"] + chat["height"] - 60
+        for part in [*page.locator("#facts dd").all(), page.locator("#text")]:
+            expect(part).to_be_in_viewport(ratio=0.99)
+            assert top <= (box := part.bounding_box())["y"] <= top + height - box["height"]
+        assert all(one.bounding_box()["height"] >= 44 for one in page.locator("button:visible, input:visible").all())
+
+    for width, height, is_typing in [(320, 568, False), (640, 360, False), (640, 170, True), (360, 330, True)]:
+        page.set_viewport_size({"width": width, "height": height})
+        page.locator("#text" if is_typing else "#transcript").focus()
+        assert_fits(0, height)
+        assert is_typing or (page.is_visible("#found") and page.is_visible("#open-help"))
+
+    # iOS leaves the page's size alone, and shows only a part of it.
+    page.set_viewport_size(PHONE["viewport"])
+    page.evaluate("Object.defineProperties(visualViewport, {height: {value: 330}, offsetTop: {value: 310}}) && 0")
+    page.evaluate("visualViewport.dispatchEvent(new Event('resize'))")
+    assert_fits(310, 330)
+    page.locator("#transcript").tap()
+    expect(page.locator("#found")).to_be_visible()
 
 
 def test_another_device_needs_the_resume_link_and_a_latecomer_is_told_at_once(serve, open_page):

@@ -18,9 +18,14 @@ export function offerHelp(call) {
   $("open-help").addEventListener("click", () => {
     $("problem-sent").textContent = "";
     $("help").prepend($("warning")); // the dialog would cover it, and disable its button
+    $("help").append($("credits")); // a phone has no room for them beside the chat
     $("help").showModal();
   });
-  $("help").addEventListener("close", () => $("help").open || $("connection").after($("warning")));
+  $("help").addEventListener("close", () => {
+    if ($("help").open) return;
+    $("connection").after($("warning"));
+    $("page").after($("credits"));
+  });
   $("resume-link").addEventListener("focus", (event) => event.target.select());
   onSubmit("problem-form", async () => {
     $("problem-sent").textContent = "";

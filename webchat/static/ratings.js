@@ -34,8 +34,6 @@ export function replyRatings(transcript, { storageKey, currentState, currentSock
     });
   }
 
-  // The cursor stays in the message box, so a phone's keyboard stays up.
-  transcript.addEventListener("mousedown", (event) => event.target.closest(".rating button") && event.preventDefault());
   transcript.addEventListener("click", ({ target }) => {
     if (!target.matches(".rating button")) return;
     const choice = target.ariaPressed === "true" ? null : target.value;

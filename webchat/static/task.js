@@ -6,6 +6,7 @@ import { refusePasting } from "./pasting.js";
 import { replyRatings } from "./ratings.js";
 import { forgetAll, keep, randomName, recall, whenForgottenElsewhere } from "./storage.js";
 import { $, askAbout, draw, onSubmit, show, showError, showRefusal, stepOf } from "./view.js";
+import { fitToViewport } from "./viewport.js";
 
 const RETRY_MS = 3000;
 const LONGEST_TURN_MS = 310_000; // of an outside bot
@@ -226,4 +227,5 @@ offerHelp((event, fields) => {
   const waitsForTurn = event === "withdraw" && unsent && socket.connected;
   return socket.timeout(waitsForTurn ? LONGEST_TURN_MS : 3 * RETRY_MS).emitWithAck(event, fields);
 });
+fitToViewport();
 start();

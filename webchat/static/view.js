@@ -3,6 +3,7 @@
 import { element, replyNodes } from "./markdown.js";
 import { chatNode, questionNode } from "./questions.js";
 import { ratingNode } from "./ratings.js";
+import { followNewest } from "./viewport.js";
 
 export const $ = (id) => document.getElementById(id);
 export const stepOf = (state) => `${state.when ?? state.status} ${state.task} ${state.stage}`;
@@ -31,6 +32,7 @@ const REFUSALS = {
   released: ["Your place was released", "If there is still room, you can start again."],
 };
 
+const showNewest = followNewest($("transcript"));
 let drawnStep = null;
 
 export function show(screen) {
@@ -115,7 +117,7 @@ function drawCard({ card, stage, stages }) {
   $("found").textContent = card.scenario ? "I'm done" : "I have it";
   $("facts").replaceChildren(
     ...card.facts.map(({ slot, label, text }) =>
-      element("div", { className: slot }, element("dt", {}, label), element("dd", {}, text)),
+      element("div", { className: slot }, element("dt", {}, label), " ", element("dd", {}, text)),
     ),
   );
   $("answers").replaceChildren(
@@ -148,8 +150,10 @@ function drawActions(state, unsent) {
     : state.card.scenario
       ? "Use your own words, and press “I'm done” when it is settled."
       : "Press “I have it” once the assistant's answer matches the card.";
-  const usual = state.can_give_up ? task : `${task} You can give up after three messages.`;
-  $("stage-hint").textContent = state.broken_down ? BROKEN_DOWN : usual;
+  $("stage-hint").textContent = state.broken_down ? BROKEN_DOWN : task;
+  $("give-up-hint").textContent = state.can_give_up ? "" : "You can give up after three messages.";
+  $("card").classList.toggle("under-way", state.turns > 0);
+  $("card").classList.toggle("broken-down", state.broken_down);
   $("give-up").textContent = state.broken_down ? "End task" : "Give up";
   $("give-up").classList.toggle("quiet", !state.broken_down);
   $("found").classList.toggle("quiet", state.broken_down);
@@ -181,9 +185,7 @@ function drawTranscript(state, unsent) {
   while (log.children.length > lines.length) log.lastChild.remove();
   log.classList.toggle("waiting", unsent?.event === "say");
   $("typing").textContent = unsent?.event === "say" ? "The assistant is typing." : "";
-  // A long offer is shown from its first line, which says what the assistant heard.
-  const last = [...log.children].findLast((line) => line.className !== "rating");
-  log.scrollTop = last.className === "system" ? last.offsetTop - 8 : log.scrollHeight;
+  showNewest();
 }
 
 function drawSurvey({ when = "task", notice, task, tasks, questions, chats = [] }) {
