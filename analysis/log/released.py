@@ -133,4 +133,13 @@ RELEASED_KEYS = (
     *("title", "seed", "simulated", "domain", "sketch", "metadata", "design", "domain_file", "imported"),
     *("table_files", "code of *", "prompt of *", "thresholds of *", "learners' revision", "slu_misses"),
 )
-WITHHELD_KEYS = ("salt", "address", "is_public", "unscrubbed", "rewritten after", "fingerprint", "has pseudonyms")
+WITHHELD_KEYS = (
+    "salt",
+    "address",
+    "is_public",
+    "unscrubbed",
+    "rewritten after",
+    "fingerprint",
+    "has pseudonyms",
+    "image *",
+)

@@ -1,10 +1,11 @@
 """What a worker's browser asks for over plain HTTP."""
 
-from flask import Blueprint, render_template, request
+from collections.abc import Mapping
+
+from flask import Blueprint, Response, render_template, request
 from flask.typing import ResponseReturnValue
-from markdown_it import MarkdownIt
 from markupsafe import Markup
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import HTTPException, NotFound
 
 from analysis.log.batches import Batch
 from webchat.chat.admission import Admission
@@ -13,11 +14,16 @@ from webchat.chat.protocol import MAX_COMMENT, MAX_TEXT, Join, Json, Refusal, as
 from webchat.pay.screening import screening_pay
 from webchat.platforms.links import way_back_with_no_place, worker_in
 from webchat.platforms.prolific.gate import Gate
+from webchat.server.origins import way_to_the_root
 from webchat.study.resources import StudyResources
 from webchat.study.settings import files_of, settings_of
 from webchat.study.survey import asked_at
+from webchat.study.wording import IMAGE_TYPES, as_html, kept_image
 
-_MARKDOWN = MarkdownIt("js-default")  # in this preset, HTML stays text
+_IMAGE_HEADERS = {
+    "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:",  # for an SVG
+    "Cache-Control": "private, max-age=31536000, immutable",  # its name is its hash
+}
 
 
 def worker_pages(contexts: ChatContexts, gate: Gate, resources: StudyResources) -> Blueprint:
@@ -58,8 +64,8 @@ def worker_pages(contexts: ChatContexts, gate: Gate, resources: StudyResources) 
             title=study.title,
             study=study,
             batch=batch,
-            consent=_as_html(files.consent),
-            instructions=_as_html(files.instructions),
+            consent=_with_images(files.consent, files.consent_images),
+            instructions=_with_images(files.instructions, files.instructions_images),
             is_preview=context is contexts.previews,
             credit=resources.domain.credit,
             stages=stages,
@@ -69,6 +75,12 @@ def worker_pages(contexts: ChatContexts, gate: Gate, resources: StudyResources) 
             max_text=MAX_TEXT,
             max_comment=MAX_COMMENT,
         )
+
+    @pages.get("/images/<name>")
+    def image(name: str) -> Response:
+        if not (data := kept_image(contexts.live.log, name)):
+            raise NotFound
+        return Response(data, mimetype=IMAGE_TYPES[name.rpartition(".")[2]], headers=_IMAGE_HEADERS)
 
     @pages.post("/api/batches/<name>/join")
     def join(name: str) -> ResponseReturnValue:
@@ -89,12 +101,8 @@ def worker_pages(contexts: ChatContexts, gate: Gate, resources: StudyResources) 
     return pages
 
 
-def _as_html(markdown: str) -> Markup:
-    tokens = _MARKDOWN.parse(markdown)
-    for token in tokens:
-        if token.type.startswith("heading"):
-            token.tag = "h3"  # the page has the higher ones
-    return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+def _with_images(markdown: str, images: Mapping[str, str]) -> Markup:
+    return as_html(markdown, {address: f"{way_to_the_root()}/images/{name}" for address, name in images.items()})
 
 
 def _why_not(admission: Admission, gate: Gate, batch: Batch, worker: str | None) -> Json | None:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -13,8 +13,6 @@ from analysis.log.database import Log
 from dm.chance import stream
 from dm.domains import AnyDomain, load_domain
 from dm.domains.table.description import DOMAIN_FILE
-from dm.errors import InputError
-from dm.files import MB, read_text
 from dm.files.settings import read_toml
 from dm.saved_state import to_json
 from dm.slot_domain import with_slots
@@ -26,11 +24,10 @@ from webchat.study.design import Design, logged_design
 from webchat.study.kept_rows import table_as_begun, table_digests
 from webchat.study.study_file import SHIPPED_DOMAINS, STUDY_FILE, Study
 from webchat.study.task_list import TaskList
+from webchat.study.wording import Wording, read_wording
 
 if TYPE_CHECKING:
     from dm.bots.api import ToolsApi
-
-MAX_WORDING = 50_000  # characters
 
 
 class BatchFiles(NamedTuple):
@@ -39,6 +36,8 @@ class BatchFiles(NamedTuple):
     consent: str = ""  # Markdown
     instructions: str = ""
     tasks: Sequence[str] = ()  # each as JSON
+    consent_images: Mapping[str, str] = {}  # the names of the log's copies, by the addresses in the text
+    instructions_images: Mapping[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -109,9 +108,13 @@ class StudyResources:
         if listed := self._path(self.study.task_list):
             domain = with_slots(self.domain, f"{self.folder / STUDY_FILE}: task_list", "It has tasks of its own.")
             tasks = TaskList(listed, domain, self.metadata).read()
-        return BatchFiles(
-            self._wording(self.study.consent), self._wording(self.study.instructions), [*map(to_json, tasks)]
-        )
+        consent, instructions = self._wordings
+        return BatchFiles(consent.text, instructions.text, [*map(to_json, tasks)], consent.names, instructions.names)
+
+    @property
+    def images(self) -> dict[str, bytes]:
+        """The images in the consent text and the instructions, by the names that `files` gives them."""
+        return {name: data for wording in self._wordings for name, data in wording.images.items()}
 
     @cached_property
     def design(self) -> Design:
@@ -143,11 +146,9 @@ class StudyResources:
         folder = self.folder / self.study.domain
         return folder if self.study.domain not in SHIPPED_DOMAINS and (folder / DOMAIN_FILE).is_file() else None
 
-    def _wording(self, name: str | None) -> str:
-        text = read_text(self.folder / name, limit=MB).strip() if name else ""
-        if name and not 0 < len(text) <= MAX_WORDING:
-            raise InputError(f"{self.folder / name} has {len(text)} characters. Write from 1 to {MAX_WORDING:,}.")
-        return text
+    @cached_property
+    def _wordings(self) -> list[Wording]:
+        return [read_wording(self.folder, name) for name in (self.study.consent, self.study.instructions)]
 
     def _path(self, name: str | None) -> Path | None:
         return self.folder / name if name else None

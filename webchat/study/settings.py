@@ -23,6 +23,7 @@ from webchat.pay.money import cents
 from webchat.study.design import changed_design
 from webchat.study.resources import BatchFiles, StudyResources
 from webchat.study.study_file import STUDY_FILE, Study
+from webchat.study.wording import keep_images
 
 logger = logging.getLogger(__name__)
 
@@ -96,6 +97,7 @@ def apply_study_file(log: Log, resources: StudyResources) -> None:
         if 0 < (listed := len(resources.tasks.listed)) < batch["tasks"]:
             logger.warning(f"The domain has {listed} task(s), so each worker of batch {batch['name']} meets one twice.")
         _warn_about_questions(study, batch)
+        keep_images(log, resources.images)
         if not follows_study_file(batch, resources):
             update_batch(log, batch["name"], **batch_columns(resources))
             logger.warning("Nobody has joined batch %s yet, so it takes the changes to the study.", batch["name"])
