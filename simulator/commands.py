@@ -177,7 +177,8 @@ def chat(
         click.echo(f"It is {conversation.now:%A %H:%M}. {loaded.credit}".strip(), err=True)
     click.echo(conversation.greeting)
     while True:
-        click.echo("> " * sys.stdin.isatty(), nl=False, err=True)
+        if sys.stdin.isatty():
+            click.echo("> ", nl=False, err=True)
         if not (line := sys.stdin.buffer.readline().decode(sys.stdin.encoding, errors="replace")):
             break
         if len(line := line.strip()) > LONGEST_TURN:

@@ -48,7 +48,7 @@ def adaptation() -> Experiment:
     charts = [
         Chart(
             f"{users.name.capitalize()} users",
-            f"Staged {users.domain} tasks at {users.error_rate:.0%} errors" + ", held out" * users.is_held_out,
+            f"Staged {users.domain} tasks at {users.error_rate:.0%} errors{', held out' if users.is_held_out else ''}",
             "checkpoints",
             "reward",
             [users.series(label, policy, {}, train) for label, policy in LEARNERS.items() for train in CHECKPOINTS],

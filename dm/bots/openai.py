@@ -78,7 +78,9 @@ class OpenAiBot(Bot):
     def _system_prompt(self, request: BotRequest) -> str:
         """The greeting is in the prompt, since some models' templates demand that the user speaks first."""
         domain, now, greeting = request.context.domain, request.context.now, request.context.greeting
-        story = f"It is now {now:%A %Y-%m-%d, %H:%M}. " * domain.has_clock + f"You have greeted the user: {greeting}"
+        story = f"You have greeted the user: {greeting}"
+        if domain.has_clock:
+            story = f"It is now {now:%A %Y-%m-%d, %H:%M}. {story}"
         prompt = self.prompt if self.has_own_prompt or not domain.instructions else ""  # ours is about look-ups
         return "\n\n".join(filter(None, [prompt, domain.instructions, story]))
 

@@ -112,7 +112,9 @@ def _has_decimal_commas(cells: list[str]) -> bool:
 def _beside_decimal_commas(cell: str) -> str:
     """In a column that has 4,5, the cell 1,250 is one and a quarter, and 1.250 is over a thousand."""
     number = re.search(r"(?<![\d.,])(\d+)([.,])(\d{3})(?![\d.,])", cell)
-    return cell.replace(number[0], number[1] + "." * (number[2] == ",") + number[3]) if number else cell
+    if not number:
+        return cell
+    return cell.replace(number[0], number[1] + ("." if number[2] == "," else "") + number[3])
 
 
 def _dates_in_words(cells: list[str]) -> dict[str, str]:

@@ -127,7 +127,7 @@ def title_of(columns: Mapping[str, Column]) -> str:
 def row_name(columns: Mapping[str, Column], title: str, searched: Sequence[str]) -> str:
     """The template that names a row: its title, or else its first few cells, as in "Spin (Fri, 6:00 PM)"."""
     if title:
-        return f"{'number ' * (columns[title].type == 'number')}{{{title}}}"
+        return f"number {{{title}}}" if columns[title].type == "number" else f"{{{title}}}"
     titles = usual()["values"]["titles"]
     telling = [slot for slot, column in columns.items() if column.size > 1 and (column.is_short or slot in titles)]
     telling.sort(

@@ -69,8 +69,9 @@ def usual_measure(unit: str) -> UsualColumn:
 def usual_synonyms(value: str, keys: Set[str]) -> list[str]:
     """The usual other words for a value, given the keys of its column's. M is medium beside S, and male beside F."""
     key = text_key(value)
-    beside = {"m": "medium" if keys & {"s", "l"} else "male" if "f" in keys else "", "f": "female" * ("m" in keys)}
-    beside |= {letter: size * ("m" in keys) for letter, size in (("s", "small"), ("l", "large"))}
+    beside = {"m": "medium" if keys & {"s", "l"} else "male" if "f" in keys else ""}
+    for letter, word in (("f", "female"), ("s", "small"), ("l", "large")):
+        beside[letter] = word if "m" in keys else ""
     return [name for name in _synonym_groups().get(beside.get(key, key), []) if text_key(name) != key]
 
 

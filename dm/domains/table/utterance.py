@@ -149,10 +149,8 @@ class Utterance:
             start, end = bisect_right(ends, first), bisect_left(starts, last)
             inside = [term_at[at] for at in range(start, end) if at in term_at]
             if inside and inside[-1].is_a_name and start < inside[-1].start < end < inside[-1].end:
-                end, value = (
-                    inside.pop().start,
-                    value._replace(unit=""),
-                )  # the years of "2 years experience" are a name's
+                # The years of "2 years experience" belong to a slot's name.
+                end, value = inside.pop().start, value._replace(unit="")
                 inside = [term for term in inside if term.start < end]
             if (
                 start == end

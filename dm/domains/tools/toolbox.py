@@ -62,9 +62,8 @@ class FunctionToolbox:
             given = as_json(arguments, "The arguments")
         except ValueError as error:
             raise ToolError(str(error)) from None
-        call.arguments = (
-            as_json(given, "The arguments") if isinstance(given, dict) else {}
-        )  # the tool may alter its own
+        if isinstance(given, dict):
+            call.arguments = as_json(given, "The arguments")  # a second copy, since the tool may alter its own
         copy = working_copy(self.database)
         result = as_json(self.tools[call.tool].run(copy, given), "Its result")
         call.changes = [_as_logged(change) for change in difference(self.database, copy)]
