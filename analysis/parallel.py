@@ -1,11 +1,13 @@
 """Sharing work among processes."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from simulator.processes import process_pool
 
+PROCESSES = min(os.cpu_count() or 1, 4)  # for a command. Each takes 100 MB or more
 LARGEST_CHUNK = 6  # items. Those that are sent together share their caches, but their progress is seen together
 
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]

@@ -60,7 +60,7 @@ def test_an_edited_copy_replaces_them(study):
     assert "|coach" in shipped_templates()
 
 
-def test_parse_shows_what_would_change_in_a_log(study):
+def test_parse_shows_what_would_change_in_a_log(study, monkeypatch):
     assert run("rehearse", study, "--workers", 2).exit_code == 0
     assert run_json("parse", study)["changes"] == []
 
@@ -73,6 +73,10 @@ def test_parse_shows_what_would_change_in_a_log(study):
         {"text": "Is it a schlep?", "before": "null()", "after": "request(duration)", "change": "gained", "count": 2}
     ]
     assert "+ request(duration)" in run("parse", study / "people.db", "--templates", study / "own.toml").stdout
+
+    monkeypatch.setattr("analysis.replays.turns.LEAST_SHARE", 1)
+    monkeypatch.setattr("analysis.parallel.PROCESSES", 2)
+    assert run_json("parse", study / "people.db", "--templates", study / "own.toml") == result
 
 
 @pytest.mark.parametrize(

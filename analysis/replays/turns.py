@@ -1,20 +1,26 @@
 """A log's turns read again, to see what a change to the templates would do."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec import json
 
 from analysis.log.database import Log
 from analysis.log.transcripts import meanings_of, task_specs
+from analysis.parallel import shared_among
 from analysis.progress import tracked
 from dm.pipeline.acts import Item, read_items, written
 from dm.pipeline.state import GREETING
 from dm.slot_domain import SlotDomain
 from simulator.tasks.task import task_from_json
 
+LEAST_SHARE = 500  # dialogues. Fewer are read in the time that another process takes to load the domain
 _NOTHING = {Item("null")}
+
+DomainLoader = Callable[[Log], SlotDomain]
 
 
 class Reading(NamedTuple):
@@ -33,9 +39,16 @@ class Reading(NamedTuple):
         return "gained" if before == _NOTHING else "lost" if after == _NOTHING else "altered"
 
 
-def reread(log: Log, domain: SlotDomain) -> dict[str, Any]:
-    """The turns that `domain` reads otherwise than the log has them, the commonest first."""
-    readings = Counter(_readings(log, domain))
+def reread(source: Path, domain_of: DomainLoader, processes: int = 1) -> dict[str, Any]:
+    """Find the turns that a log's domain now reads otherwise than the log has them, the commonest first."""
+    with Log.for_reading(source) as log:
+        dialogues = list(task_specs(log).items())
+    size = max(len(dialogues) // processes + 1, LEAST_SHARE)
+    own, others = dialogues[:size], [dialogues[at : at + size] for at in range(size, len(dialogues), size)]
+    read = partial(_count_readings, source, domain_of)
+    with shared_among(1 + len(others)) as mapper:
+        elsewhere = mapper(read, others)
+        readings = sum(elsewhere, read(tracked(own, len(own), "Reading turns")))
     changes = [
         reading._asdict() | {"change": reading.change, "count": count}
         for reading, count in readings.most_common()
@@ -66,10 +79,14 @@ def changes_as_text(result: dict[str, Any]) -> str:
     return "\n".join([*lines, summary])
 
 
-def _readings(log: Log, domain: SlotDomain) -> Iterator[Reading]:
+def _count_readings(source: Path, domain_of: DomainLoader, dialogues: Iterable[tuple[int, str]]) -> Counter[Reading]:
+    with Log.for_reading(source) as log:
+        return Counter(_readings(log, domain_of(log), dialogues))
+
+
+def _readings(log: Log, domain: SlotDomain, dialogues: Iterable[tuple[int, str]]) -> Iterator[Reading]:
     """Each turn is read beside what the system really said and believed before it, and on its own story's clock."""
-    specs = task_specs(log)
-    for dialogue, spec in tracked(specs.items(), len(specs), "Reading turns"):
+    for dialogue, spec in dialogues:
         now, said, believed = task_from_json(spec).now, [GREETING], dict[str, dict[str, float]]()
         for turn in meanings_of(log, dialogue):
             if not turn.parse or turn.heard is not None:  # it met a fault, or an outside bot read it

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
@@ -61,11 +62,12 @@ def parse(
 
 
 def _reread(source: Path, files: dict[str, Path | None], as_json: bool) -> None:
+    from analysis.parallel import PROCESSES
     from analysis.replays.turns import changes_as_text, reread
     from webchat.study.logged_domain import domain_of_log
 
+    result = reread(source, partial(domain_of_log, source=source, files=files), PROCESSES)
     with analysis.Log.for_reading(source) as log:
-        result = reread(log, domain_of_log(log, source, files))
         if log.is_simulated:
             click.echo("These are simulated workers' turns: no person has typed in this log.", err=True)
     click.echo(json.dumps(result, indent=2) if as_json else changes_as_text(result))
