@@ -7,6 +7,7 @@ from conftest import ROOT
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from analysis.replays.verdicts import judged_again
 from benchmarks.judge import play, score
 from dm import load_domain, new_domain
 from dm.domains.transit.language.mentions import DETAILS
@@ -152,6 +153,18 @@ def test_the_worker_takes_one_of_a_list(dining, text, reply, success):
 @pytest.mark.parametrize(("takes", "success"), [(2, True), (1, False), (0, False), (None, None)])
 def test_the_workers_answer_settles_an_open_list(dining, takes, success):
     assert verdict(dining, THAI, turn(BOTH, SOUTH, THAI), takes=takes) is success
+
+
+@pytest.mark.parametrize(
+    ("reply", "success"),
+    [(BOTH, True), ("Try Basil and Brick.", True), ("Try Five Ladles.", False), ("Sorry, there is nothing.", False)],
+)
+def test_an_option_that_was_taken_counts_only_while_the_reply_is_read_as_offering_it(dining, reply, success):
+    calls = [{"tool": dining.tools[0].name, "arguments": query} for query in (SOUTH, THAI)]
+    stage = {"goal": THAI, "turns": [turn(BOTH) | {"calls": calls}], "takes": 2}
+    ((_, outcome, dialogue),) = play({"now": NOW.isoformat(), "stages": [stage]}, dining)
+    dialogue.turns[0].reply = reply  # as if an earlier judge had misread it
+    assert outcome.success and next(judged_again(dialogue, dining)).success is success
 
 
 @pytest.mark.parametrize(

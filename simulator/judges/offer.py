@@ -28,7 +28,11 @@ def _verdict(record: StageRecord, goal: Query) -> Score:
     turn, standing = record.turns[at], options.standing_options(record.turns, about)
     has_unbacked = options.has_unbacked(turn, about)
     if taken is not None:
-        standing, has_unbacked = list(taken), False
+        # The user chose from the replies as they were read then. Today's reading may not find the option in them.
+        offered = [*standing, *options.open_options(record.turns)]
+        standing, has_unbacked = [one for one in taken if any(options.is_same(one, other) for other in offered)], False
+        if taken and not standing:
+            return Score("success", False, "The user took an option that was not on offer at the end.")
     elif about == MAIN and (best := options.recommended(turn)) is not None:
         standing = [standing[best]]
     if not standing:
