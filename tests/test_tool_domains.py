@@ -10,7 +10,7 @@ from conftest import run, run_json
 
 import dm
 import simulator
-from dm.domains.tools.verdicts import says
+from dm.domains.tools.facts import says
 from dm.system import System
 from simulator.dialogue.loop import end_stage, start
 from simulator.tasks.sources import task_source
@@ -36,6 +36,44 @@ def lamp(**changes):
         *(("36", reply, False) for reply in ("360", "136", "36.5", "0.36", "1,036", "36,000", "seat 36B", "HAT036")),
         *(("2", reply, True) for reply in ("2.", "Bags:\n\n1. Free: 2", "| Bags |\n|---|\n| 2 |", "```\n2\n```")),
         *(("2", reply, False) for reply in ("1. Cancel\n2. Change", "~~2~~ 3", "[here](/faq/2)", "room A-2")),
+        *(("36", f"It is {code}.", False) for code in ("12-36-99", "36/99", "36:15", "10.0.36.1", "ord-36", "id_36")),
+        *(
+            ("36", f"Call {phone}.", False)
+            for phone in ("555-0136", "01 23 36 45 67", "+49 30 36 9912", "(36) 555 1100")
+        ),
+        *(
+            ("36", reply, True)
+            for reply in ("327 36 1786", "a 36-month plan", "$36/month", "36/100", "2: $36", "36 Kč")
+        ),
+        *(("36", reply, True) for reply in ("合計は36円です", "３６，９９", "총 36개", "المجموع ٣٦ ريال", "ราคา36บาท")),  # noqa: RUF001
+        ("$36", "Your reference is 12-36-99.", False),
+        ("12-36-99", "It is 12-36-99.", True),
+        ("12-36-99", "It is 12-36-99-01.", False),
+        ("4.5", "rated 4.5/5", True),
+        *(("42.5", reply, True) for reply in ("Das macht 42,5 Euro.", "42,50 €", "\u0664\u0662\u066b\u0665")),
+        *(("1234.5", reply, True) for reply in ("1.234,50 €", "Soit 1 234,50 €.", "CHF 1'234.50", "1234,5")),
+        *(("1234", reply, True) for reply in ("Son 1.234 euros.", "Cela fait 1 234 euros.", "共1,234元")),
+        ("1234", "It weighs 1.234 kg.", False),
+        ("1.234", "Es wiegt 1,234 kg.", True),
+        ("1.234", "It costs $1,234.", False),
+        ("36", "Das macht 36.000 Euro.", False),
+        ("234", "Cela fait 1 234 euros.", False),
+        ("0.125", "0,125", True),
+        ("36000", "3万6000円", True),
+        ("123456", "₹1,23,456", True),
+        ("10", "Děkuji, ten výrobek máme.", False),
+        *(("16:30", reply, True) for reply in ("um 16.30 Uhr", "départ à 16h30", "午後4時半です", "오후 4시 30분")),
+        *(("16:00", reply, False) for reply in ("You have 16 bags.", "午前4時")),
+        *(
+            ("2027-05-03", f"OK: {day}", True)
+            for day in ("3. Mai 2027", "3 de mayo de 2027", "2027年5月3日", "3. 5. 2027")
+        ),
+        *(("3", f"OK: {day}", False) for day in ("3. Mai", "3 мая", "5月3日")),
+        ("2027-05-03", "le 3 mars 2027", False),
+        *((fact, "ANNULE a ISTANBUL, HAUPTSTRASSE", True) for fact in ("annulé", "İstanbul", "Hauptstraße")),
+        ("sí", "si quieres", False),
+        ("कम", "कमी है", False),
+        ("東京", "JR東京駅", True),
         ("1", "You have one bag.", True),
         ("1", "Which one do you want?", False),
         ("1207.3", "\u20ac1\u202f207.30", True),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from dm.domain import Flaw
-from dm.domains.tools.verdicts import says
+from dm.domains.tools.facts import says
 from dm.errors import InputError
 from dm.turn import ToolCall, Turn
 

@@ -1,0 +1,84 @@
+"""Whether a reply says one of a stage's facts, in any language."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from dm.replies.markdown import plain
+from dm.values.comparing import same_value, states
+from dm.values.notation import UNSPACED, in_english_notation, normalised
+from dm.values.reading import FoundValue, Value, digits_of, find_values, read_as, read_value
+
+SHORT_WORD = 3  # letters. So short a word needs its accents, which are all that tell "sí" from "si"
+PHONE_DIGITS = 7
+
+_LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])"  # with the vowel signs of India's scripts
+_PLAIN_MARKS = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"", "*")
+_JOINED_BEFORE = re.compile(r"(?:\d[-/:.]|[^\W\d_][-_]|\d_)\Z")
+_JOINED_AFTER = re.compile(r"[^\W_]|(?!/(?:5|10|100)\b(?![-/:.]\d))[-/:._]\d")  # but "4.5/5" is a score
+_DIGIT_GROUPS = re.compile(r"(?<![\w.,:])\+?\(?\d(?:[ ()-]{0,2}\d)++(?![.,:]\d)")
+_DIALLED = re.compile(r"\A[+0]|\d\) ?\d|[ (]0\d")
+_PRONOUN = re.compile(r"(?i)\b(which|this|that|the|no|each|either|any|another|other|new|different) one\Z")
+_AT = re.compile(r"(?i)\b(at|by|until|before|after|a las?|alle|as|kl\.?|klo) \Z")
+
+
+def says(reply: str, fact: str) -> bool:
+    """Whether a reply says a fact: a number, time or date however it is written, and anything else as whole words.
+
+    >>> says("That is $36.00.", "36"), says("Call 12-36-99.", "36"), says("Das macht 42,50 €.", "42.5")
+    (True, False, True)
+    """
+    reply = _as_shown(reply)
+    value = read_value(fact) or read_value(in_english_notation(fact)[0])
+    if value and value.kind in ("number", "time", "date"):
+        if any(_is_the_value(one, value) for text in in_english_notation(reply) for one in _values_in(text, value)):
+            return True
+        if value.kind == "number" and not value.unit:
+            return False
+    elif value and value.kind == "phone" and states(normalised(reply), fact):
+        return True
+    return _has_words(reply, fact)
+
+
+@lru_cache(maxsize=2**8)
+def _as_shown(reply: str) -> str:
+    """Give a reply's words without a list's numbering, a link's address, or what is struck out."""
+    return plain(reply, names_a_slot=lambda _: False)
+
+
+def _values_in(text: str, fact: Value) -> Iterator[Value]:
+    """Find the values that could be the fact. A bare number is a time only after a word such as "at"."""
+    text = _DIGIT_GROUPS.sub(_without_phone_number, text) if fact.amount < 10**PHONE_DIGITS else text
+    for found in find_values(text):
+        before = text[max(0, found.start - 20) : found.start]
+        if found.value.kind != "number" or (
+            _is_a_quantity(found, text) and (fact.kind != "time" or _AT.search(before))
+        ):
+            yield found.value
+
+
+def _without_phone_number(groups: re.Match[str]) -> str:
+    return "#" if len(digits_of(groups[0])) >= PHONE_DIGITS and _DIALLED.search(groups[0]) else groups[0]
+
+
+def _is_a_quantity(found: FoundValue, text: str) -> bool:
+    """Say whether a number stands alone: not as a part of 36B, A-36 or 12-36-99, nor as the word in "which one"."""
+    before, words = text[max(0, found.start - 20) : found.start], text[found.start : found.end]
+    is_joined = (words[0].isdigit() and _JOINED_BEFORE.search(before)) or _JOINED_AFTER.match(text, found.end)
+    return not (is_joined or _PRONOUN.search(before + words))
+
+
+def _is_the_value(said: Value, fact: Value) -> bool:
+    if not (alike := read_as(said, fact.kind, fact.unit)):
+        return False
+    is_a_refund = alike.amount < 0 and same_value(alike._replace(amount=-alike.amount), fact)
+    return is_a_refund or same_value(alike, fact)
+
+
+def _has_words(reply: str, fact: str) -> bool:
+    """Look for whole words, whatever their case, accents, apostrophes and hyphens."""
+    keep_accents = len(normalised(fact)) <= SHORT_WORD
+    reply, fact = (normalised(text.casefold(), keep_accents).translate(_PLAIN_MARKS) for text in (reply, fact))
+    words = r"\s+".join(map(re.escape, fact.split()))
+    start = rf"(?<!{_LETTER})(?<!\d[-/:.,](?=\d))(?<!\bnon-)"
+    return bool(re.search(rf"{start}{words}(?!{_LETTER}|(?<=\d)[-/:.,]\d)", reply))
