@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from datetime import time
 
 import openpyxl
@@ -73,6 +74,7 @@ def test_a_workbook_is_read_as_its_csv_would_be(tmp_path):
         ((INPUTS / "commas-table.csv").read_text(), "line 4: '3 Ash St' is in a column with no name"),
         ("Name,Food\nA,Thai\nB,Thai\nC,Thai,shut,in May", "line 4: 'shut'"),
         ("Name,Food,Address" + "\nA,Thai,Flat 2, Ash St, Leeds" * 3, "line 2: 'Ash St'"),
+        ("Name,Address,Rating\nA,Flat 2, Ash St,4\nB,Elm St,3\nC,Oak St,5", "line 2: '4'"),
         ('Name,Food\n"A,Thai\nB,Thai\n"C,Thai\nD,Thai\n', "line 2 has a quote that is never closed"),
     ],
 )
@@ -85,6 +87,21 @@ def test_each_row_that_is_left_out_of_a_table_is_named(tmp_path, caplog):
     text = f"Exported,4 May\nBy,Ann\n\n{CAFES}Lone,,\nTotal,,7.5\n"
     assert read_tables(saved(tmp_path / "a.csv", text))["a"]["Rating"] == ["4.5", "3"]
     assert all(f"line {line} (" in caplog.text for line in (1, 2, 7, 8))
+
+
+def test_notes_that_are_scattered_above_and_below_a_table_are_left_out(tmp_path, caplog):
+    table = "Name,Area,Rating,Seats,Opened\nAlba,north,4.5,20,2019\nBrio,south,3,,2021\nCora,,4,,\n"
+    text = f"Cafes,,,,\nsee,the,,other,sheet\n{table}Source,,,,\n,,kept by,Ann,\n"
+    assert read_tables(saved(tmp_path / "a.csv", text))["a"] == read_tables(saved(tmp_path / "b.csv", table))["b"]
+    assert all(f"line {line} (" in caplog.text for line in (1, 2, 7, 8))
+
+
+def test_a_workbook_whose_zip_headers_disagree_is_read_as_excel_reads_it(tmp_path):
+    path = workbook(tmp_path / "cafes.xlsx", Sheet1=CAFES)
+    clean, data = read_tables(path), bytearray(path.read_bytes())
+    for header in re.finditer(b"PK\x03\x04", bytes(data)):
+        data[header.start() + 10] ^= 1  # the time in a member's own header
+    assert read_tables(saved(path, bytes(data))) == clean
 
 
 def claims_in(path, **columns):

@@ -3,8 +3,10 @@
 import csv
 import io
 import re
+import shutil
 import unicodedata
 import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime, time, timedelta
@@ -21,6 +23,7 @@ MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 2_000_000, 2000, 40_000_000
 LARGEST_UNZIPPED = 5  # times the limit on the file: a workbook's XML is that much wordier than CSV
 _SEPARATORS = ",;\t|"
 _ZIP, _OLD_EXCEL, _GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
+_ZIP_ERRORS = zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError  # damage shows as any
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\ud800-\udfff\ufeff]")
 _NOT_A_ROW = re.compile(r"```\w*|sep=.?")  # a Markdown fence, or the line that tells Excel the separator
 
@@ -93,9 +96,7 @@ def _regularity(text: str, separator: str) -> tuple[int, int]:
 def _from_workbook(path: Path, data: bytes, limit: int) -> Iterator[tuple[str, Grid]]:
     try:
         if data.startswith(_ZIP):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                if sum(member.file_size for member in archive.infolist()) > LARGEST_UNZIPPED * limit:
-                    raise too_large(f"{path}, once unzipped,", LARGEST_UNZIPPED * limit)
+            data = _repacked(path, data, LARGEST_UNZIPPED * limit)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for about in workbook.sheets_metadata:
             if about.visible == SheetVisibleEnum.Visible:
@@ -105,11 +106,28 @@ def _from_workbook(path: Path, data: bytes, limit: int) -> Iterator[tuple[str, G
                 first = 1 + (sheet.start or (0, 0))[0]
                 rows = (SheetRow(first + at, list(map(_as_text, row))) for at, row in enumerate(values))
                 yield about.name, [row for row in rows if any(row.cells)]
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except InputError:
+        raise
+    except (CalamineError, *_ZIP_ERRORS) as error:
         raise InputError(
             f"{path} is an archive, or a workbook that is damaged or has a password ({error}). "
             'Unpack it, or save the sheet as "CSV UTF-8".'
         ) from None
+
+
+def _repacked(path: Path, data: bytes, limit: int) -> bytes:
+    """Zip a workbook afresh. Some programs write headers that disagree, which Excel allows and Calamine refuses."""
+    packed = io.BytesIO()
+    with (
+        zipfile.ZipFile(io.BytesIO(data)) as old,
+        zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new,
+    ):
+        if sum(member.file_size for member in old.infolist()) > limit:
+            raise too_large(f"{path}, once unzipped,", limit)
+        for name in dict.fromkeys(old.namelist()):
+            with old.open(name) as source, new.open(name, "w") as target:
+                shutil.copyfileobj(source, target)
+    return packed.getvalue()
 
 
 def _as_text(value: object) -> str:

@@ -13,6 +13,8 @@ from dm.files.grids import Grid, SheetRow, read_grids, require_small
 
 HEADER_WITHIN = 50  # rows
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum):?")
+_FIGURES = re.compile(r"\W*\d[\W\d]*")
+_NO_VALUE = re.compile(r"(?i)\W*(n/?a|none|unknown|tb[acd]|free)?\W*")
 
 IsExpected = Callable[[str], object]  # whether a cell is a column name that the caller looks for
 
@@ -76,6 +78,8 @@ def header_index(grid: Grid, is_expected: IsExpected) -> int:
     # A header has a name for every column, or for all but one. Details of an export end at an empty line.
     is_set_apart = widest and grid[widest].line > grid[widest - 1].line + 1
     wide = next(at for at, columns in enumerate(filled) if len(columns) >= max(most - (not is_set_apart), min(2, most)))
+    if _is_header_under_a_note(grid[widest:HEADER_WITHIN], filled[widest] - filled[wide] - {0}):
+        return widest
     # But that row may be data with stray cells, below a narrower header.
     below = [columns - {0} for columns in filled[wide + 1 :] if len(columns) > 1]
     for at, columns in enumerate(filled[:wide]):
@@ -99,8 +103,13 @@ def rows_below(grid: Grid, header_at: int) -> Grid:
 
 
 def without_footnotes(path: Path, sheet: Sheet) -> Sheet:
-    """Leave out a last row of totals and, in a table of three columns or more, each row that has only one cell."""
+    """Leave out totals and notes at the end and, in a table of three columns or more, each row with only one cell."""
     rows = [row for row in sheet.rows if len(sheet.header) < 3 or len(row.cells) - row.cells.count("") > 1]
+    end = len(rows)
+    while end and _is_scattered(rows[end - 1].cells):
+        end -= 1
+    if end and all(row.cells[0] for row in rows[:end]):
+        del rows[end:]
     if rows and _TOTAL.fullmatch(rows[-1].cells[0]) and "" in rows[-1].cells:
         rows.pop()
     if len(rows) < len(sheet.rows):
@@ -134,6 +143,26 @@ def stray_cell(path: Path, line: int, cell: str) -> InputError:
 def name_key(name: str) -> str:
     """Reduce a column's name to its letters and digits, so that "Worker ID", `worker_id` and `WorkerId` are one."""
     return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def _is_header_under_a_note(rows: Grid, unnamed: set[int]) -> bool:
+    """Say whether the first row is the header, and not a wide note above it that leaves some columns `unnamed`.
+
+    It is, if those columns are in use below it, and it has words over every column of numbers or dates.
+    """
+    names, *below = (row.cells for row in rows)
+
+    def mostly(test: Callable[[str], object], at: int) -> bool:
+        return 2 * sum(bool(test(cells[at])) for cells in below if at < len(cells)) > len(below)
+
+    over_numbers = [name for at, name in enumerate(names) if mostly(_FIGURES.fullmatch, at)]
+    is_in_words = all(not _FIGURES.fullmatch(name) and not _NO_VALUE.fullmatch(name) for name in over_numbers)
+    return bool(unnamed and over_numbers) and is_in_words and all(mostly(bool, at) for at in unnamed)
+
+
+def _is_scattered(cells: list[str]) -> bool:
+    """Say whether a row has only words, in under half of its cells, and nothing in its first."""
+    return not cells[0] and 2 * cells.count("") > len(cells) and not any(map(_FIGURES.fullmatch, cells))
 
 
 def _is_qualtrics_labels(header: list[str], cells: list[str]) -> bool:
