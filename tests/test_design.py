@@ -98,9 +98,10 @@ def test_a_released_study_keeps_its_rows_when_its_table_is_read_otherwise(tmp_pa
     edit(table := tmp_path / "restaurants" / "table.csv", old, new)
     with Log.for_reading(tmp_path / "dining") as log:
         rows = log.setting("sketch")["tables"]
-    for name in ("second", "third"):  # the first of them upgrades the log
+    assert run("rehearse", tmp_path / "dining", "--workers", 1, "--tasks", 1).exit_code == 0  # it upgrades the log
+    for name in ("second", "third"):
         assert new_batch(name).exit_code == 0
-    assert caplog.text.count("keeps the rows in its log") == 2
+    assert caplog.text.count("keeps the rows in its log") == 3
     server = Server(tmp_path / "dining")
     try:
         worker = Worker(server, "newcomer", batch="third")

@@ -25,7 +25,6 @@ from webchat.rehearsal.setting_up import COPIED_AT, set_up
 from webchat.rehearsal.users import user_factory
 from webchat.study.batches import Batches
 from webchat.study.resources import StudyResources
-from webchat.study.study_file import load_study
 
 MAX_DIALOGUES = 5000  # its log is stored as one value, and SQLite takes up to 1 GB
 MAX_BESIDE_WORKERS = 300  # storing more would hold up their chats
@@ -85,7 +84,7 @@ def rehearse(
         raise InputError(f"A rehearsal has at most {MAX_DIALOGUES:,} dialogues. Lower --workers or --tasks.")
     if at_once is not None and not 1 <= at_once <= MAX_AT_ONCE:
         raise InputError(f"--at-once is {at_once:,}. Give a number from 1 to {MAX_AT_ONCE}.")
-    resources = StudyResources(folder, load_study(folder))
+    resources = StudyResources.for_folder(folder)
     factory = user_factory(user, resources, users)
     resources.check()
     plan = Plan(workers, tasks, seed, min(at_once or factory.usual_at_once, workers), max_tokens)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from analysis.log.batches import started_batches
-from analysis.log.database import Log
+from analysis.log.database import LOG_NAME, Log
 from dm.chance import stream
 from dm.domains import AnyDomain, load_domain
 from dm.domains.table.description import DOMAIN_FILE
@@ -22,7 +22,7 @@ from simulator.metadata.schema import Metadata
 from simulator.tasks.sources import TaskSource, task_source
 from webchat.study.design import Design, logged_design
 from webchat.study.kept_rows import table_as_begun, table_digests
-from webchat.study.study_file import SHIPPED_DOMAINS, STUDY_FILE, Study
+from webchat.study.study_file import SHIPPED_DOMAINS, STUDY_FILE, Study, load_study
 from webchat.study.task_list import TaskList
 from webchat.study.wording import Wording, read_wording
 
@@ -57,6 +57,15 @@ class StudyResources:
     def for_log(cls, folder: Path, study: Study, log: Log) -> Self:
         """Make the resources of a study that may have begun, so that its table has the rows that it began with."""
         return cls(folder, study, logged_design(log) if started_batches(log) else None)
+
+    @classmethod
+    def for_folder(cls, folder: Path) -> Self:
+        """Make the resources of the study in a folder, as `for_log` does if it has a log."""
+        study = load_study(folder)
+        if not (folder / LOG_NAME).exists():
+            return cls(folder, study)
+        with Log.for_reading(folder, rehearsal=False) as log:
+            return cls.for_log(folder, study, log)
 
     @cached_property
     def domain(self) -> AnyDomain:
