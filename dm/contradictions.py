@@ -5,16 +5,14 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from dm.domains.transit.language.times import LENGTH, minutes_in
-from dm.words import tokenize
+from dm.replies.amounts import amounts_in
+from dm.replies.passage import Passage
+from dm.values.reading import read_as
 
 ROUNDING = 5  # the minutes by which a figure after "about" may be out
 MINUTES_A_DAY = 24 * 60
 
-_CLOCK = re.compile(
-    r"(?i)(?<![\d:.$])(?P<hour>[01]?\d|2[0-3])(?::(?P<minute>[0-5]\d)(?::\d\d)?|\.(?P<dotted>[0-5]\d)(?=\s?[ap]\.?m\b))?"
-    r"(?:\s?(?P<half>[ap])\.?\s?m\b)?(?!:?\d)"
-)
+_A_CODE = re.compile(r"\d+[AP]")  # such as exit 2A
 _HEDGE = re.compile(r"(?i)(about|around|roughly|approximately|approx\.|nearly|almost|under|over|~)[\s*]*$")
 
 
@@ -23,7 +21,7 @@ class Figure(NamedTuple):
 
     words: str
     is_time: bool  # on the clock; or else a duration
-    readings: set[int]  # in minutes. "8:15" has two
+    readings: set[float]  # in minutes. "8:15" has two
     slack: int
 
     def fits(self, other: "Figure") -> bool:
@@ -33,7 +31,10 @@ class Figure(NamedTuple):
 
 
 def contradictions(reply: str, results: Iterable[Any], typed: Iterable[str], now: datetime) -> list[str]:
-    """A bot may also repeat what the user `typed`, tell the time, and count the minutes from now to a result's time."""
+    """List the reply's times and durations that are in none of the `results`.
+
+    A bot may also repeat what the user `typed`, tell the time, and count the minutes from now to a result's time.
+    """
     given = list(_figures_of(list(results)))
     minute = 60 * now.hour + now.minute
     waits = {(reading - minute) % MINUTES_A_DAY for figure in given if figure.is_time for reading in figure.readings}
@@ -52,23 +53,11 @@ def _figures_of(data: Any) -> Iterator[Figure]:
 
 
 def _figures(text: str) -> Iterator[Figure]:
-    for clock in _CLOCK.finditer(text):
-        if clock["minute"] or clock["half"]:
-            yield Figure(clock[0], True, _readings(clock), _slack(text, clock.start()))
-    tokens = tokenize(text)
-    words = " ".join(token.word for token in tokens)
-    for length in LENGTH.finditer(words):
-        if not length[0].endswith(" m") and not length[0].startswith(("a few", "a couple")):  # metres; too vague
-            first, last = (tokens[words.count(" ", 0, at)] for at in length.span())
-            yield Figure(text[first.start : last.end], False, {minutes_in(length)}, _slack(text, first.start))
-
-
-def _readings(clock: re.Match[str]) -> set[int]:
-    hour, minute = int(clock["hour"]), int(clock["minute"] or clock["dotted"] or 0)
-    morning = 60 * (hour % 12) + minute
-    if clock["half"]:
-        return {morning + 720 * (clock["half"].lower() == "p")}
-    return {60 * hour + minute} if hour > 12 or clock["hour"][0] == "0" else {morning, morning + 720}
+    for value, where, words in amounts_in(Passage(text)):
+        if value.kind == "time" and not _A_CODE.fullmatch(words):
+            yield Figure(words, True, set(value.readings), _slack(text, where.start))
+        elif value.unit in ("minutes", "hours") and (length := read_as(value, "number", "minutes")):
+            yield Figure(words, False, {round(length.amount)}, _slack(text, where.start))
 
 
 def _slack(text: str, start: int) -> int:

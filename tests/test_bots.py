@@ -345,12 +345,13 @@ def test_a_bot_hears_what_our_own_system_has_at_the_top_of_its_lists(city, trave
     [
         ("Leave at 8:15, or 08:15 if you like, and be there at 9.05 a.m. It takes 50 mins.", []),
         ("It is 8:00 am, so it leaves in 15 minutes: before your 9:30. The walk is 300 m, or 6.3 miles.", []),
+        ("Use exit 2A at quarter past 8. It's 2026-10-20T09:05 when you arrive, not noon.", ["noon"]),
         ("About 45 minutes; a **50-minute** trip.", []),
         (
             "It leaves at 8:15 pm and takes 1 hour 10 minutes, or about half an hour.",
             ["8:15 pm", "1 hour 10 minutes", "half an hour"],
         ),
-        ("Arrive at 21:05 after forty-five minutes, or at 10am.", ["21:05", "10am", "forty-five minutes"]),
+        ("Arrive at 21:05 after forty-five minutes, or at 10am.", ["21:05", "forty-five minutes", "10am"]),
     ],
 )
 def test_contradictions(reply, flags):

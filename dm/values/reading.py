@@ -44,7 +44,7 @@ _MONTH = "|".join(_MONTHS)
 _UNIT = "|".join(map(re.escape, sorted(SPELLINGS.keys() - {"in"}, key=len, reverse=True)))
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])"
 _VALUE = re.compile(
-    rf"""(?<![^\W_])(?:
+    rf"""(?:(?<![^\W_])|(?<=\d\dT))(?:
         (?P<iso>(?:1[5-9]|20)\d\d)[-/](?P<iso_month>1[0-2]|0?[1-9])[-/](?P<iso_day>{_DAY})(?:[ T]00:00(?::00)?)?(?!\d)
       | (?P<first>{_DAY})(?:/|(?=[.-]\d\d?[.-]\d{{4}})[.-])(?P<second>{_DAY})(?:[/.-](?P<last>\d{{4}}|\d\d))?(?![\d/])
       | (?: (?P<day>{_DAY})(?:st|nd|rd|th)?[ -]*+(?:of\ ++)?(?P<month>{_MONTH})\b

@@ -14,7 +14,6 @@ _LENGTH = rf"""(?:
        \ {_HOURS}(?P<half_after>\ and\ a\ half)?
        (?:\ (?:and\ |,\ )?(?P<extra>\d{{1,2}})(?:\ {_MINUTES})?)?)
   | (?P<minutes>\d{{1,3}}|a\ few|a\ couple(?:\ of)?)\ {_MINUTES})\b"""
-LENGTH = re.compile(rf"(?<![\w.:]){_LENGTH}", re.VERBOSE)
 _RELATIVE = re.compile(
     rf"\b(?P<lead>(?:in|within|after)\ (?:about\ |around\ |like\ |the\ next\ )?)?{_LENGTH}(?P<from_now>\ from\ now)?",
     re.VERBOSE,
@@ -81,7 +80,7 @@ def find_times(sentence: str, now: datetime | None, expected: bool, may_be_stree
     When one is `expected`, any bare number will do. Otherwise "855" and "10 45" do, unless they `may_be_street`s.
     """
     found = [
-        TimeMention(*match.span(), f"+{minutes_in(match)}")
+        TimeMention(*match.span(), f"+{_minutes_in(match)}")
         for match in (_RELATIVE.finditer(sentence) if _UNIT.search(sentence) else ())
         if match["lead"] or match["from_now"] or expected
     ]
@@ -137,8 +136,8 @@ def _is_a_count(match: re.Match[str], sentence: str) -> bool:
     return bool(_COUNTED.match(sentence, match.end()) or (counting and not match["minute"]))
 
 
-def minutes_in(length: re.Match[str]) -> int:
-    """The minutes that a match of `LENGTH` stands for."""
+def _minutes_in(length: re.Match[str]) -> int:
+    """The minutes that a match of `_LENGTH` stands for."""
     if length["half_hour"] or length["quarter_hour"]:
         return 30 if length["half_hour"] else 15
     hours, minutes = (_amount(length[unit] or "0") for unit in ("hours", "minutes"))
