@@ -70,9 +70,9 @@ def plan(
     values: Json = {"pay": PAY, "fee": FEE, "currency": CURRENCY, "difference": PlannedStudy.difference} | seen | given
     if not is_rate:
         if not values.get("sd"):
+            why = " Simulated workers take no time." if name == MINUTES.name and about and about["simulated"] else ""
             raise InputError(
-                f"A plan for {label} needs its standard deviation. Give --sd, or a pilot in which it varies."
-                + " Simulated workers take no time." * (name == MINUTES.name and bool(about and about["simulated"]))
+                f"A plan for {label} needs its standard deviation. Give --sd, or a pilot in which it varies.{why}"
             )
         values = {"baseline": 0.0} | values | {"difference": given.get("difference", SMALL_EFFECT * values["sd"])}
     elif "baseline" in seen and seen["baseline"] + values["difference"] > 1:  # there is no room for such a rise
@@ -121,9 +121,20 @@ def _observed(results: Results) -> Json:
         spare = max(residuals.n - dialogues["condition"].nunique(), 1)
         seen |= {"baseline": float(control.mean()), "sd": math.sqrt(residuals.values @ residuals.values / spare)}
     is_random = results.primary_measure in results.meaningless
+    if (unanswered := _unanswered(results)) and not is_random:
+        seen["unanswered"] = unanswered
     if 1 < residuals.workers < residuals.n and residuals.values.any() and not is_random:
         seen["correlation"] = residuals.by_worker.correlation
     return seen | _terms(results) if results.simulations else seen
+
+
+def _unanswered(results: Results) -> float:
+    """The share of dialogues that have no value for the outcome, in the batches that asked for one."""
+    dialogues = results.dialogues
+    for question in results.questions:
+        if question.measure.column == results.primary:
+            dialogues = dialogues[dialogues["batch"].isin(question.batches)]
+    return min(float(dialogues[results.primary].isna().mean()), MOST_DROPOUT)
 
 
 def _differences(results: Results) -> list[Json]:

@@ -50,7 +50,7 @@ def coverage(design: Design, studies: int, rng: np.random.Generator) -> tuple[fl
         met = rng.choice(len(orders), workers, p=finishing / finishing.sum())
         votes = np.where(rng.random((workers, 1)) < design.ties, 1 / tasks, rng.multinomial(1, chances[met]))
         raw, condition = votes.ravel() * tasks / count, orders[met].ravel()
-        if np.isnan(corrected := order_corrected(raw, condition, position)).all():
+        if np.isnan(corrected := order_corrected(raw, condition, position, worker)).all():
             continue
         ours, theirs, raw_ours, raw_theirs = (
             Sample(values[rows := (condition == one) & ~np.isnan(values)], worker[rows])

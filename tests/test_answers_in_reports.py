@@ -118,12 +118,29 @@ def test_random_answers_and_simulated_minutes_are_not_taken_for_facts(rehearsed,
 
 
 def test_with_one_order_there_is_no_estimate():
-    assert np.isnan(order_corrected(np.array([0.0, 1, 0, 1]), np.array([0, 1, 0, 1]), np.array([1, 2, 1, 2]))).all()
+    conditions, positions, workers = np.array([[0, 1, 0, 1], [1, 2, 1, 2], [0, 0, 1, 1]])
+    assert np.isnan(order_corrected(np.array([0.0, 1, 0, 1]), conditions, positions, workers)).all()
 
 
 def test_the_corrected_intervals_hold_where_the_plain_one_does_not():
     share, difference, uncorrected = coverage(Design(workers=100, effect=1), 400, np.random.default_rng(0))
     assert 0.93 < share < 0.99 and 0.93 < difference < 0.99 and uncorrected < 0.6
+
+
+def test_the_interval_holds_with_only_a_few_workers_in_one_order():
+    assert coverage(Design(workers=20, tasks=4, effect=1), 200, np.random.default_rng(0))[1] > 0.93
+
+
+def test_a_plan_recruits_more_when_workers_decline_to_answer(rehearsed, tmp_path):
+    def plan(script, *options):
+        with closing(sqlite3.connect(shutil.copy(rehearsed, tmp_path / "pilot.db"))) as db:
+            db.executescript(f"update study set value = 'false' where key = 'simulated'; {script}")
+        return run_json("power", tmp_path / "pilot.db", "--outcome", "helpful", "--difference", 0.05, *options)
+
+    blank = "update turns set rating = iif(dialogue % 4 = 0, 'Prefer not to say', iif(dialogue % 3, 'Yes', 'No'))"
+    found, ignoring = plan(blank), plan(blank, "--unanswered", 0)
+    assert found["assumptions"]["unanswered"] == 0.25
+    assert found["workers"] == pytest.approx(ignoring["workers"] / 0.75, rel=0.02)
 
 
 def test_a_split_finds_groups_that_prefer_different_conditions(report_after, rehearsed):

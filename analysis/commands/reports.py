@@ -108,6 +108,7 @@ def report(
 @click.option("--tasks", type=click.IntRange(1, 100), help="For each worker.  [default: 4]")
 @click.option("--conditions", type=click.IntRange(2, 100), help="With the control.  [default: 2]")
 @click.option("--dropout", type=Between(0, 0.9), help="The share of the work that is lost.  [default: 0.1]")
+@click.option("--unanswered", type=Between(0, 0.9), help="The share of dialogues with no score.  [default: 0]")
 @click.option("--pay", type=Between(0, 10_000), help="For one task.  [default: 0.80]")
 @click.option("--fee", type=Between(0, 1), help="The platform's, on top of pay.  [default: 0.333]")
 @click.option("--power", type=Between(0.1, 0.999), default=0.8, show_default=True, help="The chance of finding it.")

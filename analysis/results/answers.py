@@ -49,7 +49,11 @@ def with_preferences(results: Results) -> Results:
             chats = everyone[everyone["batch"].isin(batches) & everyone[question.choice_column].notna()]
             scores[chats.index] = _votes(chats, question, tasks) * max(tasks / len(conditions), 1)
             if len(chats := chats[chats.index.isin(analysed)]):
-                labels = pd.factorize(chats["condition"])[0], chats["position"].to_numpy(int)
+                labels = (
+                    pd.factorize(chats["condition"])[0],
+                    chats["position"].to_numpy(int),
+                    pd.factorize(chats["worker"])[0],
+                )
                 scores[chats.index] = corrected = order_corrected(np.asarray(scores[chats.index], np.float64), *labels)
                 unordered += np.isnan(corrected).sum()
         everyone[question.measure.column] = scores

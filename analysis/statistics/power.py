@@ -26,6 +26,7 @@ class PlannedStudy:
     between: bool = False  # whether each worker stays in one condition
     sd: float | None = None  # the standard deviation of an outcome that is not a rate
     learn: int = 0  # dialogues that a learner needs before it freezes. Every condition's are left out until then
+    unanswered: float = 0.0  # the share of dialogues with no value for the outcome, as after "Prefer not to say"
 
     def __post_init__(self) -> None:
         if not self.difference:
@@ -47,13 +48,18 @@ class PlannedStudy:
         return ALPHA / (self.conditions - 1)
 
     @property
+    def lost(self) -> float:
+        """The share of the work that gives no value. At worst, those who decline do so every time."""
+        return 1 - (1 - self.dropout) * (1 - self.unanswered)
+
+    @property
     def learning_workers(self) -> int:
         """How many workers it takes until a learner freezes."""
         return math.ceil(self.learn * self.conditions / self.tasks / (1 - self.dropout))
 
     def power(self, recruited: int) -> float:
         """Give the chance that the report finds the difference, with this many workers."""
-        workers = (recruited - self.learning_workers) * (1 - self.dropout)
+        workers = (recruited - self.learning_workers) * (1 - self.lost)
         degrees_of_freedom = max(workers * min(2 * self._share_met, 1) - 1, 1)
         # With fewer workers for a rate, since its test is cautious in small studies.
         shift = abs(self.difference) * math.sqrt(max(workers - (0 if self.sd else RATE_CAUTION), 0) / self._variance)

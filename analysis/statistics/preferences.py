@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from analysis.statistics.samples import Floats, Labels
+from analysis.statistics.samples import Floats, Labels, crossed
+
+PRIOR_WORKERS = 6  # what the variance of all the votes counts for, beside that within one order
 
 
-def order_corrected(votes: Floats, conditions: Labels, positions: Labels) -> Floats:
+def order_corrected(votes: Floats, conditions: Labels, positions: Labels, workers: Labels) -> Floats:
     """Give each chat (n,) a value whose mean in a condition is its vote if every condition came in every place alike.
 
     This is post-stratification by position. A value is its condition's estimate plus the chat's weighted residual, so
@@ -30,6 +32,19 @@ def order_corrected(votes: Floats, conditions: Labels, positions: Labels) -> Flo
     # Each cell's mean is estimated, which makes the residuals within it too small by this factor (HC3).
     residuals = (votes - means[cell]) / (1 - leverage[cell]) + (means - fitted)[cell]
     weighted, known = weights[cell] * residuals, is_shared[positions]
-    # The few workers in a rare order often agree by chance, so their variance is taken to be at least the others'.
-    pooled, own = np.mean(residuals[known] ** 2) * np.mean(weights[cell][known] ** 2), np.mean(weighted[known] ** 2)
-    return np.where(known, estimates[conditions] + weighted * (np.sqrt(pooled / own) if pooled > own else 1), np.nan)
+    own = np.unique(crossed(workers, conditions)[known], return_inverse=True)[1]
+    widening = _widening(votes[known], residuals[known], weights[cell][known], counts[cell][known], own)
+    return np.where(known, estimates[conditions] + weighted * widening, np.nan)
+
+
+def _widening(votes: Floats, residuals: Floats, weights: Floats, cell_sizes: Floats, own: Labels) -> float:
+    """Give the factor on the residuals that allows for the few workers in a rare order, who often agree by chance.
+
+    `own` labels one worker's chats with one condition. Their variance is shrunk towards that of everyone's votes.
+    """
+    chats = np.bincount(own)
+    weight, cell_size = np.bincount(own, weights) / chats, np.bincount(own, cell_sizes) / chats
+    observed = np.bincount(own, weights * residuals) ** 2
+    expected = weight**2 * np.mean(np.bincount(own, votes - votes.mean()) ** 2)
+    shrunk = (cell_size * observed + PRIOR_WORKERS * expected) / (cell_size + PRIOR_WORKERS)
+    return float(np.sqrt(shrunk.sum() / observed.sum())) if shrunk.sum() > observed.sum() > 1e-12 else 1.0

@@ -59,7 +59,7 @@ def draw_values(
 def draw_study(design: PlannedStudy, recruited: int, rng: Generator) -> tuple[Sample, Sample]:
     """Draw the analysed outcomes of the condition that differs, and of the control. Those of a mean are normal."""
     plan = schedule(recruited - design.learning_workers, design.tasks, design.conditions, design.between)
-    plan[rng.random(len(plan)) < design.dropout] = NO_TASK
+    plan[rng.random(len(plan)) < design.lost] = NO_TASK
     means = [design.baseline + design.difference, *[design.baseline] * (design.conditions - 1)]
     if design.sd:
         normals = [Polynomial([mean, design.sd]) for mean in means]

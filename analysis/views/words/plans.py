@@ -31,6 +31,10 @@ def plan_in_words(plan: Json) -> str:
             f"A learner freezes after {counted(assumed['learn'], 'more dialogue')}, so the first "
             f"{counted(plan['learning_workers'], 'worker')} are paid but not analysed"
         )
+    if assumed["unanswered"]:
+        assumptions["unanswered"] = (
+            f"{assumed['unanswered']:.0%} of dialogues have no score, as after “Prefer not to say”"
+        )
     assumptions |= {
         "correlation": f"One worker's outcomes have a correlation of {assumed['correlation']:.2f}",
         "conditions": f"There are {assumed['conditions']} conditions, the control included",
@@ -46,7 +50,7 @@ def plan_in_words(plan: Json) -> str:
         f"With each worker in one condition only, it would take {other['workers']:,} workers "
         f"and {other['cost']:,.0f} {currency}.",
         "\nAssumptions",
-        *(f"- {text}{' (from the pilot)' * (key in seen)}." for key, text in assumptions.items()),
+        *(f"- {text}{' (from the pilot)' if key in seen else ''}." for key, text in assumptions.items()),
     ]
     if pilot:
         size = workers(pilot["simulated"], pilot["workers"])
