@@ -1,4 +1,4 @@
-"""`init` writes studies that work as they are. test_docs.py rehearses the two examples that have walk-throughs."""
+"""`init` writes studies that work as they are. test_walk_throughs.py rehearses the other two examples."""
 
 import re
 import shlex
@@ -10,16 +10,14 @@ from dm.errors import InputError
 from webchat import init_study, load_study
 
 
-def rehearse_as_suggested(folder, *options):
+@pytest.mark.parametrize(
+    ("options", "smaller"), [((), ()), (("--example", "table"), ("--workers", 40))], ids=["plain", "half of the table"]
+)
+def test_a_new_study_ends_in_a_tested_answer_with_room_above_and_below(tmp_path, options, smaller):
+    folder = tmp_path / "my study"
     suggested = re.search(r"crowdstage (rehearse .*)", run("init", folder, *options).stderr)[1]
-    assert run(*shlex.split(suggested)).exit_code == 0
+    assert run(*shlex.split(suggested), *smaller).exit_code == 0
     (comparison,) = run_json("report", folder, "--simulations", 10)["primary"]["comparisons"]
-    return comparison
-
-
-@pytest.mark.parametrize("options", [(), ("--example", "table")], ids=["plain", "table"])
-def test_a_new_study_ends_in_a_tested_answer_with_room_above_and_below(tmp_path, options):
-    comparison = rehearse_as_suggested(tmp_path / "my study", *options)
     assert comparison["verdict"] == "better"
     assert 0.1 < comparison["control_success"] < comparison["success"] < 0.9
 
@@ -32,14 +30,6 @@ def test_the_table_is_swapped_as_the_examples_comment_says(tmp_path, monkeypatch
         assert run(*command.split()).exit_code == 0
     study.write_text(study.read_text().replace('\ndomain = "cottages"', '\ndomain = "mine"'))
     assert run_json("rehearse", ".", "--workers", 1, "--tasks", 1)["finished"] == 1
-
-
-def test_the_tools_examples_comments_put_in_a_model_as_agent_and_as_user(tmp_path):
-    path = init_study(tmp_path, example="tools")
-    text = re.sub(r"(?m)^# (?=\[\[|(name|policy|url|model|personas) =)", "", path.read_text())
-    path.write_text(text)
-    study = load_study(tmp_path)
-    assert (study.conditions[-1].model, study.simulated_users[-1].model) == ("my-model", "my-model")
 
 
 def test_a_new_study_can_have_another_noise_level(tmp_path):

@@ -11,8 +11,9 @@ from webchat.commands.common import host_option, in_a_study, note, port_option
 from webchat.commands.demo import demo
 from webchat.commands.rehearsing import rehearse
 
-# How to rehearse each example, so that it has enough dialogues for a clear answer.
-REHEARSALS = {"table": "--workers 40", "tools": "--user guest --workers 40", "thesis": "--workers 60 --tasks 4"}
+# How to rehearse each study, so that it has enough dialogues for a clear answer.
+REHEARSALS = {"table": "--workers 80", "tools": "--user guest --workers 40", "thesis": "--workers 60 --tasks 4"}
+PLAIN_REHEARSALS = {"transit": "--workers 40", "travel": "--workers 40"}  # any other domain is taken for a table
 
 
 @click.command()
@@ -29,13 +30,12 @@ def init(folder: Path, domain: str | None, example: str | None) -> None:
     crowdstage init hotel --example tools
     """
     click.echo(webchat.init_study(folder, domain, example=example))
-    study = webchat.load_study(folder)
-    size = REHEARSALS[example] if example else "" if study.domain == "transit" else REHEARSALS["table"]
-    if any(condition.url for condition in study.conditions):
+    size = REHEARSALS[example] if example else PLAIN_REHEARSALS.get(domain or "transit", REHEARSALS["table"])
+    if any(condition.url for condition in webchat.load_study(folder).conditions):
         note("First name your own agents in it, under [[conditions]].")
-        size = ""  # each of their turns may cost money
+        size = "--workers 20"  # each of their turns may cost money
     where = shlex.quote(str(folder))
-    note(f"Edit it, and try it on simulated workers: crowdstage rehearse {where} {size}".rstrip())
+    note(f"Edit it, and try it on simulated workers: crowdstage rehearse {where} {size}")
     note(f"Then, for people: crowdstage batch new first --study {where} --places 10 --tasks 2")
 
 

@@ -16,6 +16,7 @@ from webchat.study.study_file import STUDY_FILE, Study
 EXAMPLES = Path(__file__).parents[1] / "examples"
 EXAMPLE_NAMES = ("table", "tools", "thesis")
 TABLE = EXAMPLES / "cottages.csv"
+TRAVEL_ERROR_RATE = 0.1  # it needs six values right, so at the usual rate the control almost never succeeds
 TWO_BOTS = """\
 [[conditions]]                       # the first is the control. Name your own agents here: see docs/bots.md
 name = "model"
@@ -57,6 +58,8 @@ def init_study(
         files = _example(example)
     else:
         raise InputError(f"The example {example!r} has its own domain, so it cannot take {domain!r}. Leave one out.")
+    if error_rate is None and domain == "travel":
+        error_rate = TRAVEL_ERROR_RATE
     if error_rate is not None:
         files[STUDY_FILE] = re.sub(r"(?<=error_rate = )[\d.]+", str(error_rate), files[STUDY_FILE])
     _require_room(folder, files)
