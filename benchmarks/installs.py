@@ -17,13 +17,18 @@ from urllib.request import ProxyHandler, build_opener
 ROOT = Path(__file__).resolve().parents[1]
 WAYS = ("wheel", "git", "oldest")
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+EXAMPLES = ("table", "tools", "thesis")
 
 
 def run(*command: str | Path, folder: Path) -> str:
+    return finished(*command, folder=folder).stdout
+
+
+def finished(*command: str | Path, folder: Path) -> subprocess.CompletedProcess[str]:
     done = subprocess.run(command, cwd=folder, env=ENVIRONMENT, capture_output=True, encoding="utf-8")
     if done.returncode:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
-    return done.stdout
+    return done
 
 
 def install(way: str, scratch: Path) -> Path:
@@ -72,6 +77,16 @@ def try_a_study(crowdstage: Path, folder: Path) -> None:
     run(crowdstage, "simulate", "--domain", "travel", "--dialogues", "10", folder=folder)
 
 
+def try_an_example(crowdstage: Path, example: str, folder: Path) -> None:
+    """Rehearse it as `init` suggests, which must end in a clear answer."""
+    advice = finished(crowdstage, "init", example, "--example", example, folder=folder).stderr
+    (rehearsal,) = re.findall(r"crowdstage (rehearse .*)", advice)
+    run(crowdstage, *rehearsal.split(), folder=folder)
+    report = json.loads(run(crowdstage, "report", example, "--json", folder=folder))
+    (comparison,) = report["primary"]["comparisons"]
+    assert comparison["verdict"] == "better", (example, comparison)
+
+
 if __name__ == "__main__":
     for way in sys.argv[1:] or WAYS:
         if way not in WAYS:
@@ -83,4 +98,6 @@ if __name__ == "__main__":
             elsewhere.mkdir()
             try_the_demo(command, elsewhere)
             try_a_study(command, elsewhere)
+            for example in EXAMPLES:
+                try_an_example(command, example, elsewhere)
         print(f"{way:8} installed in {installed - started:.0f} s, and ran in {perf_counter() - installed:.0f} s")
