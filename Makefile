@@ -11,7 +11,7 @@ install-with = { $(PIP) uv && $(BIN)/uv pip install --quiet --python $(BIN)/pyth
 # The tests' environment is not byte-compiled beforehand, so Python must keep what it compiles as they run.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install run test lint suite chromium browser nginx check-install
+.PHONY: install run test lint suite chromium browser nginx check-install pictures
 
 install: .venv/installed
 
@@ -33,6 +33,10 @@ suite: browser nginx
 # Installs a wheel, a git URL and the oldest dependencies allowed, each afresh, and runs them. It takes minutes.
 check-install: .venv/installed
 	$(BIN)/python -m benchmarks.installs
+
+# Retakes the pictures in docs/ from the product.
+pictures: browser
+	$(BIN)/python -m benchmarks.pictures
 
 .venv/made:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \

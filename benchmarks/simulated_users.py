@@ -77,16 +77,25 @@ def make_study(folder: Path, workers: int, users: tuple[str, ...] = ("near", "ea
     (folder / "players.py").write_text(PLAYERS, encoding="utf-8")
     entries = [f'\n[[simulated_users]]\nname = "{name}"\nfunction = "players:{name}"\n' for name in BOTCHES]
     (folder / "study.toml").write_text(STUDY + "".join(entries), encoding="utf-8")
-    # The scripted people go through the code that serves real ones. Their run then becomes the study's own log.
-    webchat.rehearse(folder, workers, TASKS, user="crowd")
-    with Log.for_reading(folder, "crowd") as run:
-        run.copy_to(folder / "people.db")
-    (folder / "people.db").replace(folder / "study.db")
-    with Log.for_writing(folder) as log:
-        log.set_setting("simulated", False)
+    recruit_scripted_people(folder, "crowd", workers)
     for seed, user in enumerate(users, start=2):
         webchat.rehearse(folder, workers, TASKS, seed, user=user)
     return folder
+
+
+def recruit_scripted_people(folder: Path, user: str, workers: int) -> None:
+    """Send a simulated user through the code that serves people, and let its run pass for the study's own log."""
+    webchat.rehearse(folder, workers, TASKS, user=user)
+    adopt_run(folder, user)
+    with Log.for_writing(folder) as log:
+        log.set_setting("simulated", False)
+
+
+def adopt_run(folder: Path, user: str) -> None:
+    """Put a simulated user's run in place of the study's log."""
+    with Log.for_reading(folder, user) as run:
+        run.copy_to(folder / "run.db")
+    (folder / "run.db").replace(folder / "study.db")
 
 
 def true_gaps(folder: Path, user: str) -> dict[str, float]:

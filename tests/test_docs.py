@@ -18,6 +18,7 @@ from simulator import Condition
 from webchat import Study, load_study
 
 FIRST_STUDY = ROOT / "docs" / "first-study.md"
+WALK_THROUGHS = [ROOT / "docs" / f"{name}.md" for name in ("thesis", "own-agent", "own-results")]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?:`(?P<file>[^`\n]+)`:\n\n)?^```(?P<language>\w*)\n(?P<text>.*?)^```", re.DOTALL | re.MULTILINE)
 FOR_A_PUBLIC_SERVER = {"ini", "nginx"}  # test_proxy.py runs the second
@@ -38,16 +39,18 @@ def read(page):
     return (ROOT / "docs" / page).read_text(encoding="utf-8")
 
 
-def run_line(line):
+def run_line(line, smaller, serve):
+    """Returns what it printed."""
     words, typed = shlex.split(line, comments=True), None
     if words[0] == "echo":
         _, typed, _pipe, *words = words
     assert words[0] == "crowdstage", line
     if words[1] == "serve":
-        serve_and_do_a_task(Path(words[2]).resolve())
-    else:
-        result = run(*words[1:], *SMALLER.get(words[1], "").split(), input=typed)
-        assert result.exit_code == 0, (line, result.stderr)
+        serve(Path(words[2]).resolve())
+        return ""
+    result = run(*words[1:], *smaller.get(words[1], "").split(), input=typed)
+    assert result.exit_code == 0, (line, result.stderr)
+    return result.output
 
 
 def serve_and_do_a_task(study):
@@ -73,13 +76,20 @@ def save(path, text, rest_of_page):
         assert f" {path.parts[0]}" in rest_of_page, f"no command reads {path}"
 
 
-def follow(page):
-    """Do as the page says, in the current folder. A block of TOML or CSV is the file that is named just before it."""
+def follow(page, smaller=SMALLER, serve=serve_and_do_a_task):
+    """Do as the page says, in the current folder.
+
+    A block of TOML or CSV is the file that is named just before it. Each paragraph of an `output` block must have been
+    printed by the last block of commands, however its lines are broken.
+    """
+    printed = ""
     for block in BLOCK.finditer(read(page)):
         match block["language"]:
             case "sh":
-                for line in block["text"].splitlines():
-                    run_line(line)
+                printed = "".join(run_line(line, smaller, serve) for line in block["text"].splitlines())
+            case "output":
+                for quoted in block["text"].split("\n\n"):
+                    assert " ".join(quoted.split()) in " ".join(printed.split()), printed
             case "python":
                 exec(block["text"], {})
             case "toml" | "csv":
@@ -104,7 +114,7 @@ def test_the_first_study_has_a_rehearsal_and_its_readers_task(first_study):
         assert log.value("select count(*) from stages where ending = 'found'") == 3
 
 
-@each_of(page for page in PAGES if page != FIRST_STUDY)
+@each_of(page for page in PAGES if page not in (FIRST_STUDY, *WALK_THROUGHS))
 def test_the_examples_run(page, first_study, tmp_path, monkeypatch):
     monkeypatch.setattr("analysis.findings.predictions.MOST", 10)  # simulated dialogues for each rate of a report
     shutil.copytree(first_study, tmp_path, dirs_exist_ok=True)
