@@ -150,7 +150,8 @@ def test_every_command_setting_and_table_is_documented(tmp_path):
 
 @each_of(PAGES)
 def test_every_link_and_source_path_leads_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", read(page)):
+    prose = re.sub(r"`[^`\n]*`", "", read(page))  # a link in code is only an example
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         linked = page.parent / target if target else page
         assert linked.exists(), target
         headings = re.findall(r"(?m)^#+ (.*)", read(linked)) if anchor else [""]
