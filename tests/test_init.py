@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 
 import pytest
 from conftest import ROOT, run, run_json
@@ -25,7 +26,9 @@ def test_a_new_study_ends_in_a_tested_answer_with_room_above_and_below(tmp_path,
 def test_the_table_is_swapped_as_the_examples_comment_says(tmp_path, monkeypatch):
     study = init_study(tmp_path, example="table")
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "YOUR-TABLE.csv").write_text((ROOT / "examples" / "restaurants.csv").read_text())
+    shutil.copy(ROOT / "examples" / "restaurants.csv", "YOUR-TABLE.csv")
+    shutil.copy("YOUR-TABLE.csv", "cottages/table.csv")  # as a reader may try first
+    assert "crowdstage domain new" in run("rehearse", ".").stderr
     for command in re.findall(r"#     crowdstage (.*)", study.read_text()):
         assert run(*command.split()).exit_code == 0
     study.write_text(study.read_text().replace('\ndomain = "cottages"', '\ndomain = "mine"'))

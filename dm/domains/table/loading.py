@@ -90,7 +90,10 @@ def _problems(description: Description, tables: Mapping[str, Columns]) -> Iterat
     ]
     for name, entry in description.slots.items():
         if name not in fields:
-            yield f"slots.{name} is not a column of the table. {suggest(name, fields)}"
+            yield (
+                f"slots.{name} is not a column of the table. {suggest(name, fields)} "
+                "For a table with other columns, draft a new folder with `crowdstage domain new TABLE DIR`."
+            )
         if entry.search and not any(fields[name]):
             yield f"slots.{name} has no value to search by. Set search = false."
         if entry.required and not entry.search:
