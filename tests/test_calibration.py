@@ -6,6 +6,7 @@ import tomli_w
 from conftest import run, run_json
 from test_rehearsal import condition, rehearse, table_study
 
+from analysis.calibration.evidence import EvidenceReader
 from analysis.calibration.fitting import fit_users
 from dm import make_policy
 from dm.chance import stream
@@ -79,6 +80,15 @@ def test_calibrate_recovers_each_lapse_and_sees_one_kind_of_user(tmp_path, lapse
     fitted = fitted_to(tmp_path, tomli_w.dumps({"user": lapses}), 80, 4)
     assert fitted.metadata.user.model_dump(include=set(lapses)) == pytest.approx(lapses, abs=0.06)
     assert fitted.kinds == {}
+
+
+def test_what_a_dialogue_shows_does_not_depend_on_those_read_before():
+    simulation, rng = Scenario(task="staged").load(), stream(1, "test")
+    player, setup = Player(simulation, 1), simulation.setup(make_policy("handcrafted"), 0.4)
+    reader = EvidenceReader(simulation)
+    for _ in range(40):
+        dialogue = player.play(simulation.draw_task(rng), setup)
+        assert list(reader.observations(dialogue)) == list(EvidenceReader(simulation).observations(dialogue))
 
 
 def test_calibrate_finds_a_mixture_and_writes_it_as_one(tmp_path):

@@ -1,7 +1,6 @@
 """`report` and `power`."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +21,6 @@ from analysis.commands.options import (
 )
 from analysis.progress import showing_progress
 from simulator.commands import json_option
-
-MOST_PROCESSES = 4
 
 
 def _contrasts(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -79,15 +76,16 @@ def report(
     \b
     crowdstage report demo-study --out report.html
     """
+    from analysis.parallel import PROCESSES
+
     require_replaceable(out, "a report", named(".html", ".htm"))
     if tables and (
         beside := [path for path in sources if path.suffix == ".csv" and path.parent.resolve() == tables.resolve()]
     ):
         raise dm.InputError(f"--tables {tables} could overwrite {beside[0]}. Choose a folder of its own.")
-    processes = min(os.cpu_count() or 1, MOST_PROCESSES)
-    result = analysis.report(sources, processes=processes, **options)
+    result = analysis.report(sources, processes=PROCESSES, **options)
     if out:
-        dm.write_whole(out, analysis.as_html(result, processes).encode())
+        dm.write_whole(out, analysis.as_html(result, PROCESSES).encode())
     if tables:
         analysis.save_tables(result, tables)
     if plots:

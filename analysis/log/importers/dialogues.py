@@ -210,7 +210,9 @@ def _store_dialogue(log: Log, dialogue: ImportedDialogue, number: int, task: int
     )
     for at, turn in enumerate(dialogue.turns, start=1):
         place = {"dialogue": number, "number": at, "policy_version": dialogue.policy_version, "at": ""}
-        log.insert("turns", turn_columns(turn) | place | {"look_ups": to_json(turn.calls) if turn.calls else None})
+        columns = turn_columns(turn) | place | {"look_ups": to_json(turn.calls) if turn.calls else None}
+        # Most are null, which sqlite3 is slow to bind.
+        log.insert("turns", {name: value for name, value in columns.items() if value is not None})
     for stage in dialogue.stages:
         answer = None if stage.answer is None else to_json(stage.answer)
         log.insert("stages", to_builtins(stage) | {"dialogue": number, "answer": answer})
