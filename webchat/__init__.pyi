@@ -25,6 +25,7 @@ from .review.sheet import BatchReview as BatchReview
 from .review.sheet import review_batch as review_batch
 from .server.app import create_app as create_app
 from .server.running import serve as serve
+from .server.watching import watching as watching
 from .study.batches import Batches as Batches
 from .study.batches import Terms as Terms
 from .study.batches import open_batches as open_batches
@@ -32,3 +33,4 @@ from .study.resources import StudyResources as StudyResources
 from .study.starting import init_study as init_study
 from .study.study_file import Study as Study
 from .study.study_file import load_study as load_study
+from .tour.running import serve_demo as serve_demo

@@ -6,20 +6,24 @@ import click
 
 import webchat
 from analysis.commands.options import FOLDER
-from webchat.commands.common import host_option, note, port_option
+from webchat.commands.common import browser_option, host_option, note, open_in_browser
 
 
 @click.command()
 @click.argument("folder", type=FOLDER, default="demo-study")
 @host_option
-@port_option
-def demo(folder: Path, host: str, port: int) -> None:
-    """Make a study and an open batch if they are missing, and serve them."""
-    if not (folder / "study.toml").exists():
-        webchat.init_study(folder, error_rate=0.15)  # a newcomer's first chat should mostly be understood
-    with webchat.open_batches(folder) as batches:
-        existing = batches.summary()
-        if not any(row["status"] == "open" for row in existing):
-            batches.new(f"demo-{len(existing) + 1}" if existing else "demo", webchat.Terms(places=1000, tasks=1))
-    note(f"Open the workers' link and do a task. Then: crowdstage report {folder}")
-    webchat.serve(folder, host, port, click.echo)
+@click.option("--port", type=click.IntRange(0, 65535), help="[default: 8000, or any free one if that is taken]")
+@browser_option
+def demo(folder: Path, host: str, port: int | None, browser: bool) -> None:
+    """Take a tour: do a task, watch simulated workers, and read their report.
+
+    It makes a study and an open batch if they are missing, and serves them.
+    """
+
+    def announce(tour: str, other_links: str) -> None:
+        click.echo(f"Start here: {tour}\n\n{other_links}")
+        note(f"\nCtrl-C stops the demo. For a report on the tasks that you did: crowdstage report {folder}")
+        if browser:
+            open_in_browser(tour)
+
+    webchat.serve_demo(folder, host, port, announce)

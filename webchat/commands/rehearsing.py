@@ -4,8 +4,10 @@ import json
 import shlex
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from textwrap import shorten
+from time import sleep
 from typing import Any
 
 import click
@@ -14,7 +16,7 @@ import webchat
 from analysis.commands.options import FOLDER
 from analysis.progress import showing_progress
 from simulator.commands import users_option
-from webchat.commands.common import note
+from webchat.commands.common import browser_option, note, open_in_browser
 
 MOST_SHOWN = 15
 
@@ -29,15 +31,31 @@ MOST_SHOWN = 15
 @click.option("--max-tokens", type=click.IntRange(min=1), help="Stop once the run has cost this many, with the bots'.")
 @click.option("--restart", is_flag=True, help="Discard this user's unfinished run, which would otherwise go on.")
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON, with every turn that the SLU missed.")
+@click.option("--watch", is_flag=True, help="Show the run in the monitor, slowly enough to follow.")
+@browser_option
 @users_option
 @showing_progress()
-def rehearse(folder: Path, as_json: bool, **options: Any) -> None:
+def rehearse(folder: Path, as_json: bool, watch: bool, browser: bool, **options: Any) -> None:
     """Have simulated workers do a study, to see its report before paying anyone.
 
     \b
-    crowdstage rehearse my-study --workers 20
+    crowdstage rehearse my-study --workers 20 --watch
     crowdstage rehearse my-study --user gpt --workers 20 --max-tokens 500000
     """
+    if not watch:
+        return _rehearse(folder, as_json, **options)
+    with webchat.watching(folder) as monitor:
+        note(f"Watch: {monitor.link}")
+        if browser:
+            open_in_browser(monitor.link)
+        _rehearse(folder, as_json, live_copy=monitor.live_copy, **options)
+        note("The monitor stays open until you press Ctrl-C.")
+        with suppress(KeyboardInterrupt):
+            while True:
+                sleep(60)
+
+
+def _rehearse(folder: Path, as_json: bool, **options: Any) -> None:
     summary = webchat.rehearse(folder, announce=note, **options)
     if as_json:
         lists = {key: [one._asdict() for one in getattr(summary, key)] for key in ("spoiled", "slu_misses")}
@@ -68,7 +86,8 @@ def _counts(summary: "webchat.RunSummary") -> Iterator[str]:
 def _misses(summary: "webchat.RunSummary") -> Iterator[str]:
     counts = Counter((miss.text, miss.problem) for miss in summary.slu_misses)
     if counts:
-        yield f"Our SLU missed something in {len(summary.slu_misses):,} turn(s):"
+        yield f"Our language understanding (SLU) missed something in {len(summary.slu_misses):,} turn(s)."
+        yield "Some misses are normal, since simulated workers make slips as people do:"
     for (text, problem), count in counts.most_common(MOST_SHOWN):
         yield f"  {shorten(text, 200)!r}: {problem}" + f" ({count} times)" * (count > 1)
     if len(counts) > MOST_SHOWN:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader
 
@@ -22,13 +23,13 @@ _FIGURES = Figures()  # a pool's process serves one study
 
 def panels(folder: Path, context: Row) -> str:
     """Render the monitor's live panels."""
-    with _snapshot(folder) as batches:
+    with snapshot(folder) as batches:
         return _render("panels", context | _FIGURES.of(batches))
 
 
 def workers(folder: Path, context: Row, name: str) -> str:
     """Render the list of a batch's workers."""
-    with _snapshot(folder) as batches:
+    with snapshot(folder) as batches:
         log, about = batches.log, {"title": f"Batch {name}", "batch": batches.get(name)}
         listed = {"visits": visits_in(log, name), "excluded": exclusion_reasons(log, name)}
         return _render("workers", {**context, **about, **listed})
@@ -36,18 +37,27 @@ def workers(folder: Path, context: Row, name: str) -> str:
 
 def review(folder: Path, context: Row, name: str, minimum_hourly: int | None) -> str:
     """Render a batch's review sheet."""
-    with _snapshot(folder) as batches:
+    with snapshot(folder) as batches:
         sheet = review_batch(batches.log, batches.get(name), minimum_hourly)
     return _render("review", {**context, **sheet, "title": f"Review of {name}"})
 
 
-def report(folder: Path) -> str:
+class ReportPage(NamedTuple):
+    """A report, rendered."""
+
+    html: str
+    answer: str  # its first sentence
+
+
+def report(folder: Path) -> ReportPage:
     """Render the study's report."""
-    return analysis.as_html(analysis.report(folder))
+    found = analysis.report(folder)
+    return ReportPage(analysis.as_html(found), next(iter(found["answer"]), ""))
 
 
 @contextmanager
-def _snapshot(folder: Path) -> Iterator[Batches]:
+def snapshot(folder: Path) -> Iterator[Batches]:
+    """Open a folder's log as it is at this moment, for reading."""
     with Log.for_reading(folder, rehearsal=False) as log:
         yield Batches(folder, log)
 

@@ -1,8 +1,9 @@
 """Keeping open monitors up to date, over Socket.IO. With none open it does nothing, and no chat ever calls it."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from time import monotonic
 from typing import Any
 
@@ -13,7 +14,6 @@ from webchat.loop.processes import ProcessPool
 from webchat.monitor import large_pages
 from webchat.monitor.errors import RecentErrors
 from webchat.monitor.sign_in import is_signed_in
-from webchat.study.batches import Batches
 
 NAMESPACE = "/admin"
 SECONDS_BETWEEN_UPDATES = 1
@@ -26,8 +26,12 @@ logger = logging.getLogger(__name__)
 class Monitor:
     """Sends the monitor's panels to each researcher who has it open, whenever the log changes."""
 
-    def __init__(self, socketio: SocketIO, batches: Batches) -> None:
-        self.socketio, self.batches, self.errors, self._watchers = socketio, batches, RecentErrors(), 0
+    def __init__(
+        self, socketio: SocketIO, folder: Path, title: str, version: Callable[[], object], is_simulated: bool = False
+    ) -> None:
+        """`version` gives a value that differs after any change to the folder's log, or None while there is no log."""
+        self.folder, self.title, self.version, self.is_simulated = folder, title, version, is_simulated
+        self.socketio, self.errors, self._watchers = socketio, RecentErrors(), 0
         # A report is long and large, so it holds up no other page, and its memory is soon given back.
         self.pages, self.reports = ProcessPool(idle_seconds=600), ProcessPool(idle_seconds=5)
         self._sent: object = None
@@ -37,7 +41,7 @@ class Monitor:
     def panels(self) -> str:
         """Render the panels as HTML."""
         errors = {"errors": list(self.errors.latest), "error_count": self.errors.count}
-        return self.pages.run(large_pages.panels, self.batches.folder, errors)
+        return self.pages.run(large_pages.panels, self.folder, errors | {"is_simulated": self.is_simulated})
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -61,9 +65,9 @@ class Monitor:
             gevent.sleep(max(SECONDS_BETWEEN_UPDATES, REST * (monotonic() - started)))
 
     def _update(self) -> None:
-        if not self._watchers:
+        if not self._watchers or self.version() is None:
             return
-        changes = self.batches.log.changes(), self.errors.count
+        changes = self.version(), self.errors.count
         if (version := (changes, monotonic() // SECONDS_BEFORE_STALE)) != self._sent:
             self._sent = version
             self.socketio.emit("panels", self.panels(), namespace=NAMESPACE)

@@ -15,8 +15,11 @@ def is_signed_in() -> bool:
     return bool(session.get("researcher"))
 
 
-def guard(key: str, site: Site) -> ResponseReturnValue | None:
-    """Check a request for a researcher's page, and return what to answer in its place, if anything."""
+def guard(key: str, site: Site, home: str = "admin") -> ResponseReturnValue | None:
+    """Check a request for a researcher's page, and return what to answer in its place, if anything.
+
+    Signing in by the form leads to `home`.
+    """
     if request.method == "POST" and not site.is_own(request.headers.get("Origin"), request.environ):
         message = "This form came from another site, so nothing was changed."
         return render_template("notice.html", title="Refused", message=message), 403
@@ -31,4 +34,4 @@ def guard(key: str, site: Site) -> ResponseReturnValue | None:
     if request.method == "POST" and "key" not in request.form and request.endpoint != "monitor.sign_out":
         session["lost an action"] = True
     lost = LOST_ACTION if session.get("lost an action") else None
-    return render_template("monitor/sign_in.html", title="Sign in", was_wrong=bool(given), lost=lost), 401
+    return render_template("monitor/sign_in.html", title="Sign in", was_wrong=bool(given), lost=lost, home=home), 401

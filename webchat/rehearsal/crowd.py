@@ -1,9 +1,10 @@
 """A run's workers at work: a limited number at once, on a gevent loop of their own."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 
 import gevent
 from flask import Flask
@@ -23,6 +24,8 @@ from webchat.rehearsal.worker import SimulatedWorker
 from webchat.server.running import listening
 from webchat.study.resources import StudyResources
 
+MOVES_BETWEEN_ARRIVALS = 30  # at least, in a run that is watched, so that workers come one by one
+
 
 class SimulatedCrowd:
     """Plays whatever is left of the run in a folder's log."""
@@ -33,13 +36,22 @@ class SimulatedCrowd:
         self._left = plan.dialogues - count_surveyed(log)
         self._news: SimpleQueue[bool | BaseException] = SimpleQueue()  # True for each dialogue, and False at the end
 
-    def play(self, folder: Path) -> RunStopped | None:
-        """Wait until all are done, or until a limit stops them, and then give that. Ctrl-C ends it at once."""
+    def play(self, folder: Path, meanwhile: Callable[[], None]) -> RunStopped | None:
+        """Wait until all are done, or until a limit stops them, and then give that. Ctrl-C ends it at once.
+
+        `meanwhile` is called on this thread, several times a second.
+        """
         with on_own_thread(self._working(folder)):
-            for news in tracked(iter(self._news.get, False), self._left, "Rehearsing"):
+            for news in tracked(iter(partial(self._next_news, meanwhile), False), self._left, "Rehearsing"):
                 if isinstance(news, BaseException):
                     raise news
         return self.limits.stopped
+
+    def _next_news(self, meanwhile: Callable[[], None]) -> bool | BaseException:
+        while True:
+            meanwhile()
+            with suppress(Empty):
+                return self._news.get(timeout=0.2)
 
     @contextmanager
     def _working(self, folder: Path) -> Iterator[None]:
@@ -65,6 +77,8 @@ class SimulatedCrowd:
         wait = Waiting()
         for number in range(1, self.plan.workers + 1):
             pool.spawn(self._work, number, context, wait)
+            if self.plan.pause:
+                gevent.sleep(MOVES_BETWEEN_ARRIVALS * self.plan.pause / self.plan.at_once)
         pool.join()
         self._news.put(False)
 
@@ -72,7 +86,7 @@ class SimulatedCrowd:
         try:
             self.limits.require_room()
             rng = stream(self.plan.seed, "stand-in", number)
-            worker = SimulatedWorker(f"simulated-{number}", context, self.limits, rng)
+            worker = SimulatedWorker(f"simulated-{number}", context, self.limits, rng, self.plan.pause)
             user = self.users.make(worker, wait)
             while worker.state["status"] != "done":
                 worker.do_task(user)

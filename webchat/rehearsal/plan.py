@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+WATCHED_MOVES_A_SECOND = 80  # by all workers together
+
 
 class Plan(NamedTuple):
     """How many simulated workers do how many tasks, and within what limits."""
@@ -11,6 +13,12 @@ class Plan(NamedTuple):
     seed: int
     at_once: int
     max_tokens: int | None
+    is_watched: bool = False
+
+    @property
+    def pause(self) -> float:
+        """The seconds that a worker takes over each move, so that a run that is watched can be followed."""
+        return self.at_once / WATCHED_MOVES_A_SECOND if self.is_watched else 0
 
     @property
     def dialogues(self) -> int:

@@ -19,6 +19,7 @@ from dm.errors import InputError
 from webchat.rehearsal import unfinished
 from webchat.rehearsal.crowd import SimulatedCrowd
 from webchat.rehearsal.limits import RunLimits
+from webchat.rehearsal.live_copy import LiveCopy
 from webchat.rehearsal.misses import MissedTurn, slu_misses
 from webchat.rehearsal.plan import Plan
 from webchat.rehearsal.setting_up import COPIED_AT, set_up
@@ -57,6 +58,7 @@ def rehearse(
     max_tokens: int | None = None,
     restart: bool = False,
     announce: Callable[[str], object] = lambda _: None,
+    live_copy: LiveCopy | None = None,
 ) -> RunSummary:
     """Have simulated workers do a study, and store the run in place of that user's last one.
 
@@ -73,6 +75,7 @@ def rehearse(
         max_tokens: No request is made once the run has cost this many, the bots' included.
         restart: Whether to discard an unfinished run.
         announce: Called with the size of the run, before anything is spent.
+        live_copy: From `watching`, to show the run in a monitor. The workers then go slowly enough to follow.
 
     Returns:
         Its counts of dialogues and tokens, and the turns that the SLU missed.
@@ -87,17 +90,23 @@ def rehearse(
     resources = StudyResources.for_folder(folder)
     factory = user_factory(user, resources, users)
     resources.check()
-    plan = Plan(workers, tasks, seed, min(at_once or factory.usual_at_once, workers), max_tokens)
+    plan = Plan(workers, tasks, seed, min(at_once or factory.usual_at_once, workers), max_tokens, bool(live_copy))
     size = {"workers": workers, "tasks": tasks, "seed": seed}
     run = factory.run._replace(settings=json.dumps(json.loads(factory.run.settings) | size))
-    with Log.for_writing(folder) as live, unfinished.working_folder(folder, run.name, factory.can_resume) as working:
+    scratch = live_copy.folder if live_copy else None  # whose owner clears it, even if this process is ended
+    with (
+        Log.for_writing(folder) as live,
+        unfinished.working_folder(folder, run.name, factory.can_resume, scratch) as working,
+    ):
         if plan.dialogues > MAX_BESIDE_WORKERS and Batches(folder, live).are_in_use():
             raise InputError(f"Workers are chatting. Rehearse at most {MAX_BESIDE_WORKERS:,} dialogues, or wait.")
         with _open_run(working, live, resources, run, plan, restart) as log:
-            announce(_announcement(run.name, plan, log))
+            announce(_announcement(run.name, plan, log, bool(run.model or run.function)))
             crowd = SimulatedCrowd(resources, factory, plan, log)
-            stopped = crowd.play(working)
+            stopped = crowd.play(working, lambda: live_copy.update_if_due(log) if live_copy else None)
             summary = _store(log, working, live, resources, run, plan, crowd.limits)
+            if live_copy:
+                live_copy.update(log)
         is_outage = stopped and stopped.cause == "outage"
         if not stopped or (is_outage and not summary.finished and not any(summary.tokens)):
             unfinished.discard(working)
@@ -117,12 +126,14 @@ def _open_run(working: Path, live: Log, resources: StudyResources, run: Run, pla
     return Log.for_writing(working)
 
 
-def _announcement(user: str, plan: Plan, log: Log) -> str:
+def _announcement(user: str, plan: Plan, log: Log, is_a_model: bool) -> str:
     done, spent = simulated_dialogues.count_surveyed(log), sum(simulated_dialogues.tokens_spent(log))
     cap = "no cap on tokens" if plan.max_tokens is None else f"a cap of {plan.max_tokens:,} tokens"
-    size = f"{user} will play {plan.dialogues:,} dialogues ({plan.workers:,} workers, {plan.tasks} task(s) each)"
+    size = f"{plan.dialogues:,} dialogues ({plan.workers:,} workers, {plan.tasks} task(s) each)"
+    if not is_a_model and plan.max_tokens is None:
+        return f"The simulated user {user!r} will play {size}."
     resumed = f" It resumes with {done:,} done and {plan.dialogues - done:,} to go, and {spent:,} tokens spent."
-    return f"{size}, {plan.at_once} at a time, with {cap}.{resumed if done or spent else ''}"
+    return f"{user} will play {size}, {plan.at_once} at a time, with {cap}.{resumed if done or spent else ''}"
 
 
 def _store(

@@ -24,11 +24,14 @@ _SETTINGS = "run"  # a setting: all that must be the same for a run to go on. It
 
 
 @contextmanager
-def working_folder(study: Path, user: str, can_resume: bool) -> Iterator[Path]:
-    """Give the folder for a user's run, which no other process may use until the block ends."""
+def working_folder(study: Path, user: str, can_resume: bool, scratch: Path | None) -> Iterator[Path]:
+    """Give the folder for a user's run, which no other process may use until the block ends.
+
+    A run that cannot be resumed gets a temporary one, inside `scratch` if that is given.
+    """
     with ExitStack() as stack:
         if not can_resume:
-            yield Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            yield Path(stack.enter_context(tempfile.TemporaryDirectory(dir=scratch)))
             return
         name = f"{re.sub(r'[^A-Za-z0-9]+', '-', user)}-{crc32(user.encode()):08x}"
         try:

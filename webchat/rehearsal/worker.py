@@ -4,6 +4,7 @@ from functools import partial
 from secrets import token_hex
 from typing import Any
 
+import gevent
 from numpy.random import Generator
 
 from analysis.log.batches import get_batch
@@ -23,9 +24,10 @@ BATCH = "rehearsal"
 class SimulatedWorker:
     """Takes a simulated user through a batch, as the worker's page does for a person. It runs on the server's loop."""
 
-    def __init__(self, name: str, context: ChatContext, limits: RunLimits, rng: Generator) -> None:
+    def __init__(self, name: str, context: ChatContext, limits: RunLimits, rng: Generator, pause: float) -> None:
         """Join the batch, unless this worker did so before the run was interrupted."""
         self.log, self.handler, self.limits, self.rng = context.log, context.handler, limits, rng
+        self.pause = pause  # seconds, before each move
         if not visits_of(self.log, name):
             context.admission.join(BATCH, Join(worker=name, secret=name, consent=True))
         self.visit = visits_of(self.log, name)[0]["id"]
@@ -59,6 +61,8 @@ class SimulatedWorker:
             self._answer_survey(user)
 
     def _move(self, user: User) -> None:
+        if self.pause:
+            gevent.sleep(self.pause)
         self.limits.require_room()
         move = EndStage(found=False) if self.state["broken_down"] else user.move(self._view())
         if isinstance(move, str):

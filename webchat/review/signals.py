@@ -66,7 +66,7 @@ def keep_flags_and_counts(log: Log, worker: str) -> None:
 def _evidence(log: Log, visit: Visit, messages: list[TypedMessage]) -> dict[str, _Evidence]:
     found = {
         "pasted": _pasted(messages),
-        "speed": _speed(visit, messages),
+        "speed": None if log.is_simulated else _speed(visit, messages),
         "off_task": _off_task(messages),
         "repeated": _repeated([message for message in messages if not message.fault]),
         "contradiction": _contradiction(log, visit, messages),

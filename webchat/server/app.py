@@ -2,9 +2,10 @@
 
 import logging
 import secrets
+from pathlib import Path
 from zlib import crc32
 
-from flask import Flask, Response, render_template, request
+from flask import Flask, Response, current_app, render_template, request
 from flask.typing import ResponseReturnValue
 
 from analysis.log.batches import all_batches
@@ -13,10 +14,12 @@ from dm.errors import InputError
 from webchat.chat.contexts import ChatContexts
 from webchat.chat.pages import worker_pages
 from webchat.chat.sockets import Sockets
+from webchat.monitor.controls import add_controls
 from webchat.monitor.live import Monitor
 from webchat.monitor.pages import monitor_pages
 from webchat.pay.money import shown
 from webchat.platforms.prolific.gate import Gate
+from webchat.rehearsal.live_copy import LiveCopy
 from webchat.server.origins import Cookies, Site, way_to_the_root
 from webchat.server.socket_io import socket_io
 from webchat.study.batches import Batches
@@ -52,28 +55,45 @@ def create_app(resources: StudyResources, log: Log, public_url: str = "") -> Fla
     batches, site, key = Batches(resources.folder, log), Site(public_url), secrets.token_urlsafe(18)
     _record_settings(log, resources)
 
+    app = _bare_app(resources.folder, site)
+    socketio = socket_io(app, site)
+    contexts = ChatContexts(log, resources)
+    sockets = Sockets(socketio.server, contexts)
+    monitor = Monitor(socketio, resources.folder, log.setting("title") or resources.study.title, log.changes)
+    add_controls(researchers_pages := monitor_pages(monitor, key, site), monitor, batches, contexts, resources)
+    app.register_blueprint(worker_pages(contexts, Gate(sockets), resources))
+    app.register_blueprint(researchers_pages)
+    resources.tools_api.address = public_url
+    app.register_blueprint(resources.tools_api.blueprint)
+    app.config.update(TOOLS_API=resources.tools_api, BATCHES=batches, ADMIN_KEY=key, MONITOR=monitor, SOCKETS=sockets)
+    return app
+
+
+def create_rehearsal_app(live_copy: LiveCopy, title: str, key: str) -> Flask:
+    """Build an app that has only a monitor, of a rehearsal. It can change nothing. Its config has `MONITOR`."""
+    app = _bare_app(live_copy.folder, site := Site())
+    monitor = Monitor(socket_io(app, site), live_copy.folder, title, live_copy.version, is_simulated=True)
+    app.register_blueprint(monitor_pages(monitor, key, site))
+    app.config.update(MONITOR=monitor, FRAMED_BY="SAMEORIGIN")
+    return app
+
+
+def share_sign_in(app: Flask, other: Flask) -> None:
+    """Have `other` use the session of `app`, so that signing in to either, or out, holds for both."""
+    other.config.update({name: app.config[name] for name in ("SECRET_KEY", "SESSION_COOKIE_NAME")})
+
+
+def _bare_app(folder: Path, site: Site) -> Flask:
     app = Flask("webchat")
     app.session_interface = Cookies(site)
     app.jinja_env.filters["money"] = shown
     app.context_processor(lambda: {"root": way_to_the_root()})
     app.after_request(_add_headers)
     app.register_error_handler(404, _not_found)
-
-    socketio = socket_io(app, site)
-    contexts = ChatContexts(log, resources)
-    sockets, monitor = Sockets(socketio.server, contexts), Monitor(socketio, batches)
-    app.register_blueprint(worker_pages(contexts, Gate(sockets), resources))
-    app.register_blueprint(monitor_pages(monitor, contexts, resources, key, site))
-    resources.tools_api.address = public_url
-    app.register_blueprint(resources.tools_api.blueprint)
     app.config.update(
-        TOOLS_API=resources.tools_api,
-        BATCHES=batches,
-        ADMIN_KEY=key,
-        MONITOR=monitor,
-        SOCKETS=sockets,
+        FRAMED_BY="DENY",
         SECRET_KEY=secrets.token_bytes(32),
-        SESSION_COOKIE_NAME=f"crowdstage-{crc32(bytes(resources.folder.resolve())):x}",  # ports share their cookies
+        SESSION_COOKIE_NAME=f"crowdstage-{crc32(bytes(folder.resolve())):x}",  # ports share their cookies
         SESSION_COOKIE_SAMESITE="Lax",
         MAX_CONTENT_LENGTH=2**16,
     )
@@ -100,8 +120,8 @@ def _record_settings(log: Log, resources: StudyResources) -> None:
 def _add_headers(response: Response) -> Response:
     for name, value in _HEADERS.items():
         response.headers.setdefault(name, value)
-    if request.blueprint == "monitor":  # a platform may frame the worker's page, but nobody these
-        response.headers["X-Frame-Options"] = "DENY"
+    if request.blueprint in ("monitor", "tour"):  # a platform may frame the worker's page, but not these
+        response.headers["X-Frame-Options"] = current_app.config["FRAMED_BY"]
     return response
 
 

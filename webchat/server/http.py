@@ -38,18 +38,24 @@ class Server(WSGIServer):
 
     def __init__(self, listener: tuple[str, int], app: Flask) -> None:
         super().__init__(listener, app, backlog=2048, spawn=Pool(), log=None)  # an access log would hold addresses
-        self.app, self.host, self.tools_api = app, listener[0], app.config["TOOLS_API"]
+        self.app, self.host = app, listener[0]
         self.room = _claim_connections()
 
     def start(self) -> None:
         """Start listening, and tell bots where their tools are."""
         super().start()
-        self.tools_api.address = self.tools_api.address or self.url.replace("//0.0.0.0:", "//127.0.0.1:")
+        if tools_api := self.app.config.get("TOOLS_API"):
+            tools_api.address = tools_api.address or self.local_url
 
     @property
     def url(self) -> str:
         """The address that it listens on."""
         return f"http://{f'[{self.host}]' if ':' in self.host else self.host}:{self.server_port}"
+
+    @property
+    def local_url(self) -> str:
+        """The address at which this machine reaches it."""
+        return self.url.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
 
     def handle(self, sock: Any, address: Any) -> None:
         """Serve one connection, or turn it away."""

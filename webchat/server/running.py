@@ -45,15 +45,20 @@ def serve(folder: Path, host: str, port: int, announce: Callable[[str], None], p
         serve(Path("my-study"), "127.0.0.1", 8000, print)
     """
     logging.basicConfig(format="%(message)s")
-    gevent.config.track_greenlet_tree = False  # or each keeps the stack that spawned it
     with serving(folder, host, port, public_url) as server:
-        gc.freeze()  # full collections of the domain's objects would pause every chat
-        gc.set_threshold(2000, 5)  # and so would a young collection that had been put off
-        stop = Event()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            gevent.signal_handler(number, stop.set)
-        announce(links(server))
-        stop.wait()
+        run_until_stopped(lambda: announce(links(server)))
+
+
+def run_until_stopped(when_ready: Callable[[], None]) -> None:
+    """Give this process to a server that has started, until SIGINT or SIGTERM."""
+    gevent.config.track_greenlet_tree = False  # or each keeps the stack that spawned it
+    gc.freeze()  # full collections of the domain's objects would pause every chat
+    gc.set_threshold(2000, 5)  # and so would a young collection that had been put off
+    stop = Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        gevent.signal_handler(number, stop.set)
+    when_ready()
+    stop.wait()
 
 
 @contextmanager
@@ -75,7 +80,7 @@ def serving(folder: Path, host: str, port: int, public_url: str = "") -> Iterato
         stack.callback(resources.domain.wait_with, block)
         app = create_app(resources, log, public_url)
         stack.enter_context((monitor := app.config["MONITOR"]).running())
-        stopping = EarlyStopping(monitor.batches, monitor.pages)
+        stopping = EarlyStopping(app.config["BATCHES"], monitor.pages)
         stack.enter_context(BackgroundJobs(app.config["SOCKETS"], stopping).running())
         server = stack.enter_context(listening(app, host, port))
         with log.transaction():
