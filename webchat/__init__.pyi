@@ -34,3 +34,4 @@ from .study.starting import init_study as init_study
 from .study.study_file import Study as Study
 from .study.study_file import load_study as load_study
 from .tour.running import serve_demo as serve_demo
+from .translation.catalogue import write_translation as write_translation

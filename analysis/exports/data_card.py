@@ -28,8 +28,11 @@ def data_card(log: Log, rows: Mapping[str, int]) -> str:
     dialogues, conditions = outcomes.dialogues(log), log.conditions()
     sketch, days = log.setting("sketch") or {}, [day[:10] for day in dialogues["started_at"] if day]
     wordings: dict[tuple[str, str], list[str]] = {}  # by kind and text: the batches that showed it
-    for batch, files in read_rows(log, "batches", ["name", "files"]):
-        for kind, default in {"instructions": "", "consent": DEFAULT_CONSENT}.items():
+    for batch, files, settings in read_rows(log, "batches", ["name", "files", "settings"]):
+        language = json.loads(settings).get("language", "en")
+        is_translated = language != "en" or json.loads(files).get("translation")
+        consent = DEFAULT_CONSENT + (f'\n(Workers saw its translation into "{language}".)' if is_translated else "")
+        for kind, default in {"instructions": "", "consent": consent}.items():
             if (own := json.loads(files).get(kind)) or not (log.is_simulated or log.setting("imported")):
                 wordings.setdefault((kind, own or default), []).append(batch)
     card = templates.get_template("data_card.md").render(

@@ -9,7 +9,9 @@ _NUMBER = re.compile(r"\s*([-+]?\d+(?:[.,]\d+)?)(?:\W*|\W+[^\W\d]\D*)")  # "7" o
 _OPT_OUT = re.compile(
     r"\b(?:prefer|rather) not\b|\b(?:do not|don\W?t) (?:know|remember|wish to|want to (?:say|answer))\b"
     r"|\b(?:cannot|can\W?t) (?:say|tell|judge)\b|\bnot (?:applicable|apply)\b|n\Wt apply\b"
-    r"|\bno (?:answer|response|comment)\b|\bdecline|^\W*(?:n/?a|skip|other)\W*$",
+    r"|\bno (?:answer|response|comment)\b|\bdecline|^\W*(?:n/?a|skip|other)\W*$"
+    r"|\bkeine (?:angabe|antwort)\b|\bwei(?:ß|ss) (?:ich |es )?nicht\b|^\W*(?:k\. ?a|sonstiges|entfällt)\W*$"
+    r"|\bnicht (?:sagen|beurteilen|antworten|anwendbar)\b",  # German, which the page is also written in
     re.IGNORECASE,
 )
 _UNDECIDED = re.compile(r"\b(?:not sure|unsure|no opinion|undecided)\b", re.IGNORECASE)

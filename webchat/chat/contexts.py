@@ -8,12 +8,14 @@ from analysis.log.batches import add_batch
 from analysis.log.conditions import add_condition
 from analysis.log.database import Log
 from analysis.log.learners import LearnerHistory
+from analysis.log.visits import find_visit
 from webchat.chat.admission import Admission
 from webchat.chat.dialogues import Dialogues
 from webchat.chat.messages import MessageHandler
 from webchat.chat.protocol import Refusal
 from webchat.study.resources import StudyResources
-from webchat.study.settings import settings_of
+from webchat.study.settings import newest_translator, settings_of
+from webchat.translation.translator import N_, Translator
 
 PREVIEW = "preview~"  # no batch's name can begin so
 PREVIEW_PLACES = 100
@@ -26,6 +28,11 @@ class ChatContext:
         self.name, self.log, self.dialogues = name, dialogues.log, dialogues
         self.admission, self.handler = Admission(self.dialogues), MessageHandler(self.dialogues)
 
+    def translator(self, visit: int) -> Translator:
+        """Give the translator for a visit's batch."""
+        row = find_visit(self.log, visit)
+        return self.dialogues.translator(row["batch"]) if row else newest_translator(self.log)
+
 
 class ChatContexts:
     """The context of the study's own chats, and that of the researcher's previews."""
@@ -33,6 +40,7 @@ class ChatContexts:
     def __init__(self, log: Log, resources: StudyResources) -> None:
         self.live = ChatContext("live", Dialogues(log, resources))
         self.previews = ChatContext("preview", Dialogues(log.empty_copy(), resources))
+        self.default_translator = newest_translator(log)  # for a request that names no batch
 
     def of_batch(self, name: str) -> ChatContext:
         """Find the context that a batch belongs to."""
@@ -43,7 +51,7 @@ class ChatContexts:
         for context in (self.live, self.previews):
             if isinstance(token, str) and (visits := credentials.holders(context.log, "token", token)):
                 return context, visits[0]
-        raise Refusal("bad_token", "We could not recognise this browser. Please reload the page.")
+        raise Refusal("bad_token", N_("We could not recognise this browser. Please reload the page."))
 
     def preview(self, batch: Mapping[str, object], condition_name: str) -> str:
         """Copy `batch` so that every task meets this condition as it stands now, and return the copy's name."""

@@ -17,6 +17,7 @@ from analysis.log.database import Log
 from analysis.log.records import DialogueRow
 from analysis.log.visits import Visit
 from dm.chance import stream
+from dm.domains.tools.tasks import DEFAULT_GREETING
 from dm.options import ANOTHER
 from dm.pipeline.system import Pipeline
 from dm.turn import Turn
@@ -32,9 +33,10 @@ from webchat.chat.task_supply import TaskSupply
 from webchat.loop.threads import Waiting
 from webchat.study.assignment import assign
 from webchat.study.resources import StudyResources
-from webchat.study.settings import settings_of
+from webchat.study.settings import settings_of, translator_of
+from webchat.translation.translator import N_, Translator
 
-APOLOGY = "Sorry, something went wrong on our side. Try again, or give up on this step. Your pay is not affected."
+APOLOGY = N_("Sorry, something went wrong on our side. Try again, or give up on this step. Your pay is not affected.")
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +47,13 @@ class Dialogues:
     def __init__(self, log: Log, resources: StudyResources) -> None:
         self.log, self.resources, self.domain, self.metadata = log, resources, resources.domain, resources.metadata
         self.history, self.tasks, self._wait = LiveHistory(log), TaskSupply(log, resources), Waiting()
+        self._translators: dict[str, Translator] = {}
+
+    def translator(self, batch: str) -> Translator:
+        """Give the translator of a batch that has been joined, whose language can therefore no longer change."""
+        if batch not in self._translators:
+            self._translators[batch] = translator_of(get_batch(self.log, batch))
+        return self._translators[batch]
 
     def card(self, dialogue: Dialogue) -> Json:
         """Make the card of the stage under way, or of the last one if all have ended."""
@@ -70,7 +79,10 @@ class Dialogues:
             number, visit["worker"], batch["name"], position, task["id"], condition.name, version, explores
         )
         seed = int(stream(study.seed, "dialogue", number).integers(2**53))
-        records.add_dialogue(self.log, row, loop.start(self.domain, task_from_json(task["spec"]), seed))
+        dialogue = loop.start(self.domain, task_from_json(task["spec"]), seed)
+        if dialogue.greeting == DEFAULT_GREETING:
+            dialogue.greeting = self.translator(row.batch).gettext(DEFAULT_GREETING)
+        records.add_dialogue(self.log, row, dialogue)
         if version:  # while they read the card; versions then come in order, so each lesson is worked out once
             gevent.spawn(self._learn, condition.name)
 
@@ -104,6 +116,8 @@ class Dialogues:
                 loop.name_options(dialogue, self.domain)
         if faults:
             loop.fail_turn(dialogue, Turn(row.stage, text), faults[0], APOLOGY)
+        if (turn := dialogue.turns[-1]).fault:  # so its reply is an apology of ours
+            turn.reply = self.translator(row.batch).gettext(turn.reply)
         if dialogue.is_out_of_turns:  # so it goes to the judges
             load_the_rest()
             self.review(dialogue)

@@ -5,6 +5,7 @@ from analysis.log.records import current_dialogue, load_words, progress_of
 from webchat.chat.dialogues import Dialogues
 from webchat.chat.protocol import InTask, Json, Message, Refusal, Say
 from webchat.chat.state import ENDING_KEYS, task_state
+from webchat.translation.translator import N_
 
 
 class FirstAnswers:
@@ -29,7 +30,7 @@ class FirstAnswers:
             return None
         event, answer, dialogue, turns, stage = earlier
         if event != message.event:
-            raise Refusal("bad_message", "Sorry, that message's id has been used for another kind of message.")
+            raise Refusal("bad_message", N_("Sorry, that message's id has been used for another kind of message."))
         if dialogue is None:
             return answer
         if isinstance(message, Say):

@@ -34,6 +34,7 @@ from webchat.chat.surveys import take_rating, take_survey
 from webchat.loop.commits import GroupCommit
 from webchat.loop.queues import Queues
 from webchat.review.forgetting import clear_old_copies, erase
+from webchat.translation.translator import N_
 
 M = TypeVar("M", bound=Message)
 
@@ -109,9 +110,13 @@ class MessageHandler:
     def _take_turn(self, visit: int, message: Say) -> tuple[DialogueRow, Dialogue]:
         """Take the turn. That may be slow, so it comes before the transaction that records it."""
         if not message.text.strip():
-            raise Refusal("empty", "Please type a message first.")
+            raise Refusal("empty", N_("Please type a message first."))
         if len(message.text) > MAX_TEXT:
-            raise Refusal("too_long", f"Sorry, that is too long. Please keep a message under {MAX_TEXT} characters.")
+            raise Refusal(
+                "too_long",
+                N_("Sorry, that is too long. Please keep a message under %(most)s characters."),
+                most=MAX_TEXT,
+            )
         row = self._at_stage(visit, message)
         return row, self.dialogues.take_turn(row, message.text)
 
@@ -128,9 +133,11 @@ class MessageHandler:
         row = self._at_stage(visit, message)
         dialogue = load_dialogue(self.log, row.id)
         if message.found and not dialogue.can_finish:
-            raise Refusal("too_soon", "Please send the assistant a message first.")
+            raise Refusal("too_soon", N_("Please send the assistant a message first."))
         if not message.found and not dialogue.can_give_up:
-            raise Refusal("too_soon", f"Please try {TURNS_BEFORE_GIVING_UP} messages before you give up.")
+            raise Refusal(
+                "too_soon", N_("Please try %(fewest)s messages before you give up."), fewest=TURNS_BEFORE_GIVING_UP
+            )
         self.dialogues.review(dialogue)
         return row, dialogue
 
@@ -141,7 +148,7 @@ class MessageHandler:
         dialogue = reviewed[1]
         ending: Ending = "found" if message.found else "system_error" if dialogue.has_broken_down else "gave_up"
         if message.option and message.option > len(dialogue.option_names):
-            raise Refusal("bad_option", "Sorry, that is not one of the options now. Please choose again.")
+            raise Refusal("bad_option", N_("Sorry, that is not one of the options now. Please choose again."))
         self.dialogues.end_stage(row, dialogue, ending, message.answer, message.option)
         return self.state(visit)
 
@@ -155,7 +162,7 @@ class MessageHandler:
 
     def _problem(self, visit: int, message: Problem) -> Json:
         if len(problems_of(self.log, visit)) >= MAX_PROBLEMS:
-            raise Refusal("too_many", "We have your earlier reports, and cannot take any more. Thank you.")
+            raise Refusal("too_many", N_("We have your earlier reports, and cannot take any more. Thank you."))
         add_problem(self.log, visits.visit_by_id(self.log, visit), message.text)
         return {}
 

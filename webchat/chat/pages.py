@@ -1,6 +1,8 @@
 """What a worker's browser asks for over plain HTTP."""
 
+import sqlite3
 from collections.abc import Mapping
+from contextlib import suppress
 
 from flask import Blueprint, Response, render_template, request
 from flask.typing import ResponseReturnValue
@@ -10,15 +12,16 @@ from werkzeug.exceptions import HTTPException, NotFound
 from analysis.log.batches import Batch
 from webchat.chat.admission import Admission
 from webchat.chat.contexts import ChatContexts
-from webchat.chat.protocol import MAX_COMMENT, MAX_TEXT, Join, Json, Refusal, as_refusal, read
+from webchat.chat.protocol import MAX_COMMENT, MAX_TEXT, Join, Json, Refusal, as_refusal, read, unusable
 from webchat.pay.screening import screening_pay
 from webchat.platforms.links import way_back_with_no_place, worker_in
 from webchat.platforms.prolific.gate import Gate
 from webchat.server.origins import way_to_the_root
 from webchat.study.resources import StudyResources
-from webchat.study.settings import files_of, settings_of
+from webchat.study.settings import files_of, settings_of, translator_of
 from webchat.study.survey import asked_at
 from webchat.study.wording import IMAGE_TYPES, as_html, kept_image
+from webchat.translation.translator import N_, Translator
 
 _IMAGE_HEADERS = {
     "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:",  # for an SVG
@@ -35,8 +38,9 @@ def worker_pages(contexts: ChatContexts, gate: Gate, resources: StudyResources) 
 
     @pages.get("/")
     def index() -> str:
-        message = "To take part, please open the link that you were given."
-        return render_template("notice.html", title="Welcome", message=message)
+        return notice(
+            contexts.default_translator, N_("Welcome"), N_("To take part, please open the link that you were given.")
+        )
 
     @pages.get("/health")
     def health() -> ResponseReturnValue:
@@ -48,8 +52,9 @@ def worker_pages(contexts: ChatContexts, gate: Gate, resources: StudyResources) 
         try:
             batch = context.admission.batch(name)
         except Refusal as refusal:
-            return render_template("notice.html", title="Study not found", message=refusal.message), 404
+            return notice(contexts.default_translator, N_("Study not found"), refusal.message), 404
         study, files, worker = settings_of(batch), files_of(batch), worker_in(request.args, batch)
+        translator = translator_of(batch)
         settings = {
             "batch": name,
             "worker": worker,
@@ -59,9 +64,10 @@ def worker_pages(contexts: ChatContexts, gate: Gate, resources: StudyResources) 
             "hasLastQuestions": bool(asked_at("end", study.questions, batch["tasks"])),
             "noPlaceUrl": way_back_with_no_place(context.log, name),
         }
-        return render_template(
+        return _render(
             "task.html",
-            title=study.title,
+            translator,
+            title=study.title_in(translator),
             study=study,
             batch=batch,
             consent=_with_images(files.consent, files.consent_images),
@@ -87,7 +93,7 @@ def worker_pages(contexts: ChatContexts, gate: Gate, resources: StudyResources) 
         admission, joining = contexts.of_batch(name).admission, read(Join, request.get_data())
         if not admission.begun(batch := admission.batch(name), joining.worker):
             if joining.returning:  # the browser may remember another study that had this address
-                raise Refusal("not_joined", "That worker ID has done no work in this study.", 409)
+                raise Refusal("not_joined", N_("That worker ID has done no work in this study."), 409)
             gate.check_link(name, joining.worker, joining.secret)
             _make_room(admission, gate, batch)
         return {"token": admission.join(name, joining)}
@@ -95,10 +101,25 @@ def worker_pages(contexts: ChatContexts, gate: Gate, resources: StudyResources) 
     @pages.errorhandler(Exception)
     def refuse(error: Exception) -> ResponseReturnValue:
         if isinstance(error, HTTPException):
-            error = Refusal("bad_message", f"Sorry, we could not use that ({error.name}).", error.code or 400)
-        return (refusal := as_refusal(error)).as_json(), refusal.status
+            error = unusable(error.name, error.code or 400)
+        translator, name = contexts.default_translator, (request.view_args or {}).get("name", "")
+        with suppress(Refusal, sqlite3.Error):
+            translator = translator_of(contexts.of_batch(name).admission.batch(name))
+        return (refusal := as_refusal(error)).as_json(translator), refusal.status
 
     return pages
+
+
+def notice(translator: Translator, title: str, message: str) -> str:
+    """Make a page that has only a message. Mark it and its title with `N_`."""
+    return _render("notice.html", translator, title=translator.gettext(title), message=translator.gettext(message))
+
+
+def _render(template: str, translator: Translator, **context: object) -> str:
+    """Jinja's own `trans` would take a translation for markup, so templates call these, which give text."""
+    return render_template(
+        template, translator=translator, _=translator.gettext, ngettext=translator.ngettext, **context
+    )
 
 
 def _with_images(markdown: str, images: Mapping[str, str]) -> Markup:
@@ -113,7 +134,7 @@ def _why_not(admission: Admission, gate: Gate, batch: Batch, worker: str | None)
             _make_room(admission, gate, batch)
             admission.free_seat(batch)
     except Refusal as refusal:
-        return refusal.as_json()
+        return refusal.as_json(translator_of(batch))
     return None
 
 

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, Field, StrictBool, StrictInt, ValidationError
 
+from webchat.translation.translator import N_, Translator, translator_for
+
 MAX_TEXT = 500
 MAX_COMMENT = 5000
 
@@ -18,15 +20,15 @@ logger = logging.getLogger(__name__)
 
 
 class Refusal(Exception):
-    """A request that changed nothing. The message is written for the worker."""
+    """A request that changed nothing. The message is for the worker: mark it with `N_`, and give its `values`."""
 
-    def __init__(self, error: str, message: str, status: int = 400) -> None:
-        super().__init__(message)
-        self.error, self.message, self.status = error, message, status
+    def __init__(self, error: str, message: str, status: int = 400, **values: object) -> None:
+        super().__init__(translator_for().gettext(message, **values))
+        self.error, self.message, self.status, self.values = error, message, status, values
 
-    def as_json(self) -> dict[str, str]:
+    def as_json(self, translator: Translator) -> dict[str, str]:
         """Give the refusal as the client receives it."""
-        return {"error": self.error, "message": self.message}
+        return {"error": self.error, "message": translator.gettext(self.message, **self.values)}
 
 
 class Join(BaseModel):
@@ -118,7 +120,7 @@ def read(model: type[Model], data: Any) -> Model:
     except ValidationError as error:
         problem = error.errors()[0]
         field = ".".join(map(str, problem["loc"])) or "the message"
-        raise Refusal("bad_message", f"Sorry, we could not use that ({field:.60}: {problem['msg']}).") from None
+        raise unusable(f"{field:.60}: {problem['msg']}") from None
 
 
 def as_refusal(error: Exception) -> Refusal:
@@ -127,20 +129,31 @@ def as_refusal(error: Exception) -> Refusal:
         return error
     logger.error("A message could not be handled", exc_info=error)
     if isinstance(error, sqlite3.Error | OSError):
-        return Refusal("unavailable", "Sorry, we could not save that just now. Nothing is lost: please try again.", 503)
-    return Refusal("fault", "Sorry, something went wrong on our side. Please try again, or tell the researcher.", 500)
+        return Refusal(
+            "unavailable", N_("Sorry, we could not save that just now. Nothing is lost: please try again."), 503
+        )
+    return Refusal(
+        "fault", N_("Sorry, something went wrong on our side. Please try again, or tell the researcher."), 500
+    )
+
+
+def unusable(reason: str, status: int = 400) -> Refusal:
+    """Make the refusal for a request that our own page would not send. The reason is for a client's programmer."""
+    return Refusal("bad_message", N_("Sorry, we could not use that (%(reason)s)."), status, reason=reason)
 
 
 def released() -> Refusal:
     """Make the refusal for a worker whose place has gone to someone else."""
-    return Refusal("released", "You had not begun the task, so your place was offered to others.")
+    return Refusal("released", N_("You had not begun the task, so your place was offered to others."))
 
 
 def stale() -> Refusal:
     """Make the refusal for a message about a step that has ended."""
-    return Refusal("stale", "That step has already ended, perhaps in another tab. Here is where you are now.")
+    return Refusal("stale", N_("That step has already ended, perhaps in another tab. Here is where you are now."))
 
 
 def crowded() -> Refusal:
     """Make the refusal for a connection that the server has no room for."""
-    return Refusal("unavailable", "Sorry, too many people are connected just now. Please try again in a moment.", 503)
+    return Refusal(
+        "unavailable", N_("Sorry, too many people are connected just now. Please try again in a moment."), 503
+    )

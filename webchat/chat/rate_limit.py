@@ -4,6 +4,7 @@ from collections import OrderedDict
 from time import monotonic
 
 from webchat.chat.protocol import Refusal
+from webchat.translation.translator import N_
 
 BURST = 100
 MESSAGES_A_SECOND = 5
@@ -20,7 +21,7 @@ class RateLimit:
         now, buckets = monotonic(), self._full_at
         full_at = max(now, buckets.get(worker, now)) + 1 / MESSAGES_A_SECOND
         if full_at - now > BURST / MESSAGES_A_SECOND:
-            raise Refusal("too_fast", "That is a lot of messages. Please wait a moment, then try again.", 429)
+            raise Refusal("too_fast", N_("That is a lot of messages. Please wait a moment, then try again."), 429)
         buckets[worker] = full_at
         buckets.move_to_end(worker)
         while next(iter(buckets.values())) < now:

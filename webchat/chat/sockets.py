@@ -4,7 +4,9 @@ Each message has a greenlet of its own. Others run before and after each of its 
 all can share one connection to the log.
 """
 
+import sqlite3
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -14,6 +16,7 @@ from webchat.chat.contexts import ChatContext, ChatContexts
 from webchat.chat.messages import MessageHandler
 from webchat.chat.protocol import Json, Refusal, as_refusal
 from webchat.chat.rate_limit import RateLimit
+from webchat.translation.translator import N_
 
 MAX_TABS = 20
 _EVENTS_THAT_CHANGE_THE_STATE = MessageHandler.say, MessageHandler.next, MessageHandler.survey, MessageHandler.withdraw
@@ -26,7 +29,7 @@ class Sockets:
         """`server` is the one under Flask-SocketIO, which would make a request context for every message."""
         self.server, self.contexts, self.limit = server, contexts, RateLimit()
         server.on("connect", self._connect)
-        server.on("*", _unknown)
+        server.on("*", self._unknown)
         for action in (
             *_EVENTS_THAT_CHANGE_THE_STATE,
             MessageHandler.rate,
@@ -40,7 +43,7 @@ class Sockets:
         try:
             self.server.emit("state", context.handler.state(visit), to=_room(context, visit))
         except Refusal as refusal:
-            self.server.emit("refused", refusal.as_json(), to=_room(context, visit))
+            self.server.emit("refused", refusal.as_json(context.translator(visit)), to=_room(context, visit))
 
     def warn(self, visit: int, seconds: int) -> None:
         """Tell an idle worker's tabs how many seconds they have left."""
@@ -51,25 +54,39 @@ class Sockets:
         try:
             context, visit = self.contexts.identify(token)
             if len([*self.server.manager.get_participants("/", _room(context, visit))]) >= MAX_TABS:
-                raise Refusal("too_many_tabs", f"This task is already open in {MAX_TABS} tabs. Please close some.")
+                raise Refusal(
+                    "too_many_tabs", N_("This task is already open in %(most)s tabs. Please close some."), most=MAX_TABS
+                )
             state = context.handler.state(visit)
         except Exception as error:
-            refusal = as_refusal(error)
-            raise ConnectionRefusedError(refusal.message, refusal.as_json()) from None
+            refusal = self._refusal(error, token)
+            raise ConnectionRefusedError(refusal["message"], refusal) from None
         self.server.save_session(tab, token)
         self.server.enter_room(tab, _room(context, visit))
         self.server.emit("state", state, to=tab)
 
     def _handle(self, action: Callable[[MessageHandler, int, Any], Json], tab: str, data: Any = None, *_: Any) -> Json:
+        token = self._token_of(tab)
         try:
-            context, visit = self.contexts.identify(self._token_of(tab))
+            context, visit = self.contexts.identify(token)
             self.limit.spend(_room(context, visit))
             answer = action(context.handler, visit, data)
             if action in _EVENTS_THAT_CHANGE_THE_STATE:
                 self.push_state(context, visit)
         except Exception as error:
-            return as_refusal(error).as_json()
+            return self._refusal(error, token)
         return answer
+
+    def _unknown(self, event: str, tab: str, *_: Any) -> Json:
+        refusal = Refusal("bad_message", N_("Sorry, there is no message called %(name)s."), name=f"{event!r:.60}")
+        return self._refusal(refusal, self._token_of(tab))
+
+    def _refusal(self, error: Exception, token: object) -> Json:
+        translator = self.contexts.default_translator
+        with suppress(Refusal, sqlite3.Error):  # we may not know who this is
+            context, visit = self.contexts.identify(token)
+            translator = context.translator(visit)
+        return as_refusal(error).as_json(translator)
 
     def _token_of(self, tab: str) -> object:
         return self.server.get_session(tab) if self.server.manager.is_connected(tab, "/") else None
@@ -77,7 +94,3 @@ class Sockets:
 
 def _room(context: ChatContext, visit: int) -> str:
     return f"{context.name}:{visit}"
-
-
-def _unknown(event: str, *_: Any) -> Json:
-    return Refusal("bad_message", f"Sorry, there is no message called {event!r:.60}.").as_json()

@@ -10,6 +10,7 @@ from webchat.chat.protocol import Rate, Refusal, Survey, released, stale
 from webchat.chat.state import moment_of
 from webchat.study.settings import settings_of
 from webchat.study.survey import Question, asked_at, fits, screens_out
+from webchat.translation.translator import N_
 
 
 def take_survey(dialogues: Dialogues, visit: Visit, message: Survey) -> None:
@@ -25,7 +26,7 @@ def take_survey(dialogues: Dialogues, visit: Visit, message: Survey) -> None:
     if message.task != (row.position if row else 1) or message.when not in (None, moment):
         raise stale()
     if row and row.status == "active":
-        raise Refusal("too_soon", "The survey comes after the last step of the task.")
+        raise Refusal("too_soon", N_("The survey comes after the last step of the task."))
     _require_fitting(asked := asked_at(moment, questions, tasks), message.answers)
 
     if row and moment == "task":
@@ -54,15 +55,24 @@ def take_rating(dialogues: Dialogues, visit: Visit, message: Rate) -> None:
         for choice in question.choices
     ]
     if not choices or message.choice not in (None, *choices):
-        raise Refusal("bad_answer", f"Sorry, {message.choice!r:.60} is not one of the choices for a reply.")
+        raise Refusal(
+            "bad_answer",
+            N_("Sorry, %(answer)s is not one of the choices for a reply."),
+            answer=f"{message.choice!r:.60}",
+        )
     dialogue = dialogues_by_position(log, visit["id"]).get(message.task)
     if not (dialogue and rate_reply(log, dialogue, message.turn, message.choice)):
-        raise Refusal("bad_message", f"Sorry, that task has no reply number {message.turn}.")
+        raise Refusal("bad_message", N_("Sorry, that task has no reply number %(number)s."), number=message.turn)
 
 
 def _require_fitting(asked: list[Question], answers: dict[str, str]) -> None:
     for name, answer in answers.items():
         if not fits(asked, name, answer):
-            raise Refusal("bad_answer", f"Sorry, {answer!r:.60} is not one of the choices for {name!r}.")
+            raise Refusal(
+                "bad_answer",
+                N_("Sorry, %(answer)s is not one of the choices for %(question)s."),
+                answer=f"{answer!r:.60}",
+                question=repr(name),
+            )
     if skipped := [question.label for question in asked if question.require and question.name not in answers]:
-        raise Refusal("unanswered", f"Please answer this first: {skipped[0]}")
+        raise Refusal("unanswered", N_("Please answer this first: %(question)s"), question=skipped[0])

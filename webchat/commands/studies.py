@@ -69,4 +69,18 @@ def forget(batches: "webchat.Batches", worker: str) -> None:
         note("Workers are chatting, so the server will rewrite the file, to clear old copies, once they are done.")
 
 
-COMMANDS = [init, serve, demo, rehearse, forget]
+@click.command()
+@click.argument("language")
+@click.option("--study", type=FOLDER, default=".", show_default=True, help="The study's folder.")
+def translate(language: str, study: Path) -> None:
+    """Write LANGUAGE.po, with every message that workers see, for you to fill in. Again, it adds any new ones.
+
+    \b
+    crowdstage translate fr --study my-study
+    """
+    path, left = webchat.write_translation(study, language)
+    click.echo(path)
+    note(f'{left} message(s) have no translation yet. To use the file, write language = "{language}" in study.toml.')
+
+
+COMMANDS = [init, translate, serve, demo, rehearse, forget]

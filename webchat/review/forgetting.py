@@ -7,6 +7,7 @@ from analysis.log.visits import is_anyone_working, spellings_of, visits_of
 from dm.errors import InputError
 from webchat.chat import visits
 from webchat.review.signals import keep_flags_and_counts
+from webchat.translation.translator import N_
 
 REWRITTEN_IN_A_MOMENT = 10**7  # bytes
 
@@ -52,8 +53,10 @@ def clear_old_copies(log: Log) -> None:
 def erasure_notice(log: Log) -> str:
     """What to tell a worker who has asked for erasure. It never claims more than has been done."""
     if log.setting(UNSCRUBBED):
-        return "What you typed has been taken out of the study. The last copies on our disk will be overwritten soon."
-    return "What you typed has been erased."
+        return N_(
+            "What you typed has been taken out of the study. The last copies on our disk will be overwritten soon."
+        )
+    return N_("What you typed has been erased.")
 
 
 def _clear_files(log: Log, is_in_use: bool, attempts: int = 1) -> bool:

@@ -5,14 +5,14 @@ import secrets
 from pathlib import Path
 from zlib import crc32
 
-from flask import Flask, Response, current_app, render_template, request
+from flask import Flask, Response, current_app, request
 from flask.typing import ResponseReturnValue
 
 from analysis.log.batches import all_batches
 from analysis.log.database import Log
 from dm.errors import InputError
 from webchat.chat.contexts import ChatContexts
-from webchat.chat.pages import worker_pages
+from webchat.chat.pages import notice, worker_pages
 from webchat.chat.sockets import Sockets
 from webchat.monitor.controls import add_controls
 from webchat.monitor.live import Monitor
@@ -25,6 +25,7 @@ from webchat.server.socket_io import socket_io
 from webchat.study.batches import Batches
 from webchat.study.resources import StudyResources
 from webchat.study.settings import StudyChanged, apply_study_file, follows_study_file
+from webchat.translation.translator import N_, translator_for
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'",
@@ -66,6 +67,7 @@ def create_app(resources: StudyResources, log: Log, public_url: str = "") -> Fla
     resources.tools_api.address = public_url
     app.register_blueprint(resources.tools_api.blueprint)
     app.config.update(TOOLS_API=resources.tools_api, BATCHES=batches, ADMIN_KEY=key, MONITOR=monitor, SOCKETS=sockets)
+    app.config["TRANSLATOR"] = contexts.default_translator
     return app
 
 
@@ -92,6 +94,7 @@ def _bare_app(folder: Path, site: Site) -> Flask:
     app.register_error_handler(404, _not_found)
     app.config.update(
         FRAMED_BY="DENY",
+        TRANSLATOR=translator_for(),
         SECRET_KEY=secrets.token_bytes(32),
         SESSION_COOKIE_NAME=f"crowdstage-{crc32(bytes(folder.resolve())):x}",  # ports share their cookies
         SESSION_COOKIE_SAMESITE="Lax",
@@ -126,6 +129,5 @@ def _add_headers(response: Response) -> Response:
 
 
 def _not_found(_error: Exception) -> ResponseReturnValue:
-    return render_template(
-        "notice.html", title="Not found", message="There is no such page. Please check your link."
-    ), 404
+    message = N_("There is no such page. Please check your link.")
+    return notice(current_app.config["TRANSLATOR"], N_("Not found"), message), 404

@@ -13,6 +13,7 @@ from wsproto.utilities import ProtocolError
 
 from webchat.chat.protocol import crowded
 from webchat.server.websockets import limit_websocket
+from webchat.translation.translator import Translator
 
 MAX_CONNECTIONS = 5000
 OTHER_FILES = 200  # that the process may have open, besides one for each connection and one for its bot
@@ -60,7 +61,7 @@ class Server(WSGIServer):
     def handle(self, sock: Any, address: Any) -> None:
         """Serve one connection, or turn it away."""
         if not self.room:
-            return _turn_away(sock)
+            return _turn_away(sock, self.app.config["TRANSLATOR"])
         sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms to be sent
         sock.settimeout(SECONDS_OF_SILENCE)
         self.room -= 1
@@ -83,8 +84,8 @@ def _claim_connections() -> int:
     return min(MAX_CONNECTIONS, max(files - OTHER_FILES, files // 2))
 
 
-def _turn_away(sock: Any) -> None:
-    body = json.dumps(crowded().as_json())
+def _turn_away(sock: Any, translator: Translator) -> None:
+    body = json.dumps(crowded().as_json(translator))
     head = f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\nRetry-After: 3\r\nRefresh: 3"
     sock.settimeout(0.1)
     with suppress(OSError):

@@ -1,5 +1,7 @@
 // Whether the worker is still there, how long the tab was hidden, and what was pasted.
 
+import { element } from "./markdown.js";
+import { _, gettext } from "./translation.js";
 import { $ } from "./view.js";
 
 const QUIET_MS = 20_000; // typing is a sign of life, but one is enough for a while
@@ -27,7 +29,8 @@ export function attention(sayHere) {
   }
 
   function warn({ seconds }) {
-    $("seconds-left").textContent = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+    const time = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+    $("time-left").replaceChildren(...gettext("Your session ends in %(time)s.", { time: element("span", { id: "seconds-left" }, time) }));
     $("warning").hidden = false;
     clearTimeout(warningTimer);
     warningTimer = setTimeout(() => ($("warning").hidden = true), WARNING_MS);
@@ -51,7 +54,7 @@ export function attention(sayHere) {
     const isScenario = $("scenario").textContent && selection.containsNode($("scenario"), true);
     if (!isScenario || `${selection}`.trim().split(/\s+/).length <= FAIR_TO_COPY) return;
     event.preventDefault();
-    $("stage-form").querySelector(".error").textContent = "Please say it in your own words. You may copy a name or a number.";
+    $("stage-form").querySelector(".error").textContent = _("Please say it in your own words. You may copy a name or a number.");
   };
   for (const way of ["copy", "dragstart"]) document.addEventListener(way, refuseToCopyProse);
   return { takeAway, warn, pasted: () => pasted, forgetPasted: () => (pasted = []) };

@@ -1,9 +1,10 @@
 // The Help dialog. Its messages bypass the chat's queue, so that they get through when a turn is stuck.
 
 import { randomName } from "./storage.js";
+import { _ } from "./translation.js";
 import { $, onSubmit, showError } from "./view.js";
 
-const NO_ANSWER = { error: "offline", message: "We could not reach the server. Please try again in a moment." };
+const NO_ANSWER = { error: "offline", message: _("We could not reach the server. Please try again in a moment.") };
 
 export function offerHelp(call) {
   let id = randomName(8); // kept until it is answered, so that trying again cannot send a report twice
@@ -29,13 +30,13 @@ export function offerHelp(call) {
   $("resume-link").addEventListener("focus", (event) => event.target.select());
   onSubmit("problem-form", async () => {
     $("problem-sent").textContent = "";
-    if (!$("problem").value.trim()) return showError("problem-form", "Please describe the problem first.");
+    if (!$("problem").value.trim()) return showError("problem-form", _("Please describe the problem first."));
     if (!(await send("problem-form", "problem", { text: $("problem").value }))) return;
     $("problem").value = "";
-    $("problem-sent").textContent = "Thank you. Your report was sent.";
+    $("problem-sent").textContent = _("Thank you. Your report was sent.");
   });
   onSubmit("withdraw-form", async () => {
-    if (!confirm("Withdraw from this study? This cannot be undone.")) return;
+    if (!confirm(_("Withdraw from this study? This cannot be undone."))) return;
     if (await send("withdraw-form", "withdraw", { erase: $("erase").checked })) $("help").close();
   });
 }

@@ -1,17 +1,19 @@
 // Draws a survey's questions, and the chats that a preference chooses between.
 
 import { element, replyNodes } from "./markdown.js";
+import { _ } from "./translation.js";
 
 const POINT = /^\s*([-+−]?\d{1,2})(?:[^\p{L}\d]+(\p{L}\D*?)\)?)?$/u; // "7" or "0 - not at all", but not "18-24"
 const FEWEST_POINTS = 5;
 const MOST_ANCHORS = 3;
 
-export function questionNode({ name, label, choices }, maxLength) {
+export function questionNode({ name, label, choices, choice_labels: labels = choices }, maxLength) {
   if (!choices.length) {
     return element("label", { className: "field", dir: "auto" }, label, element("textarea", { name, rows: 2, maxLength }));
   }
-  const option = (value, text = value) =>
-    element("label", {}, element("input", { type: "radio", name, value, required: true, ariaLabel: value }), text);
+  const shown = (value) => labels[choices.indexOf(value)];
+  const option = (value, text = shown(value)) =>
+    element("label", {}, element("input", { type: "radio", name, value, required: true, ariaLabel: shown(value) }), text);
   const points = pointsOf(choices);
   const others = choices.slice(points.length);
   const parts = points.length ? scaleNodes(points, option) : [];
@@ -26,7 +28,7 @@ export function chatNode(transcript, index) {
     element("div", { className: speaker, dir: "auto" }, speaker === "system" ? replyNodes(text) : text),
   );
   const opening = element("span", { className: "muted", dir: "auto" }, transcript[1]?.text ?? "");
-  const summary = element("summary", {}, element("b", {}, `Chat ${index + 1} `), opening);
+  const summary = element("summary", {}, element("b", {}, _("Chat %(number)s", { number: index + 1 })), " ", opening);
   return element("details", {}, summary, element("div", { className: "lines" }, ...lines));
 }
 

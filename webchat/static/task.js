@@ -5,6 +5,7 @@ import { offerHelp } from "./help.js";
 import { refusePasting } from "./pasting.js";
 import { replyRatings } from "./ratings.js";
 import { forgetAll, keep, randomName, recall, whenForgottenElsewhere } from "./storage.js";
+import { _ } from "./translation.js";
 import { $, askAbout, draw, onSubmit, show, showError, showRefusal, stepOf } from "./view.js";
 import { fitToViewport } from "./viewport.js";
 
@@ -126,7 +127,7 @@ function turnedAway(refusal) {
 
 function send(event, fields) {
   if (unsent) {
-    showError(FORMS[event], "Please wait for the reply to your last message, then try again.");
+    showError(FORMS[event], _("Please wait for the reply to your last message, then try again."));
     return false;
   }
   const data = { id: randomName(8), task: state.task, stage: state.stage, away: signs.takeAway(), ...fields };
@@ -193,7 +194,7 @@ if ($("returning-form")) {
 }
 onSubmit(FORMS.say, () => {
   const text = $("text").value.trim();
-  if (!text) showError(FORMS.say, "Please type a message first.");
+  if (!text) showError(FORMS.say, _("Please type a message first."));
   else if (send("say", { text, pasted: signs.pasted(), answer: entries($(FORMS.next)) })) clearMessage();
   saveDraft();
   $("text").focus();
@@ -217,7 +218,7 @@ $("copy").addEventListener("click", async () => {
   getSelection().selectAllChildren($("code"));
   // The clipboard API is missing on plain HTTP.
   const copied = await (navigator.clipboard?.writeText(state.code).then(() => true, () => false) ?? document.execCommand("copy"));
-  $("copy").textContent = copied ? "Copied" : "Selected: now copy it";
+  $("copy").textContent = copied ? _("Copied") : _("Selected: now copy it");
 });
 $("page").addEventListener("input", saveDraft);
 if (!settings.allowPasting) refusePasting(Object.values(FORMS));

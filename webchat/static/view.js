@@ -3,33 +3,37 @@
 import { element, replyNodes } from "./markdown.js";
 import { chatNode, questionNode } from "./questions.js";
 import { ratingNode } from "./ratings.js";
+import { _, gettext } from "./translation.js";
 import { followNewest } from "./viewport.js";
 
 export const $ = (id) => document.getElementById(id);
 export const stepOf = (state) => `${state.when ?? state.status} ${state.task} ${state.stage}`;
 
-const NO_WORK = "You have done no work, so you can simply give the job back on the site that sent you here.";
-const UNKNOWN_WORKER =
+const NO_WORK = _("You have done no work, so you can simply give the job back on the site that sent you here.");
+const UNKNOWN_WORKER = _(
   "If you have not begun, you can simply give the job back. If you have, your work is safe: for your code, use the " +
-  "browser that you worked in, open your resume link, or ask the researcher.";
-const BROKEN_DOWN = "The assistant is not working. You can try again, or end this task now and be paid for it in full.";
+    "browser that you worked in, open your resume link, or ask the researcher.",
+);
+// Translators: leave “it didn't tell me” in English, since the judge reads it.
+const TYPE_THE_ANSWERS = _("Ask the assistant, then type its answers here, or “it didn't tell me”.");
+const BROKEN_DOWN = _("The assistant is not working. You can try again, or end this task now and be paid for it in full.");
 const WITHDRAWING = {
-  untyped: "You have not typed anything, so you give up your place, and there is no code or pay.",
-  working: "You get a code, and keep the pay for what you have done. You cannot start again.",
-  done: "Your part has ended. You can still have what you typed erased, and you keep your code and your pay.",
+  untyped: _("You have not typed anything, so you give up your place, and there is no code or pay."),
+  working: _("You get a code, and keep the pay for what you have done. You cannot start again."),
+  done: _("Your part has ended. You can still have what you typed erased, and you keep your code and your pay."),
 };
 const SURVEYS = {
-  before: ["Before you begin", "A few questions first", "Continue"],
-  task: ["Task complete", "How was that conversation?"],
-  end: ["Nearly done", "The last questions", "Get my code"],
+  before: [_("Before you begin"), _("A few questions first"), _("Continue")],
+  task: [_("Task complete"), _("How was that conversation?")],
+  end: [_("Nearly done"), _("The last questions"), _("Get my code")],
 };
 const REFUSALS = {
-  full: ["This study is full", NO_WORK],
-  closed: ["This study is not open", NO_WORK],
-  busy: ["Please wait a moment", "This page will go on by itself as soon as there is room."],
-  wrong_secret: ["You began somewhere else", "Your work and your pay are safe."],
-  taken_part: ["You are already in this study", ""],
-  released: ["Your place was released", "If there is still room, you can start again."],
+  full: [_("This study is full"), NO_WORK],
+  closed: [_("This study is not open"), NO_WORK],
+  busy: [_("Please wait a moment"), _("This page will go on by itself as soon as there is room.")],
+  wrong_secret: [_("You began somewhere else"), _("Your work and your pay are safe.")],
+  taken_part: [_("You are already in this study"), ""],
+  released: [_("Your place was released"), _("If there is still room, you can start again.")],
 };
 
 const showNewest = followNewest($("transcript"));
@@ -44,7 +48,7 @@ export function show(screen) {
 
 // `isUnknown`: the page cannot tell who this is, so they may well have done work.
 export function showRefusal({ error, message }, { isUnknown = false, canRetry = false } = {}) {
-  const [title, hint] = REFUSALS[error] ?? ["We can't continue just now", ""];
+  const [title, hint] = REFUSALS[error] ?? [_("We can't continue just now"), ""];
   $("blocked-title").textContent = title;
   $("blocked-message").textContent = message;
   $("blocked-hint").textContent = isUnknown && hint === NO_WORK ? UNKNOWN_WORKER : hint;
@@ -76,7 +80,7 @@ export function draw(state, unsent) {
   show(state.status);
   $("open-help").hidden = false;
   $("task-count").hidden = state.tasks === 1 || state.status === "done" || Boolean(state.when);
-  $("task-count").textContent = `Task ${state.task} of ${state.tasks}`;
+  $("task-count").textContent = _("Task %(number)s of %(total)s", { number: state.task, total: state.tasks });
   drawWithdrawal(state);
 
   if (state.status === "chatting") {
@@ -109,12 +113,12 @@ function drawCard({ card, stage, stages }) {
     item.ariaCurrent = index + 1 === stage ? "step" : null;
   });
   $("card-title").textContent = card.title;
-  $("now").textContent = card.now;
+  $("clock").replaceChildren(...gettext("It is %(time)s", { time: element("b", { id: "now" }, card.now) }));
   $("clock").hidden = !card.now;
   $("steps").hidden = stages === 1 && Boolean(card.scenario);
   $("scenario").textContent = card.scenario ?? "";
   $("scenario").scrollTop = 0;
-  $("found").textContent = card.scenario ? "I'm done" : "I have it";
+  $("found").textContent = card.scenario ? _("I'm done") : _("I have it");
   $("facts").replaceChildren(
     ...card.facts.map(({ slot, label, text }) =>
       element("div", { className: slot }, element("dt", {}, label), " ", element("dd", {}, text)),
@@ -131,7 +135,7 @@ function drawCard({ card, stage, stages }) {
 // Shows the question of which option stands, in place of the stage's buttons. With no options, it hides it.
 export function askAbout(options) {
   const choice = (text, value) => element("label", {}, element("input", { type: "radio", name: "option", value, required: true }), text);
-  $("options").replaceChildren(...options.map((text, index) => choice(text, index + 1)), choice("None of these", 0));
+  $("options").replaceChildren(...options.map((text, index) => choice(text, index + 1)), choice(_("None of these"), 0));
   $("option-form").hidden = !options.length;
   $("stage-form").hidden = Boolean(options.length);
   if (options.length) $("options").querySelector("input").focus();
@@ -143,18 +147,18 @@ function drawActions(state, unsent) {
   $("found").disabled = !state.can_finish || Boolean(unsent);
   $("give-up").disabled = !state.can_give_up || Boolean(unsent);
   const asking = state.can_finish
-    ? "Ask the assistant, then type its answers here, or “it didn't tell me”."
-    : "Ask the assistant now, even if it has told you already. “I have it” works once you have sent a message.";
+    ? TYPE_THE_ANSWERS
+    : _("Ask the assistant now, even if it has told you already. “I have it” works once you have sent a message.");
   const task = state.card.ask.length
     ? asking
     : state.card.scenario
-      ? "Use your own words, and press “I'm done” when it is settled."
-      : "Press “I have it” once the assistant's answer matches the card.";
+      ? _("Use your own words, and press “I'm done” when it is settled.")
+      : _("Press “I have it” once the assistant's answer matches the card.");
   $("stage-hint").textContent = state.broken_down ? BROKEN_DOWN : task;
-  $("give-up-hint").textContent = state.can_give_up ? "" : "You can give up after three messages.";
+  $("give-up-hint").textContent = state.can_give_up ? "" : _("You can give up after three messages.");
   $("card").classList.toggle("under-way", state.turns > 0);
   $("card").classList.toggle("broken-down", state.broken_down);
-  $("give-up").textContent = state.broken_down ? "End task" : "Give up";
+  $("give-up").textContent = state.broken_down ? _("End task") : _("Give up");
   $("give-up").classList.toggle("quiet", !state.broken_down);
   $("found").classList.toggle("quiet", state.broken_down);
 }
@@ -163,7 +167,7 @@ function drawTranscript(state, unsent) {
   const starts = state.turns ? state.stage_starts : [...state.stage_starts, state.transcript.length];
   const lines = [...state.transcript, null].flatMap((line, index) => {
     const isNewest = index === state.transcript.length;
-    const marker = index > 1 && starts.includes(index) ? [["marker", (isNewest && state.notice) || "Next step"]] : [];
+    const marker = index > 1 && starts.includes(index) ? [["marker", (isNewest && state.notice) || _("Next step")]] : [];
     const rating = state.turn_question && index > 0 && line?.speaker === "system" ? [["rating", index / 2]] : [];
     return isNewest ? marker : [...marker, [line.speaker, line.text], ...rating];
   });
@@ -184,7 +188,7 @@ function drawTranscript(state, unsent) {
   });
   while (log.children.length > lines.length) log.lastChild.remove();
   log.classList.toggle("waiting", unsent?.event === "say");
-  $("typing").textContent = unsent?.event === "say" ? "The assistant is typing." : "";
+  $("typing").textContent = unsent?.event === "say" ? _("The assistant is typing.") : "";
   showNewest();
 }
 
@@ -196,7 +200,7 @@ function drawSurvey({ when = "task", notice, task, tasks, questions, chats = [] 
   $("survey-eyebrow").textContent = eyebrow;
   $("survey-title").textContent = title;
   $("survey-notice").textContent = notice;
-  $("survey-done").textContent = button ?? (task < tasks ? "Go to the next task" : isLast ? "Get my code" : "Go to the last questions");
+  $("survey-done").textContent = button ?? (task < tasks ? _("Go to the next task") : isLast ? _("Get my code") : _("Go to the last questions"));
   $("comment").parentNode.hidden = $("comment").disabled = when !== "task";
   $("chats").replaceChildren(...chats.map(chatNode));
   $("questions").replaceChildren(...questions.map((question) => questionNode(question, $("comment").maxLength)));

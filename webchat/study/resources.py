@@ -25,6 +25,7 @@ from webchat.study.kept_rows import table_as_begun, table_digests
 from webchat.study.study_file import SHIPPED_DOMAINS, STUDY_FILE, Study, load_study
 from webchat.study.task_list import TaskList
 from webchat.study.wording import Wording, read_wording
+from webchat.translation.catalogue import own_translation
 
 if TYPE_CHECKING:
     from dm.bots.api import ToolsApi
@@ -38,6 +39,7 @@ class BatchFiles(NamedTuple):
     tasks: Sequence[str] = ()  # each as JSON
     consent_images: Mapping[str, str] = {}  # the names of the log's copies, by the addresses in the text
     instructions_images: Mapping[str, str] = {}
+    translation: str = ""  # the researcher's .po file, which may hold the consent text
 
 
 @dataclass(frozen=True)
@@ -112,13 +114,20 @@ class StudyResources:
 
     @cached_property
     def files(self) -> BatchFiles:
-        """The consent text, the instructions and the listed tasks."""
+        """The consent text, the instructions, the listed tasks and the translation."""
         tasks = []
         if listed := self._path(self.study.task_list):
             domain = with_slots(self.domain, f"{self.folder / STUDY_FILE}: task_list", "It has tasks of its own.")
             tasks = TaskList(listed, domain, self.metadata).read()
         consent, instructions = self._wordings
-        return BatchFiles(consent.text, instructions.text, [*map(to_json, tasks)], consent.names, instructions.names)
+        return BatchFiles(
+            consent=consent.text,
+            instructions=instructions.text,
+            tasks=[*map(to_json, tasks)],
+            consent_images=consent.names,
+            instructions_images=instructions.names,
+            translation=own_translation(self.folder, self.study.language),
+        )
 
     @property
     def images(self) -> dict[str, bytes]:

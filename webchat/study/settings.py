@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from analysis.log.batches import started_batches, unstarted_batches, update_batch
+from analysis.log.batches import all_batches, started_batches, unstarted_batches, update_batch
 from analysis.log.conditions import add_condition, delete_condition, order_conditions, update_access
 from analysis.log.database import Log, Row
 from analysis.log.learners import LearnerHistory
@@ -24,6 +24,7 @@ from webchat.study.design import changed_design
 from webchat.study.resources import BatchFiles, StudyResources
 from webchat.study.study_file import STUDY_FILE, Study
 from webchat.study.wording import keep_images
+from webchat.translation.translator import Translator, translator_for
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +41,16 @@ def settings_of(batch: Mapping[str, Any]) -> Study:
 def files_of(batch: Mapping[str, Any]) -> BatchFiles:
     """The batch's own copy of the consent text, instructions and tasks."""
     return BatchFiles(**json.loads(batch["files"]))
+
+
+def translator_of(batch: Mapping[str, Any]) -> Translator:
+    """The translator into the batch's language, with its own copy of the researcher's translation."""
+    return translator_for(settings_of(batch).language, files_of(batch).translation)
+
+
+def newest_translator(log: Log) -> Translator:
+    """The translator of the newest batch, or else the English one."""
+    return translator_of(batches[-1]) if (batches := all_batches(log)) else translator_for()
 
 
 def batch_columns(resources: StudyResources) -> Row:
@@ -97,6 +108,7 @@ def apply_study_file(log: Log, resources: StudyResources) -> None:
         if 0 < (listed := len(resources.tasks.listed)) < batch["tasks"]:
             logger.warning(f"The domain has {listed} task(s), so each worker of batch {batch['name']} meets one twice.")
         _warn_about_questions(study, batch)
+        _warn_about_language(resources)
         keep_images(log, resources.images)
         if not follows_study_file(batch, resources):
             update_batch(log, batch["name"], **batch_columns(resources))
@@ -116,6 +128,16 @@ def _warn_about_questions(study: Study, batch: Mapping[str, Any]) -> None:
         logger.warning("Workers of batch %s have one chat, so they are asked for no preference.", batch["name"])
     if study.screens and cents(study.screening_pay or 0) > batch["reward"]:
         logger.warning("screening_pay is above the reward of batch %s, so it pays the reward.", batch["name"])
+
+
+def _warn_about_language(resources: StudyResources) -> None:
+    study = resources.study
+    if translator_for(study.language).is_english:
+        return
+    if not resources.tasks.listed:
+        logger.warning("Only the page is translated: this domain's cards, and our own policies, are in English.")
+    elif any(condition.error_rate for condition in study.conditions):
+        logger.warning("The noise replaces words with English ones, whatever the study's language.")
 
 
 def _record(log: Log, resources: StudyResources, condition: Condition) -> None:

@@ -15,14 +15,20 @@ from simulator.conditions import Condition
 from simulator.users.config import SimulatedUserConfigs
 from webchat.pay.money import cents
 from webchat.study.survey import DEFAULT_QUESTIONS, Questions
+from webchat.translation.translator import N_, Translator, locale_of
 
 STUDY_FILE = "study.toml"
 MAX_CONDITIONS = 50
 SHIPPED_DOMAINS = ("transit", "travel")
+DEFAULT_TITLE = N_("Chat with an assistant")
+DEFAULT_DESCRIPTION = N_(
+    "Chat with an automated assistant to do a few short tasks. Your pay does not depend on success."
+)
 
 _FIXES = {
     "version": "This release reads version 1. Upgrade crowdstage for a later one.",
     "title": 'Write 1 to 200 characters in quotes, such as title = "Plan a trip".',
+    "language": 'Write the code of a language in quotes, such as language = "de" or "pt-BR".',
     "domain": 'Write "transit", "travel", the path of a domain\'s folder, or module:name, in quotes.',
     "templates": 'Write a path in quotes, such as templates = "understanding.toml".',
     "weather": 'Write "scenario" or "open-meteo".',
@@ -53,6 +59,11 @@ def _in_whole_cents(amount: float) -> float:
     return cents(amount) / 100
 
 
+def _a_known_language(language: str) -> str:
+    locale_of(language)
+    return language
+
+
 Minutes = Annotated[float, Field(gt=0, le=10**6)]
 Money = Annotated[float, AfterValidator(_in_whole_cents)]
 
@@ -60,7 +71,7 @@ Money = Annotated[float, AfterValidator(_in_whole_cents)]
 class ProlificSettings(Settings):
     """The `[prolific]` table of `study.toml`."""
 
-    description: str = "Chat with an automated assistant to do a few short tasks. Your pay does not depend on success."
+    description: str = DEFAULT_DESCRIPTION
     workspace: str | None = None
     project: str | None = None
     filters: list[dict[str, Any]] = Field(default_factory=list)  # as Prolific's API takes them
@@ -76,7 +87,8 @@ class Study(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
     version: Literal[1] = 1
-    title: Annotated[str, Field(min_length=1, max_length=200)] = "Chat with an assistant"
+    title: Annotated[str, Field(min_length=1, max_length=200)] = DEFAULT_TITLE
+    language: Annotated[str, AfterValidator(_a_known_language)] = "en"
     domain: str = "transit"
     timetable: str | None = None
     templates: str | None = None
@@ -104,6 +116,10 @@ class Study(BaseModel):
     conditions: Annotated[list[Condition], Field(min_length=1, max_length=MAX_CONDITIONS)] = [
         Condition(name="baseline")
     ]
+
+    def title_in(self, translator: Translator) -> str:
+        """Give the title for workers. Only our default is translated."""
+        return translator.gettext(DEFAULT_TITLE) if self.title == DEFAULT_TITLE else self.title
 
     @property
     def screens(self) -> bool:

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, model_validator
 
 from analysis.results import scales
 from dm.errors import suggest
 from dm.files.settings import Settings
+from webchat.translation.translator import N_, Translator
 
 COMMENT = "comment"  # every task's survey ends with one
 MOST_AT_A_MOMENT = 19
@@ -38,6 +39,19 @@ class Question(Settings):
     def is_outcome(self) -> bool:
         """Whether conditions can be compared on it."""
         return bool(self.type) or (self.when != "before" and not self.right_answer and len(self.scale) > 1)
+
+    def as_shown(self, translator: Translator) -> dict[str, Any]:
+        """Give what the page needs, which is neither what the question requires nor its right answer.
+
+        Our own words are translated. An answer is still one of `choices`, so it is logged alike in every language.
+        """
+        shown, labels = self.model_dump(include={"name", "label", "choices", "type"}, exclude_none=True), self.choices
+        if any((self.label, self.choices) == (one.label, one.choices) for one in DEFAULT_QUESTIONS):
+            shown["label"], labels = translator.gettext(self.label), [*map(translator.gettext, self.choices)]
+        elif self.type:
+            labels = [translator.gettext("Chat %(number)s", number=chat) for chat in range(1, len(self.choices))]
+            labels.append(translator.gettext(scales.NO_PREFERENCE))
+        return shown if labels == self.choices else shown | {"choice_labels": labels}
 
     def is_wrong(self, answer: str) -> bool:
         """Say whether an answer fails this attention check. Case, spacing and a full stop do not matter."""
@@ -83,11 +97,11 @@ def _can_be_asked_together(questions: list[Question]) -> list[Question]:
 
 Questions = Annotated[list[Question], AfterValidator(_can_be_asked_together)]
 
-_AGREEMENT = ["Strongly disagree", "Disagree", "Agree", "Strongly agree"]
+_AGREEMENT = [N_("Strongly disagree"), N_("Disagree"), N_("Agree"), N_("Strongly agree")]
 DEFAULT_QUESTIONS = [
-    Question(name="understood", label="The assistant understood me well.", choices=_AGREEMENT),
-    Question(name="clear", label="Its replies were clear.", choices=_AGREEMENT),
-    Question(name="use_again", label="I would use it in real life.", choices=_AGREEMENT),
+    Question(name="understood", label=N_("The assistant understood me well."), choices=_AGREEMENT),
+    Question(name="clear", label=N_("Its replies were clear."), choices=_AGREEMENT),
+    Question(name="use_again", label=N_("I would use it in real life."), choices=_AGREEMENT),
 ]
 
 

@@ -14,7 +14,7 @@ from dm.domains.tools.checking import flaws_of
 from dm.domains.tools.database import changed, difference, working_copy
 from dm.domains.tools.functions import Function, FunctionTool
 from dm.domains.tools.logged import LoggedToolDomain, ReplayedStage, ToolSnapshot, calls_in, changes_of
-from dm.domains.tools.tasks import DomainSpec, StageSpec, TaskSpec
+from dm.domains.tools.tasks import DEFAULT_GREETING, DomainSpec, StageSpec, TaskSpec
 from dm.domains.tools.toolbox import FunctionToolbox, as_json, described
 from dm.domains.tools.verdicts import PlayedStage, Review
 from dm.errors import BotError, InputError
@@ -53,7 +53,7 @@ class ToolDomain(LoggedToolDomain, Domain):
         tools: Iterable[Function | tuple[Function, Mapping[str, Any]]],
         tasks: Iterable[Mapping[str, Any]],
         instructions: str = "",
-        greeting: str = "Hello, how can I help?",
+        greeting: str = DEFAULT_GREETING,
         judge: Callable[[PlayedStage], object] | None = None,
         now: datetime | str | None = None,
         turn_limit: int = 50,

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from dm.domains.tools.toolbox import MAX_CALLS
 
+DEFAULT_GREETING = "Hello, how can I help?"
 MAX_SCENARIO = 5000  # characters
 MAX_TASKS = 10_000
 

@@ -20,6 +20,7 @@ from webchat.chat.sockets import Sockets
 from webchat.loop.threads import off_the_loop
 from webchat.platforms.prolific import submissions
 from webchat.platforms.prolific.client import Prolific, ProlificError, has_token
+from webchat.translation.translator import N_
 
 T = TypeVar("T")
 
@@ -51,7 +52,9 @@ class Gate:
         # Prolific splits a quota or representative study into child studies, and submissions belong to those.
         is_ours = study in (found.get("study_id"), found.get("parent_study_id"))
         if not is_ours or person_of(found.get("participant") or "") != person_of(worker):
-            raise Refusal("unknown_link", "Prolific does not know this link. Please open the study from Prolific.", 403)
+            raise Refusal(
+                "unknown_link", N_("Prolific does not know this link. Please open the study from Prolific."), 403
+            )
 
     def free_returned_seats(self, batch: str) -> None:
         """Free the seats of those who returned the study. All who are waiting share the next request."""

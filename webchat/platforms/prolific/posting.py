@@ -21,8 +21,8 @@ from webchat.platforms.links import is_private_in_transit, link_to
 from webchat.platforms.prolific.client import Json, Prolific
 from webchat.platforms.prolific.submissions import RECRUITING
 from webchat.study.batches import Batches
-from webchat.study.settings import settings_of
-from webchat.study.study_file import ProlificSettings, load_study
+from webchat.study.settings import settings_of, translator_of
+from webchat.study.study_file import DEFAULT_DESCRIPTION, ProlificSettings, load_study
 
 HOURLY_FLOOR = {"GBP": 600, "USD": 800}
 PLACEHOLDERS = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
@@ -183,15 +183,15 @@ class Posting:
 
     def _fields(self, ours: ProlificStudy, settings: ProlificSettings) -> Json:
         batch, study = self.batch, settings_of(self.batch)
-        minutes = batch["minutes"]
+        minutes, translator, description = batch["minutes"], translator_of(batch), settings.description
         least_allowed = 2 + 2 * minutes + 2 * math.sqrt(minutes)  # Prolific's rule
         optional = {"project": settings.project} if settings.project else {}
         if _has_weightings(settings.filters):
             optional["study_type"] = "QUOTA"
         return {
-            "name": study.title,
+            "name": study.title_in(translator),
             "internal_name": ours["internal_name"],
-            "description": settings.description,
+            "description": translator.gettext(description) if description == DEFAULT_DESCRIPTION else description,
             "external_study_url": f"{link_to(self.log, self.name)}?{PLACEHOLDERS}",
             "prolific_id_option": "url_parameters",
             "total_available_places": batch["places"],
