@@ -271,6 +271,9 @@ def test_a_flight_and_a_hotel_both_have_to_be_presented():
         ("duration transfers", "An hour and fifty-two minutes, direct.", False),
         ("duration transfers", "The ride is 52 minutes, and 70 minutes in total. No transfers.", False),
         ("duration transfers", "About 50 minutes, with no transfers.", None),
+        ("duration transfers", "You'll wait 52 minutes. No transfers.", False),
+        ("duration transfers", "It leaves in 52 minutes. No transfers.", False),
+        ("duration transfers", "Riding and walking takes 52 minutes. No transfers.", True),
         ("stops distance", "Eight stations, and 17.2 km.", True),
         ("stops distance", "It's an 8-stop ride of roughly 11 miles.", True),
         ("stops distance", "Number of stops: 8. Distance: 10.7.", True),
@@ -363,6 +366,47 @@ def test_a_rate_has_to_be_for_the_details_own_period(tmp_path):
     for reply in [*right, "It's $35 a week.", "The fee is $35/year.", "$35 daily."]:
         outcome = details(gyms, {"area": "north"}, "Try Anvil.", "monthly_fee", "what is the fee?", reply)
         assert outcome.success is (reply in right), reply
+
+
+@pytest.fixture(scope="module")
+def studios(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("studios")
+    (folder / "studios.csv").write_text(
+        "name,area,opens,closing time,rent,cleaning,age,address,phone\n"
+        "Anvil,north,06:00,21:30,$900,$40,5 years,12 Elm Street,555 0101\n"
+        "Summit,south,07:30,22:00,$750,$55,9 years,3 Ash Road,555 0102\n"
+    )
+    return new_domain(folder / "studios.csv", folder / "studios", search=["area"])
+
+
+@pytest.mark.parametrize(
+    ("slot", "right", "wrong"),
+    [
+        (
+            "opens",
+            "From 6 am.|It's closed until 6:00.|6:00 to 14:00.|It opens for lunch at 6:00.|Moved from 5:00 to 6:00.",
+            "It closes at 6:00.|Open until 6:00.|Open 4:00-6:00.|Next door opens at 6:00.|It used to open at 6.",
+        ),
+        (
+            "closing_time",
+            "It's open till 21:30.|Open 9:00-21:30.|It's closed from 21:30.|Leave by 21:30.|It's open up to 21:30.",
+            "It's open from 21:30.|Opening time: 21:30|21:30 to 23:00.",
+        ),
+        (
+            "rent",
+            "$900, plus a deposit.|Rent with bills is $900.|$900 utilities included.|The $900 early bird rate.",
+            "The deposit is $900.|There's a $900 late fee.|It's $900 cheaper than Elm.|Last year it was $900.",
+        ),
+        ("cleaning", "The cleaning fee is $40.", "Parking is $40."),
+        ("age", "It's 5 years old.|It was built 5 years ago.", "The garage is 5 years old."),
+        ("address", "It has moved to 12 Elm Street.", "It's opposite 12 Elm Street.|It has moved from 12 Elm Street."),
+        ("phone", "For reference: 555 0101", "The old number was 555 0101.|555 0101 has been disconnected."),
+    ],
+)
+def test_the_right_value_for_something_else_is_not_the_detail(studios, slot, right, wrong):
+    for reply in f"{right}|{wrong}".split("|"):
+        outcome = details(studios, {"area": "north"}, "Try Anvil.", slot, f"{slot}?", reply)
+        assert outcome.success is (reply in right.split("|")), reply
 
 
 def test_a_long_run_of_numbers_states_nothing_and_hides_nothing(city):

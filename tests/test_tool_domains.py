@@ -55,6 +55,8 @@ def lamp(**changes):
         *(("1234", reply, True) for reply in ("Son 1.234 euros.", "Cela fait 1 234 euros.", "共1,234元")),
         ("1234", "It weighs 1.234 kg.", False),
         ("1.234", "Es wiegt 1,234 kg.", True),
+        ("1200", "1 200 €", True),
+        ("1.2", "Es sind 1.200 €", False),
         ("1.234", "It costs $1,234.", False),
         ("36", "Das macht 36.000 Euro.", False),
         ("234", "Cela fait 1 234 euros.", False),

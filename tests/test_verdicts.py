@@ -194,7 +194,9 @@ def test_judging_again_says_what_changed_and_a_report_never_hides_two_judges(stu
     for name in ("ann", "bob"):
         hurry(server, name)
     change(server.folder, "update stages set success = 1, judge_version = 1 where dialogue = 1")  # as judge 1 had it
-    assert "version 1 (3 stages) and version 2 (3 stages)" in " ".join(run("report", server.folder).output.split())
+    assert f"version 1 (3 stages) and version {JUDGE_VERSION} (3 stages)" in " ".join(
+        run("report", server.folder).output.split()
+    )
 
     assert "3 would change" in run("rejudge", server.folder, "--dry-run").output
     assert first_stages(server) == [1, 0]

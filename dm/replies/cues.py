@@ -9,6 +9,7 @@ _FRAMES = {
     "anywhere": r"\b(?:{})\b",
     "before": r"\b(?:{})(?: (?:the|a|an|(?:dr|prof|professor|mrs?|ms)\.?))* *$",
     "opening": r"^\W*(?:{})\b",
+    "between": r"(?:{})",
 }
 
 

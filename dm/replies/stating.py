@@ -17,6 +17,7 @@ from dm.replies.amounts import (
     is_the_fact,
     written,
 )
+from dm.replies.attributes import is_for_something_else
 from dm.replies.cues import cue, denies, has
 from dm.replies.passage import Passage, Stretch, words_in
 from dm.replies.terms import Detail
@@ -107,7 +108,8 @@ class DetailReader:
             yield from self._claims_of_yes_or_no(slot)
         elif detail.type == "phone":
             for where in texts.phone_numbers(passage):
-                if not (denies(passage.before(where)[-6:]) or has("not_the_phone", passage.before(where))):
+                is_denied = denies(passage.before(where)[-6:]) or has("not_the_phone", passage.before(where))
+                if not is_denied and not self._is_for_something_else(slot, where):
                     number = passage.words(where)
                     yield _Claim(where, Statement(fact if fact and states(number, fact) else number))
         elif slot in self.in_words:
@@ -124,7 +126,9 @@ class DetailReader:
     def _claims_in_words(self, slot: str) -> Iterator[_Claim]:
         passage, detail, fact = self.passage, self.details[slot], self.facts.get(slot, "")
         if slot in self.asked or self.names[slot] or len(fact) >= TELLING_LENGTH:
-            yield from (_Claim(where, Statement(fact)) for where in self.in_words[slot] if not self._is_doubted(where))
+            for where in self.in_words[slot]:
+                if not (self._is_doubted(where) or self._is_for_something_else(slot, where)):
+                    yield _Claim(where, Statement(fact))
         if slot in self.asked and not self.in_words[slot]:
             yield from (_Claim(where, Statement(fact)) for where in texts.find_short_form(passage, fact, detail))
         for rival in detail.values if len(detail.values) <= MOST_RIVALS and detail.type == "text" else ():
@@ -242,6 +246,8 @@ class DetailReader:
             return True
         if amount.value.unit in CURRENCIES and has("reduction", self.passage.after(amount.where)):
             return True
+        if true and amount.value.kind == "time" and before.endswith("up to "):
+            return False
         if true and re.search(r"(just|little|bit|slightly) (under|over) $", before):
             return not self.details[true[0]].tolerance
         is_exact = re.search(r"((?<!well )(?<!is )(?<!'s )over( the| a)?|(no|n't \w+) more than) $", before)
@@ -269,6 +275,8 @@ class DetailReader:
         if detail.type not in ORDERED or not as_detail(amount, detail):
             return False
         if is_for_another_period(self.passage.after(amount.where), detail):
+            return False
+        if self._is_for_something_else(slot, amount.where):
             return False
         if amount.value.kind != detail.type:  # a bare 9 is a time, and 1:05 a duration, only if that was asked for
             is_alone = not any(self.details[one].type == amount.value.kind for one in self.asked)
@@ -323,6 +331,9 @@ class DetailReader:
             elif sentence.holds(name) and name.end <= where.start and not re.search(r"\d", between):
                 ranks += [] if re.search(r"\d[ -]$", passage.before(name)) else [100 + len(between)]
         return min(ranks, default=None)
+
+    def _is_for_something_else(self, slot: str, where: Stretch) -> bool:
+        return is_for_something_else(self.passage, where, self.details[slot], self.facts.values())
 
     def _is_doubted(self, where: Stretch) -> bool:
         """Say whether words are in a question to the user, or are what the reply does not know."""

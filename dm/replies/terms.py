@@ -17,6 +17,8 @@ class Detail(NamedTuple):
     zero: str = ""  # a pattern for words that mean none of it, as "direct" does of transfers
     implied: Mapping[int, str] = {}  # patterns that give a count only in answer to a question, as "change at" gives 1
     twenty_four_hours: bool = False  # its "10:00" is in the morning
+    noun: str = ""  # what the options are called
+    others: Sequence[str] = ()  # patterns for what else in this domain such a value may be given for
 
 
 class Mention(NamedTuple):

@@ -26,7 +26,7 @@ _ACCENT = re.compile("[\u0300-\u036f\u05b0-\u05c7\u064b-\u065f]")  # with Hebrew
 _MARKS = str.maketrans({"\uff0c": ", ", "\u066b": ".", "\u066c": ",", "\u0131": "i", "\u2010": "-", "\u2013": "-"})
 _NEW_SCRIPT = re.compile(rf"(?<=[{UNSPACED}])(?=[^\s{UNSPACED}])|(?<=[^\s{UNSPACED}])(?=[{UNSPACED}])")
 _ENGLISH = re.compile(r"(?i)\b(the|are|you|your|it|that|and|with|this|costs?|been)\b")
-_LETTERS = re.compile(rf"[^\W\d_{UNSPACED}]{{2}}")
+_LETTERS = re.compile(rf"[^\W\d_{UNSPACED}]{{2}}|\d ?€")
 
 _DATE_IN_WORDS = re.compile(
     rf"(?i)\b(\d\d?)(?:\.|er|o)? ?(?:de )?({'|'.join(_MONTHS)})\b(?:,? (?:del? )?((?:19|20)\d\d)\b)?"
@@ -43,7 +43,9 @@ _REWRITTEN = [
     (re.compile(r"(?<![\d.,])(\d\d?),(\d\d),(?=\d{3}\b)"), r"\1\2,"),  # India's 1,23,456
     (re.compile(r"(?<![\d.,])(0|[1-9]\d{0,2}(?=,\d{4})),(?=\d{3})"), r"\1."),  # no thousands are written so
 ]
-_GROUPED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:(?: \d{3})+|(?:\.\d{3})+(?=,\d)|\.000)(?!\.?\d)")
+_GROUPED = re.compile(
+    r"(?<![\d.,])[1-9]\d{0,2}(?:(?: \d{3})+|(?:\.\d{3})+(?=,\d)|\.000|\.\d{3}(?= ?(?i:€|eur|kr\b)))(?!\.?\d)"
+)
 _ONE_SEPARATOR = re.compile(r"(?<![\d.,])([1-9]\d{0,2})(?:\.(\d{3})|,(\d\d[1-9]))(?![.,]?\d)")
 _ON_THE_HOUR = re.compile(r"(?i)\b([01]?\d|2[0-3]) ?(?:h|heures?|horas|uur)(?: ?([0-5]\d))?\b")
 

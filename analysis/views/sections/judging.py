@@ -124,7 +124,7 @@ def _accepted_wrong_results(report: Findings) -> str | None:
 def _methods(report: Findings) -> Iterator[str]:
     if len(report.judge.versions) > 1:
         yield f"The verdicts came from {_versions(report)}."
-    elif report.judge.versions:
+    elif any(report.judge.versions):  # imported verdicts have version 0
         yield f"The verdicts came from version {next(iter(report.judge.versions))} of crowdstage's judge."
     if audit := report.judge.audit:
         if audit.agreement.n:
@@ -137,7 +137,10 @@ def _methods(report: Findings) -> Iterator[str]:
 
 
 def _versions(report: Findings) -> str:
-    parts = [f"version {version} ({counted(count, 'stage')})" for version, count in report.judge.versions.items()]
+    parts = [
+        f"{f'version {version}' if version else 'imported'} ({counted(count, 'stage')})"
+        for version, count in report.judge.versions.items()
+    ]
     return f"more than one version of the judge: {listed(parts)}"
 
 

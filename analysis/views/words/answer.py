@@ -45,7 +45,7 @@ def cautions(report: Findings) -> Iterator[str]:
     if primary.recorded and primary.outcome not in primary.recorded:
         planned = "success at the whole task" if primary.recorded[0] == WHOLE_TASK else primary.recorded[0]
         yield f"This is exploratory: the outcome was chosen at analysis, in place of {planned}."
-    if report.analysed.workers is None:
+    if report.analysed.workers is None and not report.simulated:
         yield "The file names no workers, so the intervals are too narrow if anyone had several dialogues."
     settings = {condition.name: condition.settings for condition in report.conditions}
     for row in primary.comparisons:

@@ -43,7 +43,14 @@ def detail_of(rows: TableRows, slot: str) -> Detail:
     hours = (int(cell[:2]) for cell in column.distinct if re.fullmatch(r"\d\d:\d\d", cell))
     twenty_four_hours = column.type == "time" and any(not 10 <= hour <= 12 for hour in hours)
     names = list(dict.fromkeys([label, *parts, *own]))
-    return Detail(names, column.type, column.unit, column.distinct, twenty_four_hours=twenty_four_hours)
+    return Detail(
+        names,
+        column.type,
+        column.unit,
+        column.distinct,
+        twenty_four_hours=twenty_four_hours,
+        noun=" ".join([rows.description.noun, *tables]),
+    )
 
 
 class RowFinder:

@@ -14,9 +14,18 @@ from dm.replies.passage import Passage, Stretch
 from dm.replies.terms import Detail, Mention
 from dm.slots import TASK, Offer
 
+_NOT_THE_TRIP = (
+    "walk(ing)?",
+    "wait(ing)?|layover",
+    "drive|driving|by (car|taxi|bike)",
+    r"(leaves?|departs?|next \w+ is) in",
+)
 DETAILS = {
     "duration": Detail(
-        ("duration", "take", "travel time", "journey time", "trip time", "total time", "how long"), "number", "minutes"
+        ("duration", "take", "travel time", "journey time", "trip time", "total time", "how long"),
+        "number",
+        "minutes",
+        others=_NOT_THE_TRIP,
     ),
     "departure_time": Detail(
         ("leave", "leaving", "depart", "departing", "departure", "set off"), "time", twenty_four_hours=True
@@ -35,7 +44,7 @@ DETAILS = {
         },
     ),
     "stops": Detail(("stop", "station"), "number"),
-    "distance": Detail(("distance", "cover", "how far"), "number", "miles", tolerance=0.5),
+    "distance": Detail(("distance", "cover", "how far"), "number", "miles", tolerance=0.5, others=_NOT_THE_TRIP),
     "vehicle": Detail(("vehicle",)),
     "from": Detail(("origin",)),
     "to": Detail(("destination",)),
