@@ -3,8 +3,10 @@
 import os
 import sqlite3
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from msgspec import Raw
@@ -18,6 +20,7 @@ from analysis.log.importers.release import DAMAGED, read_release
 from analysis.log.records import load_dialogue
 from analysis.log.released import MANIFEST
 from analysis.log.tables import count_rows, new_log
+from analysis.parallel import in_shares
 from analysis.progress import tracked
 from analysis.results.from_logs import read_logs
 from dm.errors import InputError
@@ -27,13 +30,16 @@ FORMATS = [tau_bench, convlab, json_lines]
 _EXPECTED = "Give τ-bench's results, a ConvLab dataset, or what `export` wrote as jsonl or release."
 
 
-def import_log(files: str | Path | Sequence[str | Path], out: str | Path, names: Sequence[str] = ()) -> int:
+def import_log(
+    files: str | Path | Sequence[str | Path], out: str | Path, names: Sequence[str] = (), *, processes: int = 1
+) -> int:
     """Make a log that `report` and `export` take, from results that you already have.
 
     Args:
         files: τ-bench's results, ConvLab datasets or our own JSON Lines, all of one kind; or one data release.
         out: A new file. It appears whole or not at all.
         names: A name for each file's condition, in place of its own. Files with the same name are pooled.
+        processes: How many processes share the checking of a release.
 
     Returns:
         How many dialogues the log has.
@@ -49,12 +55,13 @@ def import_log(files: str | Path | Sequence[str | Path], out: str | Path, names:
     if releases and (len(paths) > 1 or names):
         raise InputError(f"{releases[0]} is a whole study. Import it alone, with no --name; `report` pools logs.")
     with read_release(paths[0] if paths[0].is_dir() else paths[0].parent) if releases else new_log() as log:
-        if releases:
-            _require_readable(log, paths[0])
-        else:
+        if not releases:
             form, dialogues = _read_all(paths, names)
             store(log, dialogues, form, list(dict.fromkeys(map(_name, paths))))
-        _save(log, out)
+        with _new_file(out) as unfinished:
+            log.copy_to(unfinished)
+            if releases:
+                _require_readable(unfinished, paths[0], processes)
         return count_rows(log, "dialogues")
 
 
@@ -108,16 +115,26 @@ def _name(path: Path) -> str:
     return (path.resolve().parent if path.name == "data.zip" else path.resolve()).name
 
 
-def _require_readable(log: Log, source: Path) -> None:
-    """Read what a report would of a release, so that a slip in an edited one shows now."""
-    part = "its settings"
-    try:
+def _require_readable(path: Path, source: Path, processes: int) -> None:
+    """Read what a report would of a release's log, so that a slip in an edited one shows now."""
+    with Log.for_reading(path, rehearsal=False) as log, _reading(source, "its settings"):
         keys = read_logs([log], [str(source)]).everyone.index.tolist()
         if not origin(log):
             log.simulation()
-        for key in tracked(keys, len(keys), "Checking"):
-            part = f"dialogue {key}"
-            load_dialogue(log, key)
+    in_shares(partial(_load_each, path, source), keys, processes, "Checking")
+
+
+def _load_each(path: Path, source: Path, dialogues: Iterable[int]) -> None:
+    with Log.for_reading(path, rehearsal=False) as log:
+        for dialogue in dialogues:
+            with _reading(source, f"dialogue {dialogue}"):
+                load_dialogue(log, dialogue)
+
+
+@contextmanager
+def _reading(source: Path, part: str) -> Iterator[None]:
+    try:
+        yield
     except (ValueError, LookupError, TypeError, AttributeError, InputError, sqlite3.DatabaseError) as error:
         raise InputError(f"{source}: cannot read {part} ({error!s:.200}). {DAMAGED}") from None
 
@@ -127,12 +144,14 @@ def _require_new(out: Path) -> None:
         raise InputError(f"--out {out} already exists, or would be part of another log. Choose a new name.")
 
 
-def _save(log: Log, out: Path) -> None:
+@contextmanager
+def _new_file(out: Path) -> Iterator[Path]:
+    """Give an empty, private file to fill. It takes the name `out` only once it is whole."""
     try:
         with tempfile.TemporaryDirectory(prefix=f".{out.name}.", dir=make_folder(out.parent)) as scratch:
-            (partial := Path(scratch, out.name)).touch(mode=0o600)
-            log.copy_to(partial)
+            (unfinished := Path(scratch, out.name)).touch(mode=0o600)
+            yield unfinished
             _require_new(out)
-            partial.rename(out)
+            unfinished.rename(out)
     except OSError as error:
         raise InputError(f"{out}: cannot write it ({error.strerror}). Check the path and the free space.") from error

@@ -1,15 +1,19 @@
 """Sharing work among processes."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
+from analysis.progress import tracked
 from simulator.processes import process_pool
 
 PROCESSES = min(os.cpu_count() or 1, 4)  # for a command. Each takes 100 MB or more
 LARGEST_CHUNK = 6  # items. Those that are sent together share their caches, but their progress is seen together
+LEAST_SHARE = 500  # dialogues. Fewer are done in the time that another process takes to get ready
 
+T = TypeVar("T")
+R = TypeVar("R")
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
 
 
@@ -27,6 +31,15 @@ def shared_among(processes: int) -> Iterator[Mapper]:
             return (result for chunk in chunks for result in chunk.result())
 
         yield mapper
+
+
+def in_shares(work: Callable[[Iterable[T]], R], dialogues: Sequence[T], processes: int, label: str) -> list[R]:
+    """Do `work` on one share of the dialogues in each process. This one takes the first, and shows its progress."""
+    size = max(len(dialogues) // processes + 1, LEAST_SHARE)
+    own, others = dialogues[:size], [dialogues[at : at + size] for at in range(size, len(dialogues), size)]
+    with shared_among(1 + len(others)) as mapper:
+        elsewhere = mapper(work, others)
+        return [work(tracked(own, len(own), label)), *elsewhere]
 
 
 def _each(work: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:

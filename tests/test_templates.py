@@ -74,7 +74,7 @@ def test_parse_shows_what_would_change_in_a_log(study, monkeypatch):
     ]
     assert "+ request(duration)" in run("parse", study / "people.db", "--templates", study / "own.toml").stdout
 
-    monkeypatch.setattr("analysis.replays.turns.LEAST_SHARE", 1)
+    monkeypatch.setattr("analysis.parallel.LEAST_SHARE", 1)
     monkeypatch.setattr("analysis.parallel.PROCESSES", 2)
     assert run_json("parse", study / "people.db", "--templates", study / "own.toml") == result
 

@@ -70,7 +70,9 @@ def import_(files: tuple[Path, ...], out: Path, names: tuple[str, ...]) -> None:
     \b
     crowdstage import gpt-4o-airline.json --out airline.db
     """
-    dialogues = analysis.import_log(files, out, names)
+    from analysis.parallel import PROCESSES
+
+    dialogues = analysis.import_log(files, out, names, processes=PROCESSES)
     click.echo(f"Wrote {out}, with {dialogues:,} dialogue(s). Next: crowdstage report {out}")
 
 

@@ -10,14 +10,12 @@ from msgspec import json
 
 from analysis.log.database import Log
 from analysis.log.transcripts import meanings_of, task_specs
-from analysis.parallel import shared_among
-from analysis.progress import tracked
+from analysis.parallel import in_shares
 from dm.pipeline.acts import Item, read_items, written
 from dm.pipeline.state import GREETING
 from dm.slot_domain import SlotDomain
 from simulator.tasks.task import task_from_json
 
-LEAST_SHARE = 500  # dialogues. Fewer are read in the time that another process takes to load the domain
 _NOTHING = {Item("null")}
 
 DomainLoader = Callable[[Log], SlotDomain]
@@ -43,12 +41,8 @@ def reread(source: Path, domain_of: DomainLoader, processes: int = 1) -> dict[st
     """Find the turns that a log's domain now reads otherwise than the log has them, the commonest first."""
     with Log.for_reading(source) as log:
         dialogues = list(task_specs(log).items())
-    size = max(len(dialogues) // processes + 1, LEAST_SHARE)
-    own, others = dialogues[:size], [dialogues[at : at + size] for at in range(size, len(dialogues), size)]
-    read = partial(_count_readings, source, domain_of)
-    with shared_among(1 + len(others)) as mapper:
-        elsewhere = mapper(read, others)
-        readings = sum(elsewhere, read(tracked(own, len(own), "Reading turns")))
+    shares = in_shares(partial(_count_readings, source, domain_of), dialogues, processes, "Reading turns")
+    readings = sum(shares, Counter[Reading]())
     changes = [
         reading._asdict() | {"change": reading.change, "count": count}
         for reading, count in readings.most_common()
