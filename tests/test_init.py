@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+import tomllib
 
 import pytest
 from conftest import ROOT, run, run_json
@@ -33,6 +34,12 @@ def test_the_table_is_swapped_as_the_examples_comment_says(tmp_path, monkeypatch
         assert run(*command.split()).exit_code == 0
     study.write_text(study.read_text().replace('\ndomain = "cottages"', '\ndomain = "mine"'))
     assert run_json("rehearse", ".", "--workers", 1, "--tasks", 1)["finished"] == 1
+
+
+def test_the_noise_suits_the_domain(tmp_path, restaurants):
+    for name, domain, error_rate in [("a", "travel", 0.1), ("b", tomllib.loads(restaurants)["domain"], 0.4)]:
+        init_study(tmp_path / name, domain)
+        assert {condition.error_rate for condition in load_study(tmp_path / name).conditions} == {error_rate}
 
 
 def test_a_new_study_can_have_another_noise_level(tmp_path):

@@ -16,7 +16,8 @@ from webchat.study.study_file import STUDY_FILE, Study
 EXAMPLES = Path(__file__).parents[1] / "examples"
 EXAMPLE_NAMES = ("table", "tools", "thesis")
 TABLE = EXAMPLES / "cottages.csv"
-TRAVEL_ERROR_RATE = 0.1  # it needs six values right, so at the usual rate the control almost never succeeds
+# The more values a goal has, the less noise it takes to make the control fail. Travel's have six, and a table's few.
+TRAVEL_NOISE, TABLE_NOISE = 0.1, 0.4
 TWO_BOTS = """\
 [[conditions]]                       # the first is the control. Name your own agents here: see docs/bots.md
 name = "model"
@@ -58,10 +59,8 @@ def init_study(
         files = _example(example)
     else:
         raise InputError(f"The example {example!r} has its own domain, so it cannot take {domain!r}. Leave one out.")
-    if error_rate is None and domain == "travel":
-        error_rate = TRAVEL_ERROR_RATE
     if error_rate is not None:
-        files[STUDY_FILE] = re.sub(r"(?<=error_rate = )[\d.]+", str(error_rate), files[STUDY_FILE])
+        files[STUDY_FILE] = _with_noise(files[STUDY_FILE], error_rate)
     _require_room(folder, files)
     if example == "table":
         new_domain(TABLE, folder / TABLE.stem)
@@ -84,12 +83,18 @@ def _plain_study(folder: Path, domain: str) -> dict[str, str]:
     files = _files_of("plain")
     if domain == TRANSIT:
         return files
-    if not isinstance(load_domain(domain), SlotDomain):
+    if isinstance(load_domain(domain), SlotDomain):
+        files[STUDY_FILE] = _with_noise(files[STUDY_FILE], TRAVEL_NOISE if domain == "travel" else TABLE_NOISE)
+    else:
         files = {STUDY_FILE: _with_two_bots(files[STUDY_FILE])}
     is_installed = names_code(domain) and not Path(domain.rpartition(":")[0]).with_suffix(".py").is_file()
     where = domain if domain == "travel" or is_installed else _seen_from(folder, Path(domain)).as_posix()
     study = files[STUDY_FILE].replace("Plan a trip in New York", Study().title)
     return files | {STUDY_FILE: study.replace('"transit"', json.dumps(where, ensure_ascii=False), 1)}
+
+
+def _with_noise(study: str, error_rate: float) -> str:
+    return re.sub(r"(?<=error_rate = )[\d.]+", str(error_rate), study)
 
 
 def _with_two_bots(study: str) -> str:
