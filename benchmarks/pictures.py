@@ -160,7 +160,10 @@ def report(page: Page) -> bytes:
 
 def monitor(page: Page) -> bytes:
     """The monitor, after a rehearsal of the first study."""
-    follow("first-study.md", "init", "rehearse")
+    follow("first-study.md", "init")
+    study = Path("my-study/study.toml")
+    study.write_text(study.read_text("utf-8").replace('York"', 'York (simulated workers)"', 1), "utf-8")
+    follow("first-study.md", "rehearse")
     adopt_run(Path("my-study"), "rules")
     with served("my-study") as link:
         page.goto(link["Researcher"])
