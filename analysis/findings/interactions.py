@@ -11,7 +11,7 @@ from analysis.statistics.variances import ALPHA
 
 
 class Interaction(Gap):
-    """`condition` minus `control`, less `other_condition` minus `other_control`."""
+    """A difference of differences: (`condition` - `control`) - (`other_condition` - `other_control`)."""
 
     condition: str
     control: str

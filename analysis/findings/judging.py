@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from analysis.findings.comparisons import Comparison, Pair, on_primary
+from analysis.findings.success import disagreements
 from analysis.findings.values import Finding, Maybe, Rate, rate
 from analysis.log import outcomes
 from analysis.results.model import WHOLE_TASK, Results, stage_column, with_success
@@ -65,6 +66,7 @@ def judging(results: Results, paired: Sequence[Pair], answer: Sequence[Compariso
 def _verdicts(results: Results, name: str, dialogues: pd.DataFrame) -> ConditionVerdicts:
     stages = results.stages_of(dialogues)
     judged = stages[(stages["unknown"] == 0) & stages["opinion"].notna()]
+    differ = disagreements(judged)
     lowest, highest = (_with_unsure_as(results, dialogues, value)[results.success_column].mean() for value in (0, 1))
     return ConditionVerdicts(
         condition=name,
@@ -73,8 +75,8 @@ def _verdicts(results: Results, name: str, dialogues: pd.DataFrame) -> Condition
         lowest=lowest,
         highest=highest,
         with_an_opinion=len(judged),
-        failed_but_said_found=((judged["success"] == 0) & (judged["opinion"] == 1)).sum(),
-        passed_but_gave_up=((judged["success"] == 1) & (judged["opinion"] == 0)).sum(),
+        failed_but_said_found=differ["failed_but_said_found"].sum(),
+        passed_but_gave_up=differ["passed_but_gave_up"].sum(),
     )
 
 

@@ -35,6 +35,14 @@ def outcomes(results: Results, paired: Sequence[Pair]) -> list[OutcomeFindings]:
     return analyse(results, paired, [primary]) + analyse(results, paired, others)
 
 
+def condition_means(results: Results, measure: Measure) -> list[ConditionMean]:
+    """Estimate each condition's mean on an outcome, over its analysed dialogues."""
+    return [
+        ConditionMean(**dict(estimate(dialogues, measure)), name=name)
+        for name, dialogues in results.analysed.by_condition.items()
+    ]
+
+
 def analyse(results: Results, paired: Sequence[Pair], family: Sequence[Measure]) -> list[OutcomeFindings]:
     """Analyse a family of outcomes."""
     preferences = [question.measure for question in results.questions if question.is_preference]
@@ -46,10 +54,7 @@ def analyse(results: Results, paired: Sequence[Pair], family: Sequence[Measure])
             is_rate=measure.is_rate,
             is_share=measure.is_rate or measure in preferences,
             bounds=measure.bounds,
-            conditions=[
-                ConditionMean(**dict(estimate(dialogues, measure)), name=name)
-                for name, dialogues in results.analysed.by_condition.items()
-            ],
+            conditions=condition_means(results, measure),
             comparisons=comparisons,
             interactions=crossings,
         )

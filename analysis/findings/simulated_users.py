@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.findings.comparisons import Comparison, Pair, on_primary, pairs
 from analysis.findings.habits import HABITS, habits
-from analysis.findings.outcomes import ConditionMean
+from analysis.findings.outcomes import ConditionMean, condition_means
 from analysis.findings.values import Finding, Gap, Maybe, Mean, Rate, estimate, gap, rate
 from analysis.log.simulated_dialogues import spoiled_dialogues
 from analysis.results.analysis_set import LEARNING
@@ -168,7 +168,7 @@ def _simulated_user(run: UserRun, beside_people: BesidePeople | None) -> Simulat
         spoiled={name: spoiled[name] for name in results.conditions},
         outdated=run.outdated,
         still_learning=list(dialogues["condition"][dialogues["phase"] == LEARNING].unique()),
-        conditions=_means(results),
+        conditions=condition_means(results, results.primary_measure),
         comparisons=on_primary(results, list(pairs(results, results.dialogues))),
         beside_people=beside_people,
     )
@@ -188,13 +188,6 @@ def _beside_people(results: Results, run: UserRun, paired: Sequence[Pair], measu
         difficulty=_difficulty(matched, results.success_column),
         behaviour=list(_gaps(behaved, [*HABITS, *ratings])),
     )
-
-
-def _means(results: Results) -> list[ConditionMean]:
-    return [
-        ConditionMean(**dict(estimate(dialogues, results.primary_measure)), name=name)
-        for name, dialogues in results.analysed.by_condition.items()
-    ]
 
 
 def _difference(one: pd.DataFrame, other: pd.DataFrame, column: str) -> Gap | None:
@@ -223,7 +216,8 @@ def _distance(gaps: Sequence[Difference]) -> float:
 
 def _winner(people: Results, user: Results) -> Winner | None:
     """Each side's own pick, from all its analysed dialogues, among the conditions that both met."""
-    means = pd.DataFrame([{one.name: one.mean for one in _means(side)} for side in (people, user)], dtype=float)
+    sides = (condition_means(side, side.primary_measure) for side in (people, user))
+    means = pd.DataFrame([{one.name: one.mean for one in side} for side in sides], dtype=float)
     means = means.dropna(axis=1) * (people.primary_measure.good_direction or 1)
     if len(means.columns) < 2:
         return None

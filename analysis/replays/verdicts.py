@@ -114,7 +114,8 @@ def _kind(change: ChangedVerdict) -> str:
 
 def _turned(change: ChangedVerdict) -> str:
     words = _WORDS[change.verdict]
-    return f"{'typed answer ' * (change.verdict != 'success')}{words[change.before]} -> {words[change.after]}"
+    subject = "" if change.verdict == "success" else "typed answer "
+    return f"{subject}{words[change.before]} -> {words[change.after]}"
 
 
 def _listed(changes: Sequence[ChangedVerdict]) -> Iterator[str]:

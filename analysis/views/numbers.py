@@ -88,12 +88,13 @@ def p_value(p: float) -> Number:
 
 def p_clause(p: float, tests: int) -> str:
     """Write a p-value to follow an interval in a sentence. Unlike the interval, it allows for the number of `tests`."""
-    return ("; p < 0.001" if p < 0.001 else f"; p = {p:.3f}") + " after Holm's correction" * (tests > 1)
+    clause = "; p < 0.001" if p < 0.001 else f"; p = {p:.3f}"
+    return f"{clause} after Holm's correction" if tests > 1 else clause
 
 
 def counted(count: int, noun: str) -> str:
     """Write a count with its noun, in the plural if need be."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def _with_interval(found: Mean | Gap | None, write: Callable[[float], str]) -> Number:

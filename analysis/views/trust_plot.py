@@ -95,13 +95,17 @@ def _draw_difficulty(axes: "Axes", users: Users) -> None:
     found = [one.difficulty for one in users.values()]
     has_halves = any(one.between_halves is not None for one in found)
     its = [one.user_with_half if has_halves else one.correlation for one in found]
-    values = np.array([_widest(users).difficulty.between_halves, *its], float)[int(not has_halves) :]
-    labels = ["other half"] * has_halves + [drawing.short(name, 14) for name in users]
+    labels = [drawing.short(name, 14) for name in users]
+    if has_halves:
+        its, labels = [_widest(users).difficulty.between_halves, *its], ["other half", *labels]
+    values = np.array(its, float)
     bars = axes.barh(range(len(values)), values, 0.5, color=[colour for colour, _ in _styles(users)][-len(values) :])
     axes.bar_label(bars, fmt="%.2f", padding=3, size=8)
     drawing.label_rows(axes, labels)
     axes.set_xlim(np.nanmin([0, *values]) - 0.35 * (values < 0).any(), 1.15)
-    axes.set(title="Which tasks are hard", xlabel=f"Correlation with {'half of the ' * has_halves}people")
+    axes.set(
+        title="Which tasks are hard", xlabel=f"Correlation with {'half of the people' if has_halves else 'people'}"
+    )
 
 
 def _draw_behaviour(figure: "SubFigure", users: Users) -> None:

@@ -20,7 +20,7 @@ def show_value(value: Value, twelve_hours: bool = False) -> str:
         return f"{parserinfo.MONTHS[month - 1][-1]} {day}" + (f", {year}" if year else "")
     is_money = bool(value.unit) and value.unit in SIGNS
     is_grouped = value.kind == "number" and (is_money or abs(amount) >= 10_000)  # a year has no comma
-    digits = f"{value.amount:{',' * is_grouped}.{2 if is_money else 4}f}"
+    digits = f"{value.amount:{',' if is_grouped else ''}.{2 if is_money else 4}f}"
     return with_unit(digits.removesuffix(".00") if is_money else digits.rstrip("0").rstrip("."), value.unit)
 
 

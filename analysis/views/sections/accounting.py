@@ -7,7 +7,7 @@ from analysis.views.numbers import OutcomeFormat
 from analysis.views.section import Section
 from analysis.views.table import ReportTable
 from analysis.views.words.answer import left_out
-from analysis.views.words.labels import VERDICTS, compared_name
+from analysis.views.words.labels import VERDICTS, compared_name, quoted
 
 HEADINGS = {"withdrawn": "Erased", "never_started": "Never started"}
 
@@ -51,8 +51,8 @@ def _remarks(report: Findings) -> Iterator[str]:
 
 
 def _cautions(report: Findings) -> Iterator[str]:
-    if changed := dict.fromkeys(f"“{row.condition}”" for row in report.primary.sensitivity if row.changes_answer):
-        yield f"Exclusions or drop-outs could change the answer for {', '.join(changed)}."
+    if changed := quoted(row.condition for row in report.primary.sensitivity if row.changes_answer):
+        yield f"Exclusions or drop-outs could change the answer for {changed}."
 
 
 SECTION = Section("Drop-outs and exclusions", _tables, remarks=_remarks, cautions=_cautions)

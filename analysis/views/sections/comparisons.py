@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 OUTCOME_COLUMNS = ["Condition", "n", "Mean", "Control", "Difference", "p (Holm)", "Verdict"]
+HOLM = "Holm's correction runs over the whole table."
 
 
 def outcome_columns(outcome: OutcomeFindings) -> list[str]:
@@ -84,7 +85,8 @@ def _draw_primary(figure: "Figure", report: Findings) -> None:
     labels = [f"{drawing.short(condition_label(report, c.name))}, n = {c.n:,}" for c in outcome.conditions]
     for axes in panels:
         drawing.label_rows(axes, labels)
-    means.set_xlabel(drawing.short(capitalised(outcome.label), 60) + " (%)" * outcome.is_share)
+    quantity = drawing.short(capitalised(outcome.label), 60)
+    means.set_xlabel(f"{quantity} (%)" if outcome.is_share else quantity)
     if outcome.bounds:
         low, high = scale * np.array(outcome.bounds)
         means.set_xlim(low - 0.03 * (high - low), high + 0.03 * (high - low))
@@ -105,7 +107,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
     yield ReportTable(
         "comparisons",
         "Success, stage by stage",
-        "Condition minus control, in points. Holm's correction runs over the whole table.",
+        f"Condition minus control, in points. {HOLM}",
         ["Condition", "Stage", *test],
         [[compared_name(report, row), row.stage, *tested(row, difference(row))] for row in report.comparisons],
         is_repeat=is_only_success(report),

@@ -41,7 +41,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
         "costs",
         "Time and cost for each success",
         f"At {report.success_at}. Each success includes a share of the failed and excluded dialogues. "
-        + "Simulated workers type at once, so their minutes say nothing. " * (MINUTES.name in report.meaningless)
+        + ("Simulated workers type at once, so minutes say nothing. " if MINUTES.name in report.meaningless else "")
         + ("Costs include fees." if unit else "There is no cost, since the batches state no pay in one currency."),
         ["Condition", "Successes", "Minutes a dialogue", "Minutes a success", *money],
         [

@@ -68,7 +68,8 @@ def _draw_causes(figure: "Figure", report: Findings) -> None:
         shares = [
             sum(s.causes[cause] for s in c.analysed.stages) / sum(s.n for s in c.analysed.stages) for c in conditions
         ]
-        parts += [(label, series(number)[0], shares)] * any(shares)
+        if any(shares):
+            parts.append((label, series(number)[0], shares))
     drawing.stacked_bars(axes, [condition.name for condition in conditions], parts)
     axes.set_xlabel("Share of all stages that failed, by likely cause")
     drawing.legend(figure, axes)

@@ -8,7 +8,7 @@ from analysis.views.numbers import counted, percent, plain, rate
 from analysis.views.section import Section
 from analysis.views.table import ReportTable
 from analysis.views.words.answer import unjudged
-from analysis.views.words.labels import listed, stage_label
+from analysis.views.words.labels import listed, quoted, stage_label
 
 OFTEN = 0.2  # of a condition's stages, in which judge and worker disagree
 FEWEST_DISAGREEMENTS = 5
@@ -71,8 +71,8 @@ def _cautions(report: Findings) -> Iterator[str]:
         yield f"These results mix verdicts from {_versions(report)}. Run `crowdstage rejudge` before you rely on them."
     if not _is_unsure_harmless(report):
         yield from unjudged(report)
-    if names := [f"“{name}”" for name in report.judge.unsure_could_change or ()]:
-        yield f"The unsure stages could change the answer for {listed(names)}. Rule on them in the monitor's audit."
+    if names := report.judge.unsure_could_change:
+        yield f"The unsure stages could change the answer for {quoted(names)}. Rule on them in the monitor's audit."
     if disputed := _disputed(report):
         where = [
             f"“{one.condition}” ({_disagreements(one):,} of {counted(one.with_an_opinion, 'stage')})"

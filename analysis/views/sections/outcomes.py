@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from analysis.findings.summary import Findings
 from analysis.views.numbers import OutcomeFormat, counted
 from analysis.views.section import Section
-from analysis.views.sections.comparisons import OUTCOME_COLUMNS, outcome_rows
+from analysis.views.sections.comparisons import HOLM, OUTCOME_COLUMNS, outcome_rows
 from analysis.views.table import ReportTable
 from analysis.views.words.labels import listed
 
@@ -14,13 +14,13 @@ MOST_MENTIONED = 5  # differences, in sentences
 
 def _tables(report: Findings) -> Iterator[ReportTable]:
     others = report.outcomes[1:]
-    is_compared = any(outcome.comparisons for outcome in others)
-    header = OUTCOME_COLUMNS if is_compared else OUTCOME_COLUMNS[:3]
+    caption, header = "For each dialogue, with 95% intervals.", OUTCOME_COLUMNS[:3]
+    if any(outcome.comparisons for outcome in others):
+        caption, header = f"{caption} The difference is condition minus control. {HOLM}", OUTCOME_COLUMNS
     yield ReportTable(
         "outcomes",
         "Other outcomes",
-        "For each dialogue, with 95% intervals."
-        + " The difference is condition minus control. Holm's correction runs over the whole table." * is_compared,
+        caption,
         ["Outcome", *header],
         [[outcome.label, *row[: len(header)]] for outcome in others for row in outcome_rows(report, outcome)],
     )

@@ -6,7 +6,7 @@ from analysis.findings.summary import Findings
 from analysis.views.numbers import counted, mean, percent, rate
 from analysis.views.section import Section
 from analysis.views.table import Number, ReportTable
-from analysis.views.words.labels import at_random, listed
+from analysis.views.words.labels import at_random, quoted
 
 _MOMENTS = {"before": "Before the work", "end": "At the end"}
 
@@ -48,7 +48,7 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
 def _methods(report: Findings) -> Iterator[str]:
     if (done := report.procedure) and not report.simulated:
         if done.screened_on:
-            questions = listed([f"“{name}”" for name in done.screened_on])
+            questions = quoted(done.screened_on)
             yield f"Screening on {questions} turned away {counted(done.screened_out, 'worker')} before any task."
         if done.asked_for_no_ai:
             yield "Workers were asked not to use an AI."

@@ -107,8 +107,9 @@ def _methods(report: Findings) -> Iterator[str]:
         if user.beside_people
     ]
     if users:
+        noun = "user" if len(users) == 1 else "users"
         yield (
-            f"People were compared with the simulated user{'s' * (len(users) > 1)} {listed(users)} on the tasks that "
+            f"People were compared with the simulated {noun} {listed(users)} on the tasks that "
             "both did in the same condition, weighted to people's mix of tasks, with workers and tasks as clusters."
         )
 

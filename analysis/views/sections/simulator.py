@@ -17,7 +17,7 @@ from analysis.views.numbers import difference, mean, plain, rate
 from analysis.views.section import Section
 from analysis.views.style import GREY, Plot, series
 from analysis.views.table import ReportTable, TableCell
-from analysis.views.words.labels import condition_label, listed, stage_rates, who
+from analysis.views.words.labels import condition_label, quoted, stage_rates, who
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -45,7 +45,7 @@ def _gap_table(report: Findings, simulator: SimulatorFindings) -> ReportTable:
             "columns are other policies in the simulator."
         )
     for user in dict.fromkeys(stand_ins.values()):
-        names = listed([f"“{name}”" for name, own in stand_ins.items() if own == user])
+        names = quoted(name for name, own in stand_ins.items() if own == user)
         caption.append(f"For {names}, the simulator is the user “{user}”, and the gap is on the tasks that both did.")
     if any(not (c.analysed.whole_task.simulator or c.name in stand_ins) for c in report.conditions):
         caption.append("A policy that the log does not hold has no rate of its own there.")

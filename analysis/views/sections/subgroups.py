@@ -7,7 +7,7 @@ from analysis.findings.summary import Findings
 from analysis.statistics.variances import ALPHA
 from analysis.views.numbers import OutcomeFormat, p_clause, p_value
 from analysis.views.section import Section
-from analysis.views.sections.comparisons import OUTCOME_COLUMNS, outcome_columns, outcome_rows
+from analysis.views.sections.comparisons import HOLM, OUTCOME_COLUMNS, outcome_columns, outcome_rows
 from analysis.views.table import ReportTable
 
 
@@ -16,9 +16,9 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
         return
     primary = report.outcomes[0]
     header = OUTCOME_COLUMNS if primary.comparisons else OUTCOME_COLUMNS[:3]
-    asked = f"{by.label.rstrip('.?')}{'?' if by.label.endswith('?') else '.'} " * (by.label != by.question)
-    caption = f"{asked}With 95% intervals."
-    caption += " Holm's correction runs over the whole table." * bool(primary.comparisons)
+    caption = f"With 95% intervals. {HOLM}" if primary.comparisons else "With 95% intervals."
+    if by.label != by.question:
+        caption = f"{by.label.rstrip('.?')}{'?' if by.label.endswith('?') else '.'} {caption}"
     yield ReportTable(
         "by",
         f"By “{by.question}”: {primary.label}",

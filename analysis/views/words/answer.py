@@ -9,7 +9,7 @@ from analysis.findings.summary import Findings
 from analysis.results.measures import MINUTES, WHOLE_TASK
 from analysis.statistics.power import FEWEST_WORKERS
 from analysis.views.numbers import OutcomeFormat, counted, p_clause
-from analysis.views.words.labels import capitalised, listed, workers
+from analysis.views.words.labels import capitalised, listed, quoted, workers
 
 
 class Claim(NamedTuple):
@@ -69,7 +69,7 @@ def cautions(report: Findings) -> Iterator[str]:
 def left_out(report: Findings) -> Iterator[str]:
     """Say which dialogues that count are outside the analysis, if any."""
     chosen = report.analysed
-    learners = listed([f"“{name}”" for name in chosen.frozen] or ["a learner"])
+    learners = quoted(chosen.frozen) or "a learner"
     reasons = {
         f"began before {learners} stopped learning": chosen.before_freezing,
         "are from a time when a frozen policy had been changed": chosen.under_another_policy,
@@ -86,8 +86,7 @@ def unjudged(report: Findings) -> Iterator[str]:
         yield (
             f"The judge's verdict is unknown in {' and '.join(where)}: it was unsure what the worker was told. "
             "There, success is the worker's own answer (“I have it”)."
-            + " Simulated workers give up on a reply that they cannot read."
-            * report.simulated
+            + (" Simulated workers give up on a reply that they cannot read." if report.simulated else "")
         )
 
 
@@ -104,7 +103,8 @@ def _means(outcome: OutcomeFindings) -> Iterator[Claim]:
 
 def _compared(report: Findings, outcome: OutcomeFindings, row: Comparison) -> Claim:
     name, control = (
-        f"“{side}”" + " (after learning)" * (side in report.analysed.frozen) for side in (row.condition, row.control)
+        f"“{side}” (after learning)" if side in report.analysed.frozen else f"“{side}”"
+        for side in (row.condition, row.control)
     )
     headline = {
         "better": f"{name} did better than {control}.",
@@ -136,8 +136,8 @@ def _too_few(report: Findings) -> Iterator[str]:
     if (count := report.analysed.workers) is not None and 0 < count < FEWEST_WORKERS:
         size = f"{workers(report.simulated, count)} and {counted(report.analysed.dialogues, 'dialogue')}"
         yield f"With only {size}, there are too few for more than a first impression."
-    elif small := [f"“{row.condition}”" for row in rows if min(row.workers, row.control_workers) < FEWEST_WORKERS]:
-        yield f"For {listed(small)}, one side has under {FEWEST_WORKERS} {unit}: too few for a conclusion."
+    elif small := [row.condition for row in rows if min(row.workers, row.control_workers) < FEWEST_WORKERS]:
+        yield f"For {quoted(small)}, one side has under {FEWEST_WORKERS} {unit}: too few for a conclusion."
 
 
 def _stopped_early(report: Findings) -> Iterator[str]:

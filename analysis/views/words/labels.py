@@ -1,6 +1,6 @@
 """What conditions, stages and workers are called."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from analysis.findings.comparisons import Comparison
 from analysis.findings.success import RateBesideUsers, StageSuccess, Success
@@ -36,7 +36,7 @@ def study_size(report: Findings) -> str:
 
 def at_random(report: Findings) -> str:
     """Add to a caption that the questions were answered at random, if they were. A model user gives its own answers."""
-    return " Simulated workers choose at random." * bool(set(report.meaningless) - {MINUTES.name})
+    return " Simulated workers choose at random." if set(report.meaningless) - {MINUTES.name} else ""
 
 
 def who(report: Findings) -> str:
@@ -65,7 +65,8 @@ def condition_label(report: Findings, name: str) -> str:
     """Name a condition, and say of a learner in which phase its analysed dialogues are."""
     if name in report.analysed.frozen:
         return f"{name} (frozen)"
-    return name + " (learning)" * any(c.name == name and "learning" in c.phases for c in report.conditions)
+    is_learning = any(c.name == name and "learning" in c.phases for c in report.conditions)
+    return f"{name} (learning)" if is_learning else name
 
 
 def is_only_success(report: Findings) -> bool:
@@ -77,12 +78,18 @@ def is_only_success(report: Findings) -> bool:
 def compared_name(report: Findings, row: Comparison) -> str:
     """Name a comparison in a table, with its control unless every control is the first condition."""
     controls = {row.control, *(other.control for other in report.primary.comparisons)}
-    return condition_label(report, row.condition) + f" minus {row.control}" * (controls != {report.conditions[0].name})
+    label = condition_label(report, row.condition)
+    return label if controls == {report.conditions[0].name} else f"{label} minus {row.control}"
 
 
 def listed(items: Sequence[str]) -> str:
     """Join items as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def quoted(names: Iterable[str]) -> str:
+    """List names, each once and in quotation marks."""
+    return listed([f"“{name}”" for name in dict.fromkeys(names)])
 
 
 def capitalised(text: str) -> str:

@@ -73,8 +73,9 @@ def _system(settings: Condition) -> Iterator[str]:
 def _training(settings: Condition, record: LearnerRecord) -> Iterator[str]:
     if settings.policy not in ALGORITHMS:
         yield f"trained by {FAMILIES.get(record.family, record.family)}"
-    pretraining = ["by a prior fitted to simulated users"] * record.fitted_prior
-    pretraining += [f"on {counted(record.pretraining_episodes, 'episode')}"] * bool(record.pretraining_episodes)
+    pretraining = ["by a prior fitted to simulated users"] if record.fitted_prior else []
+    if record.pretraining_episodes:
+        pretraining.append(f"on {counted(record.pretraining_episodes, 'episode')}")
     yield f"pre-trained {listed(pretraining)}" if pretraining else "with no pre-training"
     if not record.dialogues_learnt:
         yield "which learnt nothing in the study"
@@ -126,9 +127,9 @@ def _estimates(report: Findings) -> Iterator[str]:
     yield f"The primary outcome, {report.outcomes[0].label}, {registered}."
     clusters = "workers and repeated tasks" if report.analysed.tasks_repeat else "workers"
     if report.analysed.workers is None:
-        clusters = "repeated tasks" * report.analysed.tasks_repeat
+        clusters = "repeated tasks" if report.analysed.tasks_repeat else ""
     if any(outcome.is_rate for outcome in report.outcomes):
-        effective = f" on the effective sample size, given the correlation within {clusters}" * bool(clusters)
+        effective = f" on the effective sample size, given the correlation within {clusters}" if clusters else ""
         yield f"Rates have 95% Wilson intervals{effective}."
     errors = f"standard errors clustered by {clusters} (CR2)" if clusters else "ordinary standard errors"
     are_bounded = {bool(outcome.bounds) for outcome in report.outcomes if not outcome.is_rate}
@@ -153,19 +154,16 @@ def _tests(report: Findings) -> Iterator[str]:
         "means by a cluster-robust t test": any(not o.is_rate for o in report.outcomes),
     }
     yield (
-        f"We compared {compared}{f', paired within {listed(paired)}' * bool(paired)}: "
+        f"We compared {compared}{f', paired within {listed(paired)}' if paired else ''}: "
         f"{listed([test for test, is_used in tests.items() if is_used])}, with Bell and McCaffrey's degrees of freedom."
     )
     families = {
         "the primary outcome's comparisons": len(rows),
         "the secondary outcomes' comparisons": sum(len(outcome.comparisons) for outcome in report.outcomes[1:]),
-        "the stages' comparisons": len(report.comparisons) * (len(report.conditions[0].stages) > 1),
+        "the stages' comparisons": len(report.comparisons) if len(report.conditions[0].stages) > 1 else 0,
     }
     corrected = [family for family, size in families.items() if size > 1]
-    yield (
-        "Tests were two-sided"
-        + f", with Holm's correction over {' and, apart, over '.join(corrected)}" * bool(corrected)
-        + "."
-    )
+    correction = f", with Holm's correction over {' and, separately, over '.join(corrected)}" if corrected else ""
+    yield f"Tests were two-sided{correction}."
     if any(row.descriptive for row in rows):
         yield "Comparisons of a policy that was still learning are descriptive."

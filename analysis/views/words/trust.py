@@ -7,7 +7,7 @@ from analysis.findings.summary import Findings
 from analysis.findings.values import Gap
 from analysis.results.measures import WHOLE_TASK, success_name
 from analysis.views.numbers import OutcomeFormat, counted, points
-from analysis.views.words.labels import listed
+from analysis.views.words.labels import listed, quoted
 
 CLOSE = 0.1  # a gap in success is small if its whole interval is within this of zero
 
@@ -47,9 +47,9 @@ def user_caveats(user: SimulatedUser) -> Iterator[str]:
     if spoiled := [f"{count:,} in “{name}”" for name, count in user.spoiled.items() if count]:
         yield f"dialogues that it spoiled are left out: {listed(spoiled)}"
     if user.outdated:
-        yield f"{listed([f'“{name}”' for name in user.outdated])} changed after its run, so rehearse again"
+        yield f"{quoted(user.outdated)} changed after its run, so rehearse again"
     if user.still_learning and user.beside_people:
-        yield f"it met {listed([f'“{name}”' for name in user.still_learning])} while that was learning"
+        yield f"it met {quoted(user.still_learning)} while that was learning"
     if not user.is_finished:
         yield "its run is unfinished"
 
@@ -87,7 +87,7 @@ def _on_the_winner(report: Findings, beside: BesidePeople) -> Iterator[str]:
     if not (winner := beside.winner):
         return
     if not winner.user:
-        claim = "picks no winner" + ", where people have a clear one" * winner.clear
+        claim = "picks no winner, where people have a clear one" if winner.clear else "picks no winner"
     else:
         claim = "picks the same winner" if winner.same else f"picks another winner, “{winner.user}”"
         claim += "" if winner.clear else ", though people have no clear one"
