@@ -1,8 +1,9 @@
 """The times and durations in a bot's reply that no look-up gave it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from dm.replies.amounts import amounts_in
@@ -52,12 +53,15 @@ def _figures_of(data: Any) -> Iterator[Figure]:
             yield from _figures_of(value)
 
 
-def _figures(text: str) -> Iterator[Figure]:
+@lru_cache(maxsize=2**12)  # every turn reads the standing offer and the user's messages again
+def _figures(text: str) -> Sequence[Figure]:
+    figures = []
     for value, where, words in amounts_in(Passage(text)):
         if value.kind == "time" and not _A_CODE.fullmatch(words):
-            yield Figure(words, True, set(value.readings), _slack(text, where.start))
+            figures.append(Figure(words, True, set(value.readings), _slack(text, where.start)))
         elif value.unit in ("minutes", "hours") and (length := read_as(value, "number", "minutes")):
-            yield Figure(words, False, {round(length.amount)}, _slack(text, where.start))
+            figures.append(Figure(words, False, {round(length.amount)}, _slack(text, where.start)))
+    return figures
 
 
 def _slack(text: str, start: int) -> int:
