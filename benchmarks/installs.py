@@ -12,7 +12,8 @@ import sys
 import tempfile
 from pathlib import Path
 from time import perf_counter
-from urllib.request import ProxyHandler, build_opener
+from urllib.parse import urljoin
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 ROOT = Path(__file__).resolve().parents[1]
 WAYS = ("wheel", "git", "oldest")
@@ -51,17 +52,17 @@ def install(way: str, scratch: Path) -> Path:
 
 def try_the_demo(crowdstage: Path, folder: Path) -> None:
     """Its pages, and every file that they load."""
-    get = build_opener(ProxyHandler({})).open
+    get = build_opener(ProxyHandler({}), HTTPCookieProcessor).open
     command: list[str | Path] = [crowdstage, "demo", "--port", "0"]
     with subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, encoding="utf-8") as server:
         try:
             assert server.stdout
-            link = server.stdout.readline().split()[-1]
-            page = get(link).read().decode()
-            assets = re.findall(r'(?:src|href)="[^"]*?(/static/[^"]+)"', page)
-            assert assets, "the page loads no script"
-            for asset in assets:
-                get(link.partition("/task/")[0] + asset).close()
+            tour, _, task = (server.stdout.readline().rpartition(" ")[2].strip() for _ in range(3))
+            for link in (tour, task):
+                assets = re.findall(r'(?:src|href)="([^"]*static/[^"]+)"', get(link).read().decode())
+                assert assets, "the page loads no script"
+                for asset in assets:
+                    get(urljoin(link, asset)).close()
         finally:
             server.terminate()
 

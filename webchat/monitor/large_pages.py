@@ -21,6 +21,11 @@ _TEMPLATES.filters["money"] = shown
 _FIGURES = Figures()  # a pool's process serves one study
 
 
+def warm_up() -> None:
+    """Load what the panels need, so that the first of them comes quickly."""
+    _ = analysis.standings, _TEMPLATES.get_template("monitor/panels.html")
+
+
 def panels(folder: Path, context: Row) -> str:
     """Render the monitor's live panels."""
     with snapshot(folder) as batches:

@@ -26,6 +26,7 @@ from webchat.study.starting import init_study
 from webchat.study.study_file import STUDY_FILE
 
 WORKERS, TASKS, AT_ONCE = 24, 3, 5
+SECONDS_BEFORE_WARMING_UP = 2  # the first page, and the browser, come first
 
 logger = logging.getLogger(__name__)
 
@@ -46,10 +47,11 @@ class TourRehearsal:
         """Take up the run that an earlier demo stored, if any. A run that the block's end cuts short is not stored."""
         if (self.folder / LOG_NAME).exists():
             self._job = gevent.spawn(self._attempt, self._restore)
+        warming_up = gevent.spawn_later(SECONDS_BEFORE_WARMING_UP, self.monitor.pages.run, large_pages.warm_up)
         try:
             yield
         finally:
-            self._job.kill()
+            gevent.killall([self._job, warming_up])
 
     @property
     def is_busy(self) -> bool:

@@ -49,7 +49,7 @@ def serving_demo(folder: Path, host: str, port: int | None) -> Iterator[Server]:
     _open_study(folder)
     with serving(folder, host, _free_port(host) if port is None else port) as server, TemporaryDirectory() as scratch:
         study, live_copy = server.app, LiveCopy(Path(scratch))
-        tour = create_rehearsal_app(live_copy, "Simulated workers", key := study.config["ADMIN_KEY"])
+        tour = create_rehearsal_app(live_copy, "Monitor", key := study.config["ADMIN_KEY"])
         rehearsal = TourRehearsal(folder / SIMULATED_STUDY, live_copy, monitor := tour.config["MONITOR"])
         tour.register_blueprint(tour_pages(study.config["BATCHES"], rehearsal, key))
         share_sign_in(study, tour)
