@@ -13,6 +13,7 @@ from analysis.statistics.differences import Difference
 from analysis.statistics.preferences import order_corrected
 from analysis.statistics.samples import Sample
 from benchmarks.preferences import Design, coverage
+from webchat.monitor.large_pages import panels
 
 QUICK = ("--simulations", 10)
 MORE = """
@@ -82,6 +83,12 @@ def test_a_preference_is_mapped_back_to_its_condition(report_after):
     ]
     assert (report["primary"]["registered"], report["primary"]["comparisons"][0]["verdict"]) == (True, "better")
     assert "Preference share (“best”) was 100% against 0%" in report["answer"][0]
+
+
+def test_the_monitor_shows_a_preference_as_a_percentage(rehearsed, tmp_path):
+    with closing(sqlite3.connect(shutil.copy(rehearsed, tmp_path / "study.db"))) as db, db:
+        db.execute(f"update answers set answers = json_object('best', {CHAT_WITH.format('new')}) where moment = 'end'")
+    assert "100% against 0%, +100 points" in " ".join(panels(tmp_path, {}).split())
 
 
 def test_a_liking_for_the_last_chat_is_no_preference_even_if_one_order_drops_out(report_after):

@@ -109,9 +109,11 @@ def test_an_update_keeps_a_click_under_way_the_focus_and_the_scrolling(serve, re
 def test_an_action_that_signing_out_has_lost_is_mentioned(server, open_page):
     server.run("batch", "new", "lost")
     page = open_page(server.admin)
+    expect(page.locator("#live")).to_have_text("Live")
     (other_tab := page.context.new_page()).goto(server.admin)
     press(other_tab, "Sign out")
     expect(other_tab.get_by_label("Key")).to_be_visible()
+    expect(page.locator("#live")).to_contain_text("Signed out")
     press(page, "Pause lost")
     expect(page.get_by_text("Your last action was not carried out")).to_be_visible()
     page.get_by_label("Key").fill(server.admin.partition("key=")[2])

@@ -120,6 +120,7 @@ def test_the_page_asks_and_the_audit_is_blind(study, open_page):
     page.get_by_role("link", name="Audit the judge").click()
     expect(page.get_by_text("0 ruled on · 3 left")).to_be_visible()
     assert not re.search("lister|bob|python", page.content())
+    expect(page.locator(".system li strong").first).to_be_visible()  # as the worker saw it, not as Markdown
     assert_accessible(page)
     press(page, "No")
     expect(page.get_by_text("1 ruled on · 2 left")).to_be_visible()

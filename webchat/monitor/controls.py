@@ -29,6 +29,7 @@ def add_controls(
     @pages.post("/sign-out")
     def sign_out() -> ResponseReturnValue:
         session.clear()
+        monitor.disconnect_all()  # or the browser's other tabs would stay live
         return see("admin")
 
     @pages.get("/preview")

@@ -8,6 +8,7 @@ from time import monotonic
 from typing import Any
 
 import gevent
+from flask import request
 from flask_socketio import SocketIO
 
 from webchat.loop.processes import ProcessPool
@@ -31,7 +32,7 @@ class Monitor:
     ) -> None:
         """`version` gives a value that differs after any change to the folder's log, or None while there is no log."""
         self.folder, self.title, self.version, self.is_simulated = folder, title, version, is_simulated
-        self.socketio, self.errors, self._watchers = socketio, RecentErrors(), 0
+        self.socketio, self.errors, self._watchers = socketio, RecentErrors(), set[str]()
         # A report is long and large, so it holds up no other page, and its memory is soon given back.
         self.pages, self.reports = ProcessPool(idle_seconds=600), ProcessPool(idle_seconds=5)
         self._sent: object = None
@@ -42,6 +43,11 @@ class Monitor:
         """Render the panels as HTML."""
         errors = {"errors": list(self.errors.latest), "error_count": self.errors.count}
         return self.pages.run(large_pages.panels, self.folder, errors | {"is_simulated": self.is_simulated})
+
+    def disconnect_all(self) -> None:
+        """Have each open monitor connect again, which only those that are still signed in can."""
+        for watcher in list(self._watchers):
+            self.socketio.server.disconnect(watcher, NAMESPACE)
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -74,8 +80,13 @@ class Monitor:
 
     def _connect(self, _auth: Any = None) -> bool:
         if is_signed_in():
-            self._watchers, self._sent = self._watchers + 1, None
+            self._watchers.add(_socket_id())
+            self._sent = None
         return is_signed_in()
 
     def _disconnect(self, _reason: Any = None) -> None:
-        self._watchers -= 1
+        self._watchers.discard(_socket_id())
+
+
+def _socket_id() -> str:
+    return str(request.sid)  # type: ignore[attr-defined]

@@ -9,7 +9,10 @@ function showStatus(text) {
 }
 
 socket.on("connect", () => showStatus("Live"));
-socket.on("disconnect", () => showStatus("Reconnecting"));
+socket.on("disconnect", (reason) => {
+  showStatus("Reconnecting");
+  if (reason === "io server disconnect") setTimeout(() => socket.connect(), 1000); // once a sign-out has cleared its cookie
+});
 socket.on("connect_error", () => showStatus(socket.active ? "Reconnecting" : "Signed out: open the server's new link"));
 
 // Panels are updated in place, so a click under way, the focus and the scrolling all survive.
