@@ -6,6 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from functools import wraps
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 import click
@@ -104,7 +105,9 @@ def open_in_browser(link: str) -> None:
     """Open a link for someone who is at a terminal with a screen. Without one, a text browser would take it over."""
     has_screen = sys.platform in ("darwin", "win32") or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
     if sys.stdout.isatty() and has_screen:
-        click.launch(link)
+        import webbrowser  # unlike click.launch, it starts a browser that Ctrl-C here will not close
+
+        Thread(target=webbrowser.open, args=[link], daemon=True).start()  # it waits for some browsers to end
 
 
 def note(text: str) -> None:

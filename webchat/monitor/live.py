@@ -9,7 +9,7 @@ from typing import Any
 
 import gevent
 from flask import request
-from flask_socketio import SocketIO
+from flask_socketio import SocketIO, disconnect
 
 from webchat.loop.processes import ProcessPool
 from webchat.monitor import large_pages
@@ -47,7 +47,7 @@ class Monitor:
     def disconnect_all(self) -> None:
         """Have each open monitor connect again, which only those that are still signed in can."""
         for watcher in list(self._watchers):
-            self.socketio.server.disconnect(watcher, NAMESPACE)
+            disconnect(watcher, NAMESPACE)
 
     @contextmanager
     def running(self) -> Iterator[None]:

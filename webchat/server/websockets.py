@@ -28,8 +28,13 @@ class LimitedSocket:
     """A socket that paces the frames that it receives, and ends at a message that is too long."""
 
     def __init__(self, connection: socket) -> None:
-        self._socket, self.sendall, self.close = connection, connection.sendall, connection.close
+        self._socket, self.close = connection, connection.close
         self._frames, self._length, self._next_read = Connection(ConnectionType.SERVER), 0, 0.0
+
+    def sendall(self, data: bytes) -> None:
+        """Send as a socket does. The transport says goodbye even after the server has stopped, which is no error."""
+        if self._socket.fileno() != -1:  # it is still open
+            self._socket.sendall(data)
 
     def recv(self, size: int) -> bytes:
         """Read as a socket does, but never past the limits."""
