@@ -68,8 +68,8 @@ def served(study: str, places: int, tasks: int) -> Iterator[Served]:
 
 
 @contextmanager
-def serving(folder: Path) -> Iterator[Served]:
-    with subprocess.Popen([*COMMAND, "serve", folder, "--port", "0"], stdout=subprocess.PIPE, text=True) as run:
+def serving(folder: Path, command: str = "serve") -> Iterator[Served]:
+    with subprocess.Popen([*COMMAND, command, folder, "--port", "0"], stdout=subprocess.PIPE, text=True) as run:
         try:
             links = (re.match(r"Researcher: (http://127.0.0.1:(\d+)\S+)", line) for line in run.stdout or ())
             admin, port = next(filter(None, links)).groups()
