@@ -68,6 +68,7 @@ parse .
 rejudge . --dry-run
 rejudge .
 backup . --out backup.db
+translate fr
 domain new table.csv table; domain check table
 batch list
 batch workers rehearsal
