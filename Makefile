@@ -11,7 +11,7 @@ install-with = { $(PIP) uv && $(BIN)/uv pip install --quiet --python $(BIN)/pyth
 # The tests' environment is not byte-compiled beforehand, so Python must keep what it compiles as they run.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install run test lint suite chromium browser nginx check-install pictures
+.PHONY: install run test lint suite chromium browser nginx test-firefox check-install pictures
 
 install: .venv/installed
 
@@ -29,6 +29,11 @@ lint: .venv/installed-dev
 
 suite: browser nginx
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -rfEs -n 3 --dist loadfile --no-loadscope-reorder
+
+# The worker's page in Firefox. It skips unless firefox and geckodriver are on PATH; conda-forge has both.
+test-firefox: .venv/installed-dev
+	$(PIP) "selenium>=4.35"
+	$(BIN)/pytest -q -rfEs tests/in_firefox.py
 
 # Installs a wheel, a git URL and the oldest dependencies allowed, each afresh, and runs them. It takes minutes.
 check-install: .venv/installed
