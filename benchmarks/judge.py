@@ -1,6 +1,7 @@
 """Score the judge on labelled dialogues: python -m benchmarks.judge FOLDER [--half dev] [--show]
 
-The folder has dev.jsonl and test.jsonl, and their tables in tables/NAME.csv. A line is one dialogue:
+The folder has dev.jsonl, test.jsonl and attributes.jsonl, whose failures give the right value for something else.
+Their tables are in tables/NAME.csv. A line is one dialogue:
 
     {"id", "domain": "transit" | "travel" | NAME, "now",
      "stages": [{"goal": {slot: value} | "ask": [slot], "turns": [{"text", "calls": [{"tool", "arguments"}], "reply"}],
@@ -106,8 +107,8 @@ def _show(name: str, label: Json, outcome: Outcome, dialogue: Dialogue) -> None:
 
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--half", type=click.Choice(["dev", "test"]), default="dev", show_default=True)
-@click.option("--show", is_flag=True, help="Print each stage that is judged wrongly. Only for the dev half.")
+@click.option("--half", type=click.Choice(["dev", "test", "attributes"]), default="dev", show_default=True)
+@click.option("--show", is_flag=True, help="Print each stage that is judged wrongly. Not for the test half.")
 def main(folder: Path, half: str, show: bool) -> None:
     if show and half == "test":
         raise click.UsageError("The test half is only scored, so that nobody tunes on it. Use --half dev.")

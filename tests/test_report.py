@@ -88,6 +88,13 @@ def test_one_stage_is_shown_once_and_still_exported_in_every_table(tmp_path):
     assert {"success.csv", "funnel.csv", "comparisons.csv"} <= {path.name for path in (tmp_path / "t").iterdir()}
 
 
+def test_an_interval_that_misses_zero_beside_an_unclear_verdict_is_explained(tmp_path):
+    rows = "".join(f"{name},{int(n < wins)}\n" for name, wins in enumerate([18, 26, 18, 18]) for n in range(30))
+    assert "only the p-values allow for making 3" in " ".join(
+        report_of(tmp_path, "condition,success\n" + rows).stdout.split()
+    )
+
+
 def test_names_stay_text_in_the_html_report(tmp_path):
     report_of(tmp_path, CLEAN.replace("new", "<script>$x$</script>"), "--out", tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()

@@ -8,6 +8,7 @@ from analysis.findings.outcomes import OutcomeFindings
 from analysis.findings.summary import Findings
 from analysis.results.measures import MINUTES, WHOLE_TASK
 from analysis.statistics.power import FEWEST_WORKERS
+from analysis.statistics.variances import ALPHA
 from analysis.views.numbers import OutcomeFormat, counted, p_clause
 from analysis.views.words.labels import capitalised, listed, quoted, workers
 
@@ -40,6 +41,11 @@ def cautions(report: Findings) -> Iterator[str]:
         why = "type at once" if primary.outcome == MINUTES.name else "answered at random"
         yield f"These simulated workers {why}, so this outcome says nothing of the conditions."
     yield from _too_few(report)
+    if any(row.verdict == "unclear" and row.p < ALPHA for row in primary.comparisons):
+        yield (
+            "An interval can miss zero and the difference still not be clear: only the p-values allow for making "
+            f"{len(primary.comparisons)} comparisons."
+        )
     yield from _still_learning(report)
     yield from _stopped_early(report)
     if primary.recorded and primary.outcome not in primary.recorded:
