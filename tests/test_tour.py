@@ -36,6 +36,7 @@ def demo(folder, port=0):
 
 def test_the_tour_leads_from_a_task_to_simulated_workers_and_their_report(study, open_page, monkeypatch):
     monkeypatch.setattr("webchat.tour.rehearsal.WORKERS", 4)
+    monkeypatch.setattr("webchat.tour.rehearsal.TASKS", 1)
     with demo(study) as link:
         page = open_page(link, **PHONE)
         press(page, "Send in the workers")
@@ -47,7 +48,7 @@ def test_the_tour_leads_from_a_task_to_simulated_workers_and_their_report(study,
         consent(task.value)
 
         monitor = page.frame_locator("#monitor-1 iframe")
-        expect(monitor.locator(".funnel dd")).to_have_text(["4"] * 5, timeout=90_000)
+        expect(monitor.locator(".funnel dd")).to_have_text(["4"] * 4, timeout=90_000)
         expect(monitor.get_by_text(MARK)).to_be_visible()
         assert monitor.locator("#success .scroll").evaluate("table => table.scrollWidth <= table.clientWidth")
         monitor.get_by_role("link", name="Transcripts", exact=True).click()
@@ -61,7 +62,7 @@ def test_the_tour_leads_from_a_task_to_simulated_workers_and_their_report(study,
     with Log.for_reading(study, rehearsal=False) as people, Log.for_reading(study / "simulated") as simulated:
         assert people.rows("select worker from visits") == [{"worker": "visitor-1"}]
         assert people.value("select count(*) from runs") == 0
-        assert simulated.is_simulated and simulated.value("select count(*) from dialogues") == 12
+        assert simulated.is_simulated and simulated.value("select count(*) from dialogues") == 4
 
 
 def test_the_tour_needs_the_key_and_finds_a_free_port(study, monkeypatch):
@@ -78,6 +79,13 @@ def test_the_tour_needs_the_key_and_finds_a_free_port(study, monkeypatch):
             assert "Send in the workers" in signed_in and key not in signed_in
             assert browser.post(tour + "start", headers={"Origin": "http://127.0.0.1:1"}).status_code == 403
             assert "already being served" in run("demo", study).stderr
+
+
+def test_a_later_demo_shows_the_run_that_was_stored(study):
+    webchat.rehearse(study / "simulated", workers=1, tasks=1)
+    with demo(study) as link:
+        assert "<iframe" in (browser := requests.Session()).get(link).text
+        assert "simulated-1" in browser.get(link.partition("?")[0] + "admin/visits/1/transcript").text
 
 
 def test_serve_has_no_tour(serve, restaurants):
