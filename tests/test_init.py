@@ -12,13 +12,11 @@ from dm.errors import InputError
 from webchat import init_study, load_study
 
 
-@pytest.mark.parametrize(
-    ("options", "smaller"), [((), ()), (("--example", "table"), ("--workers", 40))], ids=["plain", "half of the table"]
-)
-def test_a_new_study_ends_in_a_tested_answer_with_room_above_and_below(tmp_path, options, smaller):
+@pytest.mark.parametrize("options", [(), ("--example", "table")], ids=["plain", "table"])
+def test_half_of_the_suggested_rehearsal_ends_in_a_clear_answer_with_room_above_and_below(tmp_path, options):
     folder = tmp_path / "my study"
-    suggested = re.search(r"crowdstage (rehearse .*)", run("init", folder, *options).stderr)[1]
-    assert run(*shlex.split(suggested), *smaller).exit_code == 0
+    *command, workers = shlex.split(re.search(r"crowdstage (rehearse .*)", run("init", folder, *options).stderr)[1])
+    assert run(*command, int(workers) // 2).exit_code == 0
     (comparison,) = run_json("report", folder, "--simulations", 10)["primary"]["comparisons"]
     assert comparison["verdict"] == "better"
     assert 0.1 < comparison["control_success"] < comparison["success"] < 0.9
