@@ -14,6 +14,7 @@ from workers import Worker, join
 
 from analysis.results.scales import scores
 from dm.errors import InputError
+from webchat import load_study
 from webchat.translation.catalogue import catalogue, own_translation
 from webchat.translation.po_files import is_translated
 from webchat.translation.translator import SHIPPED, translator_for
@@ -183,3 +184,16 @@ def test_a_file_as_windows_saves_it_changes_only_what_it_translates(tmp_path, en
 
 def test_a_german_choice_that_declines_to_answer_has_no_score():
     assert [*scores(["Trifft nicht zu", "Trifft zu", "Weiß nicht", "Keine Angabe"])] == ["Trifft nicht zu", "Trifft zu"]
+
+
+def test_a_rating_in_another_language_needs_scores_if_a_choice_could_decline(tmp_path):
+    def study_with(choices, more=""):
+        question = f'[[questions]]\nname = "utile"\nlabel = "Utile ?"\nchoices = {json.dumps(choices)}\n{more}'
+        (tmp_path / "study.toml").write_text(f'language = "fr"\n{question}', encoding="utf-8")
+        return load_study(tmp_path).questions[0].scale
+
+    with pytest.raises(InputError, match=r'"Non" = 1, "Oui" = 2, "Sans avis" = 3 }, without any that do'):
+        study_with(["Non", "Oui", "Sans avis"])
+    assert study_with(["Non", "Oui", "Sans avis"], "scores = { Non = 0, Oui = 1 }") == {"Non": 0, "Oui": 1}
+    assert study_with(["1", "2", "3", "Sans avis"]) == {"1": 1, "2": 2, "3": 3}
+    assert study_with(["Non", "Oui"]) == {"Non": 1, "Oui": 2}

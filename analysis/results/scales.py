@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 NO_PREFERENCE = "No preference"
+LANGUAGES = ("en", "de")  # in which a choice that declines to answer is known
 
 _NUMBER = re.compile(r"\s*([-+]?\d+(?:[.,]\d+)?)(?:\W*|\W+[^\W\d]\D*)")  # "7" or "0 - not at all", but not "18-24"
 _OPT_OUT = re.compile(
@@ -11,7 +12,7 @@ _OPT_OUT = re.compile(
     r"|\b(?:cannot|can\W?t) (?:say|tell|judge)\b|\bnot (?:applicable|apply)\b|n\Wt apply\b"
     r"|\bno (?:answer|response|comment)\b|\bdecline|^\W*(?:n/?a|skip|other)\W*$"
     r"|\bkeine (?:angabe|antwort)\b|\bwei(?:ß|ss) (?:ich |es )?nicht\b|^\W*(?:k\. ?a|sonstiges|entfällt)\W*$"
-    r"|\bnicht (?:sagen|beurteilen|antworten|anwendbar)\b",  # German, which the page is also written in
+    r"|\bnicht (?:sagen|beurteilen|antworten|anwendbar)\b",
     re.IGNORECASE,
 )
 _UNDECIDED = re.compile(r"\b(?:not sure|unsure|no opinion|undecided)\b", re.IGNORECASE)
@@ -30,6 +31,11 @@ def preference_choices(tasks: int) -> list[str]:
 def is_opt_out(choice: str) -> bool:
     """Say whether a choice declines to answer, as "Prefer not to say" and "Not applicable" do."""
     return bool(_OPT_OUT.search(choice))
+
+
+def may_hide_an_opt_out(choices: Sequence[str]) -> bool:
+    """Say whether `scores` could score a choice that declines to answer, if it is in none of our `LANGUAGES`."""
+    return len(choices) > 2 and any(_number(choice) is None for choice in scores(choices))
 
 
 def scores(choices: Sequence[str]) -> dict[str, float]:

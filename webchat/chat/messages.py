@@ -20,7 +20,7 @@ from webchat.chat.protocol import (
     Message,
     Next,
     Problem,
-    Rate,
+    Rating,
     Refusal,
     Say,
     Survey,
@@ -74,7 +74,7 @@ class MessageHandler:
 
     def rate(self, visit: int, data: Any) -> Json:
         """Take a tap on a reply. It joins no queue, so it neither waits for a turn nor holds one up."""
-        return self._commit_once(visit, read(Rate, data), self._rate)
+        return self._commit_once(visit, read(Rating, data), self._rate)
 
     def problem(self, visit: int, data: Any) -> Json:
         """Take a report of a problem."""
@@ -156,7 +156,7 @@ class MessageHandler:
         take_survey(self.dialogues, visits.visit_by_id(self.log, visit), message)
         return self.state(visit)
 
-    def _rate(self, visit: int, message: Rate) -> Json:
+    def _rate(self, visit: int, message: Rating) -> Json:
         take_rating(self.dialogues, visits.visit_by_id(self.log, visit), message)
         return {}
 

@@ -93,12 +93,17 @@ class Survey(InTask):
     when: Literal["before", "task", "end"] | None = None  # which of those; by default, whichever the worker is at
 
 
-class Rate(Message):
+class Rating(Message):
     """A tap on a reply. It replaces any earlier one, and no choice takes that back."""
 
     task: StrictInt
     turn: Annotated[StrictInt, Field(ge=1, le=10**6)]  # counted over the whole task
     choice: Typed | None
+
+    @property
+    def event(self) -> str:
+        """The name of its Socket.IO event."""
+        return "rate"
 
 
 class Problem(Message):

@@ -6,7 +6,7 @@ from analysis.log.records import add_survey, current_dialogue
 from analysis.log.visits import Visit
 from webchat.chat import visits
 from webchat.chat.dialogues import Dialogues
-from webchat.chat.protocol import Rate, Refusal, Survey, released, stale
+from webchat.chat.protocol import Rating, Refusal, Survey, released, stale
 from webchat.chat.state import moment_of
 from webchat.study.settings import settings_of
 from webchat.study.survey import Question, asked_at, fits, screens_out
@@ -45,7 +45,7 @@ def take_survey(dialogues: Dialogues, visit: Visit, message: Survey) -> None:
         visits.finish(log, visit)
 
 
-def take_rating(dialogues: Dialogues, visit: Visit, message: Rate) -> None:
+def take_rating(dialogues: Dialogues, visit: Visit, message: Rating) -> None:
     """Record a tap on a reply. It may arrive late, so any of the worker's own replies can be rated."""
     log = dialogues.log
     choices = [

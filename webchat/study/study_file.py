@@ -1,11 +1,13 @@
 """A study's folder, and the settings in its `study.toml`."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
+from analysis.results import scales
 from analysis.results.measures import EFFORT, WHOLE_TASK
 from dm.domains import names_code
 from dm.errors import InputError, suggest
@@ -152,7 +154,7 @@ def load_study(folder: Path) -> Study:
     for number, condition in enumerate(study.conditions, start=1):
         if problem := _condition_problem(condition, study.conditions[: number - 1], folder):
             raise InputError(f"{path}: condition {number}, {problem}")
-    if problem := _comparison_problem(study):
+    if problem := _comparison_problem(study) or _scale_problem(study):
         raise InputError(f"{path}: {problem}")
     return study
 
@@ -168,6 +170,20 @@ def _comparison_problem(study: Study) -> str | None:
             return f"condition {number}, control: there is no condition {control!r}. {suggest(control, controls)}"
         if control and controls[control] == name:
             return f"condition {number}, control: {name!r} is compared with itself, or both ways. Remove one `control`."
+    return None
+
+
+def _scale_problem(study: Study) -> str | None:
+    locale = locale_of(study.language)
+    if locale.language in scales.LANGUAGES or study.questions == DEFAULT_QUESTIONS:
+        return None
+    for question in study.questions:
+        if question.is_outcome and not question.scores and scales.may_hide_an_opt_out(question.choices):
+            in_order = ", ".join(f"{json.dumps(one, ensure_ascii=False)} = {n:g}" for one, n in question.scale.items())
+            return (
+                f"question {question.name!r} needs scores, since we cannot tell which choices decline to answer in "
+                f"{locale.english_name}. Write scores = {{ {in_order} }}, without any that do."
+            )
     return None
 
 
