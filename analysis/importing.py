@@ -47,7 +47,8 @@ def import_log(
     Example:
         >>> analysis.import_log(["gpt-4o-airline.json"], "airline.db")
     """
-    paths, out = [Path(files)] if isinstance(files, str | Path) else list(map(Path, files)), Path(out)
+    paths = [Path(files)] if isinstance(files, str | Path) else list(map(Path, files))
+    out = Path(out)
     _require_new(out)
     if not paths or len(names) not in (0, len(paths)):
         raise InputError(f"There are {len(paths)} file(s) and {len(names)} name(s). Give --name for each, or for none.")

@@ -36,7 +36,8 @@ def shared_among(processes: int) -> Iterator[Mapper]:
 def in_shares(work: Callable[[Iterable[T]], R], dialogues: Sequence[T], processes: int, label: str) -> list[R]:
     """Do `work` on one share of the dialogues in each process. This one takes the first, and shows its progress."""
     size = max(len(dialogues) // processes + 1, LEAST_SHARE)
-    own, others = dialogues[:size], [dialogues[at : at + size] for at in range(size, len(dialogues), size)]
+    own = dialogues[:size]
+    others = [dialogues[at : at + size] for at in range(size, len(dialogues), size)]
     with shared_among(1 + len(others)) as mapper:
         elsewhere = mapper(work, others)
         return [work(tracked(own, len(own), label)), *elsewhere]

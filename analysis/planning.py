@@ -66,7 +66,9 @@ def plan(
             about = {"simulated": results.simulated, "workers": workers, "outcome": results.primary_name}
             about |= {"user": rehearsal, "differences": _differences(results)} if isinstance(rehearsal, str) else {}
             about["answered_at_random"] = measure != MINUTES and measure in results.meaningless
-            about["estimated"], label, is_rate = list(seen), measure.label, measure.is_rate
+            about["estimated"] = list(seen)
+            label = measure.label
+            is_rate = measure.is_rate
     values: Json = {"pay": PAY, "fee": FEE, "currency": CURRENCY, "difference": PlannedStudy.difference} | seen | given
     if not is_rate:
         if not values.get("sd"):

@@ -41,7 +41,10 @@ class Report(dict[str, Any]):
 
     def __init__(self, findings: Findings, outcomes: pd.DataFrame, failed: pd.DataFrame, shown: list[Row]) -> None:
         super().__init__(findings.model_dump(mode="json"), answer=answer(findings), methods=methods(findings))
-        self.findings, self.outcomes, self.failures, self.transcripts = findings, outcomes, failed, shown
+        self.findings = findings
+        self.outcomes = outcomes
+        self.failures = failed
+        self.transcripts = shown
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Give each table as a data frame, by its name."""
@@ -91,7 +94,8 @@ def report(
     ):
         predicted = start_predicting(results, simulations, mapper)  # first, so that a pool has the longest to play
         results = with_measures(results) if results.logs else results
-        failed, fit = failures(results), calibration(results, simulations, mapper) if calibrate else None
+        failed = failures(results)
+        fit = calibration(results, simulations, mapper) if calibrate else None
         shown = transcripts(results, failed) if results.logs else []
         outcomes = results.dialogues.drop(columns="worker_id", errors="ignore")
         with open_runs(paths, results) as runs:

@@ -25,7 +25,9 @@ class LookUps:
     fault: str | None = None
 
     def __init__(self, domain: "SlotDomain", now: datetime) -> None:
-        self.domain, self.now, self.tools = domain, now, {tool.name: tool for tool in domain.tools}
+        self.domain = domain
+        self.now = now
+        self.tools = {tool.name: tool for tool in domain.tools}
         self.calls: list[ToolCall] = []
 
     def schemas(self) -> list[Json]:

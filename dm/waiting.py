@@ -26,7 +26,10 @@ class Deadline:
     """The time left for one turn."""
 
     def __init__(self, seconds: float, wait: Wait = block, fix: str = "If it is only slow, raise its timeout.") -> None:
-        self._seconds, self._wait, self._fix, self._end = seconds, wait, fix, monotonic() + seconds
+        self._seconds = seconds
+        self._wait = wait
+        self._fix = fix
+        self._end = monotonic() + seconds
         self._thread = local()
 
     def left(self) -> float:

@@ -116,7 +116,9 @@ def play_tasks(
     policy: Policy, simulation: Simulation, tasks: Iterable[Task], error_rate: float, seed: int, *numbers: int
 ) -> Tally:
     """Measure a policy on given tasks."""
-    tally, player, setup = Tally(), Player(simulation, seed, *numbers), simulation.setup(policy, error_rate)
+    tally = Tally()
+    player = Player(simulation, seed, *numbers)
+    setup = simulation.setup(policy, error_rate)
     for task in tasks:
         tally.add(Tally.of(player.play(task, setup), simulation.metadata))
     return tally

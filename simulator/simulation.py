@@ -134,7 +134,9 @@ class Player:
     def play(self, task: Task, setup: Setup) -> Dialogue:
         """Play one user through a whole task."""
         domain, metadata = self.simulation.domain, self.simulation.metadata.draw_kind(self.user_rng)
-        dialogue, state, patience = Dialogue(task), State(task.now), weighted(self.user_rng, metadata.user.patience)
+        dialogue = Dialogue(task)
+        state = State(task.now)
+        patience = weighted(self.user_rng, metadata.user.patience)
         while not dialogue.is_over:
             user = make_user(dialogue.stage, domain, metadata, task.now, patience, self.user_rng)
             end_stage(dialogue, domain, self._play_stage(dialogue, user, state, setup))

@@ -45,14 +45,16 @@ def reply_name(act: str, reply: ReplyRule) -> str:
 
 def manner_name(act: str, reply: ReplyRule) -> str:
     """The name of the distribution over a reply's answer types."""
-    return f"{reply_name(act, reply)}, answer in {reply.say or 'nothing'}{' again' * reply.again}"
+    return f"{reply_name(act, reply)}, answer in {reply.say or 'nothing'}{' again' if reply.again else ''}"
 
 
 class EvidenceReader:
     """Turns logged dialogues into observations, and counts the turns that no reply explains exactly."""
 
     def __init__(self, simulation: Simulation) -> None:
-        self.domain, self.metadata, self.rng = simulation.domain, simulation.metadata, stream(0, "unused")
+        self.domain = simulation.domain
+        self.metadata = simulation.metadata
+        self.rng = stream(0, "unused")
         self.levels = sorted({*self.metadata.user.patience, *EXTRA_PATIENCE})
         self.turns = self.unexplained = 0
         self._explained: dict[Hashable, tuple[Observation, int]] = {}
@@ -67,13 +69,17 @@ class EvidenceReader:
         tolerated: list[int] = []  # the repeat counts that the worker put up with,
         left_at: list[int] = []  # and those at which they left
         for outcome in dialogue.outcomes:
-            task, number, ending, turns = dialogue.task, outcome.stage, outcome.ending, dialogue.turns_of(outcome.stage)
+            task = dialogue.task
+            number = outcome.stage
+            ending = outcome.ending
+            turns = dialogue.turns_of(outcome.stage)
             user = RuleBasedUser(task.stages[number - 1], self.domain, self.metadata, task.now, 0, self.rng)
             if user.stage.ask:
                 if turns and len(user.stage.ask) > 1:
                     yield _certain("user.details_at_once", sum(item.act == "request" for item in turns[0].parse) > 1)
                 continue
-            system, took_wrong = [NEW_GOAL if number > 1 else GREETING], ending == "found" and not outcome.success
+            system = [NEW_GOAL if number > 1 else GREETING]
+            took_wrong = ending == "found" and not outcome.success
             for at, turn in enumerate(turns):
                 prompts, parse = user.prompts(system), list(turn.parse)
                 if _has_wrong_offer(prompts):
@@ -195,7 +201,8 @@ def _max_repeats(user: RuleBasedUser, prompts: list[Prompt], parse: list[Item]) 
             own = left
         else:
             slots = _slots(_called_for(user, prompt))
-            own, left = [item for item in left if item.slot in slots], [item for item in left if item.slot not in slots]
+            own = [item for item in left if item.slot in slots]
+            left = [item for item in left if item.slot not in slots]
         max_repeats = max(max_repeats, user.count_repeats(prompt.act, own))
     return max_repeats
 

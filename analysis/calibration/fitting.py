@@ -172,7 +172,9 @@ def _places(metadata: Metadata, data: dict[str, Any], levels: list[int]) -> Iter
         for group in alternatives(replies).values():
             for at, reply in enumerate(group):
                 table = tables[id(reply)]
-                outcome = (reply.say or "nothing") + " and more" * (reply.volunteers and "direct" not in reply.answer)
+                outcome = reply.say or "nothing"
+                if reply.volunteers and "direct" not in reply.answer:
+                    outcome += " and more"
                 yield (reply_name(act, reply), at), _Place(table, "chance", outcome, reply.chance)
                 for manner, chance in reply.answer.items() if reply.volunteers else ():
                     yield (manner_name(act, reply), manner), _Place(table["answer"], manner, manner, chance)

@@ -72,7 +72,8 @@ class _Model:
 def fit(start: Mapping[Choice, float], observations: Sequence[Observation]) -> dict[Choice, Fit]:
     """Estimate every chance, smoothed towards its value in `start`."""
     patterns = Counter(observations)
-    model, seen = _Model(start, patterns), np.array([[count] for count in patterns.values()], float)
+    model = _Model(start, patterns)
+    seen = np.array([[count] for count in patterns.values()], float)
     together = model.together
     fitted = 1 / together.sum(axis=1, keepdims=True)
     for _ in range(ITERATIONS):
@@ -102,7 +103,8 @@ def fit_classes(
     numbers: dict[Observation, int] = {}
     rows = [[numbers.setdefault(observation, len(numbers)) for observation in person] for person in people]
     model, seen = _Model(pooled, numbers), _counts(rows, len(numbers))
-    common, varies = np.array([[chance] for chance in pooled.values()]), np.array([[n in varying] for n, _ in pooled])
+    common = np.array([[chance] for chance in pooled.values()])
+    varies = np.array([[n in varying] for n, _ in pooled])
     parameters = varies.sum() - len(varying) + 1  # of each class
 
     def attempt(classes: int, start: int) -> tuple[float, Floats, Floats]:
@@ -114,7 +116,9 @@ def fit_classes(
             likelihood, share = model.expect(chances)
             joint = seen @ np.log(likelihood) + np.log(membership.mean(axis=0) + 1e-9)
             each = logsumexp(joint, axis=1, keepdims=True)
-            membership, before, score = np.exp(joint - each), score, each.sum()
+            membership = np.exp(joint - each)
+            before = score
+            score = each.sum()
             if abs(score - before) < 1e-4 * len(people):
                 break
         return score - classes * parameters * np.log(len(people)) / 2, membership.mean(axis=0), chances

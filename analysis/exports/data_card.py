@@ -26,7 +26,8 @@ def data_card(log: Log, rows: Mapping[str, int]) -> str:
     )
     templates.filters |= {"inline": _inline, "fenced": _fenced}
     dialogues, conditions = outcomes.dialogues(log), log.conditions()
-    sketch, days = log.setting("sketch") or {}, [day[:10] for day in dialogues["started_at"] if day]
+    sketch = log.setting("sketch") or {}
+    days = [day[:10] for day in dialogues["started_at"] if day]
     wordings: dict[tuple[str, str], list[str]] = {}  # by kind and text: the batches that showed it
     for batch, files, settings in read_rows(log, "batches", ["name", "files", "settings"]):
         language = json.loads(settings).get("language", "en")

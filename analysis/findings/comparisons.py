@@ -78,7 +78,8 @@ def pairs(results: Results, dialogues: pd.DataFrame) -> Iterator[Pair]:
             both = together
         treated, controls = (both[both["condition"] == name] for name in names)
         if len(treated) and len(controls):
-            is_frozen, is_learning = bool(results.frozen & set(names)), bool((both["phase"] == LEARNING).any())
+            is_frozen = bool(results.frozen & set(names))
+            is_learning = bool((both["phase"] == LEARNING).any())
             yield Pair(*names, treated, controls, concurrent, is_frozen, is_learning)
 
 

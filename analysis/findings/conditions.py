@@ -51,7 +51,8 @@ def condition_findings(
     runs, is_whole = predicted.analysed.get(name, {}), len(analysed) == len(dialogues)
     outcomes = dict(overall)
     outcomes["analysed"] = overall if is_whole else success(results, analysed, failed, runs, users)
-    outcomes["pass_k"], outcomes["phases"] = pass_k(results, analysed), phases(results, dialogues, failed)
+    outcomes["pass_k"] = pass_k(results, analysed)
+    outcomes["phases"] = phases(results, dialogues, failed)
     if results.simulations:
         outcomes["behaviour"] = effort.behaviour(results, analysed, runs.get(OWN_POLICY))
     return ConditionFindings(**outcomes, **logged, name=name)

@@ -252,7 +252,8 @@ def _likeliest(scores: dict[str, float]) -> str:
 
 def _mentions(text: str, value: str) -> bool:
     """Whether most of the value's words are in the text, give or take a typo. Its numbers must be exact."""
-    typed, words = _WORD.findall(text.lower()), [word for word in _WORD.findall(value.lower()) if word != "00"]
+    typed = _WORD.findall(text.lower())
+    words = [word for word in _WORD.findall(value.lower()) if word != "00"]
     found = [
         word in typed or (word.isalpha() and any(ratio(word, other) >= ALIKE for other in typed)) for word in words
     ]

@@ -57,7 +57,8 @@ def behaviour(results: Results, dialogues: pd.DataFrame, simulated: SimulatedRun
 
 def costs(results: Results, condition: str) -> Costs:
     """Work out what a condition cost, in all and for each success."""
-    dialogues, spent = results.by_condition[condition], results.everyone[results.everyone["condition"] == condition]
+    dialogues = results.by_condition[condition]
+    spent = results.everyone[results.everyone["condition"] == condition]
     successes, currency = int(dialogues[results.success_column].sum()), results.currency
     return Costs(
         successes=successes,

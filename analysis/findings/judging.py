@@ -108,7 +108,8 @@ def _audit(results: Results, dialogues: pd.DataFrame) -> Audit | None:
     if (ruled := results.frame(outcomes.rulings, dialogues)).empty:
         return None
     clear = ruled.dropna(subset="ruling").join(dialogues["worker"], on="dialogue")
-    sampled, unsure = clear[(clear["is_sampled"] == 1) & clear["verdict"].notna()], clear[clear["verdict"].isna()]
+    sampled = clear[(clear["is_sampled"] == 1) & clear["verdict"].notna()]
+    unsure = clear[clear["verdict"].isna()]
     verdict, ruling = sampled["verdict"], sampled["ruling"]
     by_chance = verdict.mean() * ruling.mean() + (1 - verdict.mean()) * (1 - ruling.mean())
     return Audit(

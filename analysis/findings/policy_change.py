@@ -63,7 +63,8 @@ def policy_change(results: Results, name: str) -> PolicyChange | None:
         history = LearnerHistory(log)
         if not (history.has_learner(name) and (latest := history.latest_version(name))):
             continue
-        shadow, rng = _Shadow([history.learner(name, 0), history.learner(name, latest)]), stream(0, "ties")
+        shadow = _Shadow([history.learner(name, 0), history.learner(name, latest)])
+        rng = stream(0, "ties")
         manager = make_manager(simulation.domain, shadow)
         for key in spread_over(own[own.index // KEYS_FOR_A_LOG == number], MOST_DIALOGUES).index:
             dialogue = load_dialogue(log, key % KEYS_FOR_A_LOG)

@@ -144,7 +144,8 @@ def start_predicting(results: Results, size: int | None, mapper: Mapper) -> Call
 
 
 def _play(job: SimulationJob) -> SimulatedRun:
-    player, setup = Player(job.simulation, *job.seed), job.simulation.setup(job.policy, job.error_rate, job.explore)
+    player = Player(job.simulation, *job.seed)
+    setup = job.simulation.setup(job.policy, job.error_rate, job.explore)
     setup.explore = False  # the manager still explores, but a user does not stop at the first offer, as in training
     acts: Counter[str] = Counter()
     rows: list[dict[str, Any]] = []

@@ -45,7 +45,8 @@ def procedure(results: Results) -> Procedure | None:
     if not results.simulations or results.dialogues.empty:
         return None
     batches, days = results.batches, results.dialogues["started_at"].str[:10]
-    settings, on_prolific = batches["settings"].map(json.loads), batches["on_prolific"].astype(bool)
+    settings = batches["settings"].map(json.loads)
+    on_prolific = batches["on_prolific"].astype(bool)
     filters = [rule for study in settings[on_prolific] for rule in study["prolific"]["filters"]]
     paid = batches[batches["reward"] > 0]
     return Procedure(

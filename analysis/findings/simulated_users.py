@@ -130,7 +130,8 @@ def simulated_users(results: Results, runs: Sequence[UserRun]) -> list[Simulated
     shared = results.dialogues.index.isin([key for run in runs for key in run.matched.people.index])
     if not shared.any():
         return [_simulated_user(run, None) for run in runs]
-    measured, paired = habits(results, results.dialogues[shared]), list(pairs(results, results.dialogues))
+    measured = habits(results, results.dialogues[shared])
+    paired = list(pairs(results, results.dialogues))
     return [
         _simulated_user(run, _beside_people(results, run, paired, measured) if len(run.matched.user) else None)
         for run in runs
@@ -199,7 +200,9 @@ def _gaps(matched: Matched, measures: Sequence[Measure]) -> Iterator[MeasuredGap
     for measure in measures:
         if difference := _difference(*matched, measure.column):
             people, user = (estimate(side, measure) for side in matched)
-            name, label, is_share = measure.name, measure.label, measure.bounds == (0, 1)
+            name = measure.name
+            label = measure.label
+            is_share = measure.bounds == (0, 1)
             yield MeasuredGap(name=name, label=label, is_share=is_share, people=people, user=user, gap=difference)
 
 

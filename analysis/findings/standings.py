@@ -65,7 +65,8 @@ def standings(log: Log) -> dict[str, Any]:
 
 
 def _progress(results: Results, name: str) -> ConditionProgress:
-    analysed, columns = results.analysed.by_condition[name], list(map(stage_column, results.stage_names))
+    analysed = results.analysed.by_condition[name]
+    columns = list(map(stage_column, results.stage_names))
     recent = results.by_condition[name][columns].mean(axis=1).rolling(CURVE_WINDOW, min_periods=1).mean().tolist()
     ends = reversed(range(len(recent), 0, -(len(recent) // CURVE_POINTS + 1)))
     return ConditionProgress(

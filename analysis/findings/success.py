@@ -53,7 +53,9 @@ class Success(Finding):
 def success(results: Results, dialogues: pd.DataFrame, failed: pd.DataFrame, runs: Runs, users: UserRates) -> Success:
     """Estimate the success of these dialogues. `failed` has the diagnosed failures, and `runs` the simulator's."""
     scored = dialogues if results.stage_names else dialogues.iloc[:0]  # a CSV need not have success
-    ended, passed_so_far, before = results.stages_of(dialogues), dialogues, dialogues.iloc[:0]
+    ended = results.stages_of(dialogues)
+    passed_so_far = dialogues
+    before = dialogues.iloc[:0]
     stages = []
     for stage, name in results.stage_names.items():
         column, verdicts = stage_column(stage), ended[ended["stage"] == stage]

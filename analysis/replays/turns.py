@@ -81,7 +81,9 @@ def _count_readings(source: Path, domain_of: DomainLoader, dialogues: Iterable[t
 def _readings(log: Log, domain: SlotDomain, dialogues: Iterable[tuple[int, str]]) -> Iterator[Reading]:
     """Each turn is read beside what the system really said and believed before it, and on its own story's clock."""
     for dialogue, spec in dialogues:
-        now, said, believed = task_from_json(spec).now, [GREETING], dict[str, dict[str, float]]()
+        now = task_from_json(spec).now
+        said = [GREETING]
+        believed = dict[str, dict[str, float]]()
         for turn in meanings_of(log, dialogue):
             if not turn.parse or turn.heard is not None:  # it met a fault, or an outside bot read it
                 continue

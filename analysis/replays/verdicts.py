@@ -66,7 +66,9 @@ def judged_again(dialogue: Dialogue, domain: ActLevelDomain) -> Iterator[Outcome
             if all(LookUps(domain, now).recover(call) for call in turn.calls if call.query is None):
                 domain.read_reply(turn, dialogue.turns[:at], now, dialogue.task.stages[turn.stage - 1].ask)
             else:
-                turn.acts, turn.offers, dialogue.reports_offers = [UNKNOWN_OFFER], [], False
+                turn.acts = [UNKNOWN_OFFER]
+                turn.offers = []
+                dialogue.reports_offers = False
     for outcome in dialogue.outcomes:
         yield judge(dialogue, outcome, domain) if outcome.was_played else outcome
 
@@ -98,7 +100,8 @@ def _rejudge(log: Log, domain_of: Callable[[Log], ActLevelDomain], run: str | No
             evidence = {score.name: score.evidence for score in new.scores}
             for name in _WORDS:
                 if (before := getattr(old, name)) != (after := getattr(new, name)):
-                    place, is_learnt = (run, condition, number, new.stage), name == "success" and new.stage in learnt
+                    place = (run, condition, number, new.stage)
+                    is_learnt = name == "success" and new.stage in learnt
                     changes.append(ChangedVerdict(*place, name, before, after, evidence.get(name, ""), is_learnt))
     if save:
         with log.transaction():

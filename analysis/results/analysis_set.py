@@ -18,7 +18,9 @@ def left_out(everyone: pd.DataFrame, controls: Mapping[str, str]) -> "pd.Series[
     The time in which a frozen learner had a CHANGED policy is always left out.
     """
     counts = everyone["counted"] & ~everyone["excluded"]
-    condition, batch, learning = everyone["condition"], everyone["batch"], everyone[everyone["phase"] == LEARNING]
+    condition = everyone["condition"]
+    batch = everyone["batch"]
+    learning = everyone[everyone["phase"] == LEARNING]
     in_time = pd.Series(True, everyone.index)
     for _, own in learning.groupby("condition", sort=False):
         froze_at = batch.map(own.groupby("batch")["started_at"].max()).fillna("").astype(str)

@@ -38,7 +38,9 @@ def with_preferences(results: Results) -> Results:
     """
     if not (asked := [question for question in results.questions if question.is_preference]):
         return results
-    everyone, analysed, notes = results.everyone.copy(), results.analysed.dialogues.index, list(results.notes)
+    everyone = results.everyone.copy()
+    analysed = results.analysed.dialogues.index
+    notes = list(results.notes)
     designs: dict[tuple[int, frozenset[str]], list[str]] = {}
     for batch, tasks, settings in results.batches[["tasks", "settings"]].itertuples():
         conditions = frozenset(condition["name"] for condition in json.loads(settings)["conditions"])

@@ -100,7 +100,8 @@ def _conditions(logs: Sequence[Log], names: Sequence[str]) -> dict[str, Conditio
     conditions: dict[str, Condition] = {}
     for log, source in zip(logs, names, strict=True):
         for name, condition in log.conditions().items():
-            first, this = conditions.setdefault(name, condition).without_access(), condition.without_access()
+            first = conditions.setdefault(name, condition).without_access()
+            this = condition.without_access()
             if changed := [key for key, value in first if (key, value) not in this]:
                 raise InputError(
                     f"{source}: condition {name!r} has another {changed[0]} than in an earlier log, so the two "

@@ -18,7 +18,10 @@ from analysis.log.masking import Masks, completion_codes, mask_words, words_of, 
 from dm.json_data import leaves, map_leaves
 from dm.pipeline.acts import Item, read_items, written
 
-EMAIL, PHONE, WORKER_ID, CODE = "[e-mail address]", "[phone number]", "[worker ID]", "[completion code]"
+EMAIL = "[e-mail address]"
+PHONE = "[phone number]"
+WORKER_ID = "[worker ID]"
+CODE = "[completion code]"
 ADDRESS = "[address]"
 LONG_ID = 6  # a shorter ID may be part of an ordinary word, so it counts only as a word of its own
 LONGEST_DIALLING_CODE = 4  # as in 0044

@@ -62,6 +62,8 @@ def scored_questions(batches: pd.DataFrame) -> list[ScoredQuestion]:
 
 def _wording(question: Mapping[str, Any]) -> tuple[object, ...]:
     """All that makes two batches' questions the same one. Earlier releases stored only the first three."""
-    name, label, choices = question["name"], question["label"], question["choices"]
+    name = question["name"]
+    label = question["label"]
+    choices = question["choices"]
     kind = question.get("when", "task"), bool(question.get("type")), bool(question.get("right_answer"))
     return name, label, choices, question.get("scores") or scores(choices), *kind

@@ -37,7 +37,8 @@ class Selection:
         pilots = everyone["pilot"] & everyone["counted"]
         if not (self.pilots or self.batches) and (everyone["counted"] & ~pilots).any():
             everyone = everyone[~everyone["pilot"]]
-            notes += [f"Pilot dialogues left out: {pilots.sum():,}. --pilots brings them in."] * bool(pilots.any())
+            if pilots.any():
+                notes.append(f"Pilot dialogues left out: {pilots.sum():,}. --pilots brings them in.")
         elif pilots.any():
             notes.append(f"Pilot dialogues included: {pilots.sum():,}.")
         for name, count in everyone["condition"][everyone["phase"] == CHANGED].value_counts().items():

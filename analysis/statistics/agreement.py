@@ -26,7 +26,8 @@ def task_correlation(people: Sample, user: Sample) -> Interval:
     theirs, its = _task_means(people), _task_means(user)
     if math.isnan(r := _correlation(theirs, its)):
         return Interval(r, r, r)
-    z, margin = math.atanh(np.clip(r, -1 + 1e-9, 1 - 1e-9)), critical_t(math.inf) / math.sqrt(_known(theirs).sum() - 3)
+    z = math.atanh(np.clip(r, -1 + 1e-9, 1 - 1e-9))
+    margin = critical_t(math.inf) / math.sqrt(_known(theirs).sum() - 3)
     return Interval(r, min(math.tanh(z - margin), r), max(math.tanh(z + margin), r))
 
 
@@ -50,7 +51,8 @@ def _task_means(sample: Sample, included: Labels | int = 1) -> Floats:
     """The mean on each task, by its number; NaN for one that has no value."""
     assert sample.task_of is not None
     weights = sample.weights * included
-    totals, sizes = np.bincount(sample.task_of, weights * sample.values), np.bincount(sample.task_of, weights)
+    totals = np.bincount(sample.task_of, weights * sample.values)
+    sizes = np.bincount(sample.task_of, weights)
     return np.asarray(totals / np.where(sizes > 0, sizes, np.nan))
 
 

@@ -41,13 +41,16 @@ def mean_interval(sample: Sample, bounds: tuple[float, float] | None = None) -> 
     error = math.sqrt(variance.value) if np.ptp(sample.values) else 0.5 / sample.n
     # Johnson's correction moves both ends towards the long tail. Only the end on that side is moved here.
     shift = variance.skewness * (2 * critical**2 + 1) / 6
-    mean, below, above = sample.mean, (critical + max(-shift, 0)) * error, (critical + max(shift, 0)) * error
+    mean = sample.mean
+    below = (critical + max(-shift, 0)) * error
+    above = (critical + max(shift, 0)) * error
     if bounds and (width := bounds[1] - bounds[0]):
         # Korn and Graubard's effective sample size, for the mean as a share of the scale.
         share = min(max((mean - bounds[0]) / width, 0.0), 1.0)
         size = share * (1 - share) * width**2 / variance.value if np.ptp(sample.values) and variance.value else 0
         low, high = (bounds[0] + width * end for end in wilson(share, size or sample.workers, critical)[1:])
-        low, high = min(low, mean - below) if shift < 0 else low, max(high, mean + above) if shift > 0 else high
+        low = min(low, mean - below) if shift < 0 else low
+        high = max(high, mean + above) if shift > 0 else high
         return Interval(mean, min(max(low, bounds[0]), mean), max(min(high, bounds[1]), mean))
     if mean > 0 and sample.values.min() >= 0:  # like a count, whose spread grows with its mean
         reach = above / mean  # on the log scale, which is followed no further than 1

@@ -43,7 +43,8 @@ def _widening(votes: Floats, residuals: Floats, weights: Floats, cell_sizes: Flo
     `own` labels one worker's chats with one condition. Their variance is shrunk towards that of everyone's votes.
     """
     chats = np.bincount(own)
-    weight, cell_size = np.bincount(own, weights) / chats, np.bincount(own, cell_sizes) / chats
+    weight = np.bincount(own, weights) / chats
+    cell_size = np.bincount(own, cell_sizes) / chats
     observed = np.bincount(own, weights * residuals) ** 2
     expected = weight**2 * np.mean(np.bincount(own, votes - votes.mean()) ** 2)
     shrunk = (cell_size * observed + PRIOR_WORKERS * expected) / (cell_size + PRIOR_WORKERS)

@@ -17,7 +17,9 @@ class Clusters:
 
     def __init__(self, values: Floats, labels: Labels) -> None:
         sizes = np.bincount(labels)
-        self.values, self.sizes, self.totals = values, sizes[sizes > 0], np.bincount(labels, values)[sizes > 0]
+        self.values = values
+        self.sizes = sizes[sizes > 0]
+        self.totals = np.bincount(labels, values)[sizes > 0]
         self.n, self.count = len(values), len(self.sizes)
 
     @cached_property

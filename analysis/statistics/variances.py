@@ -75,6 +75,7 @@ def one_way_variance(samples: Sequence[Sample], weights: Sequence[float], labels
     # If the values were independent, the influences would have the covariance diag(d) - v'v.
     spread = alone / np.maximum(1 - shares, 1e-9)  # (samples, clusters)
     d, v = spread.sum(axis=0), np.sqrt(spread * shares)
-    trace, square = d.sum() - (v**2).sum(), d @ d - 2 * (v**2 @ d).sum() + ((v @ v.T) ** 2).sum()
+    trace = d.sum() - (v**2).sum()
+    square = d @ d - 2 * (v**2 @ d).sum() + ((v @ v.T) ** 2).sum()
     skewness = float((influence**3).sum()) / value**1.5 if value > 1e-100 else 0.0
     return Variance(value, max(float(trace**2 / square), 1.0) if square > 0 else 1.0, skewness)

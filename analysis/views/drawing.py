@@ -24,7 +24,8 @@ def percentage(value: float, _position: float) -> str:
 
 def stacked_bars(axes: "Axes", rows: Sequence[str], parts: Sequence[tuple[str, str, Sequence[float]]]) -> None:
     """Draw a bar for each row. Each part is a label, a colour, and its share of each row."""
-    left, longest = np.zeros(len(rows)), np.sum([shares for *_, shares in parts], axis=0).max()
+    left = np.zeros(len(rows))
+    longest = np.sum([shares for *_, shares in parts], axis=0).max()
     for label, colour, shares in parts:
         axes.barh(range(len(rows)), shares, 0.78, left, color=colour, edgecolor="white", label=label)
         ink = "black" if np.dot(list(bytes.fromhex(colour[1:])), (0.3, 0.59, 0.11)) > 0.52 * 255 else "white"

@@ -19,7 +19,8 @@ def save_tables(report: Report, folder: Path) -> None:
     """
     files = {"methods.txt": report["methods"] + "\n"}
     for table in tables(report.findings):
-        files[f"{table.name}.md"], files[f"{table.name}.tex"] = table.as_markdown(), table.as_latex()
+        files[f"{table.name}.md"] = table.as_markdown()
+        files[f"{table.name}.tex"] = table.as_latex()
         files[f"{table.name}.csv"] = table.as_csv()
     write_folder(folder, {name: text.encode() for name, text in files.items()})
 

@@ -109,11 +109,13 @@ def _draw_difficulty(axes: "Axes", users: Users) -> None:
 
 
 def _draw_behaviour(figure: "SubFigure", users: Users) -> None:
-    names, found = _behaviours(users), [{row.name: row for row in one.behaviour} for one in users.values()]
+    names = _behaviours(users)
+    found = [{row.name: row for row in one.behaviour} for one in users.values()]
     theirs = {row.name: row for one in [*users.values(), _widest(users)] for row in one.behaviour}
     rows = ceil(len(names) / ACROSS)
     for at, name in enumerate(names, start=1):
-        axes, its = figure.add_subplot(rows, ceil(len(names) / rows), at), [own.get(name) for own in found]
+        axes = figure.add_subplot(rows, ceil(len(names) / rows), at)
+        its = [own.get(name) for own in found]
         _dots(axes, [""], [[theirs[name].people], *([one.user if one else None] for one in its)], _styles(users), 1)
         axes.axvline(theirs[name].people.mean or 0, color=GREY, linewidth=0.7, zorder=0)
         axes.set_title(drawing.short(theirs[name].label[0].upper() + theirs[name].label[1:], 24))

@@ -37,10 +37,8 @@ class OpenAiBot(Bot):
 
     def __init__(self, settings: OpenAiSettings, folder: Path, url: str, model: str, prompt: str = "") -> None:
         super().__init__(settings, folder)
-        self.prompt, self.has_own_prompt = (
-            read_text(folder / prompt if prompt else PROMPT, limit=MB).strip(),
-            bool(prompt),
-        )
+        self.prompt = read_text(folder / prompt if prompt else PROMPT, limit=MB).strip()
+        self.has_own_prompt = bool(prompt)
         self.model = ChatModel(url, model, settings)
         self.endpoint = self.model.endpoint
 

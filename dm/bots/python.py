@@ -53,7 +53,9 @@ class PythonBot(Bot):
         history = [{"speaker": "system", "text": request.context.greeting}]
         for past in request.history:
             history += [{"speaker": "user", "text": past.heard or ""}, {"speaker": "system", "text": past.reply}]
-        now, tools, memory = request.context.now, request.tools.schemas(), deepcopy(request.state.memory)
+        now = request.context.now
+        tools = request.tools.schemas()
+        memory = deepcopy(request.state.memory)
         turn = BotTurn(request.text, history, now, memory, tools, look_up, request.context.domain.instructions)
         outcome = request.deadline.run(lambda: self._call(turn))
         request.state.memory = outcome.memory

@@ -41,7 +41,10 @@ class Pipeline(System):
         for_domain(self.policy, _with_slots(domain).ontology)
 
     def respond(self, turn: Turn, state: str, context: Context) -> str:
-        domain, now, rng, started = _with_slots(context.domain), context.now, context.rng, perf_counter()
+        domain = _with_slots(context.domain)
+        now = context.now
+        rng = context.rng
+        started = perf_counter()
         if isinstance(self.policy, CustomPolicy):
             self.policy.wait = context.wait
         memory = load_state(state, State) if state else State(now)

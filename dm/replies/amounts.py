@@ -151,7 +151,9 @@ def _idioms(text: str) -> Iterator[Amount]:
         amount, end = amount + 0.5 * bool(match["half"] or match["half_after"]), match.end()
         unit = SPELLINGS.get(match["unit"].lower(), "")
         if unit == "hours" and (more := _AND_MINUTES.match(text, end)) and 0 < (_count(more["count"]) or 0) < 60:
-            amount, unit, end = 60 * amount + (_count(more["count"]) or 0), "minutes", more.end()
+            amount = 60 * amount + (_count(more["count"]) or 0)
+            unit = "minutes"
+            end = more.end()
         if amount % 1 or end > match.end() or match["whole"].lower() in _SMALL:
             yield Amount(Value("number", amount, unit), Stretch(match.start(), end), text[match.start() : end])
 

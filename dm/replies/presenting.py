@@ -41,7 +41,8 @@ def presentation(
     live = [
         one for one in mentions if one not in spoken_against and not _is_in_passing(passage, one, mentions, standing)
     ]
-    found, invented = [one for one in live if one.offers], [one for one in live if not one.offers]
+    found = [one for one in live if one.offers]
+    invented = [one for one in live if not one.offers]
     options = _explaining(found, fresh, standing, may_describe=not invented)
 
     against = [one for one in spoken_against if one.offers and one.force in ("name", "label")]
@@ -174,5 +175,6 @@ def _since_last(passage: Passage, mention: Mention, found: list[Mention]) -> str
 
 def _contradict(invented: list[Mention], true: list[Mention]) -> bool:
     """Say whether invented words make it another option. A slip among several right times does not."""
-    wrong, right = Counter(one.kind for one in invented), Counter(one.kind for one in true if one.force == "name")
+    wrong = Counter(one.kind for one in invented)
+    right = Counter(one.kind for one in true if one.force == "name")
     return any(count > (right[kind] if kind == "time" else 0) for kind, count in wrong.items())

@@ -45,7 +45,12 @@ class _Topic:
     def __init__(
         self, domain: "SlotDomain", name: str, reply: Passage, turn: Turn, earlier: Sequence[Turn], now: datetime
     ) -> None:
-        self.domain, self.name, self.reply, self.turn, self.earlier, self.now = domain, name, reply, turn, earlier, now
+        self.domain = domain
+        self.name = name
+        self.reply = reply
+        self.turn = turn
+        self.earlier = earlier
+        self.now = now
         self.calls = [call for call in turn.calls if self._is_on_topic(call)]
         stood = options.standing_options(earlier, name)
         listed = options.open_options(earlier) if name == MAIN else []
@@ -145,7 +150,8 @@ class _Topic:
         left = [index for index in self.stood if index not in turned_down]
         if not self.listed or not set(shown) <= set(self.listed) or (self.fresh and len(shown) > 1):
             return shown or (left if turned_down and not self.fresh else [])
-        message, listing = Passage(self.turn.text), self.earlier[options.last_presentation(self.earlier) or 0]
+        message = Passage(self.turn.text)
+        listing = self.earlier[options.last_presentation(self.earlier) or 0]
         mentions = [one for one in self._mentions_in(message) if self.is_open or one.force == "name"]
         self.subject = choosing.pointed_at(message, mentions, self.listed)
         is_browsing = choosing.only_asks(message) and listing.stage == self.turn.stage and len(left) > 1

@@ -55,7 +55,10 @@ class DetailReader:
     def __init__(
         self, passage: Passage, details: Mapping[str, Detail], facts: Mapping[str, str], asked: Collection[str]
     ) -> None:
-        self.passage, self.details, self.facts, self.asked = passage, details, facts, asked
+        self.passage = passage
+        self.details = details
+        self.facts = facts
+        self.asked = asked
         worded = {slot: one for slot, one in details.items() if one.type in ("text", "list") or self._is_odd(slot)}
         self.in_words = {slot: texts.find_fact(passage, facts.get(slot, ""), one) for slot, one in worded.items()}
         self.amounts = amounts_in(passage)
@@ -101,7 +104,9 @@ class DetailReader:
         return sorted(where for where in found if not any(one.holds(where) for one in self.taken))
 
     def _claims(self, slot: str) -> Iterator[_Claim]:
-        passage, detail, fact = self.passage, self.details[slot], self.facts.get(slot)
+        passage = self.passage
+        detail = self.details[slot]
+        fact = self.facts.get(slot)
         if fact == "":
             yield from self._claims_of_ignorance(slot)
         if detail.type == "yes/no":
@@ -124,7 +129,9 @@ class DetailReader:
                 yield _Claim(sentence, Statement(""))
 
     def _claims_in_words(self, slot: str) -> Iterator[_Claim]:
-        passage, detail, fact = self.passage, self.details[slot], self.facts.get(slot, "")
+        passage = self.passage
+        detail = self.details[slot]
+        fact = self.facts.get(slot, "")
         if slot in self.asked or self.names[slot] or len(fact) >= TELLING_LENGTH:
             for where in self.in_words[slot]:
                 if not (self._is_doubted(where) or self._is_for_something_else(slot, where)):
@@ -152,7 +159,9 @@ class DetailReader:
     def _answer_at(self, name: Stretch) -> str | None:
         """Read the yes or no that goes with a slot's name. To say "with parking" is to say yes."""
         passage = self.passage
-        clause, before, after = passage.clause(name), passage.before(name).rpartition(": ")[2], passage.after(name)
+        clause = passage.clause(name)
+        before = passage.before(name).rpartition(": ")[2]
+        after = passage.after(name)
         rest = re.split(r"[.!\n;]|\b(?:and|but)\b", passage.lowered[clause.end + 1 :].lstrip())[0]
         is_a_topic = _TOPIC.fullmatch(before) and not after.strip()
         if is_a_topic and passage.text[clause.end : clause.end + 1] in set("?,\u2014 ("):  # "Parking? None."
@@ -192,12 +201,15 @@ class DetailReader:
 
     def _claims_of_none_or_one(self, slot: str) -> Iterator[_Claim]:
         """Find counts with no number: "no need to change", "transfers: none", "direct", "a single change"."""
-        passage, detail, fact = self.passage, self.details[slot], self.facts.get(slot, "")
+        passage = self.passage
+        detail = self.details[slot]
+        fact = self.facts.get(slot, "")
         if detail.unit:
             return
         counts = []
         for name in self.names[slot]:
-            before, after = passage.before(name), passage.words(Stretch(name.end, passage.sentence(name).end + 8))
+            before = passage.before(name)
+            after = passage.words(Stretch(name.end, passage.sentence(name).end + 8))
             if _IS_NONE.match(after) or has("none", before):
                 counts.append((name, 0))
             elif has("one", before) and not re.search(r"\b(and|then|another)\b.*\b(change|transfer)", after):

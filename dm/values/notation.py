@@ -63,7 +63,8 @@ def in_english_notation(text: str) -> list[str]:
     >>> in_english_notation("Am 3. Mai 2027 um 16 Uhr: 1.234 km")
     ['Am 3 May 2027 um 16:00: 1.234 km', 'Am 3 May 2027 um 16:00: 1234 km']
     """
-    is_english, has_accents = _ENGLISH.search(text), _ACCENT.search(unicodedata.normalize("NFD", text))
+    is_english = _ENGLISH.search(text)
+    has_accents = _ACCENT.search(unicodedata.normalize("NFD", text))
     text = normalised(text)
     if not is_english:
         text = _DATE_IN_WORDS.sub(lambda date: f"{date[1]} {_MONTHS[date[2].lower()]} {date[3] or ''}".strip(), text)

@@ -16,7 +16,9 @@ def show_value(value: Value, twelve_hours: bool = False) -> str:
         half = "AM" if hour % 24 < 12 else "PM"
         return f"{(hour - 1) % 12 + 1}:{minute:02} {half}" if twelve_hours else f"{hour:02}:{minute:02}"
     if value.kind == "date":
-        year, month, day = amount // 10_000, amount // 100 % 100, amount % 100
+        year = amount // 10_000
+        month = amount // 100 % 100
+        day = amount % 100
         return f"{parserinfo.MONTHS[month - 1][-1]} {day}" + (f", {year}" if year else "")
     is_money = bool(value.unit) and value.unit in SIGNS
     is_grouped = value.kind == "number" and (is_money or abs(amount) >= 10_000)  # a year has no comma

@@ -36,12 +36,10 @@ class Harness:
 
     def take_turn(self, dialogue: Dialogue, text: str) -> Turn:
         """Give the user's message to the system, and add the turn to the dialogue."""
-        turn, earlier, now, started = (
-            Turn(dialogue.stage_number, text),
-            dialogue.turns,
-            dialogue.task.now,
-            perf_counter(),
-        )
+        turn = Turn(dialogue.stage_number, text)
+        earlier = dialogue.turns
+        now = dialogue.task.now
+        started = perf_counter()
         rng = stream(dialogue.seed, "noise", len(earlier) + 1)
         context = Context(
             self.domain, self.recogniser, now, dialogue.key, dialogue.greeting, earlier, rng, self.wait, self.tools_api

@@ -27,7 +27,9 @@ def skip_reason(dialogue: Dialogue, outcome: Outcome, domain: ActLevelDomain) ->
     """Say why a stage that would be an episode must not be learnt from, if there is a reason."""
     if not is_episode(dialogue, outcome, domain):
         return None
-    turns, goal, now = dialogue.turns_of(outcome.stage), dialogue.task.stages[outcome.stage - 1].goal, dialogue.task.now
+    turns = dialogue.turns_of(outcome.stage)
+    goal = dialogue.task.stages[outcome.stage - 1].goal
+    now = dialogue.task.now
     if any(turn.fault for turn in turns):
         return "fault"
     if not any(  # in any role: a worker who swaps two places is still working on the card

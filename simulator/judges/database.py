@@ -25,7 +25,8 @@ def database_is_right(record: StageRecord) -> Iterator[Score]:
             if value is None:
                 yield Score(CAUSE, None, "own_judge")
     else:
-        start, calls = domain.database_after(turn for turn in record.turns if turn.stage < number), calls_in(turns)
+        start = domain.database_after(turn for turn in record.turns if turn.stage < number)
+        calls = calls_in(turns)
         if review and review.expected is not None:
             expected = changed(start, review.expected)
         else:  # the worker left, so the researcher's code was not run

@@ -102,7 +102,8 @@ def _statements(record: StageRecord) -> list[_Told]:
                 found.append(_Told(slot, value, act == options.ROUGHLY, stood[index] if stood else None, stood))
     if all(len(one.rivals) < 2 for one in found):
         return found
-    final, taken = options.standing_options(record.turns, about), record.earlier[-1].taken or ()
+    final = options.standing_options(record.turns, about)
+    taken = record.earlier[-1].taken or ()
     at = options.last_presentation(record.turns, about)
     best = None if at is None else options.recommended(record.turns[at])
     kept = [one for one in final if any(options.is_same(one, other) for other in taken)]

@@ -49,7 +49,9 @@ def _verdict(record: StageRecord, goal: Query) -> Score:
 
 def faults_of(record: StageRecord, goal: Query, offer: Offer) -> Sequence[str]:
     """Say how an offer misses the goal. If several queries found it, it is enough that one asked for the goal."""
-    domain, now, given = record.domain, record.task.now, offer.query | offer.found
+    domain = record.domain
+    now = record.task.now
+    given = offer.query | offer.found
     if not (wrong := unmet(goal, given, domain, now)):
         return ()
     found = (call.offer for turn in record.turns for call in turn.calls if call.offer)

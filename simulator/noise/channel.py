@@ -54,13 +54,15 @@ class Channel:
         if not 0 <= error_rate <= 1:
             raise InputError(f"The error rate is {error_rate}; it must be from 0 to 1. Write 15% as 0.15.")
         require_choice("confusions", confusions, get_args(Confusions))
-        self.domain, self.error_rate, self.model, self.by_sound = domain, error_rate, model, confusions == "sound"
-        self._slots, self._confused_acts, self._longest = (
-            domain.ontology.every_slot,
-            model.confused_acts,
-            model.longest_list,
-        )
-        self._value_kinds, self._act_kinds = _kinds(model.values, error_rate), _kinds(model.acts, error_rate)
+        self.domain = domain
+        self.error_rate = error_rate
+        self.model = model
+        self.by_sound = confusions == "sound"
+        self._slots = domain.ontology.every_slot
+        self._confused_acts = model.confused_acts
+        self._longest = model.longest_list
+        self._value_kinds = _kinds(model.values, error_rate)
+        self._act_kinds = _kinds(model.acts, error_rate)
         self._shares = _rank_shares(model.longest_list, *model.beta) if error_rate else {}
         self._may_lose_acts = model.acts.silence > 0
         self._draws: _Draws | None = None

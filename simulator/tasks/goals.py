@@ -20,7 +20,9 @@ class Goals:
     """Draws a domain's goals and tasks."""
 
     def __init__(self, domain: ActLevelDomain, metadata: Metadata) -> None:
-        self.domain, self.metadata, self.data = domain, metadata, metadata.tables or domain.data
+        self.domain = domain
+        self.metadata = metadata
+        self.data = metadata.tables or domain.data
         self._fields = {f"{table}.{field}" for table in self.data.table_names() for field in self.data.fields(table)}
         total = sum(goal.chance for goal in metadata.goals.values())
         self._chances = {name: goal.chance / total for name, goal in metadata.goals.items()}

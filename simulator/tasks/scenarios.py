@@ -57,7 +57,9 @@ class ScenarioTasks:
     @cached_property
     def listed(self) -> Sequence[Task]:
         """The tasks, in the researcher's order."""
-        now, plan, tasks = self.chat_clock(), self.metadata.task, self.domain.tasks
+        now = self.chat_clock()
+        plan = self.metadata.task
+        tasks = self.domain.tasks
         if wrong := [task for task, own in tasks.items() if any(call.error for one in own for call in one.calls)]:
             logger.warning(f"A call fails in {len(wrong)} task(s), such as {wrong[0]}. See `crowdstage domain check`.")
         stages = {

@@ -60,7 +60,9 @@ class GoalTasks:
     listed: Sequence[Task] = ()
 
     def __init__(self, domain: SlotDomain, metadata: Metadata) -> None:
-        self.domain, self.metadata, self.goals = domain, metadata, Goals(domain, metadata)
+        self.domain = domain
+        self.metadata = metadata
+        self.goals = Goals(domain, metadata)
         self.minutes = len(metadata.task.stages) + 1
 
     def draw(self, rng: Generator, tries: int = TRIES, pause: Callable[[], object] = lambda: None) -> Task:

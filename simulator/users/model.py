@@ -26,7 +26,10 @@ class ModelUser:
     """
 
     def __init__(self, ask: Ask, prompt: str, persona: str, rng: Generator) -> None:
-        self.ask, self.prompt, self.persona, self.rng = ask, prompt, persona, rng
+        self.ask = ask
+        self.prompt = prompt
+        self.persona = persona
+        self.rng = rng
 
     def move(self, view: View) -> str | EndStage:
         """Type the next message or end the stage. A move that the page would refuse gets one more try."""
@@ -53,7 +56,8 @@ class ModelUser:
         """The player's message; and, if it ends the stage, whether that is with "I have it"."""
         if not isinstance(written := self.ask(self._turn(view, note)), str):
             raise Spoiled("failure", "It gave a dictionary where a message was due.")
-        marker, message = _MARKER.search(written), _OWN_LABEL.sub("", _MARKER.sub("", written).strip())
+        marker = _MARKER.search(written)
+        message = _OWN_LABEL.sub("", _MARKER.sub("", written).strip())
         if re.fullmatch(r'"[^"]*"', message):
             message = message[1:-1].strip()
         if not re.search(r"\w", message) and marker:  # what is left of `###STOP###`.

@@ -80,7 +80,9 @@ class FunctionPlayer:
     """Calls a researcher's function, on a thread of its own."""
 
     def __init__(self, name: str, folder: Path, timeout: float) -> None:
-        self.name, self.function, self.timeout = name, plugins.load(name, folder), timeout
+        self.name = name
+        self.function = plugins.load(name, folder)
+        self.timeout = timeout
 
     def reply(self, turn: UserTurn, wait: Wait, usage: RequestUsage) -> str | Mapping[str, Any]:
         """Get what the function returns. It counts no tokens."""

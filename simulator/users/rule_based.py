@@ -40,7 +40,11 @@ class RuleBasedUser:
     def __init__(
         self, stage: Stage, domain: ActLevelDomain, metadata: Metadata, now: datetime, patience: int, rng: Generator
     ):
-        self.stage, self.goal, self.domain, self.now, self.patience = stage, stage.goal, domain, now, patience
+        self.stage = stage
+        self.goal = stage.goal
+        self.domain = domain
+        self.now = now
+        self.patience = patience
         self.metadata, self.settings, self.rng = metadata, metadata.user, rng
         self.slots, self.replied_to = domain.ontology.every_slot, metadata.replies
         self.told: set[str] = set()

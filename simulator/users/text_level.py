@@ -27,7 +27,9 @@ class TextLevelUser:
 
     def __init__(self, domain: Domain, metadata: Metadata, rng: Generator) -> None:
         domain = with_slots(domain, "The user `rules`", "Choose another user, such as `script`.")
-        self.domain, self.metadata, self.rng = domain, metadata.draw_kind(rng), rng
+        self.domain = domain
+        self.metadata = metadata.draw_kind(rng)
+        self.rng = rng
         self.typist = Typist(domain, self.metadata, rng)
         self._last_move: list[Item] | str = []
 

@@ -19,7 +19,10 @@ class Typist:
     """Types a simulated user's items, by the metadata's phrasings."""
 
     def __init__(self, domain: SlotDomain, metadata: Metadata, rng: Generator) -> None:
-        self.domain, self.phrasings, self.typos, self.rng = domain, metadata.phrasings, metadata.user.typos, rng
+        self.domain = domain
+        self.phrasings = metadata.phrasings
+        self.typos = metadata.user.typos
+        self.rng = rng
 
     def type(self, items: Sequence[Item], system: Sequence[Item]) -> str:
         """Put a turn's items into words, in answer to the system's last turn."""

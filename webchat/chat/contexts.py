@@ -55,7 +55,9 @@ class ChatContexts:
 
     def preview(self, batch: Mapping[str, object], condition_name: str) -> str:
         """Copy `batch` so that every task meets this condition as it stands now, and return the copy's name."""
-        name, log, history = PREVIEW + secrets.token_urlsafe(12), self.previews.log, self.live.dialogues.history
+        name = PREVIEW + secrets.token_urlsafe(12)
+        log = self.previews.log
+        history = self.live.dialogues.history
         original = self.live.log.conditions()[condition_name]
         condition = original.model_copy(update={"name": name, "learn": False})
         study = settings_of(batch).model_copy(update={"conditions": [condition], "batches_per_worker": PREVIEW_PLACES})

@@ -45,8 +45,13 @@ class Dialogues:
     """Runs the dialogue loop on a study's log. Whatever breaks in a system or a judge strands no worker."""
 
     def __init__(self, log: Log, resources: StudyResources) -> None:
-        self.log, self.resources, self.domain, self.metadata = log, resources, resources.domain, resources.metadata
-        self.history, self.tasks, self._wait = LiveHistory(log), TaskSupply(log, resources), Waiting()
+        self.log = log
+        self.resources = resources
+        self.domain = resources.domain
+        self.metadata = resources.metadata
+        self.history = LiveHistory(log)
+        self.tasks = TaskSupply(log, resources)
+        self._wait = Waiting()
         self._translators: dict[str, Translator] = {}
 
     def translator(self, batch: str) -> Translator:
@@ -72,7 +77,8 @@ class Dialogues:
         batch, number = get_batch(self.log, visit["batch"]), records.next_id(self.log)
         study = settings_of(batch)
         block, assigned = assign(study, batch["number"], visit["seat"], position)
-        task, condition = self.tasks.task(batch, block, position), self.log.conditions()[assigned.name]
+        task = self.tasks.task(batch, block, position)
+        condition = self.log.conditions()[assigned.name]
         version = self.history.latest_version(condition.name)
         explores = condition.learns_after(version) and not batch["pilot"]
         row = DialogueRow(
@@ -146,7 +152,9 @@ class Dialogues:
         option: int | None = None,
     ) -> None:
         """Have the stage judged, and write it with any that it leaves unplayed. If judging fails, the task ends."""
-        condition, done, episode = self.log.conditions()[row.condition], len(dialogue.outcomes), None
+        condition = self.log.conditions()[row.condition]
+        done = len(dialogue.outcomes)
+        episode = None
         with _contained(f"Stage {row.stage} of dialogue {row.id} could not be judged") as faults:
             outcome = loop.end_stage(dialogue, self.domain, ending, answer, option)
             episode = episode_of(dialogue, outcome, self.domain, self.metadata, condition.reward)

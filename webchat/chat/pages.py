@@ -53,7 +53,9 @@ def worker_pages(contexts: ChatContexts, gate: Gate, resources: StudyResources) 
             batch = context.admission.batch(name)
         except Refusal as refusal:
             return notice(contexts.default_translator, N_("Study not found"), refusal.message), 404
-        study, files, worker = settings_of(batch), files_of(batch), worker_in(request.args, batch)
+        study = settings_of(batch)
+        files = files_of(batch)
+        worker = worker_in(request.args, batch)
         translator = translator_of(batch)
         settings = {
             "batch": name,

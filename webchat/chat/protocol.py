@@ -24,7 +24,10 @@ class Refusal(Exception):
 
     def __init__(self, error: str, message: str, status: int = 400, **values: object) -> None:
         super().__init__(translator_for().gettext(message, **values))
-        self.error, self.message, self.status, self.values = error, message, status, values
+        self.error = error
+        self.message = message
+        self.status = status
+        self.values = values
 
     def as_json(self, translator: Translator) -> dict[str, str]:
         """Give the refusal as the client receives it."""

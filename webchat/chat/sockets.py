@@ -27,7 +27,9 @@ class Sockets:
 
     def __init__(self, server: Any, contexts: ChatContexts) -> None:
         """`server` is the one under Flask-SocketIO, which would make a request context for every message."""
-        self.server, self.contexts, self.limit = server, contexts, RateLimit()
+        self.server = server
+        self.contexts = contexts
+        self.limit = RateLimit()
         server.on("connect", self._connect)
         server.on("*", self._unknown)
         for action in (

@@ -85,11 +85,9 @@ def _last_questions(dialogues: Dialogues, visit_id: int, batch: str) -> Json:
 def _task(dialogues: Dialogues, row: DialogueRow, translator: Translator) -> Json:
     dialogue = load_words(dialogues.log, row.id)
     del dialogue.turns[row.turns :], dialogue.outcomes[row.stage - 1 :]
-    stages, turns, stage_of_turn = (
-        len(dialogue.task.stages),
-        dialogue.turns_taken,
-        [one.stage for one in dialogue.turns],
-    )
+    stages = len(dialogue.task.stages)
+    turns = dialogue.turns_taken
+    stage_of_turn = [one.stage for one in dialogue.turns]
     notice = _NOTICES.get(dialogue.outcomes[-1].ending) if dialogue.outcomes and not turns else None
     return {
         "status": "survey" if dialogue.is_over else "chatting",

@@ -22,7 +22,9 @@ def take_survey(dialogues: Dialogues, visit: Visit, message: Survey) -> None:
         raise released() if visit["status"] == "released" else stale()
     log = dialogues.log
     batch, row = get_batch(log, visit["batch"]), current_dialogue(log, visit["id"])
-    moment, questions, tasks = moment_of(log, row), settings_of(batch).questions, batch["tasks"]
+    moment = moment_of(log, row)
+    questions = settings_of(batch).questions
+    tasks = batch["tasks"]
     if message.task != (row.position if row else 1) or message.when not in (None, moment):
         raise stale()
     if row and row.status == "active":

@@ -73,7 +73,8 @@ def note_budget(batches: "webchat.Batches", name: str) -> None:
     """Say where a batch's budget stands, and warn if it will not fill the batch."""
     budget = webchat.budget_of(batches.log, batch := batches.get(name))
     if batch["reward"] or budget.total:
-        total, left = shown(budget.total, batch["currency"]), shown(budget.left, batch["currency"])
+        total = shown(budget.total, batch["currency"])
+        left = shown(budget.left, batch["currency"])
         note(f"Budget: {total}, with {left} left. Top-ups, bonuses and fees are outside it.")
     if warning := budget.warning():
         note(warning)

@@ -48,7 +48,8 @@ def draft(batches: "webchat.Batches", name: str) -> None:
 @in_a_study
 def cost(batches: "webchat.Batches", name: str, as_json: bool) -> None:
     """Ask Prolific what a batch would cost, with its fees."""
-    batch, total = batches.get(name), webchat.Posting(batches, name, webchat.Prolific()).cost()
+    batch = batches.get(name)
+    total = webchat.Posting(batches, name, webchat.Prolific()).cost()
     rewards, currency = batch["reward"] * batch["places"], batch["currency"]
     sums = {"rewards": rewards, "fees": total - rewards, "total": total}
     in_words = ", ".join(f"{label} {shown(amount, currency)}" for label, amount in sums.items())

@@ -89,6 +89,6 @@ def _misses(summary: "webchat.RunSummary") -> Iterator[str]:
         yield f"Our language understanding (SLU) missed something in {len(summary.slu_misses):,} turn(s)."
         yield "Some misses are normal, since simulated workers make slips as people do:"
     for (text, problem), count in counts.most_common(MOST_SHOWN):
-        yield f"  {shorten(text, 200)!r}: {problem}" + f" ({count} times)" * (count > 1)
+        yield f"  {shorten(text, 200)!r}: {problem}" + (f" ({count} times)" if count > 1 else "")
     if len(counts) > MOST_SHOWN:
         yield f"  and {len(counts) - MOST_SHOWN:,} more, which the run's log keeps under `slu_misses`."

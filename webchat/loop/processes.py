@@ -26,7 +26,9 @@ class ProcessPool:
 
     def __init__(self, idle_seconds: float) -> None:
         self._pool: ProcessPoolExecutor | None = None
-        self._cleanup, self._one_at_a_time, self._idle_seconds = ExitStack(), Semaphore(), idle_seconds
+        self._cleanup = ExitStack()
+        self._one_at_a_time = Semaphore()
+        self._idle_seconds = idle_seconds
         self._idle_timer = gevent.Greenlet(self.close)
 
     def run(self, function: Callable[..., T], *arguments: object) -> T:

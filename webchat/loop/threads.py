@@ -21,7 +21,8 @@ class Waiting:
     """Waits for a task on a thread while other greenlets go on: a `dm.waiting.Wait` for many turns at once."""
 
     def __init__(self) -> None:
-        self._threads, self._queues = ThreadPool(MOST_THREADS, idle_task_timeout=SECONDS_IDLE), Queues()
+        self._threads = ThreadPool(MOST_THREADS, idle_task_timeout=SECONDS_IDLE)
+        self._queues = Queues()
 
     def __call__(self, task: Callable[[], None], seconds: float) -> None:
         self._threads.spawn(task).wait(seconds)

@@ -57,13 +57,15 @@ class Figures:
 
 def _batch(batches: Batches, summary: Row) -> Row:
     log, batch = batches.log, batches.get(name := summary["name"])
-    counts, erased = batch_funnel(log, name), list(filter(None, map(erased_summary, visits_in(log, name))))
+    counts = batch_funnel(log, name)
+    erased = list(filter(None, map(erased_summary, visits_in(log, name))))
     funnel = {"Consented": counts.joined, "Typed": counts.typed + sum(work["messages"] > 0 for work in erased)}
     for position in sorted({1, batch["tasks"]}):
         finished = counts.finished_by_position.get(position, 0)
         funnel[f"Finished task {position}"] = finished + sum(work["tasks_finished"] >= position for work in erased)
     accounts = balances(log, name).values()
-    paid, due = sum(account.paid for account in accounts), sum(max(account.due, account.paid) for account in accounts)
+    paid = sum(account.paid for account in accounts)
+    due = sum(max(account.due, account.paid) for account in accounts)
     return {**batch, **summary} | {
         "funnel": funnel | {"Completed": summary["done"]},
         "spend": {"due": due, "paid": paid, "fees": round(due * batch["fee_rate"])},

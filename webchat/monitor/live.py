@@ -31,8 +31,13 @@ class Monitor:
         self, socketio: SocketIO, folder: Path, title: str, version: Callable[[], object], is_simulated: bool = False
     ) -> None:
         """`version` gives a value that differs after any change to the folder's log, or None while there is no log."""
-        self.folder, self.title, self.version, self.is_simulated = folder, title, version, is_simulated
-        self.socketio, self.errors, self._watchers = socketio, RecentErrors(), set[str]()
+        self.folder = folder
+        self.title = title
+        self.version = version
+        self.is_simulated = is_simulated
+        self.socketio = socketio
+        self.errors = RecentErrors()
+        self._watchers = set[str]()
         # A report is long and large, so it holds up no other page, and its memory is soon given back.
         self.pages, self.reports = ProcessPool(idle_seconds=600), ProcessPool(idle_seconds=5)
         self._sent: object = None

@@ -49,7 +49,9 @@ def accounts_of(log: Log, batch: Batch) -> list[Account]:
     """The accounts of all who have ended their visit with work done."""
     name, accounts = batch["name"], []
     visits = ended_visits(log, name)  # first, so that each has its final balance below
-    balance, submissions, downtime = balances(log, name), submissions_in(log, name), downtime_by_visit(log)
+    balance = balances(log, name)
+    submissions = submissions_in(log, name)
+    downtime = downtime_by_visit(log)
     for visit in visits:
         submission = submissions.get(visit["worker"])
         elapsed = _time_elapsed(visit, submission.seconds if submission else None)

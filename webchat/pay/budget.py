@@ -42,7 +42,9 @@ class Budget(NamedTuple):
 
     def warning(self) -> str | None:
         """What to tell the researcher, if the budget will not fill the batch."""
-        name, reward, currency = self.batch["name"], self.batch["reward"], self.batch["currency"]
+        name = self.batch["name"]
+        reward = self.batch["reward"]
+        currency = self.batch["currency"]
         if self.batch["status"] == "closed" or self.covers(self.free_places):
             return None
         enough = self.earned + self.reserved + default_budget(self.free_places, reward)

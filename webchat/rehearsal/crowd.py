@@ -57,7 +57,8 @@ class SimulatedCrowd:
     def _working(self, folder: Path) -> Iterator[None]:
         with Log.for_writing(folder) as log:
             log.execute(f"pragma synchronous = {'normal' if self.users.can_resume else 'off'}")
-            context, pool = ChatContext("rehearsal", Dialogues(log, self.resources)), Pool(self.plan.at_once)
+            context = ChatContext("rehearsal", Dialogues(log, self.resources))
+            pool = Pool(self.plan.at_once)
             with listening(self._tools_app(), "127.0.0.1", 0):
                 recruiter = gevent.spawn(self._recruit, pool, context)
                 try:

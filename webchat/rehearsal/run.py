@@ -127,7 +127,8 @@ def _open_run(working: Path, live: Log, resources: StudyResources, run: Run, pla
 
 
 def _announcement(user: str, plan: Plan, log: Log, is_a_model: bool) -> str:
-    done, spent = simulated_dialogues.count_surveyed(log), sum(simulated_dialogues.tokens_spent(log))
+    done = simulated_dialogues.count_surveyed(log)
+    spent = sum(simulated_dialogues.tokens_spent(log))
     cap = "no cap on tokens" if plan.max_tokens is None else f"a cap of {plan.max_tokens:,} tokens"
     size = f"{plan.dialogues:,} dialogues ({plan.workers:,} workers, {plan.tasks} task(s) each)"
     if not is_a_model and plan.max_tokens is None:
@@ -141,8 +142,10 @@ def _store(
 ) -> RunSummary:
     """Store the run in the study's log, and sum it up."""
     stopped = str(limits.stopped) if limits.stopped else None
-    finished, tokens = simulated_dialogues.count_finished(log), simulated_dialogues.tokens_spent(log)
-    misses, spoiled = slu_misses(log, resources.tasks), simulated_dialogues.spoiled_dialogues(log)
+    finished = simulated_dialogues.count_finished(log)
+    tokens = simulated_dialogues.tokens_spent(log)
+    misses = slu_misses(log, resources.tasks)
+    spoiled = simulated_dialogues.spoiled_dialogues(log)
     if is_stored := finished > 0 or run.name not in [earlier.name for earlier in all_runs(live)]:
         log.set_setting("slu_misses", [miss._asdict() for miss in misses])
         delete_messages(log)  # they only guard against retries

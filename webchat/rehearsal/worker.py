@@ -26,7 +26,10 @@ class SimulatedWorker:
 
     def __init__(self, name: str, context: ChatContext, limits: RunLimits, rng: Generator, pause: float) -> None:
         """Join the batch, unless this worker did so before the run was interrupted."""
-        self.log, self.handler, self.limits, self.rng = context.log, context.handler, limits, rng
+        self.log = context.log
+        self.handler = context.handler
+        self.limits = limits
+        self.rng = rng
         self.pause = pause  # seconds, before each move
         if not visits_of(self.log, name):
             context.admission.join(BATCH, Join(worker=name, secret=name, consent=True))

@@ -63,7 +63,9 @@ def review_batch(log: Log, batch: Batch, minimum_hourly: int | None = None) -> B
     Example:
         flagged = [row["worker"] for row in review_batch(log, batches.get("main"))["workers"] if row["flags"]]
     """
-    name, minimum, accounts = batch["name"], minimum_of(batch, minimum_hourly), accounts_of(log, batch)
+    name = batch["name"]
+    minimum = minimum_of(batch, minimum_hourly)
+    accounts = accounts_of(log, batch)
     excluded = exclusion_reasons(log, name)
     workers = [
         ReviewedWorker(

@@ -148,7 +148,8 @@ def _away(log: Log, visit: Visit) -> _Evidence | None:
     if visit["away_seconds"] < AWAY_SECONDS:
         return None
     downtime = downtime_by_visit(log).get(visit["id"], 0)
-    away, total = visit["away_seconds"] - downtime, _seconds(visit["joined_at"], visit["seen_at"]) - downtime
+    away = visit["away_seconds"] - downtime
+    total = _seconds(visit["joined_at"], visit["seen_at"]) - downtime
     is_long = away >= max(AWAY_SECONDS, AWAY_SHARE * total)
     return _Evidence(f"{away / 60:.1f} minutes in other tabs") if is_long else None
 

@@ -53,7 +53,9 @@ def create_app(resources: StudyResources, log: Log, public_url: str = "") -> Fla
         app.test_client().get("/health")
     """
     resources.check()
-    batches, site, key = Batches(resources.folder, log), Site(public_url), secrets.token_urlsafe(18)
+    batches = Batches(resources.folder, log)
+    site = Site(public_url)
+    key = secrets.token_urlsafe(18)
     _record_settings(log, resources)
 
     app = _bare_app(resources.folder, site)

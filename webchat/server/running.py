@@ -112,7 +112,8 @@ def listening(app: Flask, host: str, port: int) -> Iterator[Server]:
 def links(server: Server) -> str:
     """List the links to the open batches and to the monitor, a line each."""
     batches: Batches = server.app.config["BATCHES"]
-    address, is_open = batches.log.setting("address"), [b["name"] for b in batches.summary() if b["status"] == "open"]
+    address = batches.log.setting("address")
+    is_open = [b["name"] for b in batches.summary() if b["status"] == "open"]
     lines = [f"Workers:    {link_to(batches.log, name)}" for name in is_open]
     lines = lines or [f"No batch is open. Start one with `crowdstage batch new NAME --study {batches.folder}`."]
     lines += filter(None, (batch["warning"] for batch in batches.summary()))  # of a budget that has run out

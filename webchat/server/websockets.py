@@ -29,7 +29,9 @@ class LimitedSocket:
 
     def __init__(self, connection: socket) -> None:
         self._socket, self.close = connection, connection.close
-        self._frames, self._length, self._next_read = Connection(ConnectionType.SERVER), 0, 0.0
+        self._frames = Connection(ConnectionType.SERVER)
+        self._length = 0
+        self._next_read = 0.0
 
     def sendall(self, data: bytes) -> None:
         """Send as a socket does. The transport says goodbye even after the server has stopped, which is no error."""

@@ -99,7 +99,8 @@ def _with_noise(study: str, error_rate: float) -> str:
 
 def _with_two_bots(study: str) -> str:
     """Put two outside bots in place of the plain study's conditions, and drop what only a slot domain has."""
-    head, tail = study[: study.index("[[conditions]]")], study[study.index("# [[simulated_users]]") :]
+    head = study[: study.index("[[conditions]]")]
+    tail = study[study.index("# [[simulated_users]]") :]
     return re.sub(r"(?m)^(# )?(users|timetable|task_list) = .*\n", "", head) + TWO_BOTS + tail
 
 

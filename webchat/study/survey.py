@@ -47,7 +47,8 @@ class Question(Settings):
         """
         shown, labels = self.model_dump(include={"name", "label", "choices", "type"}, exclude_none=True), self.choices
         if any((self.label, self.choices) == (one.label, one.choices) for one in DEFAULT_QUESTIONS):
-            shown["label"], labels = translator.gettext(self.label), [*map(translator.gettext, self.choices)]
+            shown["label"] = translator.gettext(self.label)
+            labels = [*map(translator.gettext, self.choices)]
         elif self.type:
             labels = [translator.gettext("Chat %(number)s", number=chat) for chat in range(1, len(self.choices))]
             labels.append(translator.gettext(scales.NO_PREFERENCE))

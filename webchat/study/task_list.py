@@ -68,7 +68,9 @@ class TaskList:
                 f"{where}: this task has {len(rows)} row(s), but needs one for each of: {', '.join(goals)}. "
                 "Give a task's rows the same name in a column called task, or change `stages` in study.toml."
             )
-        now, left, stages = self._clock(where, cells.get("now", "8:00")), iter(rows), []
+        now = self._clock(where, cells.get("now", "8:00"))
+        left = iter(rows)
+        stages = []
         for name, plan in plans:
             if plan.goal:
                 where, cells = next(left)

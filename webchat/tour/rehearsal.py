@@ -74,7 +74,9 @@ class TourRehearsal:
         """Begin a run, unless one is under way. After the first, each has other workers."""
         if not self.is_busy:
             seed = secrets.randbits(31) if self.has_begun else 1
-            self.status, self.report, self.runs = "playing", None, self.runs + 1
+            self.status = "playing"
+            self.report = None
+            self.runs = self.runs + 1
             self._earlier_copy = self.live_copy.version()
             self._job = gevent.spawn(self._attempt, partial(self._play, seed))
 

@@ -42,7 +42,8 @@ def read(records: Sequence[JsonRecord], path: Path) -> Iterator[ImportedDialogue
     """Read a dataset as a condition, with a batch for each split. Only one that we exported has verdicts."""
     for where, data in records:
         found = parsed(data, _Dialogue, where)
-        lines, batch = [(turn.speaker, turn.utterance) for turn in found.turns], f"{found.dataset}-{found.data_split}"
+        lines = [(turn.speaker, turn.utterance) for turn in found.turns]
+        batch = f"{found.dataset}-{found.data_split}"
         goal = found.goal.description or ""
         if parsed(data, dict[str, msgspec.Raw], where).keys() >= {"worker", "condition", "simulated", "stages"}:
             own = parsed(data, _Exported, where)

@@ -98,5 +98,6 @@ def read(records: Sequence[JsonRecord], path: Path) -> Iterator[ImportedDialogue
     learners = {one.condition for one in found if one.phase is None and one.policy_version}
     for (where, _), one in zip(records, found, strict=True):
         one.phase = "learning" if one.condition in learners else one.phase
-        lines, task = [(line.speaker, line.text) for line in one.turns], f"{one.task or one.id} in {path.name}"
+        lines = [(line.speaker, line.text) for line in one.turns]
+        task = f"{one.task or one.id} in {path.name}"
         yield one.as_imported(where, (one.id, one.worker, one.started_at, one.study), one.batch, lines, task)

@@ -79,7 +79,11 @@ class _TableReader:
     def __init__(
         self, folder: Path, table: str, entry: _TableEntry, declared: Mapping[str, TableColumn], is_inner: bool
     ) -> None:
-        self.folder, self.table, self.entry, self.declared, self.is_inner = folder, table, entry, declared, is_inner
+        self.folder = folder
+        self.table = table
+        self.entry = entry
+        self.declared = declared
+        self.is_inner = is_inner
         self.where = self.path = f"{folder / table}.jsonl"
         self.withheld = [
             name

@@ -32,7 +32,8 @@ def outcome_columns(outcome: OutcomeFindings) -> list[str]:
 
 def outcome_rows(report: Findings, outcome: OutcomeFindings) -> Iterator[list[TableCell]]:
     """Give a row of OUTCOME_COLUMNS for each condition."""
-    form, compared = OutcomeFormat(outcome), {row.condition: row for row in outcome.comparisons}
+    form = OutcomeFormat(outcome)
+    compared = {row.condition: row for row in outcome.comparisons}
     sizes = {condition.name: condition.n for condition in outcome.conditions}
     for condition in outcome.conditions:
         test: list[TableCell] = [NOTHING, form.difference(None), Number(NOTHING, None), NOTHING]
@@ -66,7 +67,8 @@ def _draw_primary(figure: "Figure", report: Findings) -> None:
         1, 2 if outcome.comparisons else 1, sharey=True, squeeze=False, gridspec_kw={"wspace": 0.07}
     )[0]
     means, differences = panels[0], panels[-1]
-    compared, scale = {row.condition: row for row in outcome.comparisons}, 100 if outcome.is_share else 1
+    compared = {row.condition: row for row in outcome.comparisons}
+    scale = 100 if outcome.is_share else 1
     for at, condition in enumerate(outcome.conditions):
         colour, marker = series(at)
         sides = (means, condition, form.value), (differences, compared.get(condition.name), form.change)

@@ -76,7 +76,8 @@ def _draw_noise(figure: "Figure", report: Findings) -> None:
     for number, curve in enumerate(report.noise):
         colour, marker = series(number)
         nudge = (number - (len(report.noise) - 1) / 2) * 0.012 * (levels[-1] - levels[0])  # so that bars do not overlap
-        places, label = [point.error_rate + nudge for point in curve.points], drawing.short(curve.system)
+        places = [point.error_rate + nudge for point in curve.points]
+        label = drawing.short(curve.system)
         sides = (curve.points, [point.simulator for point in curve.points])
         for axes, rates in ((panels[0], sides[0]), (panels[-1], sides[1]))[: len(panels)]:
             axes.errorbar(places, *drawing.error_bars(rates), marker=marker, color=colour, capsize=2, label=label)

@@ -62,7 +62,8 @@ def _plots(report: Findings) -> Iterator[Plot]:
 
 
 def _draw_causes(figure: "Figure", report: Findings) -> None:
-    axes, conditions = figure.subplots(), [condition for condition in report.conditions if condition.analysed.dialogues]
+    axes = figure.subplots()
+    conditions = [condition for condition in report.conditions if condition.analysed.dialogues]
     parts = []
     for number, (cause, label) in enumerate(CAUSES.items()):
         shares = [

@@ -114,7 +114,8 @@ def _disagreements(verdicts: ConditionVerdicts) -> int:
 def _accepted_wrong_results(report: Findings) -> str | None:
     """Write a clause on how often workers accepted a wrong result, if that is worth saying."""
     found = [condition.wrong_results for condition in report.conditions if condition.wrong_results]
-    accepted, stages = sum(one.accepted for one in found), sum(one.of_stages.n for one in found)
+    accepted = sum(one.accepted for one in found)
+    stages = sum(one.of_stages.n for one in found)
     if accepted <= WORTH_A_SENTENCE * stages:
         return None
     share = percent(accepted / stages)

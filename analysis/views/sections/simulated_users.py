@@ -80,7 +80,9 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
 
 
 def _summary(report: Findings, beside: BesidePeople) -> list[TableCell]:
-    found, winner, hard = main_gap(report, beside), beside.winner, beside.difficulty
+    found = main_gap(report, beside)
+    winner = beside.winner
+    hard = beside.difficulty
     return [
         difference(found.gap if found else None),
         f"{winner.user} ({'the same' if winner.same else 'another'})" if winner and winner.user else NOTHING,

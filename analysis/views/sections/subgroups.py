@@ -55,7 +55,8 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
 def _remarks(report: Findings) -> Iterator[str]:
     if not (by := report.by):
         return
-    clear, form = [row for row in by.differences if row.p_holm < ALPHA], OutcomeFormat(report.outcomes[0])
+    clear = [row for row in by.differences if row.p_holm < ALPHA]
+    form = OutcomeFormat(report.outcomes[0])
     for row in clear:
         yield (
             f"By “{by.question}”, {_subject(row)} differs between “{row.answer}” and “{row.other_answer}”, "

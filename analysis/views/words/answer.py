@@ -120,7 +120,8 @@ def _compared(report: Findings, outcome: OutcomeFindings, row: Comparison) -> Cl
         "unclear": f"There is no clear difference between {name} and {control}.",
         "descriptive": f"A policy was still learning, so {name} and {control} are described but not tested.",
     }[row.verdict]
-    form, test = OutcomeFormat(outcome), "" if row.descriptive else p_clause(row.p_holm, len(outcome.comparisons))
+    form = OutcomeFormat(outcome)
+    test = "" if row.descriptive else p_clause(row.p_holm, len(outcome.comparisons))
     size = (
         f"{counted(row.n, 'dialogue')} each"
         if row.n == row.control_n
@@ -164,7 +165,8 @@ def _still_learning(report: Findings) -> Iterator[str]:
     for condition in report.conditions:
         if "learning" not in condition.phases or condition.name in report.analysed.frozen:
             continue
-        name, learn = f"“{condition.name}”", condition.settings.learn if condition.settings else None
+        name = f"“{condition.name}”"
+        learn = condition.settings.learn if condition.settings else None
         learnt = report.procedure and report.procedure.learners.get(condition.name)
         if learn is True:
             yield f"{name} never stops learning. For a test, set `learn` to a number of dialogues, and run past them."

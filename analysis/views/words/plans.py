@@ -17,7 +17,9 @@ def plan_in_words(plan: Json) -> str:
     Example:
         >>> print(analysis.plan_in_words(analysis.plan(baseline=0.6, difference=0.15)))
     """
-    assumed, other, pilot = plan["assumptions"], plan["one_condition_each"], plan["pilot"]
+    assumed = plan["assumptions"]
+    other = plan["one_condition_each"]
+    pilot = plan["pilot"]
     currency, seen = assumed["currency"], pilot["estimated"] if pilot else []
     baseline, difference = assumed["baseline"], assumed["difference"]
     if assumed["sd"]:

@@ -46,7 +46,8 @@ class TableChecker:
         for _, table in read_folder(self.rows.users.parent)[1] if untyped and self.rows.users else ():
             for slot, cells in by_slot(table).items():
                 if slot in untyped and (slot_type := guess_type(cells)) != "list":
-                    right, now = set(cleaned(cells, slot_type, True)) - {""}, set(self.rows.columns[slot].choices)
+                    right = set(cleaned(cells, slot_type, True)) - {""}
+                    now = set(self.rows.columns[slot].choices)
                     if len(right) != len(now) or (slot_type == "yes/no" and right != now):
                         problem = f"its cells are misread as to {_quoted(sorted(right ^ now))}."
                         yield Flaw(f"slots.{slot}", problem, _fix(slot, "type", slot_type))

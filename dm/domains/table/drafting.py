@@ -80,10 +80,8 @@ def new_domain(
     in_goals = chosen or _in_order(on_cards(searched, details, filled), filled)
     kept = {slot: filled[slot] for slot in (*in_goals, *searched, *askable)}
     is_csv = source.suffix.lower() in (".csv", ".tsv", ".txt") and encoding == "utf-8"
-    file, noun = (
-        f"{TABLE}.csv" if is_csv else f"{TABLE}.json",
-        _noun(name, filled[title].label if title and filled[title].type == "text" else ""),
-    )
+    file = f"{TABLE}.csv" if is_csv else f"{TABLE}.json"
+    noun = _noun(name, filled[title].label if title and filled[title].type == "text" else "")
     draft = {
         "version": 1,
         "name": name,

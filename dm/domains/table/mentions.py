@@ -59,7 +59,10 @@ class RowFinder:
     def __init__(
         self, rows: TableRows, details: Mapping[str, Detail], passage: Passage, offers: Sequence[Offer]
     ) -> None:
-        self.rows, self.details, self.passage, self.offers = rows, details, passage, offers
+        self.rows = rows
+        self.details = details
+        self.passage = passage
+        self.offers = offers
 
     def mentions(self) -> list[Mention]:
         """List the rows' names, their other facts, and the names that belong to none of them."""

@@ -35,7 +35,10 @@ class TableNlg:
     """The template NLG of a table domain, for one reply."""
 
     def __init__(self, rows: TableRows, rng: Generator) -> None:
-        self.rows, self.description, self.ontology, self.rng = rows, rows.description, rows.ontology, rng
+        self.rows = rows
+        self.description = rows.description
+        self.ontology = rows.ontology
+        self.rng = rng
 
     def say(self, acts: Sequence[Item], offer: Offer | None) -> str:
         """A sentence or two for each kind of act."""

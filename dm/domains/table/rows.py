@@ -22,7 +22,9 @@ class TableRows(ActLevelDomain):
     data: Tables
 
     def __init__(self, description: Description, columns: Mapping[str, Columns], users: Path | None = None) -> None:
-        self.description, self.data, self.users = description, Tables(columns), users
+        self.description = description
+        self.data = Tables(columns)
+        self.users = users
         table_of = {field: table for table in reversed(list(columns)) for field in columns[table]}
         entries = description.slots
         self.columns = {name: TypedColumn(entry, columns[table_of[name]][name]) for name, entry in entries.items()}

@@ -76,7 +76,8 @@ class TableSlu:
     def _rest(self, utterance: Utterance, used: list[Term], named: list[tuple[Item, Term]]) -> str:
         """The words that are left for templates. The "no" of "no pets" is not one of them."""
         words = list(utterance.words)
-        answered, asked = [name for item, name in named if item.value in ("yes", "no")], {name for _, name in named}
+        answered = [name for item, name in named if item.value in ("yes", "no")]
+        asked = {name for _, name in named}
         for term in used:
             if term in asked or not (term.names and set(words[term.start : term.end]) <= self.lexicon.familiar):
                 words[term.start : term.end] = "_" * (term.end - term.start)

@@ -140,7 +140,8 @@ class TypedColumn:
         """The least and the greatest amount that a wish allows, and whether it allows those themselves."""
         if not (bound := read_bound(wanted)):
             return (amount := self._amount(read_cell(wanted))), amount, True
-        low, high = self._amount(bound.low) if bound.low else -inf, self._amount(bound.high) if bound.high else inf
+        low = self._amount(bound.low) if bound.low else -inf
+        high = self._amount(bound.high) if bound.high else inf
         return low, high, bound.is_inclusive
 
     def _amount(self, value: Value | None) -> float:

@@ -58,7 +58,9 @@ class Utterance:
     """A turn's words with their slips mended, its terms from left to right, and what the system said just before."""
 
     def __init__(self, text: str, system: Sequence[Item], lexicon: Lexicon) -> None:
-        self.text, self.tokens, self.lexicon = text, tokens_of(text), lexicon
+        self.text = text
+        self.tokens = tokens_of(text)
+        self.lexicon = lexicon
         self.words = [lexicon.mended(_as_meant(token, text)) for token in self.tokens]
         self.asked = next((item.slot for item in system if item.act in QUESTIONS), "")
         self.is_open_question = Item("request", self.asked) in system
@@ -109,7 +111,8 @@ class Utterance:
 
     def before(self, term: Term) -> str:
         """The last few words before the term, less a time that parts a verb from its "in": "arrive by 5 in"."""
-        words, last = self.words[max(0, term.start - REACH) : term.start], self.term_at.get(term.start - 2)
+        words = self.words[max(0, term.start - REACH) : term.start]
+        last = self.term_at.get(term.start - 2)
         if last and last.quantity and words[-1] == "in" and self.word(last.start - 1) in ("by", "at", "before"):
             words = [*words[: last.start - 1 - term.start], "in"]
         return " ".join(words)
@@ -143,7 +146,8 @@ class Utterance:
 
     def _with_quantities(self, terms: list[Term]) -> list[Term]:
         """A number belongs to a phrase that it is in, as in PG-13. Otherwise it takes in the words of its unit."""
-        starts, ends = [token.start for token in self.tokens], [token.end for token in self.tokens]
+        starts = [token.start for token in self.tokens]
+        ends = [token.end for token in self.tokens]
         term_at = {at: term for term in terms for at in range(term.start, term.end)}
         for value, first, last in islice(self._quantities(), MOST_QUANTITIES):
             start, end = bisect_right(ends, first), bisect_left(starts, last)
@@ -194,7 +198,8 @@ class Utterance:
         values = {term.start for term in terms if term.is_a_value}
         for term in terms:
             if last and last.is_a_name and term.is_a_name and not (last.values or term.values or self.is_vague(term)):
-                gap, shared = self.gap(last, term), {s: n for s, n in last.names.items() if s in term.names}
+                gap = self.gap(last, term)
+                shared = {s: n for s, n in last.names.items() if s in term.names}
                 is_its_head = not gap and self.said(term) in general and max(term.names.values()) == PART
                 is_its_head &= not values.isdisjoint(range(term.end, term.end + 3))
                 is_of = gap[:1] == ["of"] and set(gap[1:]) <= {"the"} and self.said(last) in general

@@ -16,7 +16,11 @@ from dm.pipeline.acts import Item
 
 ENOUGH = 3  # the score of a value that needs no other evidence
 # What each kind of evidence adds. Fractions below 1 only settle ties.
-AFTER_ITS_CUE, BESIDE_ITS_NAME, AS_AN_ANSWER, AFTER_ITS_NAME, IN_A_LIST = 7, 5, 3, 2.5, 1.25
+AFTER_ITS_CUE = 7
+BESIDE_ITS_NAME = 5
+AS_AN_ANSWER = 3
+AFTER_ITS_NAME = 2.5
+IN_A_LIST = 1.25
 
 
 class Wish(NamedTuple):

@@ -164,7 +164,8 @@ class ToolDomain(LoggedToolDomain, Domain):
         return changes_of(calls)
 
     def _played(self, task: str, number: int, turns: Sequence[Turn], start: Any, expected: Any) -> PlayedStage:
-        stage, own = self.tasks[task][number - 1], [turn for turn in turns if turn.stage == number and not turn.fault]
+        stage = self.tasks[task][number - 1]
+        own = [turn for turn in turns if turn.stage == number and not turn.fault]
         calls = [{"name": call.tool, "arguments": call.arguments, "result": call.result} for call in calls_in(own)]
         databases = working_copy([start, changed(start, changes_of(calls_in(own))), expected])
         said = [turn.text for turn in own], [turn.reply for turn in own], working_copy(calls)

@@ -63,7 +63,8 @@ def _without_phone_number(groups: re.Match[str]) -> str:
 
 def _is_a_quantity(found: FoundValue, text: str) -> bool:
     """Say whether a number stands alone: not as a part of 36B, A-36 or 12-36-99, nor as the word in "which one"."""
-    before, words = text[max(0, found.start - 20) : found.start], text[found.start : found.end]
+    before = text[max(0, found.start - 20) : found.start]
+    words = text[found.start : found.end]
     is_joined = (words[0].isdigit() and _JOINED_BEFORE.search(before)) or _JOINED_AFTER.match(text, found.end)
     return not (is_joined or _PRONOUN.search(before + words))
 

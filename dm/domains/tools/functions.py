@@ -63,7 +63,8 @@ class FunctionTool:
 
 
 def _arguments_model(function: Function) -> type[BaseModel]:
-    name, documented = getattr(function, "__name__", "a tool"), docstring_parser.parse(inspect.getdoc(function) or "")
+    name = getattr(function, "__name__", "a tool")
+    documented = docstring_parser.parse(inspect.getdoc(function) or "")
     described = {parameter.arg_name: parameter.description for parameter in documented.params}
     try:
         parameters = list(inspect.signature(function, eval_str=True).parameters.values())

@@ -28,7 +28,9 @@ class FunctionToolbox:
     may_block = True
 
     def __init__(self, tools: Mapping[str, FunctionTool], database: Any) -> None:
-        self.tools, self.database, self.calls = tools, database, list[ToolCall]()
+        self.tools = tools
+        self.database = database
+        self.calls = list[ToolCall]()
         self.fault: str | None = None
         self._one_at_a_time = Lock()
 

@@ -74,8 +74,14 @@ class GPSarsa:
             raise ValueError("actions, sigma, p and sigma_k must be above 0, nu at least 0, and gamma from 0 to 1.")
         if max_points < actions:
             raise ValueError(f"max_points is {max_points}; it must allow a point for each of the {actions} actions.")
-        self.actions, self.gamma, self.sigma, self.nu = actions, gamma, sigma, nu
-        self.p, self.sigma_k, self.kernel, self.max_points = p, sigma_k, kernel, max_points
+        self.actions = actions
+        self.gamma = gamma
+        self.sigma = sigma
+        self.nu = nu
+        self.p = p
+        self.sigma_k = sigma_k
+        self.kernel = kernel
+        self.max_points = max_points
         # Under the product kernel acts are independent, so each has a small block of its own.
         self._blocks = [_EMPTY] * (actions if kernel == "product" else 1)
         self._points, self._starts = _pooled(self._blocks)
@@ -88,7 +94,9 @@ class GPSarsa:
 
     def predict(self, x: ArrayLike, acts: Sequence[int] | None = None) -> tuple[Floats, Floats]:
         """Give the mean and variance of Q(x, a): (F,) -> (actions,), (actions,); or only for these `acts`."""
-        k, means, variances = self._gaussian(self._points, self._point(x)), [], []
+        k = self._gaussian(self._points, self._point(x))
+        means = []
+        variances = []
         for act in range(self.actions) if acts is None else acts:
             block = self._blocks[index := act % len(self._blocks)]
             phi = self._phi(block, k[self._starts[index] : self._starts[index + 1]], act)

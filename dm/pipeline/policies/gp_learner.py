@@ -141,7 +141,9 @@ class GpLearner(Learner):
         summary = self.settings.space(belief, ontology)
         if reflex := summary.reflex():
             return Decision(reflex)
-        features, applicable, backoff = summary.features(), summary.applicable(), self.settings.backoff
+        features = summary.features()
+        applicable = summary.applicable()
+        backoff = self.settings.backoff
         x = np.array(features)
         # Going down the N-best list is the same as never ranking what is not applicable.
         acts = [act for act, allowed in enumerate(applicable) if allowed or backoff != "nbest"]
@@ -181,7 +183,9 @@ class GpLearner(Learner):
         return replace(self, population=population, log_weights=log_weights, prior=population.prior(log_weights))
 
     def _sarsa(self, episode: Episode) -> Self:
-        x, q, shared = np.array(episode.features), self.q.copy(), self.shared and self.shared.copy()
+        x = np.array(episode.features)
+        q = self.q.copy()
+        shared = self.shared and self.shared.copy()
         priors = self.prior.mean(x) if self.prior else np.zeros((len(x), q.actions))
 
         def teach(t: int, earned: float) -> float:

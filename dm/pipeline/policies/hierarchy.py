@@ -64,7 +64,9 @@ class SlotStatuses:
     """A belief as the paper's variables: each slot is unknown, known or confirmed, and has been asked some times."""
 
     def __init__(self, belief: Belief, ontology: Ontology) -> None:
-        self.belief, self.ontology, self.needed = belief, ontology, in_play(belief, ontology)
+        self.belief = belief
+        self.ontology = ontology
+        self.needed = in_play(belief, ontology)
         self.status = {slot: self._status(slot) for slot in ontology.searchable}
 
     def state(self, task: SubTask) -> State:

@@ -166,7 +166,8 @@ class Prolific:
             raise ProlificError(f"Prolific did not answer ({type(error).__name__}). Try again later.") from None
         if (status := response.status_code) < 300:
             return response
-        detail, wait = _detail(response).replace(self._token, "…"), response.headers.get("Retry-After", "")
+        detail = _detail(response).replace(self._token, "…")
+        wait = response.headers.get("Retry-After", "")
         fix = f" Check {TOKEN_VARIABLE}." if status == 401 else ""
         raise ProlificError(
             f"Prolific answered {status}: {detail:.400}{fix}", status, int(wait) if wait.isdigit() else None

@@ -53,7 +53,10 @@ class Payroll:
     """
 
     def __init__(self, posting: Posting) -> None:
-        self.posting, self.client, self.log, self.study = posting, posting.client, posting.log, posting.id
+        self.posting = posting
+        self.client = posting.client
+        self.log = posting.log
+        self.study = posting.id
         self.ledger = Ledger(self.log, posting.name)
         self.submissions: dict[str, Submission] = {}
         self._shown: dict[str, list[int]] = {}  # each worker's bonuses on Prolific, as they are asked for

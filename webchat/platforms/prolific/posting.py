@@ -50,7 +50,10 @@ class Posting:
     """
 
     def __init__(self, batches: Batches, name: str, client: Prolific) -> None:
-        self.batches, self.log, self.name, self.client = batches, batches.log, name, client
+        self.batches = batches
+        self.log = batches.log
+        self.name = name
+        self.client = client
 
     @property
     def batch(self) -> Batch:
@@ -183,7 +186,9 @@ class Posting:
 
     def _fields(self, ours: ProlificStudy, settings: ProlificSettings) -> Json:
         batch, study = self.batch, settings_of(self.batch)
-        minutes, translator, description = batch["minutes"], translator_of(batch), settings.description
+        minutes = batch["minutes"]
+        translator = translator_of(batch)
+        description = settings.description
         least_allowed = 2 + 2 * minutes + 2 * math.sqrt(minutes)  # Prolific's rule
         optional = {"project": settings.project} if settings.project else {}
         if _has_weightings(settings.filters):

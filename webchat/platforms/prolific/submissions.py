@@ -70,7 +70,8 @@ def mismatches(log: Log, batch: Batch, study: Json, submissions: dict[str, Submi
     for entry in Ledger(log, batch["name"]).entries():
         entries.setdefault(entry["worker"], []).append(entry)
     for worker in {**visits, **submissions}:
-        here, there = visits.get(worker, "absent"), submissions[worker].status if worker in submissions else "absent"
+        here = visits.get(worker, "absent")
+        there = submissions[worker].status if worker in submissions else "absent"
         if advice := _advice(here, there, theirs := entries.get(worker, [])):
             states = ", ".join(f"{entry['kind']} {entry['state']}" for entry in theirs)
             yield Mismatch(worker, here, there, states or "none", advice)

@@ -99,7 +99,8 @@ class _Merger:
         trips, rules = TripTable(feed), read_rules(feed)
         routes, repeats = read_routes(feed, trips), read_frequencies(feed, trips)
         calls = read_calls(feed, trips, stops.rows_by("stop_id"))
-        services, headsigns = self._add_services(feed, trips.table), trips.table.column("trip_headsign")
+        services = self._add_services(feed, trips.table)
+        headsigns = trips.table.column("trip_headsign")
         lengths = np.bincount(calls.trip, minlength=len(trips.table))
         trips.table.note((lengths < 2) & ~trips.is_faulty, "the trip has fewer than two stops, so it is left out")
 

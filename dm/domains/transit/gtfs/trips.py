@@ -102,7 +102,8 @@ def read_routes(feed: Feed, trips: TripTable) -> list[tuple[str, int]]:
     names = zip(*map(routes.column, ["route_short_name", "route_long_name", "route_id"]), strict=True)
     vehicles = routes.column("route_type", _vehicle, "a GTFS route type")
     known = [(short or long or key, int(vehicle)) for (short, long, key), vehicle in zip(names, vehicles, strict=True)]
-    every_trip, route_row = np.arange(len(trips.table)), routes.rows_by("route_id").__getitem__
+    every_trip = np.arange(len(trips.table))
+    route_row = routes.rows_by("route_id").__getitem__
     rows = trips.numbers(trips.table, every_trip, "route_id", route_row, "in routes.txt")
     return [("", 0) if row == UNREADABLE else known[row] for row in rows]
 

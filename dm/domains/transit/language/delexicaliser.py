@@ -103,7 +103,8 @@ class Delexicaliser:
         mentions = {mention.start: mention for mention in self.places.mentions(tokens)}
         at, may_be_town = 0, towns().may_start
         while at < len(tokens):
-            local, town = mentions.get(at), self._town_at(text, tokens, at) if may_be_town(tokens[at].word) else None
+            local = mentions.get(at)
+            town = self._town_at(text, tokens, at) if may_be_town(tokens[at].word) else None
             if not (local or town):
                 at += 1
                 continue
@@ -138,7 +139,8 @@ class Delexicaliser:
         contexts = [(before, after) for word, before, after in supposed.occurrences("PLACE") if word.value == "?"]
         cued = [self._is_cued(*context) for context in contexts]
         expected = expected and not any(cued) and "P" not in _NAME.sub("", shape)
-        is_aside, is_shouted = bool(self.templates.cues["aside"].search(turn.text)), text.isupper()
+        is_aside = bool(self.templates.cues["aside"].search(turn.text))
+        is_shouted = text.isupper()
         starts = [token.start for token in tokens]
         for span, (before, after), is_cued in zip(spans, contexts, cued, strict=True):
             words = turn.words[span]

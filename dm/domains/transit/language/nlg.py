@@ -61,7 +61,8 @@ class TripNLG:
             return self._fill(rng, f"no_{task}", where=where)
         facts = offer.facts
         if task == "time":
-            clock, day = fact_in_words("departure_time", facts["time"]), fact_in_words("day", facts["day"])
+            clock = fact_in_words("departure_time", facts["time"])
+            day = fact_in_words("day", facts["day"])
             return self._fill(rng, task, where=where, time=clock, day=day, zone=facts["zone"])
         when = _phrase("day", query.get("day", "today"))
         forecast = self._fill(rng, task, where=where, when=when[0].upper() + when[1:], **facts)

@@ -24,7 +24,8 @@ def read_phrases(turn: DelexicalisedTurn, context: TurnContext, templates: Templ
     in_passing = _vehicles_in_passing(items, turn) if context.follows_offer else set()
     other_vehicles = {item.value for item in context.system if item.slot == "vehicle" and item.act != "inform"}
     for item, span in matches:
-        characters, before = (turn.words[span.start].start, turn.words[span.stop - 1].end), turn.before(span.start)
+        characters = (turn.words[span.start].start, turn.words[span.stop - 1].end)
+        before = turn.before(span.start)
         if item.value.startswith(COPY):
             yield from (ParsedItem(copy, characters) for copy in _copied(item, context.trip))
             continue

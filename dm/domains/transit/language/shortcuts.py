@@ -18,7 +18,8 @@ def without_shortcuts(tokens: list[Token], places: PlaceFinder, templates: Templ
     plain: list[Token] = []
     for at, token in enumerate(tokens):
         if token.word in ("2", "4") and plain:
-            last, following = plain.pop(), key_word(tokens[at + 1].word) if at + 1 < len(tokens) else ""
+            last = plain.pop()
+            following = key_word(tokens[at + 1].word) if at + 1 < len(tokens) else ""
             plain += _spelt_out(last, token, following)
         elif token.word in templates.vocabulary:
             plain.append(token)

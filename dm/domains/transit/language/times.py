@@ -123,7 +123,8 @@ def _is_a_time(match: re.Match[str], sentence: str) -> bool:
 
 
 def _is_a_bare_time(match: re.Match[str], sentence: str) -> bool:
-    before, after = sentence[max(0, match.start() - 10) : match.start()], sentence[match.end() : match.end() + 10]
+    before = sentence[max(0, match.start() - 10) : match.start()]
+    after = sentence[match.end() : match.end() + 10]
     if not (match["packed"] or match["minute"]) or _COUNTED.match(after.removeprefix(" train")):
         return False
     is_beside_a_vehicle = _VEHICLE.fullmatch(before.rstrip().rpartition(" ")[2]) or _VEHICLE.match(after, 1)
@@ -157,7 +158,8 @@ def _minutes_after_midnight(match: re.Match[str], sentence: str, now: datetime |
     if match["named"]:
         return ((0 if "midnight" in match["named"] else 720) + shift) % 1440
     digits = match["packed"][:-2] if match["packed"] else match["hour"]
-    hour, minute = int(digits), int(match["packed"][-2:] if match["packed"] else match["minute"] or 0)
+    hour = int(digits)
+    minute = int(match["packed"][-2:] if match["packed"] else match["minute"] or 0)
     if hour > 24 or minute > 59:
         return None
     readings = [60 * hour + minute]

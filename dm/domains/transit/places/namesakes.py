@@ -33,7 +33,9 @@ def name_uniquely(entries: list[Entry]) -> None:
 
 def released_names(entries: list[Entry]) -> dict[str, Entry]:
     """The names that 0.1.0 gave, which its tasks and dialogues still hold. Call it before `name_uniquely`."""
-    labels, taken, names = Counter(entry.label for entry in entries), Counter[str](), {}
+    labels = Counter(entry.label for entry in entries)
+    taken = Counter[str]()
+    names = {}
     for entry in entries:
         if labels[entry.label] > 1 and not entry.is_sight:
             name = f"{entry.label} ({_mark(entry) or entry.kind})"

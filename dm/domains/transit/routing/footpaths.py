@@ -32,7 +32,8 @@ def every_change(points: Floats, rules: Ints) -> Ints:
             f"Over {MOST_CHANGES:,} pairs of stops are within {CHANGE_METRES} m. Check stop_lat and stop_lon."
         )
     near, far = tree.query_pairs(CHANGE_METRES, output_type="ndarray").T
-    origin, target = np.concatenate([near, far, np.arange(count)]), np.concatenate([far, near, np.arange(count)])
+    origin = np.concatenate([near, far, np.arange(count)])
+    target = np.concatenate([far, near, np.arange(count)])
     metres = np.linalg.norm(positions[origin] - positions[target], axis=1)
     walks = np.column_stack([origin, target, CHANGE_SECONDS + (metres / METRES_A_SECOND).astype(int)])
     ways = np.concatenate([rules, walks])  # the rules come first, so they are the ones that `unique` keeps

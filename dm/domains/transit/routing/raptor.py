@@ -103,7 +103,9 @@ class RaptorSearch:
         found = None
         while marked.size and len(rounds) < self.max_rides:
             rounds.append(self._round(marked, lines, ready, arrived, budget - len(rounds) * self.penalty))
-            before, arrived, charged = arrived, rounds[-1].arrived, len(rounds) * self.penalty
+            before = arrived
+            arrived = rounds[-1].arrived
+            charged = len(rounds) * self.penalty
 
             finishes = arrived[self.target.stops] + self.target.seconds
             finish = finishes.item(exit_ := int(finishes.argmin()))
