@@ -8,6 +8,7 @@ import click
 
 import dm
 from dm.commands import timetable_option
+from dm.errors import command_line
 
 
 @click.group()
@@ -35,7 +36,7 @@ def new(source: Path | None, folder: Path | None, tools: Path | None, search: st
     """
     if tools and not source:
         click.echo(f"Wrote {dm.new_tool_domain(tools)}, with a bot and a study. Edit it, and then:", err=True)
-        click.echo(f"crowdstage domain check {tools}\ncrowdstage rehearse {tools}", err=True)
+        click.echo(f"{command_line('domain', 'check', tools)}\n{command_line('rehearse', tools)}", err=True)
         return
     if tools or not (source and folder):
         raise click.UsageError("Give a TABLE and a DIR, or only --tools DIR.")
@@ -47,8 +48,8 @@ def new(source: Path | None, folder: Path | None, tools: Path | None, search: st
         f"Search by: {', '.join(f'{name} ({len(slot.values):,} values)' for name, slot in ontology.slots.items())}"
     )
     click.echo(f"Ask about: {', '.join(name for name in ontology.requestable if name not in ontology.slots)}")
-    click.echo(f"Wrote {folder}. Try it: crowdstage chat --domain {folder}", err=True)
-    click.echo(f"Before you pay anyone: crowdstage domain check {folder}", err=True)
+    click.echo(f"Wrote {folder}. Try it: {command_line('chat', '--domain', folder)}", err=True)
+    click.echo(f"Before you pay anyone: {command_line('domain', 'check', folder)}", err=True)
 
 
 @domain.command()

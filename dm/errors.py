@@ -1,5 +1,6 @@
 """The errors that are the user's to fix."""
 
+import shlex
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
@@ -33,6 +34,11 @@ def suggest(given: str, known: Iterable[str]) -> str:
     guess = f"Did you mean {close[0]!r}? " if close else ""
     more = f" and {len(names) - MOST_LISTED:,} more" if len(names) > MOST_LISTED else ""
     return f"{guess}Choose from: {', '.join(names[:MOST_LISTED])}{more}." if names else "There is none to choose from."
+
+
+def command_line(*words: object) -> str:
+    """Write a crowdstage command for a message, quoted so that it can be pasted into a shell."""
+    return shlex.join(["crowdstage", *map(str, words)])
 
 
 def require_choice(what: str, given: str, known: Collection[str]) -> None:

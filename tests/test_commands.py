@@ -1,6 +1,8 @@
 """What every command of the researcher's promises: limits, safe files, progress, and a clean end to Ctrl-C."""
 
 import os
+import re
+import shlex
 import signal
 
 import pytest
@@ -117,3 +119,17 @@ def test_ctrl_c_ends_long_work_quietly_and_leaves_no_result(study, tmp_path, lin
     assert list(tmp_path.glob("*.html")) + list(tmp_path.rglob("*.partial")) == []
     with Log.for_reading(study) as log:
         assert not log.is_simulated
+
+
+def test_suggested_commands_can_be_pasted_into_a_shell(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder = "Anaïs's study"
+    for words, suggested in [
+        (["rehearse", folder], ["init", folder]),
+        (["domain", "new", ROOT / "examples/restaurants.csv", "my food"], ["domain", "check", "my food"]),
+        (["init", folder, "--domain", "my food"], ["rehearse", folder, "--workers", "80"]),
+        (["batch", "new", "first", "--study", folder, "--reward", 1], ["serve", folder]),
+        (["batch", "budget", "first", 2, "--study", folder], ["batch", "review", "first", "--study", folder]),
+        (["batch", "reissue", "first", "ann", "--study", folder], ["batch", "workers", "first", "--study", folder]),
+    ]:
+        assert suggested in map(shlex.split, re.findall(r"crowdstage ([^`\n]+)", run(*words).stderr)), words

@@ -9,6 +9,7 @@ import analysis
 import dm
 from analysis.commands.options import OUT, SOURCE, named, require_replaceable, selection_options
 from analysis.progress import showing_progress
+from dm.errors import command_line
 
 FORMATS = ("csv", "jsonl", "convlab", "release")
 
@@ -73,7 +74,7 @@ def import_(files: tuple[Path, ...], out: Path, names: tuple[str, ...]) -> None:
     from analysis.parallel import PROCESSES
 
     dialogues = analysis.import_log(files, out, names, processes=PROCESSES)
-    click.echo(f"Wrote {out}, with {dialogues:,} dialogue(s). Next: crowdstage report {out}")
+    click.echo(f"Wrote {out}, with {dialogues:,} dialogue(s). Next: {command_line('report', out)}")
 
 
 @click.command()

@@ -97,7 +97,7 @@ class Log:
         """Open a log for reading in the format that it has, which may be an earlier release's."""
         path = source / LOG_NAME if source.is_dir() else source
         if not path.is_file():
-            raise InputError(f"{path}: no such log. A study has one once `crowdstage batch new` has run.")
+            raise InputError(f"{path}: no such log. A study has one once `rehearse` or `batch new` has run.")
         with _explained(path), ExitStack() as on_failure:
             on_failure.enter_context(log := cls(connect_to_read(path)))
             log.execute("pragma query_only = true")

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 import webchat
+from dm.errors import command_line
 from simulator.commands import json_option
 from webchat.commands.common import Money, in_a_study, note, note_budget, note_loose_ends, show
 from webchat.pay.money import shown
@@ -32,7 +33,8 @@ def new(batches: "webchat.Batches", name: str, **terms: Any) -> None:
     batches.new(name, webchat.Terms(**terms))
     click.echo(webchat.link_to(batches.log, name))
     parameter = terms["id_parameter"] or "worker"
-    note(f"Add ?{parameter}=ID for each worker. The link works while `crowdstage serve {batches.folder}` runs.")
+    note(f"The link works while `{command_line('serve', batches.folder)}` runs.")
+    note(f"To know who is who, add ?{parameter}=ID for each worker.")
     note_budget(batches, name)
 
 

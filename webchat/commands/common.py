@@ -76,7 +76,7 @@ def note_budget(batches: "webchat.Batches", name: str) -> None:
         total = shown(budget.total, batch["currency"])
         left = shown(budget.left, batch["currency"])
         note(f"Budget: {total}, with {left} left. Top-ups, bonuses and fees are outside it.")
-    if warning := budget.warning():
+    if warning := budget.warning(batches.folder):
         note(warning)
 
 
@@ -86,13 +86,13 @@ def note_loose_ends(batches: "webchat.Batches", name: str) -> None:
     if under_way := webchat.work_under_way(batches.log, batch):
         note(f"{len(under_way)} worker(s) of batch {name} are still under way:")
         show_under_way(under_way, batch["currency"])
-        note(f"To settle that now, even with no server: crowdstage batch end {name} --study {batches.folder}")
+        note(f"To settle that now, even with no server: {batches.command('end', name)}")
     if in_doubt := [payment for payment in webchat.Ledger(batches.log, name).in_doubt() if not payment.is_approval]:
         note(
             f"{len(in_doubt)} earlier bonus(es) are in doubt, and are not sent again: those of "
-            f"{printable(', '.join(payment.worker for payment in in_doubt))}. See `crowdstage batch sync`."
+            f"{printable(', '.join(payment.worker for payment in in_doubt))}. See `{batches.command('sync', name)}`."
         )
-    if warning := webchat.budget_of(batches.log, batch).warning():
+    if warning := webchat.budget_of(batches.log, batch).warning(batches.folder):
         note(warning)
 
 

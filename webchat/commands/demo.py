@@ -6,6 +6,7 @@ import click
 
 import webchat
 from analysis.commands.options import FOLDER
+from dm.errors import command_line
 from webchat.commands.common import browser_option, host_option, note, open_in_browser
 
 
@@ -22,7 +23,7 @@ def demo(folder: Path, host: str, port: int | None, browser: bool) -> None:
 
     def announce(tour: str, other_links: str) -> None:
         click.echo(f"Start here: {tour}\n\n{other_links}")
-        note(f"\nCtrl-C stops the demo. For a report on the tasks that you did: crowdstage report {folder}")
+        note(f"\nCtrl-C stops the demo. For a report on the tasks that you did: {command_line('report', folder)}")
         if browser:
             open_in_browser(tour)
 

@@ -65,7 +65,7 @@ def owed(batches: "webchat.Batches", name: str, minimum: int | None, as_csv: boo
     if payments and not batches.is_on_prolific(name):
         # With the total, so that nobody who finishes in the meantime is recorded as paid.
         terms = ("" if minimum is None else f" --minimum {units(minimum)}") + f" --confirm {units(_total(payments))}"
-        note(f"Once you have paid these: crowdstage batch pay {name} --study {batches.folder} --by-hand{terms}")
+        note(f"Once you have paid these: {batches.command('pay', name)} --by-hand{terms}")
 
 
 @click.command()
@@ -89,7 +89,7 @@ def end(batches: "webchat.Batches", name: str, workers: Sequence[str], agreed: i
     total = sum(work.earned for work in under_way)
     confirm_spending(f"Stop {len(under_way)} worker(s) for good, and owe them", total, batch["currency"], agreed)
     webchat.end_visits(batches, [work.visit for work in under_way])
-    note(f"Ended {len(under_way)} visit(s). `crowdstage batch owed {name}` lists their pay.")
+    note(f"Ended {len(under_way)} visit(s). `{batches.command('owed', name)}` lists their pay.")
 
 
 @click.command()
@@ -183,7 +183,7 @@ def settle(batches: "webchat.Batches", name: str, workers: Sequence[str], was_pa
     if was_paid is None:
         raise click.UsageError(
             "Look at the bonuses on Prolific's site, then give --paid or --not-paid. "
-            f"To settle work that is under way, run `crowdstage batch end {name}`."
+            f"To settle work that is under way, run `{batches.command('end', name)}`."
         )
     with webchat.one_payer_at_a_time(batches.folder):
         payroll = _payroll(batches, name)

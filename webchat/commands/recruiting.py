@@ -39,7 +39,7 @@ def draft(batches: "webchat.Batches", name: str) -> None:
     crowdstage batch draft main --study my-study
     """
     click.echo(webchat.Posting(batches, name, webchat.Prolific()).draft())
-    note(f"Look it over on Prolific. Then: crowdstage batch publish {name} --study {batches.folder}")
+    note(f"Look it over on Prolific. Then: {batches.command('publish', name)}")
 
 
 @click.command()

@@ -1,7 +1,6 @@
 """The command that has simulated users do a study."""
 
 import json
-import shlex
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,6 +14,7 @@ import click
 import webchat
 from analysis.commands.options import FOLDER
 from analysis.progress import showing_progress
+from dm.errors import command_line
 from simulator.commands import users_option
 from webchat.commands.common import browser_option, note, open_in_browser
 
@@ -69,7 +69,7 @@ def _rehearse(folder: Path, as_json: bool, **options: Any) -> None:
         note(f"No dialogue was finished, so the earlier run of {summary.user} is kept.")
     elif summary.finished:
         which = ["--user", summary.user] if options["user"] else ["--rehearsal"]
-        note(f"Next: {shlex.join(['crowdstage', 'report', str(folder), *which])}")
+        note(f"Next: {command_line('report', folder, *which)}")
 
 
 def _counts(summary: "webchat.RunSummary") -> Iterator[str]:

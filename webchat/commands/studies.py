@@ -1,12 +1,12 @@
 """The commands for a study as a whole."""
 
-import shlex
 from pathlib import Path
 
 import click
 
 import webchat
 from analysis.commands.options import FOLDER
+from dm.errors import command_line
 from webchat.commands.common import host_option, in_a_study, note, port_option
 from webchat.commands.demo import demo
 from webchat.commands.rehearsing import rehearse
@@ -34,9 +34,8 @@ def init(folder: Path, domain: str | None, example: str | None) -> None:
     if any(condition.url for condition in webchat.load_study(folder).conditions):
         note("First name your own agents in it, under [[conditions]].")
         size = "--workers 20"  # each of their turns may cost money
-    where = shlex.quote(str(folder))
-    note(f"Edit it, and try it on simulated workers: crowdstage rehearse {where} {size}")
-    note(f"Then, for people: crowdstage batch new first --study {where} --places 10 --tasks 2")
+    note(f"Edit it, and try it on simulated workers: {command_line('rehearse', folder)} {size}")
+    note(f"Then, for people: {command_line('batch', 'new', 'first', '--study', folder)} --places 10 --tasks 2")
 
 
 @click.command()

@@ -6,10 +6,12 @@ whose reward is left keeps a batch within its budget, whatever its workers do.
 
 import logging
 import math
+from pathlib import Path
 from typing import NamedTuple
 
 from analysis.log.batches import Batch, earned_in, visit_counts
 from analysis.log.database import Log
+from dm.errors import command_line
 from webchat.pay.money import shown, units
 
 DROP_OUT_ALLOWANCE = 0.25
@@ -40,8 +42,8 @@ class Budget(NamedTuple):
         """Whether this many more workers could each earn the whole reward."""
         return workers * self.batch["reward"] <= self.left
 
-    def warning(self) -> str | None:
-        """What to tell the researcher, if the budget will not fill the batch."""
+    def warning(self, study: Path | str = "DIR") -> str | None:
+        """Say what to do, if the budget will not fill the batch. The commands in it name the folder `study`."""
         name = self.batch["name"]
         reward = self.batch["reward"]
         currency = self.batch["currency"]
@@ -49,12 +51,15 @@ class Budget(NamedTuple):
             return None
         enough = self.earned + self.reserved + default_budget(self.free_places, reward)
         state = "has stopped recruiting" if self.has_stopped_recruiting else "will stop recruiting early"
-        resume = f", and then `crowdstage batch resume {name}`" if self.batch["status"] == "paused" else ""
+        review, raise_it, resume = (
+            f"`{command_line('batch', *words, '--study', study)}`"
+            for words in (["review", name], ["budget", name, units(enough)], ["resume", name])
+        )
+        then = f", and then {resume}" if self.batch["status"] == "paused" else ""
         return (
             f"Batch {name} {state}: {shown(max(self.left, 0), currency)} is left of its budget of "
             f"{shown(self.total, currency)}, for {self.free_places} free place(s) at {shown(reward, currency)}. "
-            f"Look at `crowdstage batch review {name}`. "
-            f"To go on: `crowdstage batch budget {name} {units(enough)}`{resume}."
+            f"Look at {review}. To go on: {raise_it}{then}."
         )
 
 

@@ -28,7 +28,7 @@ def change_status(batches: Batches, name: str, status: str, run: Runner = lambda
         if status == "open" and budget_of(batches.log, batches.get(name)).has_stopped_recruiting:
             raise InputError(
                 f"Batch {name} cannot pay another reward, so it would turn away those whom Prolific sends. "
-                f"First raise its budget with `crowdstage batch budget {name} SUM`."
+                f"First raise its budget with `{batches.command('budget', name, 'SUM')}`."
             )
         try:
             run(lambda: follow_status(Prolific(), study, status))

@@ -14,7 +14,7 @@ from gevent.event import Event
 
 from analysis.log.batches import uses_prolific
 from analysis.log.locks import serving_lock
-from dm.errors import InputError
+from dm.errors import InputError, command_line
 from dm.waiting import block
 from webchat.loop.log import LiveLog
 from webchat.loop.threads import Waiting
@@ -115,7 +115,8 @@ def links(server: Server) -> str:
     address = batches.log.setting("address")
     is_open = [b["name"] for b in batches.summary() if b["status"] == "open"]
     lines = [f"Workers:    {link_to(batches.log, name)}" for name in is_open]
-    lines = lines or [f"No batch is open. Start one with `crowdstage batch new NAME --study {batches.folder}`."]
+    new = command_line("batch", "new", "NAME", "--study", batches.folder)
+    lines = lines or [f"No batch is open. Start one with `{new}`."]
     lines += filter(None, (batch["warning"] for batch in batches.summary()))  # of a budget that has run out
     if address != server.url:
         lines.insert(0, f"Listening:  {server.url}")

@@ -28,7 +28,7 @@ from analysis.log.visits import (
     visits_of,
 )
 from analysis.log.work import tasks_finished_in
-from dm.errors import InputError, suggest
+from dm.errors import InputError, command_line, suggest
 from webchat.pay.budget import budget_of
 from webchat.pay.money import cents, shown
 from webchat.platforms.links import check_address, link_to
@@ -131,6 +131,10 @@ class Batches:
         fix = suggest(name, self.names()) if self.names() else "Make one with `crowdstage batch new`."
         raise InputError(f"There is no batch {name!r}. {fix}")
 
+    def command(self, *words: object) -> str:
+        """Write a `crowdstage batch` command on this study, for a message."""
+        return command_line("batch", *words, "--study", self.folder)
+
     def names(self) -> list[str]:
         """The batches' names, the oldest first."""
         return [batch["name"] for batch in all_batches(self.log)]
@@ -173,7 +177,8 @@ class Batches:
             {"name": batch["name"], "status": batch["status"], "places": batch["places"], "tasks": batch["tasks"]}
             | visit_counts(self.log, batch["name"])._asdict()
             | {"pilot": bool(batch["pilot"]), "currency": batch["currency"], "budget": budget.total}
-            | {"budget_left": budget.left, "out_of_budget": budget.has_stopped_recruiting, "warning": budget.warning()}
+            | {"budget_left": budget.left, "out_of_budget": budget.has_stopped_recruiting}
+            | {"warning": budget.warning(self.folder)}
             for batch in all_batches(self.log)
             for budget in [budget_of(self.log, batch)]
         ]
@@ -204,7 +209,7 @@ class Batches:
         self.get(name)
         if theirs := [visit for visit in visits_of(self.log, worker) if visit["batch"] == name]:
             return max(theirs, key=lambda visit: visit["worker"] == worker)
-        raise InputError(f"Batch {name!r} has no worker {worker!r}. See `crowdstage batch workers {name}`.")
+        raise InputError(f"Batch {name!r} has no worker {worker!r}. See `{self.command('workers', name)}`.")
 
     def reissue(self, name: str, worker: str) -> str:
         """Make a further resume link, for a worker who has lost theirs."""

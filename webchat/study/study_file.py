@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from analysis.results import scales
 from analysis.results.measures import EFFORT, WHOLE_TASK
 from dm.domains import names_code
-from dm.errors import InputError, suggest
+from dm.errors import InputError, command_line, suggest
 from dm.files.settings import Settings, read_toml, validated
 from dm.pipeline.policies.learner import Learner
 from simulator.conditions import Condition
@@ -141,7 +141,7 @@ def load_study(folder: Path) -> Study:
     """
     path = folder / STUDY_FILE
     if not path.is_file():
-        raise InputError(f"{path}: no such file. Start a study with `crowdstage init {folder}`.")
+        raise InputError(f"{path}: no such file. Start a study with `{command_line('init', folder)}`.")
     study = _read(path)
     if study.task_list and study.batches_per_worker > 1:
         raise InputError(f"{path}: task_list with batches_per_worker would show a worker a task twice. Remove one.")

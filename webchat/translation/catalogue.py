@@ -16,7 +16,7 @@ from babel.messages.pofile import write_po
 
 from analysis.results.scales import NO_PREFERENCE
 from dm.domains.tools.tasks import DEFAULT_GREETING
-from dm.errors import InputError
+from dm.errors import InputError, command_line
 from dm.files import read_text, write_whole
 from simulator.dialogue.loop import APOLOGY
 from webchat.translation.po_files import is_translated, parse_po, read_po_file
@@ -50,7 +50,7 @@ def own_translation(folder: Path, language: str) -> str:
     """Read and check `LANGUAGE.po` in a study's folder. It is empty if there is none, and we have that language."""
     locale, shipped = locale_of(language), shipped_po(language)
     path, is_ours = _path_in(folder, language), shipped or locale.language == "en"
-    command = f"`crowdstage translate {language} --study {folder}`"
+    command = f"`{command_line('translate', language, '--study', folder)}`"
     if not path.exists() and is_ours:
         return ""
     if not path.exists():

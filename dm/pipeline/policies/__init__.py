@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from dm.errors import InputError, suggest
+from dm.errors import InputError, command_line, suggest
 from dm.files import read_bytes
 from dm.files.archives import LARGEST, unpack
 from dm.files.settings import Settings, validated
@@ -61,7 +61,7 @@ def make_policy(name: str, folder: Path = Path(), /, **settings: Any) -> Policy:
         raise InputError(f"{name} keeps the settings that it was trained with. Remove {', '.join(settings)}.")
     path = folder / name
     if not path.is_file():
-        raise InputError(f"{path}: no such policy file. Make it with `crowdstage train --out {name}`.")
+        raise InputError(f"{path}: no such policy file. Make it with `{command_line('train', '--out', name)}`.")
     return load_learner(read_bytes(path, LARGEST), path)
 
 

@@ -132,7 +132,7 @@ class Posting:
             left, cost = (shown(amount, batch["currency"]) for amount in (budget.left, places * batch["reward"]))
             raise InputError(
                 f"{places} place(s) take {cost}, and the budget has {left} left. "
-                f"Raise it with `crowdstage batch budget {self.name} SUM`."
+                f"Raise it with `{self.batches.command('budget', self.name, 'SUM')}`."
             )
 
     def _confirm_places(self, places: int, verb: str, confirm: Confirm) -> None:
