@@ -1,12 +1,9 @@
 """The options, tables and confirmation that these commands share."""
 
 import json
-import os
-import sys
 from collections.abc import Mapping, Sequence
 from functools import wraps
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
 import click
@@ -36,7 +33,6 @@ class Money(click.ParamType[int]):
 
 host_option = click.option("--host", default="127.0.0.1", show_default=True)
 port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
-browser_option = click.option("--browser/--no-browser", default=True, help="Open the link, if run from a terminal.")
 workers_argument = click.argument("workers", nargs=-1)
 minimum_option = click.option(
     "--minimum", type=Money(), help="Top up to this hourly pay.  [default: the study's minimum_hourly]"
@@ -100,15 +96,6 @@ def show_under_way(under_way: Sequence["webchat.WorkUnderWay"], currency: str) -
     """Print work under way, on standard error."""
     rows = [{"worker": w.worker, "earned so far": shown(w.earned, currency), "progress": w.progress} for w in under_way]
     show(rows, err=True)
-
-
-def open_in_browser(link: str) -> None:
-    """Open a link for someone who is at a terminal with a screen. Without one, a text browser would take it over."""
-    has_screen = sys.platform in ("darwin", "win32") or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-    if sys.stdout.isatty() and has_screen:
-        import webbrowser  # unlike click.launch, it starts a browser that Ctrl-C here will not close
-
-        Thread(target=webbrowser.open, args=[link], daemon=True).start()  # it waits for some browsers to end
 
 
 def note(text: str) -> None:

@@ -1,5 +1,6 @@
 """The command that shows a newcomer the product."""
 
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
@@ -7,7 +8,8 @@ import click
 import webchat
 from analysis.commands.options import FOLDER
 from dm.errors import command_line
-from webchat.commands.common import browser_option, host_option, note, open_in_browser
+from webchat.commands.browser import browser_option, is_at_a_screen, opened_in_browser
+from webchat.commands.common import host_option, note
 
 
 @click.command()
@@ -24,7 +26,8 @@ def demo(folder: Path, host: str, port: int | None, browser: bool) -> None:
     def announce(tour: str, other_links: str) -> None:
         click.echo(f"Start here: {tour}\n\n{other_links}")
         note(f"\nCtrl-C stops the demo. For a report on the tasks that you did: {command_line('report', folder)}")
-        if browser:
-            open_in_browser(tour)
+        if browser and is_at_a_screen():
+            until_stopped.enter_context(opened_in_browser(tour, folder))
 
-    webchat.serve_demo(folder, host, port, announce)
+    with ExitStack() as until_stopped:
+        webchat.serve_demo(folder, host, port, announce)

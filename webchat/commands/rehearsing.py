@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from textwrap import shorten
 from time import sleep
@@ -16,7 +16,8 @@ from analysis.commands.options import FOLDER
 from analysis.progress import showing_progress
 from dm.errors import command_line
 from simulator.commands import users_option
-from webchat.commands.common import browser_option, note, open_in_browser
+from webchat.commands.browser import browser_option, is_at_a_screen, opened_in_browser
+from webchat.commands.common import note
 
 MOST_SHOWN = 15
 
@@ -44,10 +45,10 @@ def rehearse(folder: Path, as_json: bool, watch: bool, browser: bool, **options:
     """
     if not watch:
         return _rehearse(folder, as_json, **options)
-    with webchat.watching(folder) as monitor:
+    with webchat.watching(folder) as monitor, ExitStack() as until_stopped:
         note(f"Watch: {monitor.link}")
-        if browser:
-            open_in_browser(monitor.link)
+        if browser and is_at_a_screen():
+            until_stopped.enter_context(opened_in_browser(monitor.link, folder))
         _rehearse(folder, as_json, live_copy=monitor.live_copy, **options)
         note("The monitor stays open until you press Ctrl-C.")
         with suppress(KeyboardInterrupt):
