@@ -1,3 +1,4 @@
+import queue
 import socket
 from contextlib import contextmanager
 
@@ -10,6 +11,7 @@ from playwright.sync_api import expect
 
 import webchat
 from analysis import Log
+from webchat.commands.browser import opened_in_browser
 from webchat.loop.threads import on_own_thread
 from webchat.tour.running import serving_demo, tour_link
 
@@ -46,6 +48,10 @@ def test_the_tour_leads_from_a_task_to_simulated_workers_and_their_report(study,
             page.get_by_role("link", name="Open the task").click()
         expect(task.value.get_by_label("I agree")).to_be_visible()
         consent(task.value)
+        task.value.close()
+        with page.expect_popup() as task:
+            page.get_by_role("link", name="Go back to your task").click()
+        expect(task.value.get_by_role("button", name="Send")).to_be_visible()
 
         monitor = page.frame_locator("#monitor-1 iframe")
         expect(monitor.locator(".funnel dd")).to_have_text(["4"] * 4, timeout=90_000)
@@ -103,3 +109,15 @@ def test_any_rehearsal_can_be_watched_and_its_monitor_changes_nothing(study):
         own = {"Origin": admin.removesuffix("/admin")}
         assert browser.post(f"{admin}/visits/1/exclude", {"reason": "no"}, headers=own).status_code == 404
     assert not monitor.live_copy.folder.exists()
+
+
+def test_the_browser_is_signed_in_without_the_key_in_its_arguments(study, browser, monkeypatch):
+    monkeypatch.setattr("webbrowser.open", (arguments := queue.Queue()).put)
+    with webchat.watching(study) as monitor, opened_in_browser(monitor.link, study):
+        (private,) = study.glob(".browser-*")
+        argument = arguments.get(timeout=10)
+        assert monitor.link.partition("key=")[2] not in argument and private.stat().st_mode & 0o077 == 0
+        with browser.new_page() as page:
+            page.goto(argument)
+            expect(page.get_by_text("have not begun")).to_be_visible()
+    assert not private.exists()

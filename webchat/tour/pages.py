@@ -2,7 +2,7 @@
 
 import shlex
 from functools import partial
-from itertools import count
+from itertools import count, takewhile
 
 from flask import Blueprint, render_template
 from flask.typing import ResponseReturnValue
@@ -14,6 +14,8 @@ from webchat.server.origins import Site
 from webchat.study.batches import Batches
 from webchat.tour.rehearsal import TourRehearsal
 
+VISITOR = "visitor-{}"  # each task is done under a new ID, since a worker takes part once
+
 
 def tour_pages(batches: Batches, rehearsal: TourRehearsal, key: str) -> Blueprint:
     """Make the tour's blueprint, for an app that is mounted one level below the study's."""
@@ -23,12 +25,14 @@ def tour_pages(batches: Batches, rehearsal: TourRehearsal, key: str) -> Blueprin
     @pages.route("/", methods=["GET", "POST"])  # the sign-in form posts here
     def page() -> str:
         summary = batches.summary()
+        visits = list(takewhile(bool, (visits_of(batches.log, VISITOR.format(number)) for number in count(1))))
         return render_template(
             "tour.html",
             title="crowdstage",
             rehearsal=rehearsal,
             batch=next((batch["name"] for batch in summary if batch["status"] == "open"), None),
-            visitor=next(name for number in count(1) if not visits_of(batches.log, name := f"visitor-{number}")),
+            visitor=VISITOR.format(len(visits) + 1),
+            under_way=next((visit for own in visits[-1:] for visit in own if visit["status"] == "active"), None),
             finished=sum(batch["done"] for batch in summary),
             folder=shlex.quote(str(batches.folder)),
             simulated_folder=shlex.quote(str(rehearsal.folder)),
