@@ -58,7 +58,7 @@ def import_log(
     with read_release(paths[0] if paths[0].is_dir() else paths[0].parent) if releases else new_log() as log:
         if not releases:
             form, dialogues = _read_all(paths, names)
-            store(log, dialogues, form, list(dict.fromkeys(map(_name, paths))))
+            store(log, dialogues, form, _sources(paths, form, dialogues))
         with _new_file(out) as unfinished:
             log.copy_to(unfinished)
             if releases:
@@ -111,9 +111,10 @@ def _records(path: Path) -> list[JsonRecord]:
     return json_records(data, str(path))
 
 
-def _name(path: Path) -> str:
-    """Every ConvLab dataset has a data.zip, so that goes by its folder's name."""
-    return (path.resolve().parent if path.name == "data.zip" else path.resolve()).name
+def _sources(paths: Sequence[Path], form: str, dialogues: Sequence[ImportedDialogue]) -> list[str]:
+    """Name what was imported, for the report's title. Every ConvLab dataset is a data.zip, so it goes by its name."""
+    names = [one.dataset for one in dialogues] if form == convlab.NAME else [path.resolve().name for path in paths]
+    return list(dict.fromkeys(names))
 
 
 def _require_readable(path: Path, source: Path, processes: int) -> None:

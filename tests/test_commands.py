@@ -37,6 +37,7 @@ def study(restaurants, tmp_path_factory):
         ("experiment thesis --dialogues 99999999999", "not in the range"),
         pytest.param("init " + "x" * 300, "name too long", id="long"),
         ("report . --out study.db-wal", "would overwrite"),
+        ("report . --out report.pdf", "--out writes HTML"),
         ("export study.db --out study.toml", "would overwrite"),
         ("export . --format convlab --out study.toml", "a folder of its own"),
     ],

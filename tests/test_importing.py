@@ -90,12 +90,20 @@ def test_a_react_agents_thoughts_and_results_are_not_turns():
     ]
 
 
+def test_a_report_on_json_says_to_import_it():
+    assert "crowdstage import a.json --out results.db" in run("report", save("a.json", results([1]))).stderr
+
+
 def test_a_convlab_dataset_has_turns_and_no_success():
     Path("toy").mkdir()
     with zipfile.ZipFile("toy/data.zip", "w") as archive:
         chats = [chat(0, "user", "system", "user"), chat(1, "system", "user", "system", goal={"description": "Eat."})]
         archive.writestr("data/dialogues.json", json.dumps(chats))
-    report = analysis.report(imported("toy"))
+    Path("toy").rename("my downloads")
+    for source in ("my downloads", "my downloads/data.zip"):
+        assert f"crowdstage import '{source}' --out results.db" in run("report", source).stderr
+    report = analysis.report(imported("my downloads"))
+    assert report["title"] == chats[0]["dataset"]
     assert not report["simulated"] and report["conditions"][0]["stages"] == []
     assert [(one["name"], one["conditions"][0]["mean"]) for one in report["outcomes"]] == [("turns", 1.5)]
     assert "Eat." in (page := analysis.as_html(report)) and "Failed" not in page

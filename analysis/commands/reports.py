@@ -22,6 +22,8 @@ from analysis.commands.options import (
 from analysis.progress import showing_progress
 from simulator.commands import json_option
 
+OTHER_FORMATS = (".pdf", ".docx", ".xlsx", ".csv", ".json", ".md", ".tex", ".txt", ".png", ".svg")
+
 
 def _contrasts(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     controls: dict[str, str] = {}
@@ -79,6 +81,11 @@ def report(
     from analysis.parallel import PROCESSES
 
     require_replaceable(out, "a report", named(".html", ".htm"))
+    if out and named(*OTHER_FORMATS)(out):
+        raise dm.InputError(
+            f"--out writes HTML, which would not open as {out.name}. End its name in .html. "
+            "For other formats, use --tables, --plots or --json."
+        )
     if tables and (
         beside := [path for path in sources if path.suffix == ".csv" and path.parent.resolve() == tables.resolve()]
     ):

@@ -5,14 +5,15 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from analysis.log.database import Log
+from analysis.log.database import LOG_NAME, Log
+from analysis.log.released import MANIFEST
 from analysis.results.from_csv import read_csvs
 from analysis.results.from_logs import read_logs
 from analysis.results.measuring import with_rating_scales, without_workers_traits
 from analysis.results.model import Results
 from analysis.results.privacy import mask_personal_details
 from analysis.results.selection import Selection
-from dm.errors import InputError
+from dm.errors import InputError, command_line
 
 _SQLITE_MAGIC = b"SQLite format 3"
 
@@ -31,6 +32,9 @@ def open_results(
     """
     if not paths:
         raise InputError("Give a study's folder, its study.db, or a CSV of outcomes.")
+    if to_import := [path for path in paths if _needs_importing(path)]:
+        command = command_line("import", *to_import, "--out", "results.db")
+        raise InputError(f"{to_import[0]} is neither a log nor a table. Make a log of it first: {command}")
     csvs = [path for path in paths if _is_csv(path)]
     if 0 < len(csvs) < len(paths):
         raise InputError(
@@ -53,6 +57,13 @@ def open_results(
             yield replace(results, conditions=dict.fromkeys(results.conditions))
         else:
             yield replace(results, simulations=[log.simulation() for log in logs])
+
+
+def _needs_importing(path: Path) -> bool:
+    """Say whether this looks like what `import` takes: JSON, a ConvLab dataset or a release."""
+    if path.is_dir():
+        return not (path / LOG_NAME).exists() and any((path / name).is_file() for name in ("data.zip", MANIFEST))
+    return path.name == "data.zip" or path.suffix.lower() in (".json", ".jsonl")
 
 
 def _is_csv(path: Path) -> bool:

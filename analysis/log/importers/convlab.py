@@ -1,6 +1,7 @@
 """ConvLab-3's unified format (data/unified_datasets/README.md in that project): its words and its goals."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -47,13 +48,15 @@ def read(records: Sequence[JsonRecord], path: Path) -> Iterator[ImportedDialogue
         goal = found.goal.description or ""
         if parsed(data, dict[str, msgspec.Raw], where).keys() >= {"worker", "condition", "simulated", "stages"}:
             own = parsed(data, _Exported, where)
-            yield own.as_imported(where, (found.dialogue_id, own.study), own.batch or batch, lines, goal)
+            exported = own.as_imported(where, (found.dialogue_id, own.study), own.batch or batch, lines, goal)
+            yield replace(exported, dataset=found.dataset)
             continue
         greeting, turns = as_turns(lines)
         yield ImportedDialogue(
             where,
             identity=found.dialogue_id,
             condition=found.dataset,
+            dataset=found.dataset,
             batch=batch,
             task=described_task("" if goal else found.dialogue_id, goal),
             turns=turns,

@@ -62,6 +62,7 @@ class ImportedDialogue:
     is_simulated: bool = False
     greeting: str = ""
     prompt: str = ""
+    dataset: str = ""  # ConvLab's name for it
     study: str = ""
     worker: str = ""
     status: str = "finished"
