@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from conftest import run, run_json, shared, state_of
 
-from dm import Item, load_domain, make_policy, written
+from dm import Item, load_domain, make_policy, new_domain, written
 from dm.pipeline.acts import read_items
 from simulator import Chat
 
@@ -215,6 +215,19 @@ def test_every_value_that_a_card_can_show_can_be_said(tmp_path):
     shops = load_domain(tmp_path / "domain")
     assert shops.ontology.slots["place"].values == ("Kew", long, "Soho")
     assert "Shop 2" in Chat(shops, make_policy("tuned")).say(long).reply
+
+
+@pytest.mark.parametrize(
+    ("file", "noun"), [("cafes_miami", "cafe"), ("cafes in town", "cafe"), ("miami_cafes", "miami cafe")]
+)
+def test_a_table_flattened_from_json_and_named_after_one_of_its_values(tmp_path, file, noun):
+    (source := tmp_path / f"{file}.csv").write_text(
+        "name,location.city,coordinates.latitude\nBean,Miami,25.74\nCup,Doral,25.81\nMug,Miami,25.77\nPot,Doral,25.82\n"
+    )
+    cafes = new_domain(source, tmp_path / "cafes")
+    assert cafes.description.noun == noun
+    assert [slot.label for slot in cafes.description.slots.values()] == ["Location city", "Name"]
+    assert "Bean" in Chat(cafes, make_policy("tuned")).say("looking for miami").reply
 
 
 def test_a_whole_number_may_be_saved_with_a_point(tmp_path):

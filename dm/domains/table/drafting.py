@@ -1,7 +1,7 @@
 """Drafting a domain's folder from a table, in files that are ready to edit."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -81,7 +81,9 @@ def new_domain(
     kept = {slot: filled[slot] for slot in (*in_goals, *searched, *askable)}
     is_csv = source.suffix.lower() in (".csv", ".tsv", ".txt") and encoding == "utf-8"
     file = f"{TABLE}.csv" if is_csv else f"{TABLE}.json"
-    noun = _noun(name, filled[title].label if title and filled[title].type == "text" else "")
+    noun = _noun(
+        name, filled[title].label if title and filled[title].type == "text" else "", [filled[slot] for slot in searched]
+    )
     draft = {
         "version": 1,
         "name": name,
@@ -131,14 +133,23 @@ def _as_json(columns: Columns) -> bytes:
     return b"[\n%s\n]\n" % b",\n".join(map(json.encode, rows))
 
 
-def _noun(name: str, title: str) -> str:
+def _noun(name: str, title: str, searched: Sequence[Column]) -> str:
     """What a row is: a movie, in movies_db or Movies-2024; and a dish, in a menu whose rows are named by Dish."""
     words = re.sub(r"(?:_?(?:db|data|dataset|table|list|final|export|v?\d+))+$", "", slot_name(name)) or slot_name(name)
     head, of, rest = " ".join(words.replace("_", " ").split()).partition(" of ")
-    *first, last = head.split()
+    values = {text_key(value) for column in searched if column.size <= FEW_VALUES for value in column.counts}
+    *first, last = _without_a_place(head.split(), values)
     if not is_plural(last) and is_word(title.lower()) and title.lower() not in usual()["values"]["titles"]:
         return title.lower()
     return " ".join([*first, singular(last)]) + of + rest
+
+
+def _without_a_place(words: list[str], values: Set[str]) -> list[str]:
+    """Cut a name after its plural if the rest only says which ones: "hotels in Kent", or "hotels Miami" for a value."""
+    for at, word in enumerate(words[:-1], start=1):
+        if is_plural(word) and (words[at] == "in" or text_key(" ".join(words[at:])) in values):
+            return words[:at]
+    return words
 
 
 def _slot_entry(

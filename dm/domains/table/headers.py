@@ -88,6 +88,7 @@ def read_header(header: str, slot_type: str) -> tuple[str, str]:
     if slot_type == "number":
         header, unit = _without_unit(header)
     header = re.sub(r"(?i)^(#|no\.?) of ", "Number of ", header).replace(" #", " number")
+    header = re.sub(r"(?<=[^\W\d]{2})\.(?=[^\W\d]{2})", " ", header)  # location.city, from nested JSON or from R
     is_shouted = header.isupper() and len(header) > 4
     words = _CAMEL.sub(" ", header.lower() if is_shouted else header).replace("_", " ").rstrip("?:").split()
     words = [plain for word in words for plain in _plain_words(word, is_alone=len(words) == 1)]

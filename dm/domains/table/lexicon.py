@@ -41,6 +41,8 @@ class Lexicon:
         description = rows.description
         self.small_words = frozenset(language()["small_words"].split())
         self.noun = {*(noun := words_of(description.noun)), *(f"{word}s" for word in noun)}
+        head = words_of(description.noun.partition(" of ")[0])[-1:]  # the "hotel" of "Miami hotel"
+        self.head_noun = {*head, *(f"{word}s" for word in head)}
         self._everyday = frozenset(language()["familiar"].split())
         self.familiar = frozenset({*familiar, *self.small_words, *self.noun, *self._everyday})
         self._meanings: dict[str, Meanings] = defaultdict(Meanings)

@@ -62,7 +62,7 @@ class WishReader:
         term, lexicon = wish.term, utterance.lexicon
         if term.quantity:
             return wish.score > ENOUGH + 1
-        return not (term.is_partial or self._is_everyday(term, utterance) or utterance.said(term) in lexicon.noun)
+        return not (term.is_partial or self._is_everyday(term, utterance) or utterance.said(term) in lexicon.head_noun)
 
     def _readings(self, at: int, utterance: Utterance) -> Iterator[Wish]:
         term = utterance.terms[at]
@@ -107,7 +107,7 @@ class WishReader:
             if is_marked or utterance.has("listed", term):
                 return ENOUGH
             return -BESIDE_ITS_NAME if typed.lower() in ("a", "an") and utterance.has("article", term) else 0
-        if utterance.said(term) in utterance.lexicon.noun:  # in a table of hotels, "a hotel" is seldom a type
+        if utterance.said(term) in utterance.lexicon.head_noun:  # among hotels, "a hotel" is seldom a type
             is_asked = utterance.has("question", term) and not utterance.has("as_a_kind", term)
             return -AFTER_ITS_CUE if is_asked else ENOUGH * utterance.has("as_a_kind", term)
         if term.is_partial and utterance.has("name_is_near", term) and utterance.is_strange(term.end):
