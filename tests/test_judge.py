@@ -409,6 +409,51 @@ def test_the_right_value_for_something_else_is_not_the_detail(studios, slot, rig
         assert outcome.success is (reply in right.split("|")), reply
 
 
+@pytest.fixture(scope="module")
+def inns(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("inns")
+    (folder / "inns.csv").write_text(
+        "name,area,opens,closes,rent,bills,capacity,walk,postcode,pricerange,price\n"
+        'Anvil,north,06:00,21:30,$900,$40,120,12 minutes,cb12dp,moderate,"double 70, single 50"\n'
+        'Summit,south,07:30,22:00,$750,$55,80,20 minutes,cb41da,cheap,"double 60, single 40"\n'
+    )
+    return new_domain(folder / "inns.csv", folder / "inns", search=["area", "pricerange"])
+
+
+@pytest.mark.parametrize(
+    ("slot", "right", "wrong"),
+    [
+        (
+            "opens",
+            ["Opening/closing: 6:00 / 21:30", "It's closed overnight and reopens at 6:00."],
+            ["Opening and closing times are 21:30 and 6:00."],
+        ),
+        ("closes", ["It's open 6 AM through 9:30 PM."], []),
+        ("rent", ["The rent, excluding bills, is $900.", "Bills and rent are $40 and $900."], ["It's up to $900."]),
+        ("capacity", ["It can hold up to 120 people."], ["It has 120 reviews."]),
+        ("walk", ["If you leave now you'll be there in 12 minutes."], ["There's a 12 minute wait."]),
+        ("postcode", ["It is CB1 2DP."], ["It is CB1 2DQ."]),
+        (
+            "pricerange",
+            ["It's moderately priced.", "It's mid-range."],
+            ["It's not mid-range.", "It's cheap, so very reasonable."],
+        ),
+        (
+            "price",
+            [
+                "It's £50 for a single, and doubles are £70.",
+                "| Room | Price |\n|-|-|\n| Single | 50 |\n| Double | 70 |",
+            ],
+            ["A single is £70, and a double £50.", "A single is £50."],
+        ),
+    ],
+)
+def test_a_detail_is_found_as_a_model_would_word_it(inns, slot, right, wrong):
+    for reply in right + wrong:
+        outcome = details(inns, {"area": "north"}, "Try Anvil.", slot, f"{slot}?", reply)
+        assert outcome.success is (reply in right), reply
+
+
 def test_a_long_run_of_numbers_states_nothing_and_hides_nothing(city):
     run = " ".join(f"{count} stops" for count in range(200))
     assert details(city, TRIP, THE_TRIP, "stops", "how many stops?", run).success is False

@@ -14,7 +14,7 @@ from dm.values.units import CURRENCIES
 
 _OPPOSITES = {"opens": "closes", "closes": "opens", "leaves": "arrives", "arrives": "leaves"}
 _CLOCK = r"(?:\d\d?[:.]\d\d(?: ?[ap]\.?m\.?)?|\d\d? ?[ap]\.?m\.?|noon|midnight)"
-_THROUGH = r" ?(?:[-\u2013\u2014]|to|until|till?) ?"
+_THROUGH = r" ?(?:[-\u2013\u2014]|to|until|till?|through|thru) ?"
 _SPAN_SO_FAR = re.compile(rf"(?<![\w:])(?:(?:{_CLOCK}|from \d\d?){_THROUGH}|\d\d?[-\u2013]|between \S+( [ap]m)? and )$")
 _SPAN_GOES_ON = re.compile(rf"{_THROUGH}{_CLOCK}(?!\w)")
 

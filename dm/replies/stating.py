@@ -3,7 +3,7 @@
 import re
 from bisect import bisect
 from collections.abc import Collection, Iterator, Mapping
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from dm.replies import texts
@@ -67,6 +67,7 @@ class DetailReader:
         self.taken = [where for found in self.in_words.values() for where in found if where.end - where.start > 1]
         self.names = {slot: self._names_of(detail) for slot, detail in details.items()}
         self.taken += texts.phone_numbers(passage) if any(one.type == "phone" for one in details.values()) else []
+        self.paired = dict(self._paired_in_order())
 
     def statements(self) -> dict[str, Statement]:
         """Give what is stated of each slot. A false value counts only if it is plainly meant for that slot."""
@@ -103,6 +104,18 @@ class DetailReader:
         found = {where for name in detail.names for where in self.passage.find(name)}
         return sorted(where for where in found if not any(one.holds(where) for one in self.taken))
 
+    def _paired_in_order(self) -> Iterator[tuple[Stretch, str]]:
+        """Give each value its slot where two names come before two values: "opening and closing are 6:00 and 22:00"."""
+        passage, joint = self.passage, cue("paired_with")
+        names = sorted((name, slot) for slot, found in self.names.items() for name in found)
+        for first, second in pairwise(amount.where for amount in self.amounts):
+            if joint.fullmatch(passage.lowered, first.end, second.start):
+                earlier = [one for one in names if passage.sentence(first).start <= one[0].start < first.start]
+                for (name, slot), (next_name, next_slot) in pairwise(earlier[-2 * NEAREST :]):
+                    is_a_pair = slot != next_slot and joint.fullmatch(passage.lowered, name.end, next_name.start)
+                    if is_a_pair and not re.search(r"\d", passage.words(Stretch(next_name.end, first.start))):
+                        yield from ((first, slot), (second, next_slot))
+
     def _claims(self, slot: str) -> Iterator[_Claim]:
         passage = self.passage
         detail = self.details[slot]
@@ -136,17 +149,26 @@ class DetailReader:
             for where in self.in_words[slot]:
                 if not (self._is_doubted(where) or self._is_for_something_else(slot, where)):
                     yield _Claim(where, Statement(fact))
+        rivals = list(self._claims_of_rivals(slot))
+        yield from rivals
         if slot in self.asked and not self.in_words[slot]:
             yield from (_Claim(where, Statement(fact)) for where in texts.find_short_form(passage, fact, detail))
+            for where in () if rivals else texts.find_synonym(passage, fact, detail):
+                if not (denies(passage.before(where)) or self._is_doubted(where)):
+                    yield _Claim(where, Statement(fact))
+        for name in self.names[slot] if slot in self.asked else ():
+            if link := _ITS_VALUE.match(passage.text, name.end):
+                where = passage.clause(Stretch(link.end(), link.end() + 1))._replace(start=link.end())
+                yield _Claim(where, Statement(passage.text[where.start : where.end].strip()))
+
+    def _claims_of_rivals(self, slot: str) -> Iterator[_Claim]:
+        """Find the values that other options have."""
+        passage, detail, fact = self.passage, self.details[slot], self.facts.get(slot, "")
         for rival in detail.values if len(detail.values) <= MOST_RIVALS and detail.type == "text" else ():
             for where in texts.find_fact(passage, rival, detail) if len(rival) > 2 and rival != fact else ():
                 if not (denies(passage.before(where)) or any(one.holds(where) for one in self.taken)):
                     is_said_of_it = has("described_as", passage.before(where)) and not self._is_doubted(where)
                     yield _Claim(where, Statement(rival), is_said_of_it or self._distance(slot, where) is not None)
-        for name in self.names[slot] if slot in self.asked else ():
-            if link := _ITS_VALUE.match(passage.text, name.end):
-                where = passage.clause(Stretch(link.end(), link.end() + 1))._replace(start=link.end())
-                yield _Claim(where, Statement(passage.text[where.start : where.end].strip()))
 
     def _claims_of_yes_or_no(self, slot: str) -> Iterator[_Claim]:
         named = [(name, self._answer_at(name)) for name in self.names[slot]]
@@ -258,8 +280,8 @@ class DetailReader:
             return True
         if amount.value.unit in CURRENCIES and has("reduction", self.passage.after(amount.where)):
             return True
-        if true and amount.value.kind == "time" and before.endswith("up to "):
-            return False
+        if true and before.endswith("up to "):
+            return amount.value.kind != "time" and not has("a_maximum", self.details[true[0]].names[0])
         if true and re.search(r"(just|little|bit|slightly) (under|over) $", before):
             return not self.details[true[0]].tolerance
         is_exact = re.search(r"((?<!well )(?<!is )(?<!'s )over( the| a)?|(no|n't \w+) more than) $", before)
@@ -268,12 +290,15 @@ class DetailReader:
     def _slots_for(self, amount: Amount) -> tuple[list[str], bool]:
         """List the slots that an amount could be about, and say whether their name is beside it."""
         before, after = self.passage.before(amount.where), self.passage.after(amount.where)
+        if (paired := self.paired.get(amount.where)) and self.details[paired].type == amount.value.kind:
+            return [paired], True
         possible = [slot for slot, detail in self.details.items() if self._may_be(amount, slot, detail)]
         near = {slot: far for slot in possible if (far := self._distance(slot, amount.where)) is not None}
         is_a_count = amount.value.kind == "number" and not amount.value.unit
         if is_a_count and re.match(r"[ -]?[a-z]", after) and not has("no_noun", after) and amount.words[-2:] != "ce":
             near = {slot: far for slot, far in near.items() if far < 0}  # it counts what follows it
-            possible = list(near)
+            head_counts = [slot for slot in possible if has("a_head_count", self.details[slot].names[0])]
+            possible = list(near) or (head_counts if has("people", after) else [])
         elif is_a_count and re.search(r"(?<!just )\b(the|this|that|which|option|other|next|good)\s*$", before):
             return [], False
         if near:
@@ -331,6 +356,8 @@ class DetailReader:
         after = bisect(self.names[slot], where)
         for name in self.names[slot][max(0, after - NEAREST) : after + NEAREST]:
             between = passage.words(Stretch(min(where.end, name.end), max(where.start, name.start)))
+            if not clause.holds(name) and has("left_aside", passage.before(name)):
+                continue
             longer = min(len(words_in(passage.words(name))), 3)  # "room rate" outranks "rate"
             if where.holds(name) or (name.start >= where.end and re.fullmatch(r"[ -]*([a-z]+ )?", between)):
                 is_noun = clause.holds(name) and not passage.text.startswith(":", name.end)
@@ -352,7 +379,7 @@ class DetailReader:
         before = self.passage.before(where)
         is_asking = self.passage.is_question(where) and has("question", self.passage.lead_up(where))
         is_unknown = has("ignorance", before + self.passage.words(where) + self.passage.after(where)[:25])
-        return is_asking or is_unknown or has("condition", before)
+        return is_asking or is_unknown or (has("condition", before) and not has("consequence", before))
 
 
 def _is_in_a_code(passage: Passage, where: Stretch) -> bool:

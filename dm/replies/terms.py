@@ -13,6 +13,7 @@ class Detail(NamedTuple):
     type: str = "text"  # or list, number, time, date, phone or yes/no
     unit: str = ""  # of a number that is given without one
     values: Sequence[str] = ()  # those that other options have
+    synonyms: Mapping[str, Sequence[str]] = {}  # other words for each of them
     tolerance: float = 0  # how far a number may be rounded
     zero: str = ""  # a pattern for words that mean none of it, as "direct" does of transfers
     implied: Mapping[int, str] = {}  # patterns that give a count only in answer to a question, as "change at" gives 1

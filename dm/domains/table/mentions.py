@@ -37,6 +37,8 @@ def detail_of(rows: TableRows, slot: str) -> Detail:
     skipped.update(word for other in labels for word in other.split())
     parts = [word for word in re.findall(r"[^\W\d]+", label) if word not in skipped and not _VAGUE.fullmatch(word)]
     own = [word for word in column.entry.words if not _VAGUE.fullmatch(word)]
+    if column.type == "time" and (verb := re.fullmatch(r"(\w+?)e?s", label)):  # "opening", for Opens
+        own.append(f"{verb[1]}ing")
     tables = rows.data.table_names()
     if len(tables) > 1 and column.unit in CURRENCIES:  # "the flight is $343"
         own += [table for table in tables if slot in rows.data.fields(table)]
@@ -48,6 +50,7 @@ def detail_of(rows: TableRows, slot: str) -> Detail:
         column.type,
         column.unit,
         column.distinct,
+        synonyms=column.entry.synonyms,
         twenty_four_hours=twenty_four_hours,
         noun=" ".join([rows.description.noun, *tables]),
     )

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from dateutil.parser import parserinfo
+
 from dm.replies.markdown import plain
 from dm.values.comparing import same_value, states
 from dm.values.notation import UNSPACED, in_english_notation, normalised
@@ -16,6 +18,15 @@ _LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])"  # with the vowe
 _PLAIN_MARKS = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"", "*")
 _JOINED_BEFORE = re.compile(r"(?:\d[-/:.]|[^\W\d_][-_]|\d_)\Z")
 _JOINED_AFTER = re.compile(r"[^\W_]|(?!/(?:5|10|100)\b(?![-/:.]\d))[-/:._]\d")  # but "4.5/5" is a score
+_RANGE = re.compile(r"(?<![\w.,:/-])([1-9]\d{0,2}(?:\.\d+)?)-([1-9]\d{0,2}(?:\.\d+)?)(?= ?[%€]| [^\W\d])")
+_MONTH = "|".join(name for names in parserinfo.MONTHS for name in names)
+_DAYS = r"(?P<first>\d\d?)(?:st|nd|rd|th|\.)?(?:-| (?:-|to|through|and|bis|au|al) )(?P<last>\d\d?)(?:st|nd|rd|th)?"
+_YEAR = r"\b(?![:.]\d| ?[ap]m\b)(?P<year>,? \d{4}\b)?"
+_DAYS_OF_A_MONTH = [
+    re.compile(rf"(?<![\w:./-]){_DAYS} (?:of )?(?P<month>{_MONTH}){_YEAR}"),
+    re.compile(rf"\b(?P<month>{_MONTH})\.? {_DAYS}{_YEAR}(?!(?<= \d) \w|(?<= \d\d) \w)"),  # not "May 3 and 5 bags"
+]
+_TIMES_OR_MASK = re.compile(r"(?i)\bx{2,}-?(?=\d)|(?<![\w-])x(?=\d\d?\b(?!-))|(?<=\d)x(?= [^\W\d])")  # xxxx-12, x2, 2x
 _DIGIT_GROUPS = re.compile(r"(?<![\w.,:])\+?\(?\d(?:[ ()-]{0,2}\d)++(?![.,:]\d)")
 _DIALLED = re.compile(r"\A[+0]|\d\) ?\d|[ (]0\d")
 _PRONOUN = re.compile(r"(?i)\b(which|this|that|the|no|each|either|any|another|other|new|different) one\Z")
@@ -49,12 +60,25 @@ def _as_shown(reply: str) -> str:
 def _values_in(text: str, fact: Value) -> Iterator[Value]:
     """Find the values that could be the fact. A bare number is a time only after a word such as "at"."""
     text = _DIGIT_GROUPS.sub(_without_phone_number, text) if fact.amount < 10**PHONE_DIGITS else text
+    text = _with_ranges_spelt_out(_TIMES_OR_MASK.sub(" ", text))
     for found in find_values(text):
         before = text[max(0, found.start - 20) : found.start]
         if found.value.kind != "number" or (
             _is_a_quantity(found, text) and (fact.kind != "time" or _AT.search(before))
         ):
             yield found.value
+
+
+def _with_ranges_spelt_out(text: str) -> str:
+    """Write both ends of "5-7 days" and of "May 1-3, 2027" in full, since a range says each of them."""
+    for days in _DAYS_OF_A_MONTH:
+        text = days.sub(_both_days, text)
+    return _RANGE.sub(lambda ends: f"{ends[1]} to {ends[2]}" if float(ends[1]) < float(ends[2]) else ends[0], text)
+
+
+def _both_days(days: re.Match[str]) -> str:
+    is_a_range = int(days["first"]) < int(days["last"]) <= 31
+    return days.expand(r"\g<month> \g<first>\g<year> to \g<month> \g<last>\g<year>") if is_a_range else days[0]
 
 
 def _without_phone_number(groups: re.Match[str]) -> str:
@@ -81,5 +105,6 @@ def _has_words(reply: str, fact: str) -> bool:
     keep_accents = len(normalised(fact)) <= SHORT_WORD
     reply, fact = (normalised(text.casefold(), keep_accents).translate(_PLAIN_MARKS) for text in (reply, fact))
     words = r"\s+".join(map(re.escape, fact.split()))
+    words = re.sub(r"(?<=[^\W\d])\\-(?=[^\W\d])", "[- ]?", words)  # non-refundable, or nonrefundable
     start = rf"(?<!{_LETTER})(?<!\d[-/:.,](?=\d))(?<!\bnon-)"
     return bool(re.search(rf"{start}{words}(?!{_LETTER}|(?<=\d)[-/:.,]\d)", reply))

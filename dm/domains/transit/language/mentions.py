@@ -15,7 +15,7 @@ from dm.replies.terms import Detail, Mention
 from dm.slots import TASK, Offer
 
 _NOT_THE_TRIP = (
-    "walk(ing)?",
+    r"walk(ing)?( (to|from) the (station|stop|platform))?",
     "wait(ing)?|layover",
     "drive|driving|by (car|taxi|bike)",
     r"(leaves?|departs?|next \w+ is) in",
