@@ -273,6 +273,8 @@ def test_a_flight_and_a_hotel_both_have_to_be_presented():
         ("duration transfers", "About 50 minutes, with no transfers.", None),
         ("duration transfers", "You'll wait 52 minutes. No transfers.", False),
         ("duration transfers", "It leaves in 52 minutes. No transfers.", False),
+        ("duration transfers", "The ride and the walk take 52 minutes. No transfers.", True),
+        ("duration transfers", "The walk to the station is 52 minutes. No transfers.", False),
         ("duration transfers", "Riding and walking takes 52 minutes. No transfers.", True),
         ("stops distance", "Eight stations, and 17.2 km.", True),
         ("stops distance", "It's an 8-stop ride of roughly 11 miles.", True),
@@ -413,9 +415,9 @@ def test_the_right_value_for_something_else_is_not_the_detail(studios, slot, rig
 def inns(tmp_path_factory):
     folder = tmp_path_factory.mktemp("inns")
     (folder / "inns.csv").write_text(
-        "name,area,opens,closes,rent,bills,capacity,walk,postcode,pricerange,price\n"
-        'Anvil,north,06:00,21:30,$900,$40,120,12 minutes,cb12dp,moderate,"double 70, single 50"\n'
-        'Summit,south,07:30,22:00,$750,$55,80,20 minutes,cb41da,cheap,"double 60, single 40"\n'
+        "name,area,opens,closes,rent,bills,capacity,walk,postcode,pricerange,price,entry fee\n"
+        'Anvil,north,06:00,21:30,$900,$40,120,12 minutes,cb12dp,moderate,"double 70, single 50",free\n'
+        'Summit,south,07:30,22:00,$750,$55,80,20 minutes,cb41da,cheap,"double 60, single 40",$5\n'
     )
     return new_domain(folder / "inns.csv", folder / "inns", search=["area", "pricerange"])
 
@@ -428,7 +430,8 @@ def inns(tmp_path_factory):
             ["Opening/closing: 6:00 / 21:30", "It's closed overnight and reopens at 6:00."],
             ["Opening and closing times are 21:30 and 6:00."],
         ),
-        ("closes", ["It's open 6 AM through 9:30 PM."], []),
+        ("closes", ["It's open 6 AM through 9:30 PM.", "It stays open to 9:30 PM."], []),
+        ("entry_fee", ["There's no entry fee.", "It won't cost you anything."], ["It's $5, with no booking fee."]),
         ("rent", ["The rent, excluding bills, is $900.", "Bills and rent are $40 and $900."], ["It's up to $900."]),
         ("capacity", ["It can hold up to 120 people."], ["It has 120 reviews."]),
         ("walk", ["If you leave now you'll be there in 12 minutes."], ["There's a 12 minute wait."]),

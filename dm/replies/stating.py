@@ -122,6 +122,8 @@ class DetailReader:
         fact = self.facts.get(slot)
         if fact == "":
             yield from self._claims_of_ignorance(slot)
+        if fact and slot in self.asked:
+            yield from self._claims_of_no_charge(fact, detail)
         if detail.type == "yes/no":
             yield from self._claims_of_yes_or_no(slot)
         elif detail.type == "phone":
@@ -140,6 +142,15 @@ class DetailReader:
             is_about_it = slot in self.asked or any(map(sentence.holds, self.names[slot]))
             if is_about_it and (denies(words := self.passage.words(sentence)) or has("ignorance", words)):
                 yield _Claim(sentence, Statement(""))
+
+    def _claims_of_no_charge(self, fact: str, detail: Detail) -> Iterator[_Claim]:
+        """Find a price of nothing in other words, such as "no entrance fee", where the passage names no sum."""
+        price = fact_value(fact, detail) if detail.unit in CURRENCIES else None
+        is_free = fact.lower() == "free" or (price is not None and price.amount == 0)
+        if is_free and not any(amount.value.unit in CURRENCIES for amount in self.amounts):
+            for match in cue("no_charge").finditer(self.passage.lowered):
+                if not self._is_doubted(where := Stretch(*match.span())):
+                    yield _Claim(where, Statement(fact))
 
     def _claims_in_words(self, slot: str) -> Iterator[_Claim]:
         passage = self.passage
@@ -257,7 +268,8 @@ class DetailReader:
         """Give a number, time or date to the slot that it is about."""
         passage, where = self.passage, amount.where
         before, after = passage.before(where), passage.after(where)
-        if any(one.holds(where) for one in self.taken) or _is_in_a_code(passage, where) or self._is_doubted(where):
+        is_in_a_code = where not in self.paired and _is_in_a_code(passage, where)
+        if any(one.holds(where) for one in self.taken) or is_in_a_code or self._is_doubted(where):
             return
         slots, named = self._slots_for(amount)
         true = [slot for slot in slots if self._is_true(amount, slot)]
