@@ -56,6 +56,16 @@ def _remarks(report: Findings) -> Iterator[str]:
         yield f"The commonest likely cause: {label} ({count:,} of {counted(causes.total(), 'failed stage')})."
 
 
+def _cautions(report: Findings) -> Iterator[str]:
+    for condition in report.conditions:
+        stages = condition.analysed.stages
+        if errors := sum(stage.causes.get("system_error", 0) for stage in stages):
+            yield (
+                f"“{condition.name}” lost {errors:,} of its {counted(sum(stage.n for stage in stages), 'stage')} to "
+                "system errors, such as a crash or a time-out. They count as its failures."
+            )
+
+
 def _plots(report: Findings) -> Iterator[Plot]:
     if any(any(stage.causes.values()) for c in report.conditions for stage in c.analysed.stages):
         yield Plot("causes", partial(_draw_causes, report=report), 1.2 + 0.4 * len(report.conditions))
@@ -81,4 +91,4 @@ def _methods(report: Findings) -> Iterator[str]:
         yield "Causes of failure were assigned by rule from the log."
 
 
-SECTION = Section("Why it failed", _tables, _plots, _remarks, _methods)
+SECTION = Section("Why it failed", _tables, _plots, _remarks, _methods, _cautions)

@@ -30,11 +30,13 @@ def _analysed(report: Findings) -> list[tuple[str, Success]]:
 def _tables(report: Findings) -> Iterator[ReportTable]:
     conditions, has_workers = _analysed(report), report.analysed.workers is not None
     stages = [(name, stage) for name, own in conditions if own.dialogues for stage in own.stages]
+    is_uneven = any(stage.n < own.stages[0].n for _, own in conditions for stage in own.stages)
     has_one_stage = all(len(own.stages) == 1 for _, own in conditions)
     yield ReportTable(
         "success",
         "Success at each stage",
         "With 95% intervals that allow for repeated workers and tasks. A stage never reached is a failure."
+        + (" Some tasks have fewer stages, so a stage's rate is of those that have it." if is_uneven else "")
         + "".join(f" {sentence}" for sentence in unjudged(report)),
         ["Condition", "Dialogues", "Workers", *(label for _, own in conditions[:1] for label, _ in stage_rates(own))],
         [
