@@ -16,7 +16,8 @@ from webchat import init_study, load_study
 def test_half_of_the_suggested_rehearsal_ends_in_a_clear_answer_with_room_above_and_below(tmp_path, options):
     folder = tmp_path / "my study"
     *command, workers = shlex.split(re.search(r"crowdstage (rehearse .*)", run("init", folder, *options).stderr)[1])
-    assert run(*command, int(workers) // 2).exit_code == 0
+    rehearsed = run(*command, int(workers) // 2)
+    assert rehearsed.exit_code == 0 and len(rehearsed.stdout.splitlines()) <= 2  # with no list of things gone wrong
     (comparison,) = run_json("report", folder, "--simulations", 10)["primary"]["comparisons"]
     assert comparison["verdict"] == "better"
     assert 0.1 < comparison["control_success"] < comparison["success"] < 0.9

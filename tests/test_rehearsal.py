@@ -3,12 +3,15 @@
 import json
 from pathlib import Path
 
+import pytest
 from conftest import run, run_json
 from workers import Worker
 
 from analysis import Log
 from analysis.log.learners import LearnerHistory
+from analysis.log.simulated_dialogues import ParsedTurn
 from dm import make_policy
+from webchat.rehearsal.misses import problems_in
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -85,3 +88,37 @@ def test_a_study_runs_its_own_policy_and_the_report_never_imports_it(tmp_path):
     (tmp_path / "analysis.py").unlink()
     (mine,) = run_json("report", tmp_path / "study.db")["conditions"]
     assert (mine["dialogues"], mine["stages"][0]["success"], mine["stages"][0]["simulator"]) == (2, 1, None)
+
+
+def test_deliberate_typos_and_fillers_are_not_reported_as_misses(tmp_path):
+    table_study(tmp_path, condition("rules", "tuned", 0))
+    (tmp_path / "sloppy.toml").write_text("[user]\ntypos = 1\n")
+    (tmp_path / "odd.toml").write_text('[user]\ntypos = 0\n[phrasings]\nrequest = ["wibble"]\n')
+    options = ["rehearse", tmp_path, "--workers", 1, "--tasks", 1, "--users"]
+    assert run_json(*options, tmp_path / "sloppy.toml")["slu_misses"] == []
+    assert "wibble': understood nothing" in run(*options, tmp_path / "odd.toml").stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "parse", "problems"),
+    [
+        ("from the Bus Station", "inform(from=Bus Station)", []),
+        ("by bus from the Bus Station", "inform(from=Bus Station)", ["missed vehicle: bus"]),
+        ("I didn't say Phoenix", "deny(from=Phoenix)", []),
+        ("to Phoenix", "inform(from=Phoenix)", ["missed to: Phoenix"]),
+        ("rated 4.5", "inform(rating=4.5)", []),
+        ("rated 5.", "hello()", ["missed rating: 5"]),
+    ],
+)
+def test_a_value_is_missed_only_if_it_was_typed_as_itself(text, parse, problems):
+    goal = {"vehicle": "bus", "to": "Phoenix", "rating": "5"}
+    facts = [{"slot": slot, "label": slot, "text": value} for slot, value in goal.items()]
+    assert list(problems_in(ParsedTurn(1, "", 1, text, parse, "", False), goal, facts)) == problems
+
+
+def test_a_system_that_crashes_is_named_by_the_rehearsal_and_by_its_report(tmp_path):
+    (tmp_path / "crashing.py").write_text("def reply(turn):\n    raise KeyError('room')\n")
+    table_study(tmp_path, '[[conditions]]\nname = "mine"\npolicy = "python"\nfunction = "crashing:reply"\n')
+    said = run("rehearse", tmp_path, "--workers", 1, "--tasks", 1).stdout
+    assert "The system of 'mine' failed in 2 turn(s), as here: crashing:reply raised KeyError" in said
+    assert "“mine” lost 3 of its 3 stages to system errors" in " ".join(run_json("report", tmp_path)["answer"])

@@ -15,6 +15,14 @@ class SpoiledDialogue(NamedTuple):
     reason: str
 
 
+class FailedTurns(NamedTuple):
+    """The turns in which one condition's system gave no reply."""
+
+    condition: str
+    turns: int
+    first_fault: str
+
+
 class Tokens(NamedTuple):
     """What a run has cost."""
 
@@ -59,6 +67,15 @@ def spoiled_dialogues(log: Log) -> list[SpoiledDialogue]:
     """List the spoiled dialogues, in order."""
     sql = "select id, condition, spoiled_by, reason from simulated_dialogues join dialogues on id = dialogue"
     return list(map(SpoiledDialogue._make, log.execute(f"{sql} where spoiled_by not null order by id")))
+
+
+def failed_turns(log: Log) -> list[FailedTurns]:
+    """Count the failed turns of each condition that had any."""
+    rows = log.execute(
+        "select condition, count(*), fault, min(dialogue) from turns join dialogues on dialogues.id = dialogue"
+        " where fault not null group by condition"
+    )
+    return [FailedTurns(condition, turns, fault) for condition, turns, fault, _ in rows]
 
 
 def count_finished(log: Log) -> int:

@@ -23,6 +23,7 @@ class Typist:
         self.phrasings = metadata.phrasings
         self.typos = metadata.user.typos
         self.rng = rng
+        self.slips: set[str] = set()  # the messages in which it put a typo, or said nothing, on purpose
 
     def type(self, items: Sequence[Item], system: Sequence[Item]) -> str:
         """Put a turn's items into words, in answer to the system's last turn."""
@@ -36,7 +37,10 @@ class Typist:
             clauses.append(f"{lead} {pick(self.rng, (' ', ', ')).join(map(self._phrase, facts))}")
         text = ", ".join(clauses)
         text = text.lower() if self.rng.random() < LOWER_CASE else text
-        return " ".join(map(self._with_typo, text.split())) or "..."
+        typed = " ".join(map(self._with_typo, text.split())) or "..."
+        if typed.split() != text.split() or all(item.act == "null" for item in items):
+            self.slips.add(typed)
+        return typed
 
     def _phrase(self, item: Item) -> str:
         keys = (str(item), f"{item.act}({item.slot})", item.act)

@@ -14,12 +14,14 @@ import click
 import webchat
 from analysis.commands.options import FOLDER
 from analysis.progress import showing_progress
+from analysis.views.text import printable
 from dm.errors import command_line
 from simulator.commands import users_option
 from webchat.commands.browser import browser_option, is_at_a_screen, opened_in_browser
 from webchat.commands.common import note
 
 MOST_SHOWN = 15
+USUAL_MISSES = 0.02  # of the messages of our own typist, some of whose phrasings are clumsy
 
 
 @click.command()
@@ -59,7 +61,9 @@ def rehearse(folder: Path, as_json: bool, watch: bool, browser: bool, **options:
 def _rehearse(folder: Path, as_json: bool, **options: Any) -> None:
     summary = webchat.rehearse(folder, announce=note, **options)
     if as_json:
-        lists = {key: [one._asdict() for one in getattr(summary, key)] for key in ("spoiled", "slu_misses")}
+        lists = {
+            key: [one._asdict() for one in getattr(summary, key)] for key in ("spoiled", "slu_misses", "failed_turns")
+        }
         click.echo(json.dumps(summary._asdict() | lists | {"tokens": summary.tokens._asdict()}, indent=2))
     else:
         click.echo("\n".join([*_counts(summary), *_misses(summary)]))
@@ -74,10 +78,13 @@ def _rehearse(folder: Path, as_json: bool, **options: Any) -> None:
 
 
 def _counts(summary: "webchat.RunSummary") -> Iterator[str]:
-    yield f"{summary.finished:,} of {summary.planned:,} dialogues finished, and {len(summary.spoiled):,} spoiled."
+    spoilt = f", and the simulated user spoiled {len(summary.spoiled):,}" if summary.spoiled else ""
+    yield f"{summary.finished:,} of {summary.planned:,} dialogues finished{spoilt}."
     for kind, count in Counter(spoiled.spoiled_by for spoiled in summary.spoiled).most_common():
         first = next(spoiled for spoiled in summary.spoiled if spoiled.spoiled_by == kind)
         yield f"  {count:,} by the user's {kind}, as in dialogue {first.dialogue}: {first.reason}"
+    for condition, turns, fault in summary.failed_turns:
+        yield f"The system of {condition!r} failed in {turns:,} turn(s), as here: {printable(fault)}"
     if failed := summary.failed_surveys:
         yield f"{len(failed):,} survey(s) were left blank, since the user failed: {failed[0]}"
     if any(tokens := summary.tokens):
@@ -86,10 +93,16 @@ def _counts(summary: "webchat.RunSummary") -> Iterator[str]:
 
 def _misses(summary: "webchat.RunSummary") -> Iterator[str]:
     counts = Counter((miss.text, miss.problem) for miss in summary.slu_misses)
-    if counts:
-        yield f"Our language understanding (SLU) missed something in {len(summary.slu_misses):,} turn(s)."
-        yield "Some misses are normal, since simulated workers make slips as people do:"
+    if not counts:
+        return
+    missed, is_typist = len(summary.slu_misses), summary.user == "rules"
+    opening = f"Our language understanding (SLU) missed something in {missed:,} of {summary.messages:,} messages"
+    if is_typist and missed < USUAL_MISSES * summary.messages:
+        yield f"{opening}, which is normal."
+        return
+    yield f"{opening}{', apart from deliberate typos' if is_typist else ''}."
+    yield "Add synonyms or templates for any of these that people might type:"
     for (text, problem), count in counts.most_common(MOST_SHOWN):
         yield f"  {shorten(text, 200)!r}: {problem}" + (f" ({count} times)" if count > 1 else "")
     if len(counts) > MOST_SHOWN:
-        yield f"  and {len(counts) - MOST_SHOWN:,} more, which the run's log keeps under `slu_misses`."
+        yield f"  and {len(counts) - MOST_SHOWN:,} more, which --json prints, and the run's log keeps as `slu_misses`."

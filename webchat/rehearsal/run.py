@@ -14,11 +14,10 @@ from analysis.log.database import Log
 from analysis.log.learners import LearnerHistory
 from analysis.log.messages import delete_messages
 from analysis.log.runs import Run, all_runs, keep_run, remove_what_people_taught
-from analysis.log.simulated_dialogues import SpoiledDialogue, Tokens
+from analysis.log.simulated_dialogues import FailedTurns, SpoiledDialogue, Tokens
 from dm.errors import InputError
 from webchat.rehearsal import unfinished
 from webchat.rehearsal.crowd import SimulatedCrowd
-from webchat.rehearsal.limits import RunLimits
 from webchat.rehearsal.live_copy import LiveCopy
 from webchat.rehearsal.misses import MissedTurn, slu_misses
 from webchat.rehearsal.plan import Plan
@@ -44,6 +43,8 @@ class RunSummary(NamedTuple):
     stopped: str | None  # why it ended early, if it did
     is_stored: bool  # a run in which no dialogue was finished replaces no other
     failed_surveys: list[str]  # why each was left blank, since the run began or resumed
+    messages: int  # those that were checked for SLU misses: all that got a reply, but for deliberate slips
+    failed_turns: list[FailedTurns]
 
 
 def rehearse(
@@ -104,7 +105,7 @@ def rehearse(
             announce(_announcement(run.name, plan, log, bool(run.model or run.function)))
             crowd = SimulatedCrowd(resources, factory, plan, log)
             stopped = crowd.play(working, lambda: live_copy.update_if_due(log) if live_copy else None)
-            summary = _store(log, working, live, resources, run, plan, crowd.limits)
+            summary = _store(log, working, live, resources, run, crowd)
             if live_copy:
                 live_copy.update(log)
         is_outage = stopped and stopped.cause == "outage"
@@ -138,13 +139,15 @@ def _announcement(user: str, plan: Plan, log: Log, is_a_model: bool) -> str:
 
 
 def _store(
-    log: Log, working: Path, live: Log, resources: StudyResources, run: Run, plan: Plan, limits: RunLimits
+    log: Log, working: Path, live: Log, resources: StudyResources, run: Run, crowd: SimulatedCrowd
 ) -> RunSummary:
     """Store the run in the study's log, and sum it up."""
+    limits, slips = crowd.limits, crowd.users.slips()
     stopped = str(limits.stopped) if limits.stopped else None
     finished = simulated_dialogues.count_finished(log)
     tokens = simulated_dialogues.tokens_spent(log)
-    misses = slu_misses(log, resources.tasks)
+    turns = [turn for turn in simulated_dialogues.parsed_turns(log) if turn.text not in slips]
+    misses = slu_misses(turns, resources.tasks)
     spoiled = simulated_dialogues.spoiled_dialogues(log)
     if is_stored := finished > 0 or run.name not in [earlier.name for earlier in all_runs(live)]:
         log.set_setting("slu_misses", [miss._asdict() for miss in misses])
@@ -158,5 +161,15 @@ def _store(
                 remove_what_people_taught(live, [run.name])
         whole.unlink()
     return RunSummary(
-        run.name, plan.dialogues, finished, spoiled, tokens, misses, stopped, is_stored, limits.failed_surveys
+        user=run.name,
+        planned=crowd.plan.dialogues,
+        finished=finished,
+        spoiled=spoiled,
+        tokens=tokens,
+        slu_misses=misses,
+        stopped=stopped,
+        is_stored=is_stored,
+        failed_surveys=limits.failed_surveys,
+        messages=len(turns),
+        failed_turns=simulated_dialogues.failed_turns(log),
     )

@@ -20,8 +20,10 @@ from simulator.tasks.sources import task_source
 from simulator.users import USERS
 from simulator.users.base import MakeUser, Spoiled, User, UserTurn
 from simulator.users.config import PERSONAS, SimulatedUserConfig
-from simulator.users.model import ModelUser
+from simulator.users.model import FILLER, ModelUser
 from simulator.users.players import RequestUsage, make_player
+from simulator.users.text_level import TextLevelUser
+from simulator.users.typist import Typist
 from webchat.rehearsal.limits import RunStopped
 from webchat.rehearsal.worker import SimulatedWorker
 from webchat.study.resources import StudyResources
@@ -40,6 +42,9 @@ class UserFactory(Protocol):
     def make(self, worker: SimulatedWorker, wait: Wait) -> User:
         """Make a worker's user."""
 
+    def slips(self) -> set[str]:
+        """Give the messages that its users made hard to understand on purpose."""
+
 
 class BuiltInUsers:
     """One of our own kinds. Its workers go one after another, so that a seed gives the same run."""
@@ -48,6 +53,7 @@ class BuiltInUsers:
 
     def __init__(self, name: str, resources: StudyResources, habits: Path | None) -> None:
         self.run, self._domain = Run(name), resources.domain
+        self._typists: list[Typist] = []
         self._make: MakeUser = resolve_name(USERS[name])
         self._metadata = (
             task_source(resources.domain, habits, resources.study.stages, resources.folder / STUDY_FILE).metadata
@@ -57,7 +63,14 @@ class BuiltInUsers:
 
     def make(self, worker: SimulatedWorker, wait: Wait) -> User:
         """Make a user with the worker's own random choices."""
-        return self._make(self._domain, self._metadata, worker.rng)
+        user = self._make(self._domain, self._metadata, worker.rng)
+        if isinstance(user, TextLevelUser):
+            self._typists.append(user.typist)
+        return user
+
+    def slips(self) -> set[str]:
+        """Give the messages with a deliberate typo, and the fillers."""
+        return {FILLER}.union(*(typist.slips for typist in self._typists))
 
 
 class ModelUsers:
@@ -85,6 +98,10 @@ class ModelUsers:
         persona = pick(worker.rng, self._personas) if self._personas else ""
         ask = partial(self._ask, worker, persona, wait)
         return ModelUser(ask, self.run.prompt, PERSONAS.get(persona, persona), worker.rng)
+
+    def slips(self) -> set[str]:
+        """Give the filler that is sent when the page does not let the user end a stage."""
+        return {FILLER}
 
     def _ask(self, worker: SimulatedWorker, persona: str, wait: Wait, turn: UserTurn) -> str | Mapping[str, Any]:
         worker.limits.require_room()
