@@ -21,7 +21,11 @@ SHORTEST_TIMED = 15  # characters; "yes" can be typed in advance
 FEWEST_SIGNS = 3  # of a habit
 AWAY_SECONDS, AWAY_SHARE = 60, 0.3
 DROP_OUTS = {"withdrawn": "withdrew", "expired": "timed out", "returned": "returned the study"}
-_YES_OR_NO = re.compile(r"(?i)\W*(yes|yeah|yep|ok|okay|sure|no)(\W+(please|thanks))?\W*")
+_YES_OR_NO = re.compile(
+    r"(?i)\W*(yes|yeah|yep|ok|okay|sure|no|ja|nein|nee|nej|oui|non|s[iíì]|sim|não|ano|ne|tak|nie|да|нет"
+    r"|نعم|لا|כן|לא|हाँ|नहीं|はい|いいえ|是的?|不是?|好的?|네|아니요)"
+    r"(\W+(please|thanks|bitte|danke|merci|gracias|por favor|grazie))?\W*"
+)
 
 
 class Flag(NamedTuple):

@@ -8,6 +8,7 @@ const QUIET_MS = 20_000; // typing is a sign of life, but one is enough for a wh
 const WARNING_MS = 3500; // the server repeats a warning each second for as long as it stands
 const MOST_PASTES = 20;
 const FAIR_TO_COPY = 5; // words of a scenario, such as an address
+const UNSPACED_WORD = /[\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff]{1,3}/g; // in Thai, Chinese or Japanese, as the server counts
 
 export function attention(sayHere) {
   let hiddenSince = null;
@@ -52,7 +53,7 @@ export function attention(sayHere) {
   const refuseToCopyProse = (event) => {
     const selection = getSelection();
     const isScenario = $("scenario").textContent && selection.containsNode($("scenario"), true);
-    if (!isScenario || `${selection}`.trim().split(/\s+/).length <= FAIR_TO_COPY) return;
+    if (!isScenario || `${selection}`.replace(UNSPACED_WORD, " $& ").trim().split(/\s+/).length <= FAIR_TO_COPY) return;
     event.preventDefault();
     $("stage-form").querySelector(".error").textContent = _("Please say it in your own words. You may copy a name or a number.");
   };

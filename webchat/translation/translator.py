@@ -59,7 +59,7 @@ class Translator:
         """Write a sum. In English it is as the researcher sees it."""
         if self.is_english:
             return shown(cents, currency)
-        return format_currency(units(cents), currency, locale=self.locale, currency_digits=False)
+        return format_currency(units(cents), currency, locale=self.locale, decimal_quantization=False)  # never rounds
 
     def moment(self, when: datetime, with_date: bool) -> str:
         """Write the time of day after the weekday, or after the whole date."""
