@@ -77,3 +77,25 @@ def test_an_image_that_cannot_be_shown_is_refused(tmp_path, address, message):
 
 def test_a_batch_that_kept_no_images_shows_their_words():
     assert as_html("![Our <b>](logo.png)", {}).strip() == '<p><img src="data:," alt="Our &lt;b&gt;"></p>'
+
+
+@pytest.mark.parametrize(
+    ("text", "html", "warning"),
+    [
+        ("![Crest](our crest (1).PNG)", '<img src="kept" alt="Crest">', ""),
+        ('![Crest](<our crest (1).PNG>){width="1.2in"\nheight="0.5in"}', '<img src="kept" alt="Crest">', ""),
+        ("<IMG alt=A src='our%20crest%20(1).PNG' width=80 onload=go()>", '<img src="kept" width="80" alt="A">', ""),
+        ("One<br/>two", "One<br>\ntwo", ""),
+        ("`![](our crest (1).PNG)`", "<code>![](our crest (1).PNG)</code>", ""),
+        ("<img src=gone.png>", "&lt;img src=gone.png&gt;", "will see '<img src=gone.png>' just as it is written"),
+        ("![](long gone.png)", "![](long gone.png)", "will see '![](long gone.png)'"),
+        ("[Read this](sheet.pdf)", '<a href="sheet.pdf">Read this</a>', "the link to 'sheet.pdf' leads nowhere"),
+        ("[Mail](mailto:a@example.org) if 1 < 2", '<a href="mailto:a@example.org">Mail</a> if 1 &lt; 2', ""),
+    ],
+)
+def test_a_text_as_people_and_pandoc_write_it(tmp_path, caplog, text, html, warning):
+    Image.new("RGB", (9, 9)).save(tmp_path / "our crest (1).PNG")
+    (tmp_path / "consent.md").write_text(text)
+    wording = read_wording(tmp_path, "consent.md")
+    assert as_html(wording.text, dict.fromkeys(wording.names, "kept")).strip() == f"<p>{html}</p>"
+    assert warning in caplog.text if warning else not caplog.text

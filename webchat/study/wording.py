@@ -6,6 +6,7 @@ and never a file of the folder.
 
 import hashlib
 import io
+import logging
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -14,7 +15,6 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 from xml.etree import ElementTree
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
 from PIL import Image
@@ -22,6 +22,7 @@ from PIL import Image
 from analysis.log.database import Log
 from dm.errors import InputError
 from dm.files import MB, read_bytes, read_text
+from webchat.study.markdown import parse, render, unshown
 
 MAX_WORDING = 50_000  # characters
 MAX_IMAGE = 5 * MB
@@ -35,7 +36,8 @@ IMAGE_TYPES = {
 }
 
 _SUFFIXES = {"PNG": "png", "JPEG": "jpg", "MPO": "jpg", "GIF": "gif", "WEBP": "webp"}  # a phone's JPEG may be an MPO
-_MARKDOWN = MarkdownIt("js-default")  # in this preset, HTML stays text
+
+logger = logging.getLogger(__name__)
 
 
 class Wording(NamedTuple):
@@ -53,13 +55,17 @@ def read_wording(folder: Path, name: str | None) -> Wording:
     text = read_text(path := folder / name, limit=MB).strip()
     if not 0 < len(text) <= MAX_WORDING:
         raise InputError(f"{path} has {len(text)} characters. Write from 1 to {MAX_WORDING:,}.")
-    addresses = dict.fromkeys(map(_address, _linked_images(_MARKDOWN.parse(text))))
+    folders = [path.parent, folder]
+    tokens = parse(text, has_image=lambda address: _file_at(address, folders) is not None)
+    for problem in unshown(tokens):
+        logger.warning(f"{path}: {problem}")
+    addresses = dict.fromkeys(map(_address, _linked_images(tokens)))
     if len(addresses) > MAX_IMAGES:
         raise InputError(f"{path} shows {len(addresses)} images, and at most {MAX_IMAGES} can be kept. Remove some.")
     wording = Wording(text, {}, {})
     for address in addresses:
         try:
-            data = read_bytes(_find_image(address, [path.parent, folder]), MAX_IMAGE)
+            data = read_bytes(_find_image(address, folders), MAX_IMAGE)
             wording.names[address] = copy = f"{hashlib.sha256(data).hexdigest()}.{_suffix_of(data)}"
         except InputError as error:
             raise InputError(f"{path}: the image {address!r:.100} cannot be shown. {error}") from None
@@ -80,7 +86,7 @@ def kept_image(log: Log, name: str) -> bytes:
 
 def as_html(markdown: str, urls: Mapping[str, str]) -> Markup:
     """Set out a text for the page. `urls` says where each of its images is served."""
-    tokens = _MARKDOWN.parse(markdown)
+    tokens = parse(markdown, has_image=urls.__contains__)
     for image in _linked_images(tokens):
         image.attrSet("src", urls.get(_address(image), "data:,"))  # a batch of 0.1.0 kept none, and shows its words
     for token in tokens:
@@ -90,7 +96,7 @@ def as_html(markdown: str, urls: Mapping[str, str]) -> Markup:
             token.attrSet("tabindex", 0)  # a wide one scrolls, by the keyboard too
         elif alignment := token.attrs.pop("style", None):  # the page's security policy forbids styles in line
             token.attrSet("class", str(alignment).removeprefix("text-align:"))
-    return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+    return Markup(render(tokens))
 
 
 def _linked_images(tokens: Sequence[Token]) -> Iterator[Token]:
@@ -108,15 +114,19 @@ def _find_image(address: str, folders: Sequence[Path]) -> Path:
     if "://" in address or address.startswith("//"):
         site = urlsplit(address.replace("[", "").replace("]", "")).netloc
         raise InputError(f"The page loads nothing from other sites, such as {site}. Save it in the study's folder.")
-    for folder in folders:
-        with suppress(ValueError, OSError):  # no file can have such a name
-            if (path := (folder / address.replace("\\", "/")).resolve()).is_file():
-                break
-    else:
+    if not (path := _file_at(address, folders)):
         raise InputError(f"There is no such file in {folders[0]}. Put it there, or correct its name.")
     if not any(path.is_relative_to(folder.resolve()) for folder in folders):
         raise InputError("It is outside the study's folder. Copy it in.")
     return path
+
+
+def _file_at(address: str, folders: Sequence[Path]) -> Path | None:
+    for folder in folders:
+        with suppress(ValueError, OSError):  # no file can have such a name
+            if (path := (folder / address.replace("\\", "/")).resolve()).is_file():
+                return path
+    return None
 
 
 def _suffix_of(data: bytes) -> str:
