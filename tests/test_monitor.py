@@ -104,6 +104,7 @@ def test_an_update_keeps_a_click_under_way_the_focus_and_the_scrolling(serve, re
     pause.hover()
     page.mouse.up()
     expect(page.get_by_role("button", name="Open main")).to_be_visible()
+    expect(page.locator(".batch:target h3")).to_have_text("main")  # the page is not back at its top
 
 
 def test_an_action_that_signing_out_has_lost_is_mentioned(server, open_page):

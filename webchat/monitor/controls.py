@@ -43,7 +43,7 @@ def add_controls(
     @pages.post("/batches/<name>/<any(open, paused, closed):status>")
     def set_status(name: str, status: str) -> ResponseReturnValue:
         change_status(batches, name, status, off_the_loop)
-        return see("admin")
+        return see(f"admin#batch-{batches.get(name)['number']}")  # they stay where they were on the page
 
     @pages.get("/batches/<name>/review")
     def review(name: str) -> str:
