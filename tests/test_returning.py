@@ -63,13 +63,15 @@ def test_a_shared_computer_forgets_the_last_person_who_keeps_a_way_to_their_code
             page.get_by_label("Your worker or participant ID").fill(name)
             agree(page)
             expect(page.get_by_text("already taken part in another browser")).to_be_visible()
-            press(page, "Try again")
+            press(page, "That is not my ID")
 
     expect(page.get_by_text("If you have, your work is safe")).to_be_visible()
-    for name, answer in (("cy", "has done no work"), ("bob", "To see your code, go back")):
+    for name, answer in (("cy", "has done no work"), ("bob", "You began somewhere else")):
         page.get_by_label("Already begun or finished?").fill(name)
         press(page, "Find my work")
-        expect(page.locator("#returning-form .error")).to_contain_text(answer)
+        expect(page.get_by_text(answer)).to_be_visible()
+    expect(page.get_by_text("To see your code, go back")).to_be_visible()
+    expect(page.get_by_role("button", name="Try again")).to_be_hidden()
     assert_accessible(page)
     for code, private_link in codes.items():
         expect(open_page(private_link).locator("#code")).to_have_text(code)

@@ -15,6 +15,8 @@ from workers import Worker, join
 from analysis.results.scales import scores
 from dm.errors import InputError
 from webchat import load_study
+from webchat.chat.pasting import pasted_from_elsewhere
+from webchat.chat.protocol import Say
 from webchat.translation.catalogue import catalogue, own_translation
 from webchat.translation.po_files import is_translated
 from webchat.translation.translator import SHIPPED, translator_for
@@ -50,6 +52,23 @@ name = "waiter"
 policy = "python"
 function = "cafe:reply"
 """
+SCALES = """
+[[questions]]
+name = "helpful"
+when = "turn"
+label = "Hilfreich?"
+choices = ["1 - gar nicht hilfreich", "2", "3", "4", "5", "6", "7 - sehr hilfreich"]
+
+[[questions]]
+name = "reset"
+label = "Weiterempfehlungswahrscheinlichkeit"
+choices = ["0 - unwahrscheinlich", "1", "2", "3", "4", "5 - neutral", "6", "7", "8", "9", "10 - äußerst wahrscheinlich"]
+
+[[questions]]
+name = "elements"
+label = "Was war gut?"
+"""
+JAPANESE = "東京都港区芝公園のホテルの予約をキャンセルしたいです。返金額を聞いてください。"
 HELP = 'msgid "Help"\nmsgstr "Aide"\n'
 MINUTES = 'msgid "about %(count)s minute"\nmsgid_plural "about %(count)s minutes"\n'
 
@@ -113,6 +132,71 @@ def test_a_whole_study_runs_in_german_and_is_logged_as_in_english(serve, open_pa
     assert server.rows("select success from stages") == [{"success": 1}]
     assert join(server, "bob").json()["message"] == "Leider sind alle Plätze in dieser Studie vergeben."
     assert "Diese Seite gibt es nicht" in requests.get(f"{server.url}/nowhere").text
+
+
+def test_own_questions_fit_a_small_phone_with_large_text_whatever_their_names(serve, open_page, tmp_path):
+    (tmp_path / "cafe.py").write_text(CAFE.replace("wissen.", "wissen. " + "Sie haben Hunger. " * 99), encoding="utf-8")
+    server = serve(GERMAN_STUDY + SCALES, tasks=2)
+    page = open_page(f"{server.url}/task/main?worker=ann", **PHONE | {"viewport": {"width": 320, "height": 568}})
+    page.check("#consent")
+    press(page, "Starten")
+    for task in (1, 2):
+        page.get_by_label("Ihre Nachricht").fill("Käse")
+        press(page, "Senden")
+        press(page, "7 - sehr hilfreich")
+        assert len({one.bounding_box()["y"] for one in page.locator(".rating button").all()}) == 1
+        press(page, "Fertig")
+        page.get_by_label("10 - äußerst").check()
+        if task == 1:
+            page.locator("textarea[name=elements]").fill("Gut")
+            page.reload()
+            expect(page.locator("textarea[name=elements]")).to_have_value("Gut")
+            page.evaluate("document.documentElement.style.fontSize = '200%'")
+            assert page.evaluate("document.documentElement.scrollWidth") == 320
+            assert page.locator(".scale label").evaluate_all("all => all.every((one) => one.scrollWidth <= 24)")
+            press(page, "Hilfe")
+            assert page.locator("#help").evaluate("help => help.scrollWidth <= help.clientWidth")
+            press(page, "Schließen")
+            page.evaluate("document.documentElement.style.fontSize = ''")
+        page.click("#survey-done")
+    expect(page.locator("#code")).not_to_be_empty()
+    assert server.rows("select rating from turns") == [{"rating": "7 - sehr hilfreich"}] * 2
+
+
+def test_saying_yes_in_another_language_is_not_flagged_as_repeating(serve, tmp_path):
+    (tmp_path / "cafe.py").write_text(CAFE.replace('"Käse" not in turn.text', "False"), encoding="utf-8")
+    server = serve(GERMAN_STUDY)
+    for name, text in {"ann": "Ja, bitte!", "bob": "はい。", "cy": "egal"}.items():
+        worker = Worker(server, name)
+        for _ in range(4):
+            worker.say(text)
+        worker.tell("withdraw", erase=False)
+    assert re.findall("were the same: “(.*?)”", server.run("batch", "review", "main").output) == ["egal"]
+
+
+@pytest.mark.parametrize(
+    ("scenario", "text", "is_pasted", "is_flagged"),
+    [
+        (JAPANESE, JAPANESE, True, True),
+        (JAPANESE, JAPANESE, False, True),
+        (JAPANESE, "東京都港区芝公園", True, False),
+        (JAPANESE, "予約の取り消しをお願いできますか", True, True),
+        (JAPANESE, "東京都港区芝公園のホテル、やめたいです", False, False),
+        ("आप महात्मा गांधी मार्ग दिल्ली में रहते हैं और कमरा चाहते हैं", "महात्मा गांधी मार्ग दिल्ली", True, False),
+    ],
+)
+def test_pasting_is_told_from_a_fair_name_in_any_script(scenario, text, is_pasted, is_flagged):
+    message = Say(id="a", task=1, stage=1, text=text, pasted=[text] * is_pasted)
+    card = {"facts": [], "ask": [], "now": "", "scenario": scenario}
+    assert pasted_from_elsewhere(message, card, []) == (text if is_flagged else None)
+
+
+@pytest.mark.parametrize(
+    ("language", "cents", "currency", "shown"),
+    [("ja", 25000, "JPY", "￥250"), ("ja", 6250, "JPY", "￥62.5"), ("de", 120050, "EUR", "1.200,50\xa0€")],
+)
+def test_a_sum_has_its_currencys_decimals_and_is_never_rounded(language, cents, currency, shown):
+    assert translator_for(language).money(cents, currency) == shown
 
 
 def test_a_researchers_own_translation_stays_text_and_stays_with_its_batch(serve, restaurants, tmp_path):

@@ -33,7 +33,7 @@ export function chatNode(transcript, index) {
 }
 
 // The numbered choices that open a question, if they make a scale.
-function pointsOf(choices) {
+export function pointsOf(choices) {
   const matches = choices.map((choice) => choice.match(POINT));
   const points = matches.slice(0, [...matches, null].indexOf(null));
   const isScale = points.length >= FEWEST_POINTS && points.filter((point) => point[2]).length <= MOST_ANCHORS;
@@ -42,9 +42,10 @@ function pointsOf(choices) {
 
 // A scale keeps to one row, with its words underneath.
 function scaleNodes(points, option) {
+  return [element("div", { className: "scale" }, ...points.map(({ value, number }) => option(value, number))), anchorsNode(points)];
+}
+
+export function anchorsNode(points) {
   const anchors = points.filter(({ anchor }) => anchor).map(({ number, anchor }) => element("span", {}, `${number} = ${anchor}`));
-  return [
-    element("div", { className: "scale" }, ...points.map(({ value, number }) => option(value, number))),
-    element("p", { className: "hint anchors" }, ...anchors),
-  ];
+  return element("p", { className: "hint anchors" }, ...anchors);
 }

@@ -1,13 +1,17 @@
 // The optional tap on each reply. Taps bypass the chat's queue, and each is kept until the server has it.
 
 import { element } from "./markdown.js";
+import { anchorsNode, pointsOf } from "./questions.js";
 import { keep, randomName, recall } from "./storage.js";
 
 const RETRY_MS = 3000;
 
 export function ratingNode({ label, choices }, turn) {
-  const buttons = choices.map((value) => element("button", { type: "button", value }, value));
-  const node = element("div", { className: "rating", role: "group", ariaLabel: label, ariaLive: "off" }, element("span", {}, label), ...buttons);
+  const points = pointsOf(choices);
+  const button = (value, text = value) => element("button", { type: "button", value, ariaLabel: value }, text);
+  const others = choices.slice(points.length).map((value) => button(value));
+  const parts = [...points.map(({ value, number }) => button(value, number)), anchorsNode(points), ...others];
+  const node = element("div", { className: "rating", role: "group", ariaLabel: label, ariaLive: "off" }, element("span", {}, label), ...parts);
   node.dataset.turn = turn;
   return node;
 }

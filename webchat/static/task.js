@@ -71,11 +71,11 @@ async function join({ secret, returning = true, isAsking = false } = {}) {
   $("connection").hidden = answer.error !== "unavailable";
   if (["unavailable", "busy"].includes(answer.error)) setTimeout(join, RETRY_MS, { secret, returning, isAsking });
   if (answer.error === "unavailable") return;
-  if (answer.error && isAsking) return showError("returning-form", answer.message);
+  if (isAsking) showError("returning-form", answer.error === "not_joined" ? answer.message : "");
+  if (isAsking && answer.error === "not_joined") return;
   if (answer.error === "not_joined") return startAfresh();
-  // Trying again helps if the link was damaged, or if the ID may have been mistyped.
-  const canRetry = secret ? Boolean(recall(own("consented"))) : settings.worker === "";
-  if (answer.error) return showRefusal(answer, { canRetry });
+  const canRetry = Boolean(secret && recall(own("consented"))); // the link was damaged, but this browser is known
+  if (answer.error) return showRefusal(answer, { canRetry, mayBeMistyped: !secret && settings.worker === "" });
   if (!settings.worker) keep(whoKey, worker);
   keep(own("secret"), ours);
   keep(own("consented"), true);
@@ -179,7 +179,11 @@ function restoreDraft() {
   const draft = recall(own("draft"));
   if (draft?.step !== stepOf(state)) return;
   $("text").value = draft.text;
-  for (const [name, value] of Object.entries(draft.fields)) stepForm().elements.namedItem(name).value = value;
+  for (const field of stepForm().querySelectorAll("[name]")) {
+    if (!Object.hasOwn(draft.fields, field.name)) continue;
+    if (field.type === "radio") field.checked = field.value === draft.fields[field.name];
+    else field.value = draft.fields[field.name];
+  }
 }
 
 onSubmit("consent-form", () => {

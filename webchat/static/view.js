@@ -47,12 +47,14 @@ export function show(screen) {
 }
 
 // `isUnknown`: the page cannot tell who this is, so they may well have done work.
-export function showRefusal({ error, message }, { isUnknown = false, canRetry = false } = {}) {
+export function showRefusal({ error, message }, { isUnknown = false, canRetry = false, mayBeMistyped = false } = {}) {
   const [title, hint] = REFUSALS[error] ?? [_("We can't continue just now"), ""];
   $("blocked-title").textContent = title;
   $("blocked-message").textContent = message;
   $("blocked-hint").textContent = isUnknown && hint === NO_WORK ? UNKNOWN_WORKER : hint;
-  $("retry").hidden = !canRetry && ["wrong_secret", "taken_part"].includes(error);
+  const isAboutTheId = ["wrong_secret", "taken_part"].includes(error);
+  $("retry").hidden = isAboutTheId && !canRetry && !mayBeMistyped;
+  $("retry").textContent = isAboutTheId && mayBeMistyped ? _("That is not my ID") : _("Try again");
   $("no-place")?.toggleAttribute("hidden", error === "wrong_secret"); // it would give up the work that they did
   $("returning-form")?.toggleAttribute("hidden", !isUnknown);
   $("open-help").hidden = true;
@@ -137,7 +139,7 @@ export function askAbout(options) {
   const choice = (text, value) => element("label", {}, element("input", { type: "radio", name: "option", value, required: true }), text);
   $("options").replaceChildren(...options.map((text, index) => choice(text, index + 1)), choice(_("None of these"), 0));
   $("option-form").hidden = !options.length;
-  $("stage-form").hidden = Boolean(options.length);
+  $("stage-form").toggleAttribute("hidden", options.length > 0);
   if (options.length) $("options").querySelector("input").focus();
 }
 
@@ -156,7 +158,7 @@ function drawActions(state, unsent) {
       : _("Press “I have it” once the assistant's answer matches the card.");
   $("stage-hint").textContent = state.broken_down ? BROKEN_DOWN : task;
   $("give-up-hint").textContent = state.can_give_up ? "" : _("You can give up after three messages.");
-  $("card").classList.toggle("under-way", state.turns > 0);
+  $("card").classList.toggle("under-way", state.turns > 0 || unsent?.event === "say");
   $("card").classList.toggle("broken-down", state.broken_down);
   $("give-up").textContent = state.broken_down ? _("End task") : _("Give up");
   $("give-up").classList.toggle("quiet", !state.broken_down);
@@ -195,7 +197,7 @@ function drawTranscript(state, unsent) {
 function drawSurvey({ when = "task", notice, task, tasks, questions, chats = [] }) {
   const [eyebrow, title, button] = SURVEYS[when];
   const isLast = task === tasks && !JSON.parse($("page").dataset.settings).hasLastQuestions;
-  $("survey-form").reset();
+  $("comment").value = ""; // not the form's reset(), which a question named "reset" would hide
   showError("survey-form", "");
   $("survey-eyebrow").textContent = eyebrow;
   $("survey-title").textContent = title;
