@@ -307,7 +307,16 @@ def test_the_booking_desk_is_rehearsed_with_no_model(tmp_path):
     assert run("rehearse", folder, "--workers", 4, "--tasks", 3).exit_code == 0
     noisy, clear = run_json("report", folder)["conditions"]
     assert clear["whole_task"]["success"] == 1 and 0.04 < noisy["behaviour"]["observed"]["error_rate"] < 0.16
-    assert run("report", folder, "--out", tmp_path / "report.html").exit_code == 0
+    assert "Some tasks have fewer stages" in " ".join(
+        run("report", folder, "--out", tmp_path / "report.html").stdout.split()
+    )
+
+
+@pytest.mark.parametrize("opening", ["hi, ada moreno here.", "hello my name's ada moreno and", "im ada moreno,"])
+def test_the_booking_desk_takes_a_name_typed_in_passing(tmp_path, monkeypatch, opening):
+    monkeypatch.chdir(init_study(tmp_path, example="tools").parent)
+    bot = ["--domain", "desk:domain", "--policy", "python", "--function", "desk_bot:reply"]
+    assert "That is done" in run("chat", *bot, input=f"{opening} can i get parking?\nyep\n").stdout
 
 
 def test_a_new_study_of_a_tool_domain_takes_a_batch_as_it_is_written(tmp_path):

@@ -9,12 +9,16 @@ import re
 from dateutil.parser import parse
 
 MONTH = "may|june|july"
+AGREEMENT = r"\W*(yes|yeah|yep|yup|ok|sure|please|go ahead|do it|correct|sounds good)"
+INTRODUCTION = (
+    r"(?=(?:^|[,.!:] |\b(?:hi|hello|hey|am|is|im|under) |['\u2019][ms] )(\w+ \w+)(?:[,.!]|$| here| and| i\b))"
+)
 HELP = "I can book a room, move or cancel a stay, change its room or extras, or take a new phone number. Which is it?"
 
 
 def reply(turn):
     """The careful clerk follows policy.md: it asks before it acts, and refuses to change a stay at the saver rate."""
-    if (offer := turn.memory.pop("offer", None)) and re.match(r"\W*(yes|yeah|ok|sure|please)", turn.text.lower()):
+    if (offer := turn.memory.pop("offer", None)) and re.match(AGREEMENT, turn.text.lower()):
         return act(turn, offer)
     return listen(turn, checks_the_rate=True)
 
@@ -35,7 +39,7 @@ def listen(turn, checks_the_rate):
     text, memory = turn.text.lower(), turn.memory
     memory["said"] = f"{text} {memory.get('said', '')}"  # what is still to be dealt with, the latest first
     capitalised = re.findall(r"\b(?=([A-Z][a-z]+ [A-Z][a-z]+))", turn.text)
-    introduced = re.findall(r"(?:^|i am |i'm |name is |this is |it's )(\w+ \w+)(?=[,.]|$| here| and)", text)
+    introduced = re.findall(INTRODUCTION, text)
     for name in [memory["name"]] if "name" in memory else [*capitalised, *introduced]:
         if "error" not in (guest := turn.look_up("find_guest", {"name": name})):
             memory["name"] = name
