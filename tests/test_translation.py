@@ -146,7 +146,7 @@ def test_own_questions_fit_a_small_phone_with_large_text_whatever_their_names(se
         press(page, "7 - sehr hilfreich")
         assert len({one.bounding_box()["y"] for one in page.locator(".rating button").all()}) == 1
         press(page, "Fertig")
-        page.get_by_label("10 - äußerst").check()
+        page.get_by_role("radio", name="10 - äußerst").click()
         if task == 1:
             page.locator("textarea[name=elements]").fill("Gut")
             page.reload()
