@@ -27,7 +27,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+# Collecting once first compiles what the tests import, which each process would otherwise do for itself.
 suite: browser nginx
+	$(BIN)/pytest -qq --collect-only >/dev/null || true
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -rfEs -n 3 --dist loadfile --no-loadscope-reorder
 
 # The worker's page in Firefox. It skips unless firefox and geckodriver are on PATH; conda-forge has both.

@@ -38,6 +38,13 @@ name = "learner"
 policy = "gpsarsa"
 learn = true
 """
+SLOWEST = ("faults", "server", "monitor", "returning", "adaptation", "verdicts", "trust", "unhappy_paths", "tour")
+SLOWEST += ("walk_throughs", "tool_studies", "translation", "release", "questions", "proxy")
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that no process is left to finish one alone."""
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in SLOWEST)
 
 
 def state_of(chat):
