@@ -5,7 +5,7 @@ from simulator.dialogue.record import Dialogue, Outcome
 from simulator.judges import database, details, offer
 from simulator.judges.base import Judge, StageRecord
 
-JUDGE_VERSION = 4  # raise it with any change that could alter a verdict
+JUDGE_VERSION = 3  # raise it with any change that could alter a verdict
 
 # A line here registers a judge.
 JUDGES: list[Judge] = [
