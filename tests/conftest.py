@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 import time_machine
@@ -15,6 +16,7 @@ from playwright.sync_api import expect, sync_playwright
 from servers import Server, ServerProcess
 
 from analysis import Log
+from analysis.findings import predictions
 from analysis.log import migrations, records
 from dm import load_city
 from dm.pipeline.state import State
@@ -83,6 +85,14 @@ def shared(path):
     if not (SHARED / path).exists():
         pytest.skip(f"needs the reference data {path}")
     return SHARED / path
+
+
+@pytest.fixture(scope="session", autouse=True)
+def usual_simulations():
+    """The most dialogues that a report usually simulates for a rate. Tests get 20, unless they ask for a number."""
+    usual = predictions.MOST
+    with patch.object(predictions, "MOST", 20):
+        yield usual
 
 
 @pytest.fixture(scope="session")

@@ -116,7 +116,6 @@ def test_the_first_study_has_a_rehearsal_and_its_readers_task(first_study):
 
 @each_of(page for page in PAGES if page not in (FIRST_STUDY, *WALK_THROUGHS))
 def test_the_examples_run(page, first_study, tmp_path, monkeypatch):
-    monkeypatch.setattr("analysis.findings.predictions.MOST", 10)  # simulated dialogues for each rate of a report
     shutil.copytree(first_study, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     follow(page)

@@ -101,12 +101,15 @@ def test_names_stay_text_in_the_html_report(tmp_path):
     assert (page.count("<svg"), "<script" in page, "&lt;script&gt;$x$" in page) == (3, False, True)
 
 
-def test_a_study_with_no_dialogues_shows_the_simulator_alone(tmp_path):
+def test_a_study_with_no_dialogues_shows_the_simulator_alone(tmp_path, monkeypatch, usual_simulations):
+    monkeypatch.setattr("analysis.findings.predictions.MOST", usual_simulations)
     conditions = (f'{{ name = "{name}", policy = "{name}", error_rate = 0.15 }}' for name in ("handcrafted", "gpsarsa"))
     (tmp_path / "study.toml").write_text(f"conditions = [{', '.join(conditions)}]")
     assert "no such log" in run("report", tmp_path).stderr
     run("batch", "new", "first", "--study", tmp_path)
-    for condition in run_json("report", tmp_path, "--out", tmp_path / "report.html")["conditions"]:
+    report = run_json("report", tmp_path, "--out", tmp_path / "report.html")
+    assert report["simulator"]["dialogues"] == 250  # a thousand, shared by the learner and three baselines
+    for condition in report["conditions"]:
         stage = condition["stages"][0]
         assert (stage["n"], stage["success"]) == (0, None)
         assert stage["simulator"]["low"] > stage["baselines"]["random"]["high"]

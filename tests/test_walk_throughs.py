@@ -19,7 +19,6 @@ from webchat import init_study
 
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.setattr("analysis.findings.predictions.MOST", 10)  # no page quotes the simulator's rates
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     monkeypatch.chdir(tmp_path)
 
