@@ -1,8 +1,8 @@
 """Time the researcher's commands, start-up included: python -m benchmarks.commands [DIALOGUES ...] [--only WORD]
 
-Each study is copies of one rehearsal of the default study, with ten dialogues for each worker, and stands in for
-people's work. Its table, for `domain`, has as many rows as it has dialogues. `lock` is the longest that a writer, such
-as the server, had to wait meanwhile. Nobody is chatting, so `forget` also rewrites the file. It needs POSIX, for a
+Each study is copies of one rehearsal of the default study, with up to ten dialogues for each worker, and stands in
+for people's work. Its table, for `domain`, has as many rows as it has dialogues. `lock` is the longest that a writer,
+such as the server, had to wait meanwhile. Nobody is chatting, so `forget` also rewrites the file. It needs POSIX, for a
 process's CPU time and memory.
 
 `benchmarks.pages` times `serve` and `demo`, and `benchmarks.speed` times `timetable import`. The other commands that
@@ -29,7 +29,7 @@ import crowdstage
 from benchmarks import COMMAND
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
-WORKERS, TASKS = 10, 10  # of the rehearsal
+WORKERS, TASKS = 10, 10  # of the rehearsal, at most
 WORKER = "worker || '-' || :copy"
 # For each table, the columns that must differ in a copy. `shift` is above every ID in the copies before.
 FRESH = {
@@ -108,16 +108,18 @@ experiment grid.toml --repeats 2 --dialogues 50
 
 def make_study(folder: Path, dialogues: int) -> None:
     from analysis import Log
+    from analysis.findings.gaps import FEWEST_TO_CALIBRATE
     from analysis.log.learners import LearnerHistory
     from webchat.chat.learners import LESSONS_BETWEEN_SAVES
 
-    workers = min(max(dialogues // TASKS, 2), WORKERS)
+    workers = min(max(dialogues // TASKS, FEWEST_TO_CALIBRATE), WORKERS)
+    tasks = min(dialogues // workers, TASKS)
     folder.mkdir(parents=True)
-    for arguments in (["init", "."], ["rehearse", ".", f"--workers={workers}", f"--tasks={TASKS}"]):
+    for arguments in (["init", "."], ["rehearse", ".", f"--workers={workers}", f"--tasks={tasks}"]):
         subprocess.run([*COMMAND, *arguments], cwd=folder, check=True, capture_output=True)
     with Log.for_reading(folder, rehearsal=True) as rehearsal, closing(sqlite3.connect(folder / "study.db")) as large:
         rehearsal.conn.backup(large)
-        _multiply(large, dialogues // (workers * TASKS))
+        _multiply(large, dialogues // (workers * tasks))
         large.execute("update batches set reward = 800, places = (select count(*) from visits)")
         large.execute("update visits set earned = 800")
         large.commit()
