@@ -1,4 +1,4 @@
-"""Score the judge on labelled dialogues: python -m benchmarks.judge FOLDER [--half dev] [--show]
+"""Score the judge on labelled dialogues: python -m benchmarks.judge FOLDER [--part dev] [--show]
 
 The folder has dev.jsonl, test.jsonl and attributes.jsonl, whose failures give the right value for something else.
 Their tables are in tables/NAME.csv. A line is one dialogue:
@@ -77,10 +77,10 @@ def domain_of(folder: Path, name: str) -> SlotDomain:
         return new_domain(folder / "tables" / f"{name}.csv", Path(scratch) / name)
 
 
-def score(folder: Path, half: str, show: bool = False) -> Counter[str]:
-    """Count the verdicts on one half of a set, by how they compare with the labels."""
+def score(folder: Path, part: str, show: bool = False) -> Counter[str]:
+    """Count the verdicts on one part of a set, by how they compare with the labels."""
     counts: Counter[str] = Counter()
-    for line in (folder / f"{half}.jsonl").read_text(encoding="utf-8").splitlines():
+    for line in (folder / f"{part}.jsonl").read_text(encoding="utf-8").splitlines():
         case = json.loads(line)
         for label, outcome, dialogue in play(case, domain_of(folder, case["domain"])):
             is_right, answer = outcome.success == label["success"], label.get("answer_right")
@@ -107,12 +107,12 @@ def _show(name: str, label: Json, outcome: Outcome, dialogue: Dialogue) -> None:
 
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--half", type=click.Choice(["dev", "test", "attributes"]), default="dev", show_default=True)
+@click.option("--part", type=click.Choice(["dev", "test", "attributes"]), default="dev", show_default=True)
 @click.option("--show", is_flag=True, help="Print each stage that is judged wrongly. Not for the test half.")
-def main(folder: Path, half: str, show: bool) -> None:
-    if show and half == "test":
-        raise click.UsageError("The test half is only scored, so that nobody tunes on it. Use --half dev.")
-    counts = score(folder, half, show)
+def main(folder: Path, part: str, show: bool) -> None:
+    if show and part == "test":
+        raise click.UsageError("The test half is only scored, so that nobody tunes on it. Use --part dev.")
+    counts = score(folder, part, show)
     for label, part, whole in (
         ("Right, counting unsure as wrong", "right", "stages"),
         ("Unsure", "unsure", "stages"),
