@@ -457,6 +457,36 @@ def test_a_detail_is_found_as_a_model_would_word_it(inns, slot, right, wrong):
         assert outcome.success is (reply in right), reply
 
 
+@pytest.fixture(scope="module")
+def flats(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("flats")
+    (folder / "flats.csv").write_text(
+        "name,area,bedrooms,bathrooms,floor,tier,minutes,mpg\nAnvil,north,1,2,3,1,25,18\nSummit,south,3,1,2,4,40,31\n"
+    )
+    return new_domain(folder / "flats.csv", folder / "flats", search=["area"])
+
+
+@pytest.mark.parametrize(
+    ("slot", "right", "wrong"),
+    [
+        (
+            "bedrooms",
+            "One.|It has one.|Just the one.|It's a one-bedroom flat.|First, it has one bedroom.",
+            "First, let me check.|Let me check the bedrooms first.|The cheaper one?|One of our agents will tell you.",
+        ),
+        ("bathrooms", "Two.|One second. It has 2.", "Give me a second.|The second bathroom is small."),
+        ("floor", "Third.|It's on the 3rd floor.|A third-floor flat.|Floor 3", "Third, I will check.|The 2nd floor."),
+        ("tier", "It's in the first tier.", "Let me check the tier first."),
+        ("minutes", "25 minutes|It's 25.", "It's 25 km."),
+        ("mpg", "18 mpg|18 miles to the gallon|It gets 18.", "It has 18 inch wheels."),
+    ],
+)
+def test_a_number_that_counts_nothing_or_is_in_another_unit_is_not_the_detail(flats, slot, right, wrong):
+    for reply in f"{right}|{wrong}".split("|"):
+        outcome = details(flats, {"area": "north"}, "Try Anvil.", slot, f"{slot}?", reply)
+        assert outcome.success is (reply in right.split("|")), reply
+
+
 def test_a_long_run_of_numbers_states_nothing_and_hides_nothing(city):
     run = " ".join(f"{count} stops" for count in range(200))
     assert details(city, TRIP, THE_TRIP, "stops", "how many stops?", run).success is False

@@ -17,6 +17,7 @@ from simulator.tasks.sources import task_source
 
 BOOKING = Path(__file__).parents[1] / "webchat" / "examples" / "tools"
 STAGE = {"scenario": "Switch the lamp on.", "calls": [{"name": "switch", "arguments": {"to": "on"}}]}
+BOTH_SPELLINGS = [("cancelled", "canceled"), ("colour", "color"), ("authorised", "authorized")]
 
 
 def switch(db, to: str):
@@ -84,7 +85,17 @@ def lamp(**changes):
         ("कम", "कमी है", False),
         ("東京", "JR東京駅", True),
         ("1", "You have one bag.", True),
-        ("1", "Which one do you want?", False),
+        *(("1", reply, True) for reply in ("You have one.", "Just the one.", "I can give the child one free bag.")),
+        *(("1", reply, False) for reply in ("Which one do you want?", "The blue one is gone.", "One moment, please.")),
+        *(("1", reply, False) for reply in ("One of our agents will call.", "A one-way trip", "Step 1: pay")),
+        *(("1", reply, False) for reply in ("First, your ID.", "Your first name?", "I must check first.", "1st class")),
+        *(("2", reply, False) for reply in ("Wait a second.", "Second, your email.", "It is a two-way ticket.")),
+        *(("3", reply, False) for reply in ("A third-party fee", "a third of the price", "See you on May 3rd")),
+        *(("3", reply, True) for reply in ("on the 3rd floor", "a third-floor room", "You are third in the queue.")),
+        *(("36", reply, True) for reply in ("You are 36th.", "the thirty-sixth")),
+        ("36", "Use the code 36THX.", False),
+        *((one, other, True) for pair in BOTH_SPELLINGS for one, other in (pair, pair[::-1])),
+        *((fact, reply, False) for fact, reply in (("refilled", "refiled"), ("four", "for"), ("prize", "prise"))),
         ("1207.3", "\u20ac1\u202f207.30", True),
         *(("QX-77", reply, True) for reply in ("QX\u201177", "QX\\-77", "_QX-77_")),
         ("refundable", "It is non-refundable.", False),

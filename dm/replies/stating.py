@@ -19,6 +19,7 @@ from dm.replies.amounts import (
 )
 from dm.replies.attributes import is_for_something_else
 from dm.replies.cues import cue, denies, has
+from dm.replies.number_words import figures_of_speech, ordinal_at
 from dm.replies.passage import Passage, Stretch, words_in
 from dm.replies.terms import Detail
 from dm.values.comparing import states
@@ -61,8 +62,9 @@ class DetailReader:
         self.asked = asked
         worded = {slot: one for slot, one in details.items() if one.type in ("text", "list") or self._is_odd(slot)}
         self.in_words = {slot: texts.find_fact(passage, facts.get(slot, ""), one) for slot, one in worded.items()}
-        self.amounts = amounts_in(passage)
-        del self.amounts[MOST_AMOUNTS // 2 : -MOST_AMOUNTS // 2]
+        amounts, idioms = amounts_in(passage), figures_of_speech(passage)
+        del amounts[MOST_AMOUNTS // 2 : -MOST_AMOUNTS // 2]
+        self.amounts = [one for one in amounts if not any(idiom.holds(one.where) for idiom in idioms)]
         # The 15 of "15 Park Street" is no count, and its "Park" is not about parking.
         self.taken = [where for found in self.in_words.values() for where in found if where.end - where.start > 1]
         self.names = {slot: self._names_of(detail) for slot, detail in details.items()}
@@ -327,6 +329,8 @@ class DetailReader:
             return False
         if self._is_for_something_else(slot, amount.where):
             return False
+        if detail.type != "date" and ordinal_at(self.passage, amount.where):
+            return detail.type == "number" and self._takes_an_ordinal(slot, amount.where)
         if amount.value.kind != detail.type:  # a bare 9 is a time, and 1:05 a duration, only if that was asked for
             is_alone = not any(self.details[one].type == amount.value.kind for one in self.asked)
             return slot in self.asked and (is_alone or self.passage.before(amount.where).endswith(("at ", "until ")))
@@ -338,6 +342,13 @@ class DetailReader:
             and not any(one.unit for one in self._fitting(amount))
             and bool(detail.values)
         )
+
+    def _takes_an_ordinal(self, slot: str, where: Stretch) -> bool:
+        """Say whether an ordinal is a slot's value: a rank, as in "the third tier"; or the last of a count."""
+        name = self.details[slot].names[0]
+        is_its_noun = (self._distance(slot, where) or 0) < 0
+        is_a_count = name.endswith("s")
+        return has("a_rank", name) or (is_its_noun and (not is_a_count or has("reached", self.passage.before(where))))
 
     def _fitting(self, amount: Amount) -> list[Detail]:
         return [detail for detail in self.details.values() if detail.type == "number" and as_detail(amount, detail)]

@@ -50,7 +50,7 @@ UNITS = {
     "TB": Unit("data", 1024, "terabyte|terabytes"),
     "mph": Unit("speed", 1.609344, "miles per hour"),
     "km/h": Unit("speed", 1, "kph|kmh"),
-    "mpg": Unit("economy", 1, "miles per gallon"),
+    "mpg": Unit("economy", 1, "miles per gallon|miles a gallon|miles to the gallon"),
     "hp": Unit("power", 745.7, "bhp"),
     "W": Unit("power", 1, "watt|watts"),
     "kW": Unit("power", 1000, "kilowatt|kilowatts"),

@@ -45,10 +45,11 @@ def detail_of(rows: TableRows, slot: str) -> Detail:
     hours = (int(cell[:2]) for cell in column.distinct if re.fullmatch(r"\d\d:\d\d", cell))
     twenty_four_hours = column.type == "time" and any(not 10 <= hour <= 12 for hour in hours)
     names = list(dict.fromkeys([label, *parts, *own]))
+    is_named_by_its_unit = column.type == "number" and SPELLINGS.get(label, "").lower() == label  # mpg, but not year
     return Detail(
         names,
         column.type,
-        column.unit,
+        column.unit or (SPELLINGS[label] if is_named_by_its_unit else ""),
         column.distinct,
         synonyms=column.entry.synonyms,
         twenty_four_hours=twenty_four_hours,

@@ -6,13 +6,17 @@ from functools import lru_cache
 
 from dateutil.parser import parserinfo
 
+from dm.replies.cues import has
 from dm.replies.markdown import plain
+from dm.replies.number_words import figures_of_speech, ordinal_at
+from dm.replies.passage import Passage, Stretch
 from dm.values.comparing import same_value, states
 from dm.values.notation import UNSPACED, in_english_notation, normalised
 from dm.values.reading import FoundValue, Value, digits_of, find_values, read_as, read_value
 
 SHORT_WORD = 3  # letters. So short a word needs its accents, which are all that tell "sí" from "si"
 PHONE_DIGITS = 7
+LAST_COMMON_ORDINAL = 10  # up to here, one mostly orders the reply's own points, or is a fraction
 
 _LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])"  # with the vowel signs of India's scripts
 _PLAIN_MARKS = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"", "*")
@@ -29,7 +33,11 @@ _DAYS_OF_A_MONTH = [
 _TIMES_OR_MASK = re.compile(r"(?i)\bx{2,}-?(?=\d)|(?<![\w-])x(?=\d\d?\b(?!-))|(?<=\d)x(?= [^\W\d])")  # xxxx-12, x2, 2x
 _DIGIT_GROUPS = re.compile(r"(?<![\w.,:])\+?\(?\d(?:[ ()-]{0,2}\d)++(?![.,:]\d)")
 _DIALLED = re.compile(r"\A[+0]|\d\) ?\d|[ (]0\d")
-_PRONOUN = re.compile(r"(?i)\b(which|this|that|the|no|each|either|any|another|other|new|different) one\Z")
+_SPELLINGS = [
+    (re.compile(r"(?<=[a-z]{3}e)ll(?=(ed|ing|ers?)\b)"), "l"),  # cancelled
+    (re.compile(r"(?<=[a-z]{3})our(?=(s|ed|ites?)?\b)"), "or"),  # colour
+    (re.compile(r"(?<=[a-z]{4})is(?=(e[sd]?|ing|ations?)\b)"), "iz"),  # authorised
+]
 _AT = re.compile(r"(?i)\b(at|by|until|before|after|a las?|alle|as|kl\.?|klo) \Z")
 
 
@@ -61,11 +69,11 @@ def _values_in(text: str, fact: Value) -> Iterator[Value]:
     """Find the values that could be the fact. A bare number is a time only after a word such as "at"."""
     text = _DIGIT_GROUPS.sub(_without_phone_number, text) if fact.amount < 10**PHONE_DIGITS else text
     text = _with_ranges_spelt_out(_TIMES_OR_MASK.sub(" ", text))
+    passage = Passage(text)
+    idiomatic = {place for idiom in figures_of_speech(passage) for place in range(*idiom)}
     for found in find_values(text):
-        before = text[max(0, found.start - 20) : found.start]
-        if found.value.kind != "number" or (
-            _is_a_quantity(found, text) and (fact.kind != "time" or _AT.search(before))
-        ):
+        suits = fact.kind != "time" or _AT.search(text[max(0, found.start - 20) : found.start])
+        if found.value.kind != "number" or (suits and found.start not in idiomatic and _is_a_quantity(found, passage)):
             yield found.value
 
 
@@ -85,12 +93,15 @@ def _without_phone_number(groups: re.Match[str]) -> str:
     return "#" if len(digits_of(groups[0])) >= PHONE_DIGITS and _DIALLED.search(groups[0]) else groups[0]
 
 
-def _is_a_quantity(found: FoundValue, text: str) -> bool:
-    """Say whether a number stands alone: not as a part of 36B, A-36 or 12-36-99, nor as the word in "which one"."""
-    before = text[max(0, found.start - 20) : found.start]
-    words = text[found.start : found.end]
-    is_joined = (words[0].isdigit() and _JOINED_BEFORE.search(before)) or _JOINED_AFTER.match(text, found.end)
-    return not (is_joined or _PRONOUN.search(before + words))
+def _is_a_quantity(found: FoundValue, passage: Passage) -> bool:
+    """Say whether a number stands alone, and not as a part of 36B, A-36 or 12-36-99. An ordinal has to be a rank."""
+    text = passage.text
+    if text[found.start].isdigit() and _JOINED_BEFORE.search(text[max(0, found.start - 2) : found.start]):
+        return False
+    if ordinal := ordinal_at(passage, Stretch(found.start, found.end)):
+        after = passage.lowered[ordinal.end + 1 : ordinal.end + 30]
+        return found.value.amount > LAST_COMMON_ORDINAL or has("a_place_in_order", after)
+    return not _JOINED_AFTER.match(text, found.end)
 
 
 def _is_the_value(said: Value, fact: Value) -> bool:
@@ -101,9 +112,11 @@ def _is_the_value(said: Value, fact: Value) -> bool:
 
 
 def _has_words(reply: str, fact: str) -> bool:
-    """Look for whole words, whatever their case, accents, apostrophes and hyphens."""
+    """Look for whole words, whatever their case, accents, apostrophes and hyphens, in British or American spelling."""
     keep_accents = len(normalised(fact)) <= SHORT_WORD
     reply, fact = (normalised(text.casefold(), keep_accents).translate(_PLAIN_MARKS) for text in (reply, fact))
+    for british, american in _SPELLINGS:
+        reply, fact = british.sub(american, reply), british.sub(american, fact)
     words = r"\s+".join(map(re.escape, fact.split()))
     words = re.sub(r"(?<=[^\W\d])\\-(?=[^\W\d])", "[- ]?", words)  # non-refundable, or nonrefundable
     start = rf"(?<!{_LETTER})(?<!\d[-/:.,](?=\d))(?<!\bnon-)"
