@@ -13,7 +13,7 @@ from dm.replies import choosing, presenting
 from dm.replies.cues import has
 from dm.replies.markdown import plain
 from dm.replies.passage import Passage, Stretch
-from dm.replies.stating import DetailReader
+from dm.replies.stating import statements_in
 from dm.replies.terms import Mention
 from dm.slots import TASK, Offer
 from dm.turn import MAIN, ToolCall, Turn
@@ -135,7 +135,7 @@ class _Topic:
                 if self.subject not in (None, index) and index not in among:
                     continue
                 yield Item(options.OPTION, "number", str(number))
-            for slot, (value, is_rough) in DetailReader(reply, domain.details, facts, asked).statements().items():
+            for slot, (value, is_rough) in statements_in(reply, domain.details, facts, asked).items():
                 if value == facts.get(slot) or not _quotes_the_user(value, self.typed):
                     yield Item(options.ROUGHLY if is_rough else "inform", slot, " ".join(value.split()))
 
