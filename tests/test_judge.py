@@ -461,7 +461,8 @@ def test_a_detail_is_found_as_a_model_would_word_it(inns, slot, right, wrong):
 def flats(tmp_path_factory):
     folder = tmp_path_factory.mktemp("flats")
     (folder / "flats.csv").write_text(
-        "name,area,bedrooms,bathrooms,floor,tier,minutes,mpg\nAnvil,north,1,2,3,1,25,18\nSummit,south,3,1,2,4,40,31\n"
+        "name,area,bedrooms,bathrooms,floor,tier,rank,garages,minutes,mpg\n"
+        "Anvil,north,1,2,3,1,2,0,25,18\nSummit,south,3,1,2,4,1,2,40,31\n"
     )
     return new_domain(folder / "flats.csv", folder / "flats", search=["area"])
 
@@ -474,8 +475,15 @@ def flats(tmp_path_factory):
             "One.|It has one.|Just the one.|It's a one-bedroom flat.|First, it has one bedroom.",
             "First, let me check.|Let me check the bedrooms first.|The cheaper one?|One of our agents will tell you.",
         ),
-        ("bathrooms", "Two.|One second. It has 2.", "Give me a second.|The second bathroom is small."),
+        (
+            "bathrooms",
+            "Two.|One second. It has 2.",
+            "Two or three.|One to two.|Give me a second.|The second bathroom is small.",
+        ),
         ("floor", "Third.|It's on the 3rd floor.|A third-floor flat.|Floor 3", "Third, I will check.|The 2nd floor."),
+        ("floor", "The third. It has a lift.", "The building has three floors."),
+        ("rank", "It's in second place.|It's ranked 2nd.", "It's ranked second to last.|It has a second door."),
+        ("garages", "It doesn't come with any garages.", "It comes with garages."),
         ("tier", "It's in the first tier.", "Let me check the tier first."),
         ("minutes", "25 minutes|It's 25.", "It's 25 km."),
         ("mpg", "18 mpg|18 miles to the gallon|It gets 18.", "It has 18 inch wheels."),

@@ -92,6 +92,13 @@ def lamp(**changes):
         *(("2", reply, False) for reply in ("Wait a second.", "Second, your email.", "It is a two-way ticket.")),
         *(("3", reply, False) for reply in ("A third-party fee", "a third of the price", "See you on May 3rd")),
         *(("3", reply, True) for reply in ("on the 3rd floor", "a third-floor room", "You are third in the queue.")),
+        *(
+            ("3", reply, True)
+            for reply in ("It is ranked 3rd.", "You're now third.", "the third caller", "It is:\n\n3.")
+        ),
+        *(("3", reply, False) for reply in ("the three-digit code", "its last 3 digits", "It's in the top 3.")),
+        *(("1", reply, False) for reply in ("One quick question", "our number one priority", "Give me one minute.")),
+        ("2", "This may take a minute or two.", False),
         *(("36", reply, True) for reply in ("You are 36th.", "the thirty-sixth")),
         ("36", "Use the code 36THX.", False),
         *((one, other, True) for pair in BOTH_SPELLINGS for one, other in (pair, pair[::-1])),

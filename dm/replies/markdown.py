@@ -9,13 +9,13 @@ from markdown_it.tree import SyntaxTreeNode
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("code")
 _AS_ASCII = str.maketrans("\u2018\u2019\u201c\u201d\u00a0\u202f\u2009\u2011", "''\"\"   -", "\u200b\ufe0f")
 _THOUSANDS_SPACE = re.compile(r"(?<=\d)[\u00a0\u202f](?=\d{3}(?!\d))")  # a plain space would part two numbers
-_BARE_NUMBER = re.compile(r"\A(\d+)(?=[.)](?!.*\n))")  # "12." is an answer, not a list
+_BARE_NUMBER = re.compile(r"\A\d+(?=[.)](?!.*\n))|(?<=\n\n)\d+(?=[.)]\Z)")  # "12." is an answer, not a list
 
 
 def plain(reply: str, names_a_slot: Callable[[str], bool]) -> str:
     """Take the markup out of a reply. A blank line parts paragraphs, items of a list, and a table's options."""
     text = _THOUSANDS_SPACE.sub("", reply).translate(_AS_ASCII)
-    tree = SyntaxTreeNode(_PARSER.parse(_BARE_NUMBER.sub(r"\1\\", text)))
+    tree = SyntaxTreeNode(_PARSER.parse(_BARE_NUMBER.sub(r"\g<0>\\", text)))
     return "\n\n".join(block for node in tree.children for block in _blocks(node, names_a_slot))
 
 

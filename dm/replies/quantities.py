@@ -73,7 +73,7 @@ class QuantityReader:
         for name in self.context.names[slot]:
             before = passage.before(name)
             after = passage.words(Stretch(name.end, passage.sentence(name).end + 8))
-            if _IS_NONE.match(after) or has("none", before):
+            if _IS_NONE.match(after) or has("none", passage.lead_up(name)):
                 counts.append((name, 0))
             elif has("one", before) and not re.search(r"\b(and|then|another)\b.*\b(change|transfer)", after):
                 counts.append((name, 1))
@@ -128,6 +128,12 @@ class QuantityReader:
         possible = [slot for slot, detail in self.details.items() if self._may_be(amount, slot, detail)]
         near = {slot: far for slot in possible if (far := self.context.distance(slot, amount.where)) is not None}
         is_a_count = amount.value.kind == "number" and not amount.value.unit
+        if (
+            not near
+            and ordinal_at(self.passage, amount.where)
+            and (not after.strip() or has("a_place_in_order", after))
+        ):
+            return [slot for slot in possible if slot in self.asked], False
         if is_a_count and re.match(r"[ -]?[a-z]", after) and not has("no_noun", after) and amount.words[-2:] != "ce":
             near = {slot: far for slot, far in near.items() if far < 0}  # it counts what follows it
             head_counts = [slot for slot in possible if has("a_head_count", self.details[slot].names[0])]
@@ -150,6 +156,8 @@ class QuantityReader:
             return False
         if detail.type != "date" and ordinal_at(self.passage, amount.where):
             return detail.type == "number" and self._takes_an_ordinal(slot, amount.where)
+        if has("a_rank", name := detail.names[0]) and self.passage.after(amount.where).startswith(f" {name}s"):
+            return False  # "three floors" is not the third
         if amount.value.kind != detail.type:  # a bare 9 is a time, and 1:05 a duration, only if that was asked for
             is_alone = not any(self.details[one].type == amount.value.kind for one in self.asked)
             return slot in self.asked and (is_alone or self.passage.before(amount.where).endswith(("at ", "until ")))
@@ -183,13 +191,15 @@ class QuantityReader:
         return bool(is_near and is_round and detail.type == "number" and (has("hedge", before) or before.endswith("~")))
 
     def _is_in_a_range(self, amount: Amount) -> bool:
-        """Say whether a number is one of "8 or 9", or an end of "50-55 minutes"."""
+        """Say whether a number is one of "8 or 9" or "two or three", or an end of "50-55 minutes"."""
         if amount.value.kind != "number":
             return False
         text, (start, end) = self.passage.text, amount.where
         joint = r"(?:[-\u2013]| to | or (?:maybe )?)"
         is_last = re.search(rf"(?<![\w:])\d+{joint}$|\bbetween \S+ and $", text[max(0, start - 30) : start])
-        return bool(is_last or re.match(rf"{joint}[{SIGNS}]?\d", text[end:]))
+        in_words = (pair for pair in pairwise(self.amounts) if amount in pair and pair[0].words.isalpha())
+        is_in_words = any(re.fullmatch(joint, text[one.where.end : other.where.start]) for one, other in in_words)
+        return bool(is_last or is_in_words or re.match(rf"{joint}[{SIGNS}]?\d", text[end:]))
 
 
 def _is_in_a_code(passage: Passage, where: Stretch) -> bool:

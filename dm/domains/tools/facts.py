@@ -99,8 +99,10 @@ def _is_a_quantity(found: FoundValue, passage: Passage) -> bool:
     if text[found.start].isdigit() and _JOINED_BEFORE.search(text[max(0, found.start - 2) : found.start]):
         return False
     if ordinal := ordinal_at(passage, Stretch(found.start, found.end)):
+        before = passage.lowered[max(0, ordinal.start - 40) : ordinal.start]
         after = passage.lowered[ordinal.end + 1 : ordinal.end + 30]
-        return found.value.amount > LAST_COMMON_ORDINAL or has("a_place_in_order", after)
+        is_a_rank = has("ranked", before) or has("a_place_in_order", after) or has("a_place_in_a_building", after)
+        return is_a_rank or found.value.amount > LAST_COMMON_ORDINAL
     return not _JOINED_AFTER.match(text, found.end)
 
 
