@@ -89,6 +89,25 @@ def test_with_no_match_the_closest_is_offered_and_called_so(restaurants):
     assert state_of(chat).offer.found["price_range"] == "moderate"
 
 
+def test_a_year_is_understood_in_a_column_of_dates(tmp_path):
+    rows = "Alba,1974-01-01,1975\nBora,1975-03-02,2100\nCorsa,1975-11-20,1800\nDino,1978-06-01,2400\n"
+    assert new(tmp_path, f"name,built,weight\n{rows}", "--search", "built", name="cars.csv").exit_code == 0
+    cars = load_domain(str(tmp_path / "domain"))
+    for text, wish in {
+        "a car from 1974": "inform(built=1974-01-01)",
+        "not 1974": "deny(built=1974-01-01)",
+        "1975": "inform(built=between January 1, 1975 and December 31, 1975)",
+        "1974-1976": "inform(built=between January 1, 1974 and December 31, 1976)",
+        "before 1975": "inform(built=before January 1, 1975)",
+        "after 1975": "inform(built=after December 31, 1975)",
+        "1975 or later": "inform(built=from January 1, 1975)",
+        "nothing after 1975": "inform(built=by December 31, 1975)",
+    }.items():
+        (item,) = cars.understand(text, [Item("hello")], None)
+        assert f"{item.act}({item.slot}={item.value})" == wish, text
+    assert all(item.slot != "built" for item in cars.understand("weight under 1975", [Item("hello")], None))
+
+
 def test_symbols_numbers_and_yes_or_no_columns(tmp_path):
     assert new(tmp_path, SHOPS, name="shops.csv").exit_code == 0
     shops = load_domain(str(tmp_path / "domain"))

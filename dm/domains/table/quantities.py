@@ -28,6 +28,11 @@ class Limit(NamedTuple):
     is_upper: bool
     is_inclusive: bool
 
+    @property
+    def opposite(self) -> "Limit":
+        """The limit that allows everything else: "not over 5" is "at most 5"."""
+        return Limit(not self.is_upper, not self.is_inclusive)
+
 
 class QuantityReading(NamedTuple):
     """A quantity as a slot's value. The higher its fit, the less it needs the slot's name beside it."""
@@ -50,6 +55,8 @@ def read_quantity(term: Term, slot: str, column: TypedColumn, utterance: Utteran
     """Read a term's quantity as this slot's value; None if it cannot be that."""
     assert term.quantity
     quantity = term.quantity._replace(unit=term.quantity.unit or (term.up_to.unit if term.up_to else ""))
+    if _is_a_year(quantity, column):
+        return _read_year(quantity, term, column, utterance)
     if not (converted := _converted(quantity, term, slot, column, utterance)):
         return None
     (value, fit), (low, high) = converted, column.extremes
@@ -68,11 +75,34 @@ def read_quantity(term: Term, slot: str, column: TypedColumn, utterance: Utteran
     if limit and utterance.has("negated", term):
         if (slot, shown := _written(value, limit, column)) in utterance.shown:
             return QuantityReading(shown, fit, is_denied=True)
-        limit = Limit(not limit.is_upper, not limit.is_inclusive)
+        limit = limit.opposite
     is_denied = not limit and utterance.has("denial", term)
     if usual and not is_denied and (not limit or (value.kind == "time" and utterance.has("at least", term))):
         limit = Limit(usual.is_upper, is_inclusive=True)
     return QuantityReading(_written(value, limit, column), fit, is_denied)
+
+
+def _is_a_year(quantity: Value, column: TypedColumn) -> bool:
+    """Whether a bare number is among the years of a column of dates, if it has more than one."""
+    first, last = (day // 10_000 for day in column.extremes)
+    is_whole = quantity.kind == "number" and not quantity.unit and not quantity.amount % 1
+    return column.type == "date" and is_whole and 0 < first < last and first <= quantity.amount <= last
+
+
+def _read_year(year: Value, term: Term, column: TypedColumn, utterance: Utterance) -> QuantityReading:
+    """A year is all of its days, so "after 1975" is after its last. If the table has only one of them, it is that."""
+    last_year = (
+        term.up_to if term.up_to and term.up_to.amount > year.amount and _is_a_year(term.up_to, column) else year
+    )
+    first, last = Value("date", 10_000 * year.amount + 101), Value("date", 10_000 * last_year.amount + 1231)
+    limit, a_cell = limit_of(term, utterance), Value("date", column.extremes[0])  # it fits as well as any cell does
+    fit = _fit_of_amount(a_cell, column, limit, is_limited=bool(limit or term.up_to), has_unit=False)
+    if limit:
+        limit = limit.opposite if utterance.has("negated", term) else limit
+        return QuantityReading(_written(last if limit.is_upper == limit.is_inclusive else first, limit, column), fit)
+    cells = [cell for day, cell in column.cell_of.items() if first.amount <= day <= last.amount]
+    value = cells[0] if len(cells) == 1 else column.write_range(first, last)
+    return QuantityReading(value, fit, is_denied=utterance.has("denial", term))
 
 
 def _usual_limit(column: TypedColumn) -> Limit | None:
