@@ -184,8 +184,8 @@ def hotel(page: Page) -> bytes:
     with served("hotel") as link:
         for name in ("script-1", "script-2"):  # one task goes to both clerks
             join(page, link["Workers"], name)
-            if "2 nights" in say(page, "Hi, this is Ada Moreno. Could I come on 17 May instead, for three nights?"):
-                say(page, "No, please move it to 3 nights from 17 May")
+            if "2 nights" in say(page, "Hi, this is Ada Moreno. Could I come on 17 May instead?"):
+                say(page, "No, make it three nights from 17 May")
                 if "$285" in say(page, "Yes please"):
                     return page.screenshot(animations="disabled")
     sys.exit("The careful clerk did not move the stay.")

@@ -226,6 +226,14 @@ def test_each_of_the_booking_desks_tasks_can_be_done_and_none_by_doing_nothing(m
             assert end_stage(dialogue, domain, "found").success, task.name
 
 
+def test_the_desks_clerk_takes_a_move_in_a_guests_own_words():
+    clerk = dm.make_system("python", {"function": "desk_bot:reply"}, {}, BOOKING)
+    chat = simulator.Chat(dm.load_domain("desk:domain", BOOKING), clerk)
+    assert "which day" in chat.say("Hi, Ada Moreno here. Could I shift my booking? What would that cost?").reply
+    assert "move your stay to 3 nights" in chat.say("Start it May 17th, for three nights").reply
+    assert "$285" in chat.say("yes").reply
+
+
 def test_words_are_misheard_at_the_stated_rate_and_the_same_way_for_a_seed():
     class Echo(System):
         configured = None

@@ -9,6 +9,7 @@ import re
 from dateutil.parser import parse
 
 MONTH = "may|june|july"
+NUMBERS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7}
 AGREEMENT = r"\W*(yes|yeah|yep|yup|ok|sure|please|go ahead|do it|correct|sounds good)"
 INTRODUCTION = (
     r"(?=(?:^|[,.!:] |\b(?:hi|hello|hey|am|is|im|under) |['\u2019][ms] )(\w+ \w+)(?:[,.!]|$| here| and| i\b))"
@@ -54,8 +55,13 @@ def answer(turn, text, guest, checks_the_rate):
 
     stay, room = guest["bookings"][-1], find("single|double|family", text)
     ours, extra = {"booking_id": stay["booking_id"]}, find("breakfast|parking|dog", text)
-    day, nights = find(rf"\d+\w* (?:of )?(?:{MONTH})|(?:{MONTH}) \d+", text), int(find(r"\d+(?= night)", text) or 0)
-    dates = day and {"arrival": str(parse(day, default=turn.now).date()), "nights": nights or stay["nights"]}
+    day = find(rf"\d+(?:st|nd|rd|th)? (?:of )?(?:{MONTH})|(?:{MONTH}) (?:the )?\d+(?:st|nd|rd|th)?", text)
+    count = find(rf"(?:\d+|{'|'.join(NUMBERS)})(?= nights?)", text)
+    nights = int(NUMBERS.get(count, count or 0))
+    dates = day and {
+        "arrival": str(parse(day, fuzzy=True, default=turn.now).date()),
+        "nights": nights or stay["nights"],
+    }
     when = day and f"{dates['nights']} nights from {day.title()}"
 
     if number := find(r"\d{3}[- ]?\d{4}", text):
@@ -78,6 +84,8 @@ def answer(turn, text, guest, checks_the_rate):
         return offer(f"move your stay to {when}", "move_booking", **ours, **dates)
     if room:
         return offer(f"change your stay to a {room} room", "change_room", **ours, room=room)
+    if find("move|shift|reschedule|postpone", text):
+        return "From which day, and for how many nights?"
     return f"The total for your stay is ${stay['total']}." if find("total|cost|price|much", text) else HELP
 
 
