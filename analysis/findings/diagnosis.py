@@ -177,7 +177,8 @@ class FailedStage:
         slots = [slot for slot in self.goal if slot != TASK]
         traced = {slot: found for slot in slots if (found := self._trace(slot))}
         in_the_way = [found for slot, found in traced.items() if found.cause != "off_task" or self._was_asked(slot)]
-        return in_the_way or (list(traced.values()) if len(traced) == len(slots) else []) or [self._unused(None)]
+        gave_nothing = list(traced.values()) if len(traced) == len(slots) else []
+        return in_the_way or gave_nothing or [self._unused(None, unheard=list(traced))]
 
     def _trace(self, slot: str) -> Diagnosis | None:
         """Where the card's value was lost on its way to the final belief; None if it got there."""
@@ -201,7 +202,8 @@ class FailedStage:
             return Diagnosis("off_task", f"The worker never gave {fact}.") if slot in self.goal else self._kept(fact)
         for turn in reversed(right):
             if not self._agrees(slot, heard := turn.top(slot)):
-                return Diagnosis("noise", f"{fact} in turn {turn.number} was heard as {heard or 'nothing'}.")
+                shown = self.domain.show(slot, heard) if heard else "nothing"
+                return Diagnosis("noise", f"{fact} in turn {turn.number} was heard as {shown}.")
         return self._kept(fact)
 
     def _kept(self, fact: str) -> Diagnosis:
@@ -209,8 +211,8 @@ class FailedStage:
             "policy", f"The card has {fact}, which the noise did not touch, but the system kept another value."
         )
 
-    def _unused(self, slot: str | None) -> Diagnosis:
-        """The system knew enough, and did not act on it."""
+    def _unused(self, slot: str | None, unheard: Sequence[str] = ()) -> Diagnosis:
+        """The system knew enough and did not act on it, or never asked for the `unheard` slots."""
         last = self.turns[-1]
         if len(self.turns) < TURNS_BEFORE_GIVING_UP and any(item.act in QUESTIONS for item in _read(last.act)):
             return Diagnosis("off_task", f"The worker stopped at turn {last.number}, with a question unanswered.")
@@ -218,9 +220,8 @@ class FailedStage:
             return Diagnosis(
                 "policy", f"The system had {slot} right by turn {last.number}, but its last offer did not."
             )
-        return Diagnosis(
-            "policy", f"The system had what the worker gave it, but made no offer in {len(self.turns)} turns."
-        )
+        lacking = f" It never had the card's {' or '.join(unheard)}, and did not ask." if unheard else ""
+        return Diagnosis("policy", f"The system made no offer in {len(self.turns)} turns.{lacking}")
 
     @cached_property
     def _last_look_up(self) -> TurnEvidence | None:

@@ -82,7 +82,7 @@ def _draw_causes(figure: "Figure", report: Findings) -> None:
         if any(shares):
             parts.append((label, series(number)[0], shares))
     drawing.stacked_bars(axes, [condition.name for condition in conditions], parts)
-    axes.set_xlabel("Share of all stages that failed, by likely cause")
+    axes.set_xlabel("Failures by likely cause, as a share of all stages")
     drawing.legend(figure, axes)
 
 

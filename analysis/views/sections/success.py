@@ -67,8 +67,8 @@ def _tables(report: Findings) -> Iterator[ReportTable]:
     )
     yield ReportTable(
         "thesis-table",
-        "As in the thesis's Table 4.12",
-        "With 95% intervals.",
+        "Success by stage, for a paper",
+        "With 95% intervals. It is laid out as Table 4.12 of Le's thesis is.",
         ["Condition", "Stage", "Success rate", "Description"],
         [[name, s.stage, rate(s), s.description or s.name] for name, s in stages],
         is_repeat=has_one_stage,

@@ -77,7 +77,7 @@ def left_out(report: Findings) -> Iterator[str]:
     chosen = report.analysed
     learners = quoted(chosen.frozen) or "a learner"
     reasons = {
-        f"began before {learners} stopped learning": chosen.before_freezing,
+        f"began before {learners} stopped learning, whatever their condition": chosen.before_freezing,
         "are from a time when a frozen policy had been changed": chosen.under_another_policy,
         "ran in a batch with nothing to compare them with": chosen.in_other_batches,
     }

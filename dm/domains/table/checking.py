@@ -109,7 +109,9 @@ class TableChecker:
         if everyday := [
             one for one in values if set(words_of(one)) <= small_words and one not in column.entry.synonyms
         ]:
-            problem = f"{_quoted(everyday)} is also an everyday word, so in a sentence it needs the slot's name."
+            problem = (
+                f"In a sentence, a value that is also an everyday word needs the slot's name: {_quoted(everyday)}."
+            )
             fix = _fix(f"{slot}.synonyms", _toml(everyday[0]), ["ANOTHER WORD FOR IT"])
             yield Flaw(f"slots.{slot}", problem, fix, is_fault=False)
 
