@@ -77,14 +77,14 @@ def test_each_planted_cause_is_found_with_its_evidence(serve, planted_faults, tm
     for _ in range(2):
         plant("noise", "noisy", "{request}")
         plant("policy", "stubborn", "{request}")
-    origin = waiting["stubborn"][-1][0].state["card"]["facts"][0]["text"]
-    plant("policy", "stubborn", f"from {origin}")
+    terse, never_asked = waiting["stubborn"][-1]
+    plant("policy", "stubborn", f"from {terse.state['card']['facts'][0]['text']}")
 
     report = analysis.report(tmp_path, simulations=10)
     found = report.failures.set_index(["dialogue", "stage"])
     assert {stage: found["cause"][stage] for stage in planted} == planted
     assert found["evidence"][found["cause"] == "slu"].str.contains("DEAF|damage").all()
-    assert found["evidence"].str.contains("never had the card's to or").sum() == 1
+    assert "never had the card's to or" in found["evidence"][never_asked, 1]
     assert len(found) == sum(s["n"] - round(s["n"] * s["success"]) for c in report["conditions"] for s in c["stages"])
     assert {"text": "do you like cats", "turns": 3, "workers": 1} in report["not_understood"]
     sound, _, stubborn = report["conditions"]

@@ -91,10 +91,8 @@ def _is_a_year(quantity: Value, column: TypedColumn) -> bool:
 
 def _read_year(year: Value, term: Term, column: TypedColumn, utterance: Utterance) -> QuantityReading:
     """A year is all of its days, so "after 1975" is after its last. If the table has only one of them, it is that."""
-    last_year = (
-        term.up_to if term.up_to and term.up_to.amount > year.amount and _is_a_year(term.up_to, column) else year
-    )
-    first, last = Value("date", 10_000 * year.amount + 101), Value("date", 10_000 * last_year.amount + 1231)
+    years = [year, term.up_to] if term.up_to and _is_a_year(term.up_to, column) else [year]
+    first, last = Value("date", 10_000 * min(years).amount + 101), Value("date", 10_000 * max(years).amount + 1231)
     limit, a_cell = limit_of(term, utterance), Value("date", column.extremes[0])  # it fits as well as any cell does
     fit = _fit_of_amount(a_cell, column, limit, is_limited=bool(limit or term.up_to), has_unit=False)
     if limit:
