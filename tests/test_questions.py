@@ -255,7 +255,7 @@ def test_every_step_works_on_a_phone_and_survives_a_reload(server, open_page):
             expect(page.locator("#say-form .error")).to_contain_text("Pasting is turned off")
             expect(page.get_by_label("Your message")).to_have_value("")
         press(page, "I have it")
-        page.get_by_label("Disagree", exact=True).check()
+        page.get_by_role("radio", name="Disagree", exact=True).check()  # by role: the last survey is only hidden
         if task:
             look("4")
         press(page, onwards)
