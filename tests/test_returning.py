@@ -128,6 +128,25 @@ def test_the_chat_explains_itself(serve, restaurants, open_page):
     expect(page.get_by_label("Your message")).to_have_value("")
 
 
+def test_a_worker_can_act_on_what_the_page_shows_without_waiting_for_acknowledgements(serve, study, open_page):
+    def drop_acknowledgements(socket):
+        socket.connect_to_server().on_message(lambda packet: packet.startswith("43") or socket.send(packet))
+
+    server = serve(study, tasks=2)
+    page = open_page("about:blank")
+    page.route_web_socket("**/socket.io/**", drop_acknowledgements)
+    page.goto(f"{server.url}/task/main")
+    consent(page)
+    for onwards in ("Go to the next task", "Get my code"):
+        expect(page.locator(".system")).to_have_count(1)
+        for text in ("hello", "something cheap"):
+            say(page, text)
+        press(page, "I have it")
+        press(page, onwards)
+    expect(page.locator("#code")).not_to_be_empty()
+    assert len(server.rows("select * from turns")) == 4
+
+
 def test_help_hides_no_warning_and_asks_for_a_blank_report_in_words(clock, serve, study, open_page):
     consent(page := open_page(f"{serve(study).url}/task/main", **PHONE))
     say(page, "hello")

@@ -106,6 +106,10 @@ function connect(token) {
   socket.on("state", (latest) => {
     if (state && (latest.task !== state.task || latest.status !== "chatting")) clearMessage();
     state = latest;
+    if (unsent && isTaken(unsent)) {
+      unsent = keep(own("unsent"), null);
+      clearErrors();
+    }
     if (state.status === "done") keep(own("draft"), null);
     if (draw(state, unsent)) restoreDraft();
     ratings.draw();
@@ -131,8 +135,8 @@ function send(event, fields) {
     return false;
   }
   const data = { id: randomName(8), task: state.task, stage: state.stage, away: signs.takeAway(), ...fields };
-  unsent = keep(own("unsent"), { event, data, after: state.transcript.length });
-  for (const form of Object.values(FORMS)) showError(form, "");
+  unsent = keep(own("unsent"), { event, data, step: stepOf(state), after: state.transcript.length });
+  clearErrors();
   draw(state, unsent);
   transmit();
   return true;
@@ -143,7 +147,7 @@ function transmit() {
   if (!message || !socket.connected) return;
   socket.timeout(3 * RETRY_MS).emit(message.event, message.data, (failure, answer) => {
     if (unsent !== message) return;
-    for (const form of Object.values(FORMS)) showError(form, "");
+    clearErrors();
     showError(FORMS[message.event], answer?.error ? answer.message : "");
     if (failure || answer.error === "unavailable") return setTimeout(transmit, failure ? 0 : RETRY_MS);
     unsent = keep(own("unsent"), null);
@@ -152,6 +156,16 @@ function transmit() {
     if (answer.error === "stale") join(); // the visit may have been ended from outside the server
     else if (state) draw(state, unsent);
   });
+}
+
+// The new state comes ahead of a message's answer, and the worker may act on it at once.
+function isTaken({ event, data, step, after }) {
+  if (event !== "say") return stepOf(state) !== step;
+  return state.task === data.task && state.transcript[after]?.text === data.text;
+}
+
+function clearErrors() {
+  for (const form of Object.values(FORMS)) showError(form, "");
 }
 
 // Where the chat leaves several options open, the worker first says which one they take.
