@@ -147,6 +147,20 @@ def test_a_worker_can_act_on_what_the_page_shows_without_waiting_for_acknowledge
     assert len(server.rows("select * from turns")) == 4
 
 
+def test_messages_that_an_earlier_release_left_unsent_arrive_after_a_reload(serve, study, open_page):
+    def reload_with_unsent(event, **fields):
+        unsent = {"event": event, "data": {"id": event, "task": 1, "stage": 1, **fields}, "after": 3}
+        page.evaluate("unsent => localStorage['crowdstage:/task/main:ann:unsent'] = JSON.stringify(unsent)", unsent)
+        page.reload()
+
+    consent(page := open_page(f"{serve(study, tasks=1).url}/task/main?worker=ann"))
+    say(page, "hello")
+    reload_with_unsent("next", found=True, answer={})
+    expect(page.get_by_role("button", name="Get my code")).to_be_visible()
+    reload_with_unsent("survey", when="task", answers={})
+    expect(page.locator("#code")).not_to_be_empty()
+
+
 def test_help_hides_no_warning_and_asks_for_a_blank_report_in_words(clock, serve, study, open_page):
     consent(page := open_page(f"{serve(study).url}/task/main", **PHONE))
     say(page, "hello")

@@ -25,6 +25,7 @@ let state = null;
 let hasFound = true; // which button led to the question of options
 // Kept until it is answered. The server knows it by its id, so sending it twice does no harm.
 let unsent = recall(own("unsent"));
+const surveyWhen = () => state.when ?? "task";
 const signs = attention((message) => socket?.connected && socket.emit("here", message));
 const ratings = replyRatings($("transcript"), { storageKey: () => own("taps"), currentState: () => state, currentSocket: () => socket });
 
@@ -135,7 +136,7 @@ function send(event, fields) {
     return false;
   }
   const data = { id: randomName(8), task: state.task, stage: state.stage, away: signs.takeAway(), ...fields };
-  unsent = keep(own("unsent"), { event, data, step: stepOf(state), after: state.transcript.length });
+  unsent = keep(own("unsent"), { event, data, after: state.transcript.length });
   clearErrors();
   draw(state, unsent);
   transmit();
@@ -159,9 +160,11 @@ function transmit() {
 }
 
 // The new state comes ahead of a message's answer, and the worker may act on it at once.
-function isTaken({ event, data, step, after }) {
-  if (event !== "say") return stepOf(state) !== step;
-  return state.task === data.task && state.transcript[after]?.text === data.text;
+function isTaken({ event, data, after }) {
+  if (event === "say") return state.task === data.task && state.transcript[after]?.text === data.text;
+  if (state.task !== data.task || state.stage !== data.stage) return true;
+  if (event === "next") return state.status !== "chatting";
+  return state.status !== "survey" || surveyWhen() !== data.when;
 }
 
 function clearErrors() {
@@ -220,7 +223,7 @@ onSubmit(FORMS.say, () => {
 onSubmit(FORMS.next, () => endStage(true));
 onSubmit("option-form", () => endStage(hasFound, Number(entries($("option-form")).option)));
 $("option-back").addEventListener("click", () => askAbout([]));
-onSubmit(FORMS.survey, () => send("survey", { when: state.when ?? "task", answers: entries($(FORMS.survey)) }));
+onSubmit(FORMS.survey, () => send("survey", { when: surveyWhen(), answers: entries($(FORMS.survey)) }));
 $("give-up").addEventListener("click", () => endStage(false));
 $("next-person")?.addEventListener("click", () => {
   socket.off().disconnect();
