@@ -13,7 +13,8 @@ from webchat.commands.rehearsing import rehearse
 
 # How to rehearse each study, so that it has enough dialogues for a clear answer.
 REHEARSALS = {"table": "--workers 80", "tools": "--user guest --workers 40", "thesis": "--workers 60 --tasks 4"}
-PLAIN_REHEARSALS = {"transit": "--workers 40", "travel": "--workers 40"}  # any other domain is taken for a table
+PLAIN_REHEARSALS = {"transit": "--workers 40", "travel": "--workers 40"}
+OWN_TABLE_REHEARSAL = "--workers 200"  # on a small table, the learner gains little
 
 
 @click.command()
@@ -30,7 +31,7 @@ def init(folder: Path, domain: str | None, example: str | None) -> None:
     crowdstage init hotel --example tools
     """
     click.echo(webchat.init_study(folder, domain, example=example))
-    size = REHEARSALS[example] if example else PLAIN_REHEARSALS.get(domain or "transit", REHEARSALS["table"])
+    size = REHEARSALS[example] if example else PLAIN_REHEARSALS.get(domain or "transit", OWN_TABLE_REHEARSAL)
     if any(condition.url for condition in webchat.load_study(folder).conditions):
         note("First name your own agents in it, under [[conditions]].")
         size = "--workers 20"  # each of their turns may cost money
