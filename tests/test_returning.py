@@ -189,3 +189,38 @@ def test_a_browser_whose_drop_outs_have_earned_a_reward_takes_no_more_places(ser
     page.goto(f"{server.url}/task/main?worker=ann")
     expect(page.locator("#code")).not_to_be_empty()
     consent(open_page(f"{server.url}/task/main?worker=bob"))
+
+
+@pytest.mark.parametrize("is_page_quicker", [False, True])
+def test_a_double_click_is_one_press(serve, study, open_page, is_page_quicker):
+    def double_click(name, result):
+        page.get_by_role("button", name=name, exact=True).click()
+        if is_page_quicker:
+            expect(result).to_be_visible()
+            page.locator("#page form:visible .button:enabled").last.hover()  # as if the next one took its place
+        page.mouse.down(click_count=2)
+        page.mouse.up(click_count=2)
+        expect(result).to_be_visible()
+        expect(page.locator(".error:visible")).to_have_count(0)
+
+    server = serve(study, tasks=2)
+    consent(page := open_page(f"{server.url}/task/main"))
+    page.get_by_label("Your message").fill("hello")
+    double_click("Send", page.locator(".system").nth(1))
+    double_click("I have it", page.get_by_label("Anything to add?"))
+    page.get_by_label("Anything to add?").fill("Quick.")
+    double_click("Go to the next task", page.get_by_text("Task 2 of 2"))
+    assert sum("Quick." in (row["survey"] or "") for row in server.rows("select survey from dialogues")) == 1
+
+
+@pytest.mark.parametrize("device", [{}, PHONE], ids=["desktop", "phone"])
+def test_a_lost_connection_moves_no_button_and_leaves_help_in_reach(serve, study, open_page, device):
+    server = serve(study)
+    consent(page := open_page(f"{server.url}/task/main", **device))
+    say(page, "hello")
+    place = page.locator("#found").bounding_box()
+    server.kill()
+    expect(page.get_by_text("Reconnecting")).to_be_in_viewport(ratio=1)
+    assert page.locator("#found").bounding_box() == place
+    press(page, "Help")
+    expect(page.get_by_label("Report a problem")).to_be_visible()

@@ -6,7 +6,7 @@ import { refusePasting } from "./pasting.js";
 import { replyRatings } from "./ratings.js";
 import { forgetAll, keep, randomName, recall, whenForgottenElsewhere } from "./storage.js";
 import { _ } from "./translation.js";
-import { $, askAbout, draw, onSubmit, show, showError, showRefusal, stepOf } from "./view.js";
+import { $, askAbout, draw, ignoreDoubleClicks, onSubmit, show, showError, showRefusal, stepOf } from "./view.js";
 import { fitToViewport } from "./viewport.js";
 
 const RETRY_MS = 3000;
@@ -249,5 +249,6 @@ offerHelp((event, fields) => {
   const waitsForTurn = event === "withdraw" && unsent && socket.connected;
   return socket.timeout(waitsForTurn ? LONGEST_TURN_MS : 3 * RETRY_MS).emitWithAck(event, fields);
 });
+ignoreDoubleClicks();
 fitToViewport();
 start();

@@ -74,6 +74,16 @@ export function onSubmit(form, action) {
   });
 }
 
+// The second click would repeat the action, or press whichever button has taken the first one's place.
+export function ignoreDoubleClicks() {
+  function ignore(event) {
+    if (event.detail < 2 || !event.target.closest(".button")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
+  document.addEventListener("click", ignore, { capture: true });
+}
+
 // Returns whether this is a new step, whose fields are blank.
 export function draw(state, unsent) {
   const step = stepOf(state);
