@@ -128,7 +128,7 @@ def test_suggested_commands_can_be_pasted_into_a_shell(tmp_path, monkeypatch):
     for words, suggested in [
         (["rehearse", folder], ["init", folder]),
         (["domain", "new", ROOT / "examples/restaurants.csv", "my food"], ["domain", "check", "my food"]),
-        (["init", folder, "--domain", "my food"], ["rehearse", folder, "--workers", "80"]),
+        (["init", folder, "--domain", "my food"], ["rehearse", folder, "--workers", "200"]),
         (["batch", "new", "first", "--study", folder, "--reward", 1], ["serve", folder]),
         (["batch", "budget", "first", 2, "--study", folder], ["batch", "review", "first", "--study", folder]),
         (["batch", "reissue", "first", "ann", "--study", folder], ["batch", "workers", "first", "--study", folder]),

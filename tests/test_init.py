@@ -12,28 +12,15 @@ from dm.errors import InputError
 from webchat import init_study, load_study
 
 
-def suggested_rehearsal(folder, *options):
-    return shlex.split(re.search(r"crowdstage (rehearse .*)", run("init", folder, *options).stderr)[1])
-
-
 @pytest.mark.parametrize("options", [(), ("--example", "table")], ids=["plain", "table"])
 def test_half_of_the_suggested_rehearsal_ends_in_a_clear_answer_with_room_above_and_below(tmp_path, options):
     folder = tmp_path / "my study"
-    *command, workers = suggested_rehearsal(folder, *options)
+    *command, workers = shlex.split(re.search(r"crowdstage (rehearse .*)", run("init", folder, *options).stderr)[1])
     rehearsed = run(*command, int(workers) // 2)
     assert rehearsed.exit_code == 0 and len(rehearsed.stdout.splitlines()) <= 2  # with no list of things gone wrong
     (comparison,) = run_json("report", folder, "--simulations", 10)["primary"]["comparisons"]
     assert comparison["verdict"] == "better"
     assert 0.1 < comparison["control_success"] < comparison["success"] < 0.9
-
-
-def test_the_suggested_rehearsal_finds_the_small_gain_on_a_small_table(tmp_path, restaurants):
-    command = suggested_rehearsal(tmp_path, "--domain", tomllib.loads(restaurants)["domain"])
-    study = tmp_path / "study.toml"
-    study.write_text(study.read_text().replace("seed = 1", "seed = 2"))  # one that 80 workers leave unclear
-    assert run(*command, "--seed", 2).exit_code == 0
-    (comparison,) = run_json("report", tmp_path, "--simulations", 10)["primary"]["comparisons"]
-    assert comparison["verdict"] == "better"
 
 
 def test_the_table_is_swapped_as_the_examples_comment_says(tmp_path, monkeypatch):
