@@ -65,7 +65,8 @@ pictures: browser
 # The pages' tests use the Chromium on PATH; or Debian's, as root; or else Playwright's own.
 chromium:
 	@command -v chromium >/dev/null || { $(CAN_APT) && apt-get update -qq && DEBIAN_FRONTEND=noninteractive \
-	apt-get install -y -qq --no-install-recommends -o Dpkg::Options::=--force-unsafe-io chromium >/dev/null; } || true
+	apt-get install -y -qq --no-install-recommends -o Dpkg::Options::=--force-unsafe-io \
+	chromium chromium-headless-shell >/dev/null; } || true
 
 browser: chromium .venv/installed-dev
 	@command -v chromium >/dev/null || $(BIN)/playwright install chromium \

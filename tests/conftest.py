@@ -110,8 +110,10 @@ def restaurants(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
+    """Chromium. Its headless shell, which builds no toolbar for each profile, takes half the time."""
+    on_path = shutil.which("chromium-headless-shell") or shutil.which("chromium")
     with sync_playwright() as playwright:
-        chromium = shutil.which("chromium") or playwright.chromium.executable_path
+        chromium = on_path or playwright.chromium.executable_path
         if not Path(chromium).exists():
             pytest.skip("needs a browser: put chromium on PATH, or run `playwright install chromium`")
         yield playwright.chromium.launch(executable_path=chromium)
